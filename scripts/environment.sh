@@ -1,0 +1,97 @@
+# shellcheck shell=bash
+# Installs the pinned stack inside the checkout and activates it. Sourced by ./run.
+
+SHEAF_STATE=$SHEAF_SOURCE/.sheaf
+sheaf_prefix=$SHEAF_STATE/env
+
+say() { printf 'run: %s\n' "$*" >&2; }
+die() {
+  say "$*"
+  exit 1
+}
+
+# is_current STAMP TEXT: whether the step that wrote STAMP ran with the inputs that TEXT describes.
+is_current() { [[ -f $1 && $(<"$1") == "$2" ]]; }
+
+# Prints the path of a program that installs conda packages, fetching micromamba if there is none.
+find_installer() {
+  local name bootstrap=$SHEAF_STATE/bootstrap
+  for name in micromamba mamba conda; do
+    if type -P "$name"; then return; fi
+  done
+  if [[ ! -x $bootstrap/micromamba/bin/micromamba ]]; then
+    say "no micromamba, mamba or conda on PATH: fetching micromamba with py-rattler"
+    type -P python3 >/dev/null || die "python3 is missing; install it, or micromamba"
+    {
+      python3 -m venv --clear "$bootstrap/venv" ||
+        die "python3 cannot create a virtual environment; install its venv module (Debian: python3-venv)"
+      "$bootstrap/venv/bin/python" -m pip install --quiet -r "$SHEAF_SOURCE/scripts/bootstrap-requirements.txt" &&
+        "$bootstrap/venv/bin/python" "$SHEAF_SOURCE/scripts/fetch_micromamba.py" "$bootstrap"
+    } >&2 || die "could not fetch micromamba; check the network, or put micromamba, mamba or conda on PATH"
+  fi
+  echo "$bootstrap/micromamba/bin/micromamba"
+}
+
+install_conda_packages() {
+  local wanted installer
+  # A conda prefix cannot be moved, so its place is one of the inputs.
+  wanted="$sheaf_prefix $(<"$SHEAF_SOURCE/environment.yml")"
+  if is_current "$sheaf_prefix/.conda-stamp" "$wanted"; then return; fi
+
+  installer=$(find_installer) || exit
+  say "installing environment.yml into $sheaf_prefix with ${installer##*/}"
+  rm -rf "$sheaf_prefix" "$SHEAF_STATE/build"
+  MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$SHEAF_STATE/mamba} CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+    "$installer" env create --quiet --prefix "$sheaf_prefix" --file "$SHEAF_SOURCE/environment.yml" \
+    >"$SHEAF_STATE/install.log" 2>&1 || {
+    tail -n 30 "$SHEAF_STATE/install.log" >&2
+    die "installing environment.yml failed; the whole log is $SHEAF_STATE/install.log"
+  }
+  echo "$wanted" >"$sheaf_prefix/.conda-stamp"
+}
+
+install_python_packages() {
+  local wanted
+  wanted=$(<"$SHEAF_SOURCE/requirements.txt")
+  if is_current "$sheaf_prefix/.pip-stamp" "$wanted"; then return; fi
+
+  say "installing requirements.txt"
+  python -m pip install --quiet --root-user-action ignore -r "$SHEAF_SOURCE/requirements.txt" ||
+    die "installing requirements.txt failed"
+  echo "$wanted" >"$sheaf_prefix/.pip-stamp"
+}
+
+# What `conda activate` does, without needing the installer again.
+activate_prefix() {
+  local hook
+  export CONDA_PREFIX=$sheaf_prefix PATH=$sheaf_prefix/bin:$PATH PYTHONNOUSERSITE=1
+  set +eu
+  for hook in "$sheaf_prefix"/etc/conda/activate.d/*.sh; do
+    # shellcheck source=/dev/null
+    source "$hook" >/dev/null
+  done
+  set -eu
+}
+
+enter_environment() {
+  case ${SHEAF_ENV:-managed} in
+    managed)
+      install_conda_packages
+      # A nested ./run finds the prefix active; the hooks would add their flags twice.
+      [[ ${SHEAF_ACTIVE_PREFIX-} == "$sheaf_prefix" ]] || activate_prefix
+      export SHEAF_ACTIVE_PREFIX=$sheaf_prefix
+      install_python_packages
+      SHEAF_BUILD=$SHEAF_STATE/build
+      ;;
+    active)
+      local tool
+      for tool in cmake root-config; do
+        type -P "$tool" >/dev/null || die "SHEAF_ENV=active, but $tool is not on PATH; activate the environment first"
+      done
+      # One build per ROOT installation, so that switching stacks never mixes their objects.
+      SHEAF_BUILD=$SHEAF_STATE/build-$(type -P root-config | cksum | cut -d' ' -f1)
+      ;;
+    *) die "SHEAF_ENV is '$SHEAF_ENV'; it must be 'managed' (the default) or 'active'" ;;
+  esac
+  export SHEAF_BUILD
+}
