@@ -1,0 +1,1 @@
+"""Statistics, claims, figures and the report, from a folder of result records and nothing else."""

@@ -1,0 +1,99 @@
+"""The best measured write settings of each target, in the format that `sheaf --settings` loads."""
+
+import math
+from collections import defaultdict
+
+from . import stats
+from .results import Point, Results, builds_of, varied
+from .store import Json, write_document
+
+# What a settings file may hold.
+_LOADABLE = (
+    *("strategy", "local_lock", "alignment", "direct_io", "preallocate", "buffer_size"),
+    *("stripe_count", "stripe_size", "compression", "codec", "cluster_size", "page_size"),
+)
+# Experiments fix these to imitate a paper or to shrink a run. They are advice only if they were compared.
+_ONLY_IF_COMPARED = ("codec", "cluster_size", "page_size")
+# Candidates compete only at equal values of these: they are the user's situation, not a setting to tune.
+_CASE = ("nodes", "ranks", "threads", "compression", "fill", "input")
+_DEFAULT_COMPRESSION = 505
+
+
+def _is_candidate(point: Point) -> bool:
+    ran = point.parameters
+    writes_one_file = point.workload != "read" and not ran.get("separate_files") and "baseline" not in ran
+    return writes_one_file and not point.is_ceiling and point.state != "failed"
+
+
+def _rank(points: list[Point]) -> Json:
+    """Orders one case's candidates. Those that a test cannot tell from the fastest are ties."""
+    compared = varied(point.parameters for point in points)
+    advised = [name for name in _LOADABLE if name in compared or name not in _ONLY_IF_COMPARED]
+
+    def describe(point: Point) -> Json:
+        ran = point.parameters
+        return {
+            "settings": {name: ran[name] for name in advised if ran.get(name, "auto") != "auto"},
+            "entries_per_second": float(point.sample("entry_rate").mean()),
+            "bytes_per_second": float(point.sample("bandwidth").mean()),
+            "margin_95": point.margin if math.isfinite(point.margin) else None,
+            "repeats": len(point.records),
+            "point": point.id,
+        }
+
+    best, *others = sorted(points, key=lambda point: -float(point.sample("entry_rate").mean()))
+    ratios = [stats.ratio([other.sample("entry_rate")], [best.sample("entry_rate")]) for other in others]
+    slower = stats.holm([ratio.p_value for ratio in ratios])
+    rest = [describe(other) | {"share_of_best": ratio.value} for other, ratio in zip(others, ratios, strict=True)]
+    return {
+        "case": {"workload": best.workload} | {n: best.parameters[n] for n in _CASE if n in best.parameters},
+        "oversubscribed": best.oversubscribed,
+        "best": describe(best),
+        "ties": [entry for entry, is_slower in zip(rest, slower, strict=True) if not is_slower],
+        "slower": [entry for entry, is_slower in zip(rest, slower, strict=True) if is_slower],
+    }
+
+
+def _relevance(ranking: Json) -> tuple[int, ...]:
+    """Prefers what production looks like: a real choice, a core per writer, compression, many ranks."""
+    case = ranking["case"]
+    return (
+        bool(ranking["ties"] or ranking["slower"]),
+        not ranking["oversubscribed"],
+        case.get("compression", _DEFAULT_COMPRESSION) != 0,
+        case["ranks"] * case["threads"],
+        case["ranks"],
+    )
+
+
+def recommend(results: Results) -> dict[str, Json]:
+    """A recommendation per target: its most relevant case on top, and every case under `cases`."""
+    cases: dict[str, dict[tuple[object, ...], list[Point]]] = defaultdict(lambda: defaultdict(list))
+    for point in filter(_is_candidate, results.points.values()):
+        cases[point.target][(point.workload, *(point.parameters.get(name) for name in _CASE))].append(point)
+
+    recommendations = {}
+    for target, groups in sorted(cases.items()):
+        manifest = next(e.manifest for e in results.experiments if target in e.manifest["targets"])
+        rankings = sorted(map(_rank, groups.values()), key=_relevance, reverse=True)
+        recommendations[target] = {
+            "settings": rankings[0]["best"]["settings"],
+            "ties": [tie["settings"] for tie in rankings[0]["ties"]],
+            "measured_at": rankings[0]["case"],
+            "target": {"name": target, **manifest["targets"][target]},
+            "site": manifest["site"]["name"],
+            "scale": manifest["scale"],
+            "builds": list(builds_of(point for group in groups.values() for point in group)),
+            "cases": rankings,
+        }
+    return recommendations
+
+
+def write_recommendations(results: Results, recommendations: dict[str, Json]) -> None:
+    folder = results.root / "recommended"
+    folder.mkdir(exist_ok=True)
+    for target in {name for experiment in results.experiments for name in experiment.manifest["targets"]}:
+        if target in recommendations:
+            write_document(folder / f"{target}.json", recommendations[target])
+        else:
+            (folder / f"{target}.json").unlink(missing_ok=True)

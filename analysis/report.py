@@ -1,0 +1,96 @@
+"""Writes everything that derives from the records, ending with report.html."""
+
+import base64
+import math
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+
+import jinja2
+
+from . import claims, figures, provenance, recommend, tables, text
+from .results import Experiment, Results, varied
+from .status import status_of
+from .store import Json, write_atomically
+
+# Beyond this, the page points to the CSV file instead of growing without bound.
+_MOST_ROWS = 300
+
+
+def _figure_section(experiment: Experiment, root: Path) -> Json:
+    unit, factor = figures.unit_of(experiment)
+    shown = [experiment.view["figure"]["x"], *varied(point.labels for point in experiment.points)]
+    names = [name for name in ("target", *experiment.manifest["axes"]) if name in shown]
+    rows = [row for row in tables.point_rows(experiment) if row["repeats"]]
+    return {
+        "id": experiment.id,
+        "title": figures.title(experiment),
+        "description": experiment.view.get("description", ""),
+        "caption": figures.caption(experiment),
+        "image": base64.b64encode((root / "figures" / f"{experiment.id}.png").read_bytes()).decode(),
+        "unit": unit,
+        "factor": factor,
+        "names": list(dict.fromkeys(names)),
+        "rows": rows[:_MOST_ROWS],
+        "left_out": max(0, len(rows) - _MOST_ROWS),
+        "tools": [tool for tool in ("fio", "ior") if any(f"percent_of_{tool}" in row for row in rows)],
+    }
+
+
+def _gaps(results: Results) -> list[Json]:
+    """Everything planned that lacks records, counted by reason."""
+    gaps = []
+    for experiment in results.experiments:
+        lacking = [point for point in (*experiment.points, *experiment.ceilings) if point.state != "measured"]
+        logs = {point.reason: point.log for point in lacking}
+        for (tool, state, reason), count in Counter((p.tool, p.state, p.reason) for p in lacking).items():
+            what = text.counted(count, "point" if tool == "sheaf" else f"{tool} ceiling")
+            gaps.append({"id": experiment.id, "what": what, "state": state, "reason": reason, "log": logs[reason]})
+    return gaps
+
+
+def _page(results: Results, verdicts: list[claims.Verdict], recommendations: dict[str, Json]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"number": text.number, "settings": text.settings, "counted": text.counted}
+    environment.globals |= {"setting_value": text.setting_value, "varied": varied, "isfinite": math.isfinite}
+    return environment.get_template("report.html.j2").render(
+        manifest=results.experiments[0].manifest,
+        results=results,
+        record_count=sum(len(point.records) for point in results.points.values()),
+        statuses=Counter(status_of(experiment)[0] for experiment in results.experiments),
+        stand_ins=list(dict.fromkeys(note for experiment in results.experiments for note in experiment.stand_ins)),
+        recommendations=recommendations,
+        verdicts=verdicts,
+        figures=[_figure_section(e, results.root) for e in results.experiments if e.measured],
+        gaps=_gaps(results),
+        facts=provenance.facts(results),
+        period=provenance.period(results),
+        most_rows=_MOST_ROWS,
+    )
+
+
+def write_report(results: Results) -> Path:
+    root = results.root
+    tables.write_tables(results)
+    columns = ("experiment", "status", "reason")
+    statuses = [dict(zip(columns, (e.id, *status_of(e)), strict=True)) for e in results.experiments]
+    text.write_csv(root / "status.csv", statuses, columns)
+
+    verdicts = claims.judge(results)
+    rows = [asdict(verdict) | {"evidence": "; ".join(verdict.evidence)} for verdict in verdicts]
+    text.write_csv(root / "claims.csv", rows, ("experiment", "claim", "verdict", "reason"))
+
+    recommendations = recommend.recommend(results)
+    recommend.write_recommendations(results, recommendations)
+    for experiment in results.experiments:
+        figures.write_figure(experiment, root / "figures")
+
+    page = root / "report.html"
+    write_atomically(page, _page(results, verdicts, recommendations))
+    return page

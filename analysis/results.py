@@ -1,0 +1,161 @@
+"""A result folder in memory: each experiment's planned points, joined with their records."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import stats
+from .store import Json, ResultError, Store, build_of
+
+
+def matches(values: Mapping[str, Any], selector: Mapping[str, list[Any]]) -> bool:
+    """Whether every key of `selector` has one of its listed values. A switch that is not set counts as off."""
+    return all(
+        values[name] in wanted if name in values else any(value is False for value in wanted)
+        for name, wanted in selector.items()
+    )
+
+
+def metric_of(record: Json, metric: str) -> float:
+    entries = record.get("entries") or 0
+    if metric == "seconds":
+        return float(record["seconds"])
+    if metric == "bytes_per_entry":
+        return float(record["bytes"] / entries) if entries else 0.0
+    return float((entries if metric == "entry_rate" else record["bytes"]) / record["seconds"])
+
+
+@dataclass(frozen=True)
+class Point:
+    """One configuration. `labels` is what the experiment asked for; `parameters` is what ran on the site."""
+
+    id: str
+    tool: str
+    workload: str
+    target: str
+    labels: Json
+    parameters: Json
+    stand_ins: list[str]
+    oversubscribed: bool
+    state: str  # measured, unfinished, not-run or failed
+    reason: str
+    log: str
+    records: list[Json]
+
+    @property
+    def is_ceiling(self) -> bool:
+        return self.tool != "sheaf"
+
+    @property
+    def writers(self) -> int:
+        return int(self.parameters["ranks"] * self.parameters["threads"])
+
+    def sample(self, metric: str) -> stats.Sample:
+        return np.array([metric_of(record, metric) for record in self.records])
+
+    @cached_property
+    def margin(self) -> float:
+        return stats.relative_margin(self.sample("seconds"))
+
+
+@dataclass(frozen=True)
+class Experiment:
+    manifest: Json
+    points: list[Point]
+    ceilings: list[Point]
+
+    @property
+    def id(self) -> str:
+        return str(self.manifest["id"])
+
+    @property
+    def view(self) -> Json:
+        """Title, figure, claims and published values: all that may change without measuring again."""
+        return dict(self.manifest["view"])
+
+    @property
+    def metric(self) -> str:
+        return str(self.view["figure"]["y"])
+
+    @property
+    def measured(self) -> list[Point]:
+        return [point for point in self.points if point.records]
+
+    @property
+    def stand_ins(self) -> list[str]:
+        return list(dict.fromkeys(note for point in self.measured for note in point.stand_ins))
+
+    def summarise(self, point: Point) -> tuple[float, float]:
+        view = self.view
+        return stats.summarise(point.sample(self.metric), point.sample("seconds"), view["statistic"], view["error"])
+
+
+@dataclass(frozen=True)
+class Results:
+    root: Path
+    experiments: list[Experiment]
+    unplanned_records: int
+
+    @cached_property
+    def points(self) -> dict[str, Point]:
+        """Every point with a record, once, even if several experiments share it."""
+        return {p.id: p for e in self.experiments for p in (*e.points, *e.ceilings) if p.records}
+
+    @cached_property
+    def builds(self) -> Counter[str]:
+        return builds_of(self.points.values())
+
+
+def builds_of(points: Iterable[Point]) -> Counter[str]:
+    return Counter(build_of(r["provenance"]["versions"]) for p in points if not p.is_ceiling for r in p.records)
+
+
+def varied(settings: Iterable[Mapping[str, Any]]) -> list[str]:
+    """The keys whose values are not the same throughout."""
+    rows = list(settings)
+    names = dict.fromkeys(name for row in rows for name in row)
+    return [name for name in names if any(row.get(name) != rows[0].get(name) for row in rows)]
+
+
+def _join(planned: Json, repeats: Json, records: list[Json], problem: Json | None) -> Point:
+    seconds = [record["seconds"] for record in records]
+    state, reason, log = "measured", "", ""
+    if stats.needs_repeat(seconds, repeats["min"], repeats["max"], repeats["precision"]):
+        if planned["not_run"]:
+            state, reason = "not-run", planned["not_run"]
+        elif problem:
+            state, reason, log = problem["status"], problem["reason"], problem["log"]
+        else:
+            state, reason = "unfinished", "repeats are missing; the same command runs them"
+    labels = planned["labels"]
+    if labels.get("page_cache") == "cold" and any(record.get("page_cache") != "cold" for record in records):
+        labels = {**labels, "page_cache": "warm (eviction not confirmed)"}
+    kept = ("id", "tool", "workload", "target", "parameters", "stand_ins", "oversubscribed")
+    return Point(**{k: planned[k] for k in kept}, labels=labels, state=state, reason=reason, log=log, records=records)
+
+
+def load(root: Path, views: Mapping[str, Json] | None = None) -> Results:
+    """Reads a result folder. `views` replaces the stored presentation of the experiments that it names."""
+    store = Store(root)
+    manifests = store.manifests()
+    if not manifests:
+        raise ResultError(f"{root} holds no sweep (there is no records/*.manifest); name a sweep's outdir")
+    records: dict[str, list[Json]] = defaultdict(list)
+    for record in store.records():
+        records[record["point"]].append(record)
+    problems = store.problems()
+
+    experiments = []
+    for manifest in manifests:
+        manifest["view"] = (views or {}).get(manifest["id"], manifest["view"])
+        points = [_join(p, manifest["repeats"], records[p["id"]], problems.get(p["id"])) for p in manifest["points"]]
+        experiments.append(
+            Experiment(manifest, [p for p in points if not p.is_ceiling], [p for p in points if p.is_ceiling])
+        )
+    planned = {point["id"] for manifest in manifests for point in manifest["points"]}
+    return Results(root, experiments, sum(len(found) for point, found in records.items() if point not in planned))

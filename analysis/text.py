@@ -1,0 +1,70 @@
+"""Numbers and settings as people read them, and CSV that a spreadsheet does not execute."""
+
+import math
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .store import write_atomically
+
+_ALGORITHMS = {1: "zlib", 2: "lzma", 4: "lz4", 5: "zstd"}
+_SELF_EXPLAINING = frozenset({"strategy", "variant", "target", "compression", "mode", "tool", "input"})
+_FLAGS = {"direct_io": ("buffered I/O", "Direct I/O"), "preallocate": ("not preallocated", "preallocated")}
+
+
+def number(value: float) -> str:
+    """Three significant digits, without an exponent."""
+    if math.isnan(value):
+        return ""
+    if math.isinf(value):
+        return "∞"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def decimal_size(size: float) -> str:
+    for unit, factor in (("PB", 1e15), ("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if size >= factor:
+            return f"{number(size / factor)} {unit}"
+    return f"{size:.0f} B"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def setting_value(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int) and name == "compression":
+        return f"{_ALGORITHMS.get(value // 100, 'setting')} ({value})" if value else "uncompressed"
+    if isinstance(value, int) and (name == "alignment" or name.endswith("_size")):
+        for unit, shift in (("GiB", 30), ("MiB", 20), ("KiB", 10)):
+            if value and value % (1 << shift) == 0:
+                return f"{value >> shift} {unit}"
+        return f"{value} B"
+    return str(value)
+
+
+def setting(name: str, value: Any) -> str:
+    if name in _FLAGS:
+        return _FLAGS[name][bool(value)]
+    shown = setting_value(name, value)
+    return shown if name in _SELF_EXPLAINING else f"{name.lstrip('-').replace('_', ' ')} {shown}"
+
+
+def settings(values: Mapping[str, Any], names: Iterable[str] | None = None) -> str:
+    return ", ".join(setting(name, values[name]) for name in (values if names is None else names) if name in values)
+
+
+def _as_text(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+
+def write_csv(path: Path, rows: Iterable[Mapping[str, Any]], first: Iterable[str]) -> None:
+    """Writes `rows` with the columns `first` in front, present even when there is no row."""
+    cells = [{name.lstrip("-"): _as_text(cell) for name, cell in row.items()} for row in rows]
+    frame = pd.DataFrame(cells, dtype=object)
+    columns = list(dict.fromkeys([*first, *frame.columns]))
+    write_atomically(path, frame.reindex(columns=columns).to_csv(index=False))

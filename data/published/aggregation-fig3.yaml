@@ -1,0 +1,13 @@
+# Stated in the paper's text. None of these was measured with sheaf.
+schema_version: 1
+source:
+  authors: Hahnfeld, Blomer, Kollegger
+  title: Aggregating Columnar Data on Cluster File Systems
+  part: Figure 3
+system: Vega, up to 16 nodes of 128 ranks, Lustre
+unit: GB/s
+values:
+  - {label: "send-metadata, peak", value: 17.2}
+  - {label: "aggregator-key, peak", value: 6.4}
+  - {label: "one-sided, peak", value: 16.4}
+  - {label: "file locks, peak", value: 16.6}

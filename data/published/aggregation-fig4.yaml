@@ -1,0 +1,12 @@
+# Stated in the paper's text. None of these was measured with sheaf.
+schema_version: 1
+source:
+  authors: Hahnfeld, Blomer, Kollegger
+  title: Aggregating Columnar Data on Cluster File Systems
+  part: Figure 4
+system: Vega, up to 16 nodes of 128 ranks, Lustre
+unit: GB/s
+values:
+  - {label: "send-metadata, peak", value: 12.9}
+  - {label: "one-sided, peak", value: 11.9}
+  - {label: "file locks, peak", value: 11.6}

@@ -1,0 +1,82 @@
+"""The steps that the Snakefile's rules run."""
+
+import argparse
+import signal
+import sys
+from pathlib import Path
+
+from analysis import results, status
+from analysis.store import Json, ResultError, Store, write_atomically
+
+from .config import documents
+from .config.experiment import load_experiment
+from .config.options import Options, parse_options
+from .errors import SweepError
+from .planning.jobs import Order
+from .planning.listing import describe
+from .planning.plan import Plan
+from .running.job import JobRun
+
+
+def _current_views(outdir: Path) -> dict[str, Json]:
+    """Today's titles, figures and claims of the stored experiments whose files are at hand."""
+    views = {}
+    for manifest in Store(outdir).manifests():
+        name = manifest["file"] if Path(manifest["file"]).is_file() else manifest["id"]
+        if name == manifest["file"] or name in documents.shipped("experiment"):
+            view = load_experiment(name, manifest["scale"]).view
+            # A file that has since got other axes no longer describes these records.
+            if all(view["figure"]["x"] in point["labels"] for point in manifest["points"] if point["tool"] == "sheaf"):
+                views[manifest["id"]] = view
+    return views
+
+
+def _report(options: Options, judge: bool) -> int:
+    from analysis.report import write_report  # Matplotlib is slow to load, and the other steps draw nothing.
+
+    loaded = results.load(options.outdir, _current_views(options.outdir) if not judge else None)
+    page = write_report(loaded)
+    named = [documents.locate(name, "experiment", Path()).stem for name in options.experiments] if judge else []
+    complaints = status.complaints(loaded, named or documents.shipped("experiment")) if judge else []
+    for complaint in complaints:
+        print(f"error: {complaint}", file=sys.stderr)
+    print(page)
+    return int(bool(complaints))
+
+
+def _run(step: str, arguments: list[str]) -> int:
+    if step == "job":
+        # As an exception, a scheduler's SIGTERM stops the running command and removes its scratch files.
+        signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+        return JobRun(Order.read(Path(arguments[0]))).run()
+    if malformed := [argument for argument in arguments if "=" not in argument]:
+        raise SweepError(f"'{malformed[0]}' is not of the form KEY=VALUE")
+    options = parse_options(dict(argument.split("=", 1) for argument in arguments))
+    if step == "plan":
+        listing = describe(Plan(options))
+        write_atomically(options.outdir / "plan.txt", listing)
+        print(listing, end="")
+        return 0
+    return _report(options, judge=step == "conclude")
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="python -m workflows", description=__doc__)
+    parser.add_argument("step", choices=["plan", "job", "figures", "conclude"])
+    parser.add_argument(
+        "arguments", nargs="*", metavar="KEY=VALUE", help="as for snakemake --config; for job, its file"
+    )
+    parsed = parser.parse_args(arguments)
+    if parsed.step == "job" and len(parsed.arguments) != 1:
+        parser.error("job takes one file")
+    try:
+        return _run(parsed.step, parsed.arguments)
+    except (SweepError, ResultError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())

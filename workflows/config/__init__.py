@@ -1,0 +1,1 @@
+"""Reads and checks what people write: sites, experiments and the options of a sweep."""

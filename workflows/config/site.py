@@ -1,0 +1,170 @@
+"""A site: how to start ranks, the shape of its nodes, and its storage targets."""
+
+import os
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..errors import suggest
+from . import documents, values
+from .documents import Json, Where, mistake
+
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_PLACEHOLDERS = ("ranks", "nodes", "ranks_per_node", "threads", "cpus_per_rank")
+
+# What people call each kind and medium.
+NAMES = {
+    "null": "/dev/null",
+    "disk": "local disk",
+    "lustre": "Lustre",
+    "cephfs": "CephFS",
+    "daos": "DAOS",
+    "rados": "RADOS",
+    "s3": "S3",
+    "xrootd": "XRootD",
+    "ssd": "SSD",
+    "hdd": "hard disk",
+    "memory": "memory",
+}
+STRIPED = ("lustre", "cephfs")
+FILE_SYSTEMS = ("disk", *STRIPED)
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    kind: str
+    label: str
+    stands_in_for: list[str]
+    path: str = ""
+    url: str = ""
+    medium: str = ""
+    lock_dir: str = ""
+    bandwidth: int = 0
+
+    @property
+    def folder(self) -> Path | None:
+        """Where measurements on this target may put files."""
+        return Path(self.path or self.lock_dir) if self.path or self.lock_dir else None
+
+
+@dataclass(frozen=True)
+class Site:
+    name: str
+    description: str
+    launcher: list[str]
+    nodes: int
+    cores: int
+    threads_per_core: int
+    oversubscription: float
+    ranks_stand_in: bool
+    scheduler: Json
+    variables: dict[str, str]  # Unexpanded, so that no secret reaches a job file.
+    setup: list[str]
+    wrapper: list[str]
+    programs: dict[str, str]
+    timeout: float | None
+    targets: dict[str, Target]
+    inputs: dict[str, list[str]]
+
+    @property
+    def processors(self) -> int:
+        return self.cores * self.threads_per_core
+
+    @classmethod
+    def from_json(cls, content: Json) -> "Site":
+        return replace(cls(**content), targets={name: Target(**t) for name, t in content["targets"].items()})
+
+
+class _Reader:
+    def __init__(self, path: Path, outdir: Path) -> None:
+        self.path = path
+        self.variables = {**os.environ, "SHEAF_OUTDIR": str(outdir)}
+
+    def expand(self, text: str, where: Where) -> str:
+        try:
+            return values.expand(text, self.variables)
+        except ValueError as error:
+            raise mistake(self.path, where, f"'{text}' {error}") from None
+
+    def location(self, text: str, where: Where) -> str:
+        """A URL, or an absolute path; a relative one starts at the site file."""
+        expanded = self.expand(text, where)
+        return expanded if "://" in expanded else os.path.normpath(self.path.absolute().parent / expanded)
+
+    def command(self, words: list[str], where: Where) -> list[str]:
+        return [self.expand(word, where) for word in words]
+
+    def target(self, name: str, entry: Json) -> Target:
+        where = ("targets", name)
+        kind = entry["kind"].removeprefix("local-")
+        place = "lock_dir" if kind == "null" else "path" if kind in FILE_SYSTEMS else "url"
+        if kind == "null" and entry.get("path") == "/dev/null":
+            del entry["path"]
+        for key in {"path", "url", "lock_dir"} - {place}:
+            if key in entry:
+                raise mistake(self.path, (*where, key), f"does not apply to kind {kind}; did you mean '{place}'?")
+        if place in entry:
+            entry[place] = self.location(entry[place], (*where, place))
+        elif kind != "null":
+            raise mistake(self.path, where, f"a target of kind {kind} needs a '{place}'")
+        usual = NAMES[entry.get("medium", kind) if kind == "disk" else kind]
+        label = usual if documents.known_word(name, [kind, "devnull", entry.get("medium", "")]) else f"{usual} {name}"
+        fields: Json = {"name": name, "label": label, **entry, "kind": kind}
+        return Target(**fields)
+
+    def targets(self, entries: Json) -> dict[str, Target]:
+        targets = {name: self.target(name, entry) for name, entry in entries.items()}
+        # The side file of lock-file goes where every node sees it, if there is such a place.
+        folders = sorted((t for t in targets.values() if t.path), key=lambda t: t.kind not in STRIPED)
+        for name, target in targets.items():
+            if target.kind == "null" and not target.lock_dir and folders:
+                targets[name] = replace(target, lock_dir=folders[0].path)
+        return targets
+
+    def launcher(self, words: list[str]) -> list[str]:
+        launcher = self.command(words, ("launcher",))
+        used = PLACEHOLDER.findall(" ".join(launcher))
+        for name in used:
+            if name not in _PLACEHOLDERS:
+                raise mistake(self.path, ("launcher",), f"{{{name}}} is unknown; {suggest(name, _PLACEHOLDERS)}")
+        if not {"ranks", "ranks_per_node"} & set(used):
+            raise mistake(self.path, ("launcher",), "does not say how many ranks to start; write e.g. srun -n {ranks}")
+        return launcher
+
+
+def _inherit(parent: Json, child: Json) -> Json:
+    """A site that names targets has only those: nothing is written where its author did not say."""
+    return {
+        key: value for key, value in parent.items() if key != "description" and not (key == "targets" and key in child)
+    }
+
+
+def load_site(name: str, outdir: Path) -> Site:
+    path = documents.locate(name, "site", Path())
+    content = documents.load(path, "site", _inherit)
+    reader = _Reader(path, outdir)
+    nodes, environment = content["nodes"], content["environment"]
+    if nodes["cores"] == "auto" and content["scheduler"]["kind"] != "none":
+        raise mistake(path, ("nodes", "cores"), "is needed with a scheduler: compute nodes may differ from this one")
+    programs = {tool: reader.expand(program, ("programs", tool)) for tool, program in content["programs"].items()}
+    return Site(
+        name=path.stem,
+        description=content["description"],
+        launcher=reader.launcher(content["launcher"]),
+        nodes=nodes["count"],
+        cores=max(1, len(os.sched_getaffinity(0)) // nodes["threads_per_core"])
+        if nodes["cores"] == "auto"
+        else nodes["cores"],
+        threads_per_core=nodes["threads_per_core"],
+        oversubscription=nodes["oversubscription"],
+        ranks_stand_in=nodes["ranks_stand_in"],
+        scheduler=content["scheduler"],
+        variables=environment["variables"],
+        setup=environment["setup"],
+        wrapper=reader.command(environment["wrapper"], ("environment", "wrapper")),
+        programs={tool: str(path.absolute().parent / p) if "/" in p else p for tool, p in programs.items()},
+        timeout=content.get("timeout"),
+        targets=reader.targets(content["targets"]),
+        inputs={n: [reader.location(p, ("inputs", n)) for p in paths] for n, paths in content["inputs"].items()},
+    )

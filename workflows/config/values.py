@@ -1,0 +1,119 @@
+"""Single values as people type them. Each parser raises ValueError with the forms that it accepts."""
+
+import re
+import shlex
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+_NUMBER = r"(\d+(?:\.\d+)?(?:e\+?\d{1,2})?)"
+_ALGORITHMS = {"zlib": (100, 1), "lzma": (200, 7), "lz4": (400, 4), "zstd": (500, 5)}
+_VARIABLE = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)(?::-((?:[^{}]|\{\w+\})*))?\})")
+
+
+def _whole(number: Fraction, what: str) -> int:
+    if number.denominator != 1:
+        raise ValueError(f"is not a whole number{what}")
+    return int(number)
+
+
+def _ungrouped(text: str) -> str:
+    """Drops digit separators. A single comma stays: 1,000 is a thousand to some and one to others."""
+    if re.fullmatch(r"\d{1,3}([ \u00a0\u202f']\d{3})+|\d{1,3}(,\d{3}){2,}", text):
+        return re.sub(r"\D", "", text)
+    return text.replace("_", "").lower()
+
+
+def integer(text: str) -> int:
+    if not re.fullmatch(f"[+-]?{_NUMBER}", plain := _ungrouped(text)):
+        raise ValueError("is not a whole number such as 8, 10_000_000 or 1e7; a list is written [1, 2, 4]")
+    return _whole(Fraction(plain), "")
+
+
+def number(text: str) -> float:
+    if not (found := re.fullmatch(r"(\d*\.?\d+(?:e[+-]?\d{1,2})?)\s*(%?)", text.lower())):
+        raise ValueError("is not a number such as 0.05 or 5%")
+    return float(Fraction(found[1]) / (100 if found[2] else 1))
+
+
+def boolean(text: str) -> bool:
+    if text.lower() in ("yes", "y", "true", "on", "1"):
+        return True
+    if text.lower() in ("no", "n", "false", "off", "0"):
+        return False
+    raise ValueError("is neither yes nor no")
+
+
+def size(text: str) -> int:
+    """As the command reads them: `1m` and `1MiB` are 2^20, `1MB` is 10^6."""
+    if not (found := re.fullmatch(rf"{_NUMBER}\s*(?:([kmgtp])(ib|i|b)?|b)?", _ungrouped(text))):
+        raise ValueError("is not a size such as 4096, 64KiB, 1m or 1 MB")
+    power = " kmgtp".index(found[2] or " ")
+    return _whole(Fraction(found[1]) * (1000 if found[3] == "b" else 1024) ** power, " of bytes")
+
+
+def duration(text: str) -> float:
+    """Seconds. A bare number and `30:00` are refused: schedulers disagree on their unit."""
+    if found := re.fullmatch(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d)", text):
+        return float(
+            sum(int(part or 0) * unit for part, unit in zip(found.groups(), (86400, 3600, 60, 1), strict=True))
+        )
+    part = r"(\d+(?:\.\d+)?)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)\s*"
+    if not re.fullmatch(f"(?:{part})+", text.lower()):
+        raise ValueError("is not a duration such as 90s, 30min, 2h or 1-12:00:00")
+    seconds = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+    return sum(float(amount) * seconds[unit[0]] for amount, unit in re.findall(part, text.lower()))
+
+
+def compression(text: str) -> int:
+    """ROOT's number for a setting."""
+    if text.lower() in ("none", "uncompressed", "no", "off", "0"):
+        return 0
+    if re.fullmatch("[1245]0[1-9]", text):
+        return int(text)
+    if found := re.fullmatch(rf"({'|'.join(_ALGORITHMS)})(?:\s*:\s*([1-9]))?", text.lower()):
+        base, usual_level = _ALGORITHMS[found[1]]
+        return base + int(found[2] or usual_level)
+    raise ValueError("is not a compression such as none, 505, zstd or zstd:5")
+
+
+def words(text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError:
+        raise ValueError("has an unclosed quotation mark") from None
+
+
+def anything(text: str) -> Any:
+    """The value of an option that the schema does not know: a switch, a number, or text."""
+    if text.lower() in ("yes", "no", "true", "false"):
+        return boolean(text)
+    return int(text) if re.fullmatch(r"0|[1-9]\d*", text) else text
+
+
+PARSERS: dict[str, Callable[[str], Any]] = {
+    parser.__name__: parser for parser in (integer, number, boolean, size, duration, compression, anything)
+}
+
+
+def expand(text: str, variables: Mapping[str, str]) -> str:
+    """Expands `~`, `$NAME`, `${NAME}` and `${NAME:-default}`; `$$` is a dollar sign. Nothing else is special."""
+
+    def replace(found: re.Match[str]) -> str:
+        name, default = found[2] or found[3], found[4]
+        if found[1]:
+            return "$"
+        if variables.get(name):
+            return variables[name]
+        if default is None:
+            raise ValueError(f"uses ${name}, which is not set; set it, or write ${{{name}:-default}}")
+        return expand(default, variables)
+
+    if text.startswith("~"):
+        home, slash, rest = text.partition("/")
+        try:
+            return str(Path(home).expanduser()) + slash + _VARIABLE.sub(replace, rest)
+        except RuntimeError:
+            raise ValueError(f"starts with {home}, which is nobody's home folder") from None
+    return _VARIABLE.sub(replace, text)

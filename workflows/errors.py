@@ -1,0 +1,23 @@
+"""The errors that are reported as one message, without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class SweepError(Exception):
+    """The message names the cause and what to do."""
+
+
+class CannotRunError(SweepError):
+    """The site lacks something that a point needs. That is no failure."""
+
+
+def suggest(word: str, valid: Iterable[str]) -> str:
+    """Names the nearest of the `valid` words, and all of them if none is near."""
+    names = list(valid)
+    if not names:
+        return "none is valid here"
+    if near := difflib.get_close_matches(word.lower(), names, n=1, cutoff=0.6):
+        return f"did you mean '{near[0]}'?"
+    nearest = difflib.get_close_matches(word.lower(), names, n=1, cutoff=0)[0]
+    return f"the nearest is '{nearest}', of: {', '.join(names)}"

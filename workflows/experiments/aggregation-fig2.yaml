@@ -1,0 +1,22 @@
+schema_version: 1
+extends: aggregation-fig1
+title: Strategies, zstd
+description: >-
+  With compression, the cores limit every strategy that spreads the writing.
+
+settings:
+  compression: 505
+
+scales:
+  quick:
+    settings: {entries: 200_000, cluster_size: 128KiB}
+
+claims:
+  - id: bound-by-compression
+    text: Every strategy but send-data is bound by compression.
+    needs: {nodes: 2}
+    comparisons:
+      - {a: {strategy: send-metadata}, is: far-less, b: {experiment: aggregation-fig1, strategy: send-metadata}}
+      - {a: {strategy: aggregator-key}, is: far-less, b: {experiment: aggregation-fig1, strategy: aggregator-key}}
+      - {a: {strategy: one-sided}, is: far-less, b: {experiment: aggregation-fig1, strategy: one-sided}}
+      - {a: {strategy: lock-file}, is: far-less, b: {experiment: aggregation-fig1, strategy: lock-file}}

@@ -1,0 +1,103 @@
+"""Packs the points that lack repeats into jobs, and hands a job to the process that runs it."""
+
+import math
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from analysis.store import read_document, write_document
+
+from ..config.documents import Json
+from ..config.site import Site
+from .estimate import Estimate
+from .points import Point, digest
+
+# Estimates are rough, and a job that is cut off wastes the measurement under way.
+_SAFETY = 1.5
+_CHECK_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Task:
+    point: Point
+    repeats: Json
+    done: int
+    estimate: Estimate
+
+    @property
+    def least(self) -> int:
+        """Repeats that will certainly run."""
+        return max(1, int(self.repeats["min"]) - self.done)
+
+    @property
+    def most(self) -> int:
+        return max(1, int(self.repeats["max"]) - self.done)
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    nodes: int
+    tasks: list[Task]
+
+    @property
+    def ranks(self) -> int:
+        return max(task.point.ranks for task in self.tasks)
+
+    def seconds(self, at_most: bool = False) -> float:
+        return sum(task.estimate.seconds * (task.most if at_most else task.least) for task in self.tasks)
+
+    def time_limit(self, site: Site, checks_only: bool = False) -> float:
+        """What to ask the scheduler for, in seconds."""
+        wanted = max(600, _CHECK_SECONDS + (0 if checks_only else _SAFETY * self.seconds(at_most=True)))
+        return float(min(60 * math.ceil(wanted / 60), site.scheduler.get("time_limit", math.inf)))
+
+
+def pack(tasks: list[Task], site: Site) -> list[Job]:
+    """One job per node count, or more if the site's time limit asks for it. A point's repeats stay in one job."""
+    limit = site.scheduler.get("time_limit", math.inf)
+    room = max(limit - _CHECK_SECONDS, limit / 2) / _SAFETY
+    by_nodes = defaultdict(list)
+    for task in tasks:
+        by_nodes[task.point.nodes].append(task)
+
+    jobs = []
+    for nodes, members in sorted(by_nodes.items()):
+        parts: list[list[Task]] = [[]]
+        used = 0.0
+        for task in members:
+            cost = task.most * task.estimate.seconds
+            if parts[-1] and used + cost > room:
+                parts.append([])
+                used = 0.0
+            parts[-1].append(task)
+            used += cost
+        jobs += [Job(f"n{nodes}-{digest([task.point.id for task in part])[:8]}", nodes, part) for part in parts]
+    return jobs
+
+
+@dataclass(frozen=True)
+class Order:
+    """All that a job needs. It is fixed at submission, so editing a site or experiment cannot change a queued job."""
+
+    job: Job
+    site: Site
+    outdir: Path
+    seed: int
+    build: str
+    checks_only: bool = False
+
+    def write(self, path: Path) -> None:
+        write_document(path, asdict(self) | {"outdir": str(self.outdir)})
+
+    @classmethod
+    def read(cls, path: Path) -> "Order":
+        content = read_document(path)
+        job = content["job"]
+        tasks = [Task(Point(**t["point"]), t["repeats"], t["done"], Estimate(**t["estimate"])) for t in job["tasks"]]
+        return cls(
+            Job(job["name"], job["nodes"], tasks),
+            Site.from_json(content["site"]),
+            Path(content["outdir"]),
+            *(content[key] for key in ("seed", "build", "checks_only")),
+        )

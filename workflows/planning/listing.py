@@ -1,0 +1,104 @@
+"""The plan as text: what will run, what it costs, and the exact commands."""
+
+import shlex
+from collections import Counter
+
+from tabulate import tabulate
+
+from analysis import text
+from analysis.results import varied
+
+from ..running import scratch
+from ..running.drivers import DRIVERS, Setting
+from .estimate import volume
+from .jobs import Task
+from .plan import Plan
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def _node_hours(tasks: list[Task], at_most: bool = False) -> float:
+    return sum(t.point.nodes * t.estimate.seconds * (t.most if at_most else t.least) for t in tasks) / 3600
+
+
+def _written(tasks: list[Task], plan: Plan, at_most: bool = False) -> str:
+    return text.decimal_size(sum(volume(t.point, plan.site).scratch * (t.most if at_most else t.least) for t in tasks))
+
+
+def _table(rows: list[list[object]], *headers: str) -> str:
+    return tabulate(rows, headers, disable_numparse=True, colalign=["left"] + ["right"] * (len(headers) - 1))
+
+
+def _commands(plan: Plan) -> list[str]:
+    names = {}
+    for experiment, points in plan.points.items():
+        changing = varied(point.labels for point in points if point.tool == "sheaf")
+        for point in points:
+            shown = text.settings(point.labels, changing if point.tool == "sheaf" else ["mode", *changing])
+            names[point.id] = f"{experiment}: {shown}" + (" (oversubscribed)" if point.oversubscribed else "")
+    lines = []
+    for job in plan.jobs:
+        lines.append(f"## Job {job.name}")
+        for task in job.tasks:
+            point = task.point
+            folder = scratch.folder_of(plan.site.targets[point.target], plan.store.root)
+            setting = Setting(point, plan.site, folder, scratch.exchange_of(plan.store.root))
+            count = f"{task.least}" + (f" to {task.most}" if task.most > task.least else "")
+            lines.append(f"# {point.id}  {count} x {_duration(task.estimate.seconds)}  {names[point.id]}")
+            lines += map(shlex.join, DRIVERS[point.tool](setting).commands())
+        lines.append("")
+    return lines
+
+
+def _experiments(plan: Plan, tasks: dict[str, Task]) -> list[str]:
+    rows: list[list[object]] = []
+    reasons = []
+    for experiment, points in plan.points.items():
+        own = [point for point in points if point.tool == "sheaf"]
+        todo = [tasks[point] for point in dict.fromkeys(point.id for point in points) if point in tasks]
+        ceilings = sum(not point.not_run for point in points if point.tool != "sheaf")
+        counts = [len(own), sum(bool(point.not_run) for point in own), ceilings, len(todo)]
+        rows.append([experiment, *counts, _written(todo, plan), text.number(_node_hours(todo))])
+        for (tool, reason), count in Counter((p.tool, p.not_run) for p in points if p.not_run).items():
+            reasons.append(
+                f"  {experiment}, {text.counted(count, 'point' if tool == 'sheaf' else 'ceiling')}: {reason}"
+            )
+    table = _table(rows, "experiment", "points", "not run", "ceilings", "to measure", "written", "node-hours")
+    return [table, "", *(["Not run:", *reasons, ""] if reasons else [])]
+
+
+def _costs(plan: Plan, tasks: list[Task]) -> list[str]:
+    site = plan.site
+    rows: list[list[object]] = [
+        [job.name, job.nodes, len(job.tasks), _duration(job.seconds()), _duration(job.seconds(at_most=True))]
+        for job in plan.jobs
+    ]
+    lines = [_table(rows, "job", "nodes", "points", "time", "at most"), ""]
+    for name, target in site.targets.items():
+        if peak := max((volume(task.point, site).scratch for task in tasks if task.point.target == name), default=0):
+            lines.append(f"Peak scratch space on {name} ({target.path}): {text.decimal_size(peak)}")
+    verifying = sum(task.point.nodes * task.estimate.verifying * task.least for task in tasks) / 3600
+    calibrated = sum(task.estimate.calibrated for task in tasks)
+    lines += [
+        f"Bytes to be written: {_written(tasks, plan)}, at most {_written(tasks, plan, at_most=True)}",
+        f"Estimated node-hours: {text.number(_node_hours(tasks))} ({text.number(verifying)} of them verifying), "
+        f"at most {text.number(_node_hours(tasks, at_most=True))} if every point needs all its repeats",
+        f"Estimates calibrated from records: {calibrated} of {len(tasks)}"
+        + ("" if calibrated == len(tasks) else "; the others are guesses (calibration=DIR names an earlier sweep)"),
+    ]
+    limit = site.scheduler.get("time_limit")
+    if too_long := sum(task.estimate.seconds > limit for task in tasks if limit):
+        lines.append(f"Warning: one repeat of {text.counted(too_long, 'point')} may not fit the site's time limit")
+    return lines
+
+
+def describe(plan: Plan) -> str:
+    """The commands come first, so that the summary is what stays on the screen."""
+    tasks = {task.point.id: task for job in plan.jobs for task in job.tasks}
+    heading = f"Plan for site {plan.site.name} at scale {plan.options.scale}, into {plan.store.root}"
+    costs = _costs(plan, list(tasks.values())) if tasks else ["There is nothing to measure."]
+    return "\n".join([*_commands(plan), heading, "", *_experiments(plan, tasks), *costs, ""])

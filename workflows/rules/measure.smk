@@ -1,0 +1,35 @@
+rule plan:
+    """Lists points, jobs, bytes, scratch space, node-hours and commands, also in OUTDIR/plan.txt."""
+    localrule: True
+    params:
+        command=session.command("plan"),
+    shell:
+        "{params.command}"
+
+
+rule preflight:
+    """Checks the launcher and every target at each node count, and measures nothing."""
+    input:
+        jobs=session.checks,
+    localrule: True
+
+
+rule job:
+    """One allocation. It writes a record per repeat and a log per point into the result folder."""
+    input:
+        predecessor=session.predecessor,
+    output:
+        marker=temp(touch(MARKER)),
+    resources:
+        nodes=session.resource("nodes"),
+        tasks=session.resource("tasks"),
+        cpus_per_task=session.resource("cpus_per_task"),
+        runtime=session.resource("runtime"),
+        mpi=session.resource("mpi"),
+        slurm_partition=session.resource("slurm_partition"),
+        slurm_account=session.resource("slurm_account"),
+        slurm_extra=session.resource("slurm_extra"),
+    params:
+        command=session.job_command,
+    shell:
+        "{params.command}"

@@ -1,0 +1,1 @@
+"""Runs one job inside its allocation: checks, measurements, records."""

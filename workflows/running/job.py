@@ -1,0 +1,168 @@
+"""Runs a job: the preflight, then rounds of one repeat per point until every point has enough."""
+
+import itertools
+import math
+import random
+import shlex
+import sys
+import time
+from pathlib import Path
+
+from analysis.stats import needs_repeat
+from analysis.store import Json, Store, write_document
+from analysis.text import decimal_size
+
+from ..errors import CannotRunError, SweepError
+from ..planning.jobs import Order, Task
+from . import preflight, provenance, scratch
+from .drivers import DRIVERS, Setting
+from .programs import Shell
+
+_LEAST_TIMEOUT = 600
+_TIMEOUT_FACTOR = 20
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def round_order(tasks: list[Task], seed: int, number: int) -> list[Task]:
+    """A fresh order each round, so that neither drift nor a neighbour's after-effects stay with one point."""
+    shuffled = sorted(tasks, key=lambda task: task.point.id)
+    random.Random(f"{seed}/{number}").shuffle(shuffled)
+    return shuffled
+
+
+class JobRun:
+    def __init__(self, order: Order) -> None:
+        self.order = order
+        self.site = order.site
+        self.store = Store(order.outdir)
+        self.started = time.monotonic()
+        self.probes: dict[str, Json] = {}
+        self.longest = {task.point.id: task.estimate.seconds for task in order.job.tasks}
+        self.made = 0
+        self.failures = 0
+        scratch.exchange_of(order.outdir).parent.mkdir(parents=True, exist_ok=True)
+
+    def _give_up(self, tasks: list[Task], error: Exception, log: Path) -> None:
+        status = "not-run" if isinstance(error, CannotRunError) else "failed"
+        self.failures += status == "failed"
+        log.parent.mkdir(parents=True, exist_ok=True)
+        with log.open("a") as stream:
+            stream.write(f"{status}: {error}\n")
+        _say(f"{status}, {len(tasks)} point(s): {error} (log: {log})")
+        if not self.order.checks_only:
+            problem = {"status": status, "reason": str(error), "log": str(log.relative_to(self.store.root))}
+            for task in tasks:
+                write_document(self.store.problem_path(task.point.id), problem)
+
+    def preflight(self) -> list[Task]:
+        """Returns the tasks that may run."""
+        job, passed = self.order.job, []
+        for name in dict.fromkeys(task.point.target for task in job.tasks):
+            target, tasks = self.site.targets[name], [task for task in job.tasks if task.point.target == name]
+            log = self.store.root / "logs" / f"preflight-{job.name}-{name}.log"
+            ranks = max(task.point.ranks for task in tasks)
+            try:
+                with scratch.exclusive(target) as locks:
+                    shell = Shell(self.site, log, self.site.timeout or _LEAST_TIMEOUT, locks)
+                    found = self.probes[name] = preflight.probe(self.order, target, ranks, shell)
+            except (SweepError, OSError) as error:
+                self._give_up(tasks, error, log)
+                continue
+            space = f"{found['file_system']}, {decimal_size(found['free_bytes'])} free, " * (target.kind != "null")
+            _say(f"preflight of {name}: {space}one MPI world of {ranks} rank(s) on {job.nodes} node(s)")
+            for task in tasks:
+                try:
+                    preflight.check_point(task.point, self.order, found)
+                    passed.append(task)
+                except SweepError as error:
+                    self._give_up([task], error, log)
+        return passed
+
+    def _next_repeat(self, task: Task) -> int | None:
+        """The first free number, or None if the point has enough repeats."""
+        records, rule = self.store.records_of(task.point.id), task.repeats
+        if not needs_repeat([record["seconds"] for record in records], rule["min"], rule["max"], rule["precision"]):
+            return None
+        taken = {record["repeat"] for record in records}
+        return next(number for number in itertools.count(1) if number not in taken)
+
+    def _measure(self, task: Task, repeat: int, shell: Shell) -> Json:
+        point, target = task.point, self.site.targets[task.point.target]
+        folder, exchange = scratch.folder_of(target, self.store.root), scratch.exchange_of(self.store.root)
+        driver = DRIVERS[point.tool](Setting(point, self.site, folder, exchange))
+        origin, start = provenance.now(), time.monotonic()
+        with scratch.temporary(exchange), scratch.temporary(folder):
+            outcome = driver.measure(shell)
+        if point.tool == "sheaf":
+            preflight.check_build(outcome.result, self.order)
+        if not outcome.seconds > 0:
+            raise SweepError(f"{point.tool} ran too briefly to be timed; give the experiment more entries")
+        probed = {} if target.kind == "null" else self.probes[target.name]
+        return {
+            "point": point.id,
+            "repeat": repeat,
+            **{key: getattr(point, key) for key in ("tool", "workload", "target", "parameters")},
+            **{key: getattr(outcome, key) for key in ("seconds", "bytes", "entries", "page_cache", "verified")},
+            "wall_seconds": time.monotonic() - start,
+            "verify_seconds": outcome.verify_seconds,
+            "provenance": {
+                **origin,
+                "site": self.site.name,
+                "command": shlex.join(driver.command()),
+                "versions": outcome.versions,
+                "layout": outcome.result.get("layout"),
+                **{key: probed.get(key) for key in ("file_system", "mount_point", "mount_options")},
+            },
+            "result": outcome.result,
+        }
+
+    def _fits(self, task: Task) -> bool:
+        """Whether another repeat would end within the job's time. The first always starts, or nothing would."""
+        scheduler = self.site.scheduler
+        limit = scheduler.get("time_limit", math.inf)
+        if scheduler["kind"] != "none":
+            limit = self.order.job.time_limit(self.site)
+        return not self.made or time.monotonic() - self.started + self.longest[task.point.id] < 0.95 * limit
+
+    def step(self, task: Task) -> bool:
+        """Makes one repeat if the point needs it. Returns whether to come back to the point."""
+        point = task.point
+        log = self.store.root / "logs" / f"{point.id}.log"
+        timeout = self.site.timeout or max(_LEAST_TIMEOUT, _TIMEOUT_FACTOR * task.estimate.seconds)
+        try:
+            with scratch.exclusive(self.site.targets[point.target]) as locks:
+                # Asked under the lock: a job of an earlier, killed sweep may still be at work.
+                if (repeat := self._next_repeat(task)) is None:
+                    return False
+                if not self._fits(task):
+                    _say(f"{point.id}: no time left in this job; the same command continues")
+                    return False
+                record = self._measure(task, repeat, Shell(self.site, log, timeout, locks))
+                write_document(self.store.record_path(point.id, repeat), record)
+        except (SweepError, OSError) as error:
+            self._give_up([task], error, log)
+            return False
+        self.made += 1
+        self.longest[point.id] = record["wall_seconds"]
+        least = sum(task.least for task in self.order.job.tasks)
+        rate = decimal_size(record["bytes"] / record["seconds"])
+        progress = f"[{self.made}/{max(least, self.made)}]"
+        _say(f"{progress} {point.id} {point.tool} on {point.target}, repeat {repeat}: {rate}/s")
+        return True
+
+    def run(self) -> int:
+        """A failed point leaves the status at 0, so that later jobs and the report still run."""
+        tasks = self.preflight()
+        if self.order.checks_only:
+            return int(self.failures > 0)
+        number = 0
+        while tasks:
+            # Points that are behind, after a kill or a new axis value, catch up before the others go on.
+            number += 1
+            due = [task for task in tasks if task.done < number]
+            ahead = [task for task in tasks if task.done >= number]
+            tasks = ahead + [task for task in round_order(due, self.order.seed, number) if self.step(task)]
+        return 0

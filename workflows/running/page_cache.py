@@ -1,0 +1,47 @@
+"""Evicts files from this node's page cache and confirms it, without root rights.
+
+It imports nothing of the package, so that the launcher can run it as a script on every node.
+"""
+
+import ctypes
+import mmap
+import os
+import sys
+from collections.abc import Iterable
+
+_WINDOW = 1 << 30
+
+
+def _resident_pages(descriptor: int, size: int) -> int:
+    libc = ctypes.CDLL(None, use_errno=True)
+    resident = 0
+    for offset in range(0, size, _WINDOW):
+        length = min(_WINDOW, size - offset)
+        flags = ctypes.create_string_buffer(-(-length // mmap.PAGESIZE))
+        with mmap.mmap(descriptor, length, access=mmap.ACCESS_COPY, offset=offset) as mapping:
+            address = ctypes.addressof(ctypes.c_char.from_buffer(mapping))
+            if libc.mincore(ctypes.c_void_p(address), ctypes.c_size_t(length), flags):
+                raise OSError(ctypes.get_errno(), "mincore failed")
+        resident += len(flags.raw) - flags.raw.count(0)
+    return resident
+
+
+def evict(paths: Iterable[str]) -> bool:
+    """True only if the kernel confirms that no page of any file is cached.
+
+    It reports every page as cached for a file that the user neither owns nor may write, so those count as warm.
+    """
+    confirmed = True
+    for path in paths:
+        try:
+            with open(path, "rb") as file:  # noqa: PTH123
+                os.fsync(file.fileno())  # Dirty pages cannot be dropped.
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+                confirmed &= _resident_pages(file.fileno(), os.fstat(file.fileno()).st_size) == 0
+        except OSError:
+            confirmed = False
+    return confirmed
+
+
+if __name__ == "__main__":
+    sys.exit(0 if evict(sys.argv[1:]) else 1)

@@ -1,0 +1,146 @@
+"""Builds command lines for a site and runs them."""
+
+import contextlib
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from analysis.store import Json, ResultError, read_document
+
+from ..config import values
+from ..config.site import PLACEHOLDER, Site
+from ..errors import SweepError
+
+_QUERY_SECONDS = 300
+_GRACE_SECONDS = 5
+
+
+def launcher(site: Site, nodes: int, ranks: int, threads: int = 1) -> list[str]:
+    """Empty for a single process on a site that is this machine: it starts faster alone."""
+    if ranks == 1 and site.nodes == 1 and site.scheduler["kind"] == "none":
+        return []
+    per_node = ranks // nodes
+    shape = {"nodes": nodes, "ranks": ranks, "threads": threads, "ranks_per_node": per_node}
+    shape["cpus_per_rank"] = max(1, site.processors // per_node)
+    return [PLACEHOLDER.sub(lambda found: str(shape[found[1]]), word) for word in site.launcher]
+
+
+def program(site: Site, tool: str) -> list[str]:
+    return [*site.wrapper, site.programs[tool]]
+
+
+def _environment(site: Site) -> dict[str, str]:
+    environment = dict(os.environ)
+    for name, text in site.variables.items():
+        try:
+            environment[name] = values.expand(text, environment)
+        except ValueError as error:
+            raise SweepError(f"site {site.name}: environment.variables.{name} {error}") from None
+    return environment
+
+
+def _stop(child: subprocess.Popen[bytes]) -> None:
+    """Ends `child` and what it started. A launcher gets time to end its remote ranks."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        family = [psutil.Process(child.pid), *psutil.Process(child.pid).children(recursive=True)]
+        child.terminate()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            child.wait(_GRACE_SECONDS)
+        for process in family:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+    child.wait()
+
+
+def _cause(output: str) -> str:
+    """The line that most likely says what went wrong; launchers bury it in their own."""
+    lines = [line.strip() for line in output.splitlines() if line.strip(" -\t")]
+    own = [line for line in lines if line.startswith(("sheaf", "fio:", "ERROR", "ior ERROR"))]
+    return f": {(own or lines)[0][:300]}" if lines else ""
+
+
+@dataclass(frozen=True)
+class Shell:
+    """Runs commands in a site's environment and appends them, with their output, to `log`."""
+
+    site: Site
+    log: Path
+    timeout: float = _QUERY_SECONDS
+    # Children inherit these descriptors, so that a command that outlives a killed job still holds its locks.
+    locks: Sequence[int] = ()
+
+    def run(self, command: Sequence[str], what: str, cwd: Path | None = None) -> None:
+        """Raises SweepError, naming `what`, unless `command` ends with status 0 in time."""
+        words = list(command)
+        if self.site.setup:
+            words = ["bash", "-ec", "\n".join([*self.site.setup, 'exec "$@"']), "setup", *words]
+        self.log.parent.mkdir(parents=True, exist_ok=True)
+        with self.log.open("ab", buffering=0) as log:
+            log.write(os.fsencode(f"$ {shlex.join(command)}\n"))
+            start = log.tell()
+            try:
+                child = subprocess.Popen(
+                    words,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    cwd=cwd,
+                    env=_environment(self.site),
+                    pass_fds=self.locks,
+                )
+            except OSError as error:
+                raise SweepError(f"cannot start {words[0]}: {error.strerror}") from None
+            try:
+                status = child.wait(self.timeout)
+            except subprocess.TimeoutExpired:
+                raise SweepError(
+                    f"{what} was stopped after {self.timeout:.0f} s; the site's timeout sets this"
+                ) from None
+            finally:
+                if child.poll() is None:
+                    _stop(child)
+        if status:
+            ending = f"ended with status {status}" if status > 0 else f"was killed by signal {-status}"
+            raise SweepError(f"{what} {ending}{_cause(self.log.read_bytes()[start:].decode(errors='replace'))}")
+
+    def record(self, command: Sequence[str], what: str, path: Path) -> Json:
+        """Runs a `sheaf` command that writes its record to `path`, and returns the record."""
+        path.unlink(missing_ok=True)
+        self.run(command, what)
+        try:
+            return read_document(path)
+        except FileNotFoundError:
+            raise SweepError(f"{what} wrote no record; is the outdir on a file system that all nodes share?") from None
+        except ResultError as error:
+            raise SweepError(f"{what}: {error}") from None
+
+
+def is_installed(site: Site, tool: str) -> bool:
+    if not (site.setup or site.wrapper or "PATH" in site.variables):
+        return shutil.which(site.programs[tool]) is not None
+    with tempfile.TemporaryDirectory() as folder:
+        shell = Shell(site, Path(folder, "log"))
+        # A broken set-up is an error, not a missing tool.
+        shell.run([*site.wrapper, "true"], f"the environment of site {site.name}")
+        try:
+            shell.run([*site.wrapper, "sh", "-c", 'command -v "$0"', site.programs[tool]], tool)
+        except SweepError:
+            return False
+    return True
+
+
+def sheaf_versions(site: Site) -> Json:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "version.json")
+        command = [*program(site, "sheaf"), "--version", "--json", str(path)]
+        try:
+            return dict(Shell(site, Path(folder, "log")).record(command, "sheaf --version", path)["versions"])
+        except SweepError as error:
+            raise SweepError(f"{error}. Run through ./run, or name the command under 'programs' in the site") from None

@@ -1,0 +1,96 @@
+"""The folders that measurements write in, and the locks that keep measurements apart."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..config.site import Target
+from ..errors import SweepError
+from ..planning.points import digest
+
+_MARK = ".made-by-sheaf-sweep"
+
+
+def folder_of(target: Target, outdir: Path) -> Path | None:
+    """Each result folder has its own place on a target, so the next run finds what a killed one left."""
+    return target.folder and target.folder / f"sheaf-scratch-{digest(str(outdir))[:10]}"
+
+
+def exchange_of(outdir: Path) -> Path:
+    """Where commands leave their JSON: off the measured folder, and seen by all nodes."""
+    return outdir / "jobs" / "exchange"
+
+
+def _remove(folder: Path) -> None:
+    if folder.is_symlink() or (any(folder.iterdir()) and not (folder / _MARK).exists()):
+        raise SweepError(f"{folder} exists and was not made by a sweep; move it away")
+    # The mark goes last, so that an interrupted removal can be finished.
+    for entry in folder.iterdir():
+        if entry.is_dir() and not entry.is_symlink():
+            shutil.rmtree(entry)
+        elif entry.name != _MARK:
+            entry.unlink()
+    (folder / _MARK).unlink(missing_ok=True)
+    folder.rmdir()
+
+
+@contextlib.contextmanager
+def temporary(folder: Path | None) -> Iterator[None]:
+    """Makes `folder`, empty, and removes it afterwards. It never removes a folder that it did not make."""
+    if folder is None:
+        yield
+        return
+    if folder.exists():
+        _remove(folder)
+    folder.mkdir()
+    (folder / _MARK).touch()
+    try:
+        yield
+    finally:
+        _remove(folder)
+        # Freeing the blocks is work for the file system, and belongs to this measurement rather than the next.
+        with contextlib.suppress(OSError), _opened(folder.parent, os.O_RDONLY) as parent:
+            os.fsync(parent)
+
+
+@contextlib.contextmanager
+def _opened(path: Path, flags: int) -> Iterator[int]:
+    descriptor = os.open(path, flags, 0o600)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def try_lock(descriptor: int) -> bool:
+    """False if another process has the lock. A file system without locks gives True: jobs are also chained."""
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    except OSError:
+        pass
+    return True
+
+
+@contextlib.contextmanager
+def exclusive(target: Target) -> Iterator[list[int]]:
+    """Waits until no other sweep of this user measures on this node or in the target's folder. Yields the locks."""
+    places = [(Path(tempfile.gettempdir(), f"sheaf-measuring-{os.getuid()}.lock"), os.O_RDWR | os.O_CREAT)]
+    if target.folder:
+        if not target.folder.is_dir():
+            raise SweepError(f"the folder {target.folder} of target {target.name} does not exist; create it")
+        places.append((target.folder, os.O_RDONLY))
+    with contextlib.ExitStack() as stack:
+        locks = []
+        for path, flags in places:
+            locks.append(stack.enter_context(_opened(path, flags)))
+            if not try_lock(locks[-1]):
+                print(f"waiting for another measurement, which holds {path}", file=sys.stderr, flush=True)
+                fcntl.flock(locks[-1], fcntl.LOCK_EX)
+        yield locks

@@ -1,0 +1,154 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+title: An experiment, which knows no site. docs/sites-and-experiments.md explains it.
+type: object
+additionalProperties: false
+properties:
+  schema_version: {type: integer, default: 1}
+  extends: {type: string, description: "An experiment to start from, without its title, description and claims."}
+  title: {type: string}
+  description: {type: string, default: ""}
+  workload: {enum: [write, copy, read], default: write}
+  settings: {$ref: "#/$defs/settings", default: {}}
+  axes: {$ref: "#/$defs/axes", default: {}}
+  variants: {$ref: "#/$defs/variants", default: {}}
+  exclude: {$ref: "#/$defs/exclude", default: []}
+  overrides: {$ref: "#/$defs/overrides", default: []}
+  scales:
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      smoke: {$ref: "#/$defs/scale"}
+      quick: {$ref: "#/$defs/scale"}
+      paper: {$ref: "#/$defs/scale"}
+  repeats: {$ref: "#/$defs/repeats", default: {}}
+  ceilings:
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      tools: {type: array, items: {enum: [fio, ior]}, default: [fio, ior]}
+      block_size: {type: integer, format: size, minimum: 4096, multipleOf: 4096, default: 4194304}
+      fio_jobs: {type: integer, minimum: 1, description: "Default: the most writers on one node, up to 16."}
+  statistic: {enum: [mean, median, harmonic-mean, over-mean-time], default: over-mean-time}
+  error: {enum: [sd, ci90, ci95], default: ci95}
+  figure:
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      x: {type: string, description: "Default: nodes, ranks or threads if one is an axis, else the first axis."}
+      y: {$ref: "#/$defs/metric", default: bandwidth}
+      series: {type: array, items: {type: string}, default: []}
+      panels: {type: array, items: {type: string}, default: []}
+      log_y: {type: boolean, default: false}
+  claims: {type: array, items: {$ref: "#/$defs/claim"}, default: []}
+
+$defs:
+  # `axes` and `selector` are made from `settings` when this file is loaded: the same keys, each with a list.
+  settings:
+    type: object
+    additionalProperties: false
+    properties:
+      # Read by the planner.
+      target: {type: string, description: "A target's name, kind or medium, or `all`."}
+      nodes: {type: integer, minimum: 1}
+      ranks: {format: integer, x-words: [default], minimum: 1, description: Over all nodes.}
+      ranks_per_node: {format: integer, x-words: [default, fill], minimum: 1}
+      threads: {type: integer, minimum: 1}
+      entries: {type: integer, minimum: 1, description: "Per writer, or in total under strong scaling."}
+      scaling: {enum: [weak, strong]}
+      input: {type: string, description: "One of the site's inputs, or for `read` also `synthetic`."}
+      page_cache: {enum: [cold, warm]}
+      # Options of the command.
+      strategy: {enum: [default, local, send-data, send-metadata, aggregator-key, one-sided, lock-file, lock-output]}
+      local_lock: {enum: [default, none, cluster, page]}
+      separate_files: {type: boolean}
+      baseline: {enum: [default, root]}
+      alignment: {format: size, x-words: [default, auto], minimum: 1}
+      direct_io: {type: boolean}
+      preallocate: {type: boolean}
+      buffer_size: &size {format: size, x-words: [default], minimum: 1}
+      stripe_count: {format: integer, x-words: [default], minimum: -1}
+      stripe_size: *size
+      compression: {format: compression, x-words: [default]}
+      codec: {enum: [default, stock, adaptive]}
+      fill: {enum: [default, entry, batch]}
+      cluster_size: *size
+      page_size: *size
+      dataset: {type: string}
+      columns: {type: string}
+    patternProperties:
+      "^--[a-z][a-z0-9-]*$": {format: anything}
+  derived:
+    properties:
+      variant: {type: string}
+      kind: {enum: ["null", disk, lustre, cephfs, daos, rados, s3, xrootd]}
+      medium: {enum: [ssd, hdd, memory]}
+      tool: {enum: [sheaf, fio, ior]}
+      mode: {enum: [buffered, direct, preallocated, shared-file, file-per-process]}
+      experiment: {type: string}
+  variants: {type: object, additionalProperties: {$ref: "#/$defs/settings"}}
+  exclude: {type: array, items: {$ref: "#/$defs/selector"}}
+  overrides:
+    type: array
+    items:
+      type: object
+      additionalProperties: false
+      required: [where, set]
+      properties:
+        where: {$ref: "#/$defs/selector"}
+        set: {$ref: "#/$defs/settings"}
+  repeats:
+    type: object
+    additionalProperties: false
+    properties:
+      min: {type: integer, minimum: 1}
+      max: {type: integer, minimum: 1}
+      precision: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+  scale:
+    type: object
+    additionalProperties: false
+    properties:
+      settings: {$ref: "#/$defs/settings", default: {}}
+      axes: {$ref: "#/$defs/axes", default: {}}
+      exclude: {$ref: "#/$defs/exclude", default: []}
+      overrides: {$ref: "#/$defs/overrides", default: []}
+      repeats: {$ref: "#/$defs/repeats", default: {}}
+  metric: {enum: [bandwidth, entry_rate, seconds, bytes_per_entry]}
+  claim:
+    type: object
+    additionalProperties: false
+    required: [id, text, comparisons]
+    properties:
+      id: {type: string}
+      text: {type: string}
+      needs:
+        type: object
+        additionalProperties: false
+        default: {}
+        properties:
+          nodes: {type: integer, minimum: 1}
+          cores: {type: integer, minimum: 1, description: Busy on one node.}
+      comparisons:
+        type: array
+        minItems: 1
+        items:
+          type: object
+          additionalProperties: false
+          required: [a, is]
+          properties:
+            a: {$ref: "#/$defs/selector"}
+            is: {enum: [greater, far-greater, less, far-less, close, between, linear]}
+            b: {$ref: "#/$defs/selector"}
+            low: {type: number}
+            high: {type: number}
+            at: {enum: [peak, each, smallest, largest], default: peak}
+            metric: {$ref: "#/$defs/metric"}
+            relative_to:
+              type: object
+              additionalProperties: false
+              required: [a, b]
+              properties:
+                a: {$ref: "#/$defs/selector"}
+                b: {$ref: "#/$defs/selector"}

@@ -1,0 +1,77 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+title: A site, which is one machine and its storage. docs/sites-and-experiments.md explains it.
+type: object
+additionalProperties: false
+required: [launcher, targets]
+properties:
+  schema_version: {type: integer, default: 1}
+  extends: {type: string, description: A site to start from. Its targets are kept only if this file names none.}
+  description: {type: string, default: ""}
+  launcher:
+    $ref: "#/$defs/command"
+    description: Starts MPI ranks. Knows {ranks}, {nodes}, {ranks_per_node}, {threads} and {cpus_per_rank}.
+  timeout: {type: number, format: duration, exclusiveMinimum: 0, description: When one command is given up.}
+  nodes:
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      count: {type: integer, minimum: 1, default: 1, description: The most that one job may use.}
+      cores: {format: integer, x-words: [auto], minimum: 1, default: auto}
+      threads_per_core: {type: integer, minimum: 1, default: 1}
+      oversubscription: {type: number, minimum: 1, default: 1, description: The most writers per processor.}
+      ranks_stand_in: {type: boolean, default: false, description: Runs N ranks on one node in place of N nodes.}
+  scheduler:
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      kind: {enum: [none, slurm], default: none}
+      partition: {type: string}
+      account: {type: string}
+      time_limit: {type: number, format: duration, exclusiveMinimum: 0, description: Of one job.}
+      options: {$ref: "#/$defs/command", default: [], description: Further options of sbatch.}
+  environment:
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      variables:
+        type: object
+        additionalProperties: {type: string}
+        propertyNames: {pattern: "^[A-Za-z_][A-Za-z0-9_]*$", x-problem: is not the name of a variable}
+        default: {}
+      setup: {type: array, items: {type: string}, default: [], description: Bash lines run before each command.}
+      wrapper: {$ref: "#/$defs/command", default: [], description: Goes between the launcher and the program.}
+  programs:
+    type: object
+    additionalProperties: false
+    default: {}
+    properties:
+      sheaf: {type: string, default: sheaf}
+      fio: {type: string, default: fio}
+      ior: {type: string, default: ior}
+  targets:
+    type: object
+    minProperties: 1
+    propertyNames: {pattern: "^[^./][^/]*$", x-problem: "names a file, so it cannot start with a dot or hold a slash"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [kind]
+      properties:
+        kind: {enum: ["null", disk, local-disk, lustre, cephfs, daos, rados, s3, xrootd]}
+        label: {type: string, description: What figures call it.}
+        path: {type: string, description: An existing folder.}
+        url: {type: string, description: Where an object store or server is.}
+        medium: {enum: [ssd, hdd, memory]}
+        lock_dir: {type: string, description: "For kind null: a folder for the side file of lock-file."}
+        bandwidth: {type: integer, format: size, minimum: 1, description: "Bytes a second, roughly, for first estimates."}
+        stands_in_for: {type: array, items: {enum: [lustre, cephfs, daos, rados, s3, xrootd, ssd, hdd]}, default: []}
+  inputs:
+    type: object
+    default: {}
+    description: Datasets for the workloads that read, each a list of paths or URLs.
+    additionalProperties: {type: array, minItems: 1, items: {type: string}}
+$defs:
+  command: {type: array, format: command, items: {type: string}}
