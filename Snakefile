@@ -1,9 +1,9 @@
 # Sweeps sheaf's settings on a site and reports what to use. docs/sweeps.md is the manual.
 #
-#   snakemake plan      --cores 1 --config site=SITE scale=paper    what would run, and what it costs
-#   snakemake preflight --cores 1 --config site=SITE scale=paper    checks the launcher and the targets
-#   snakemake           --cores 1 --config site=SITE scale=paper    measures what is missing, then reports
-#   snakemake figures   --cores 1 --config outdir=DIR               redraws everything from the records
+#   snakemake plan      --config site=SITE scale=paper    what would run, and what it costs
+#   snakemake preflight --config site=SITE scale=paper    checks the launcher and the targets
+#   snakemake           --config site=SITE scale=paper    measures what is missing, then reports
+#   snakemake figures   --config outdir=DIR               redraws everything from the records
 
 import sys
 
@@ -13,10 +13,25 @@ from workflows.session import MARKER, Session
 
 session = Session(config)
 
+# Jobs run one after another whatever --cores says, so it need not be given.
+if workflow.resource_settings.cores is None:
+    workflow.resource_settings.cores = 1
+
 
 onstart:
     session.start()
 
 
-include: "workflows/rules/report.smk"
+rule all:
+    """Measures what is missing and writes the report. Fails afterwards if a point failed or nothing was measured."""
+    input:
+        jobs=session.measurements,
+    localrule: True
+    params:
+        command=session.command("conclude"),
+    shell:
+        "{params.command}"
+
+
 include: "workflows/rules/measure.smk"
+include: "workflows/rules/report.smk"

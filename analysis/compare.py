@@ -25,12 +25,11 @@ def _index(results: Results) -> dict[str, tuple[str, str, Point]]:
     """Points by what they ran. Their ids would differ with the site's paths and launcher, which may be the change."""
     index: dict[str, tuple[str, str, Point]] = {}
     for experiment in results.experiments:
-        names = varied(point.labels for point in experiment.points)
         for point in (*experiment.points, *experiment.ceilings):
             if point.records:
                 cache = point.labels.get("page_cache")
                 key = json.dumps([point.tool, point.workload, point.target, point.parameters, cache], sort_keys=True)
-                name = text.settings(point.labels, None if point.is_ceiling else names)
+                name = text.settings(point.labels, None if point.is_ceiling else experiment.axes)
                 index.setdefault(key, (experiment.id, f"{point.tool}: {name}" if point.is_ceiling else name, point))
     return index
 

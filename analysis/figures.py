@@ -17,6 +17,8 @@ from . import style, text
 from .results import Experiment, Point, builds_of, varied
 from .store import Json
 
+_WIDTH = 10.5
+_MOST_LEGEND_ENTRIES = 48
 _QUANTITIES = {
     "bandwidth": "bandwidth",
     "entry_rate": "entry rate",
@@ -33,7 +35,7 @@ _STATISTICS = {
     "mean": "the mean",
     "median": "the median",
     "harmonic-mean": "the harmonic mean",
-    "over-mean-time": "the amount over the mean run time",
+    "over-mean-time": "the work done over the mean run time",
 }
 _ERRORS = {"sd": "one standard deviation", "ci90": "the 90 % interval", "ci95": "the 95 % interval"}
 _CEILING_DASHES = {"buffered": "-", "preallocated": "--", "direct": ":", "shared-file": "-.", "file-per-process": ":"}
@@ -101,14 +103,17 @@ class _Plot:
         self.panel_names: list[str] = [name for name in spec["panels"] if name != self.x]
         # An axis that the figure does not mention must not merge unlike points into one line.
         placed = {self.x, *self.panel_names, *spec["series"]}
-        extra = [name for name in ("target", *experiment.manifest["axes"]) if name not in placed]
         changing = varied(point.labels for point in points)
-        self.series_names: list[str] = [*spec["series"], *dict.fromkeys(n for n in extra if n in changing)]
+        extra = [name for name in experiment.axes if name not in placed and name in changing]
+        self.series_names: list[str] = [*spec["series"], *extra]
+        if self.x == "strategy" and self.x not in self.series_names:
+            self.series_names.append(self.x)
         self.looks = style.looks(list(_group(points, self.series_names)), self.series_names)
         self.values = list(dict.fromkeys(point.labels.get(self.x) for point in points))
         self.is_numeric = self.x != "compression" and all(type(v) is int and v > 0 for v in self.values)
         self.unit, self.factor = unit_of(experiment)
         self.legend: dict[str, Artist] = {}
+        self.highest = 0.0
 
     def position(self, value: Any) -> float:
         return float(value if self.is_numeric else self.values.index(value))
@@ -123,12 +128,13 @@ class _Plot:
             # Series are nudged apart, so that equal values do not hide each other.
             nudge = 0.1 * (index + 0.5) / len(self.looks) - 0.05
             xs = [x * 2**nudge if self.is_numeric else x + 4 * nudge for x, *_ in curve]
-            line: Json = {"color": look.colour, "linestyle": look.dashes if self.is_numeric else "none"}
-            axes.plot(xs, [y for _, y, *_ in curve], linewidth=1.4, **line)
-            for x, (_, y, error, point) in zip(xs, curve, strict=True):
-                face = "white" if point.oversubscribed else look.colour
-                bar = None if math.isnan(error) else error
-                axes.errorbar(x, y, bar, color=look.colour, marker=look.marker, mfc=face, ms=7, capsize=3, lw=1)
+            line: Json = {"color": look.colour, "linestyle": look.dashes}
+            ys, errors = [y for _, y, *_ in curve], [error for _, _, error, _ in curve]
+            axes.plot(xs, ys, linewidth=1.4, **line)
+            if not all(map(math.isnan, errors)):
+                axes.errorbar(xs, ys, errors, fmt="none", color=look.colour, capsize=3, linewidth=1)
+            faces = ["white" if point.oversubscribed else look.colour for *_, point in curve]
+            axes.scatter(xs, ys, 45, marker=look.marker, facecolors=faces, edgecolors=look.colour, zorder=3)
             label = text.settings(members[0].labels, self.series_names) or "sheaf"
             self.legend[label] = Line2D([], [], marker=look.marker, ms=7, **line)
 
@@ -163,8 +169,6 @@ class _Plot:
         axes.set_xticks(positions, [text.setting_value(self.x, value) for value in self.values])
         by_ranks = self.x == "nodes" and any(note.startswith("ranks") for note in self.experiment.stand_ins)
         axes.set_xlabel("ranks on one node (in place of nodes)" if by_ranks else self.x.lstrip("-").replace("_", " "))
-        if axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
-            axes.set_ylabel(f"{_QUANTITIES[self.experiment.metric]} ({self.unit})")
         if spec["log_y"]:
             axes.set_yscale("log")
             low, high = axes.get_ylim()
@@ -173,7 +177,7 @@ class _Plot:
             axes.yaxis.set_major_formatter(plain)
             axes.yaxis.set_minor_formatter(plain if high < 4 * low else some if high < 300 * low else NullFormatter())
         else:
-            axes.set_ylim(bottom=0)
+            axes.set_ylim(0, 1.08 * self.highest)
 
     def draw(self, area: SubFigure) -> None:
         panels = _group(self.experiment.measured, self.panel_names)
@@ -184,11 +188,30 @@ class _Plot:
             if self.experiment.metric == "bandwidth":
                 self.draw_ceilings(axes, points)
             axes.set_title(text.settings(points[0].labels, self.panel_names) or "Measured")
+        self.highest = max(axes.dataLim.ymax for axes in grid[: len(panels)]) or 1
         for axes in grid[: len(panels)]:
             self.label_axes(axes)
+        for axes in grid[::columns]:
+            axes.set_ylabel(f"{_QUANTITIES[self.experiment.metric]} ({self.unit})")
         for axes in grid[len(panels) :]:
             axes.set_visible(False)
-        area.legend(list(self.legend.values()), list(self.legend), loc="outside lower center", ncols=3, frameon=False)
+
+    def draw_legend(self, area: SubFigure, width: float) -> int:
+        """Returns the number of rows. `width` is in inches."""
+        labels = list(self.legend)[:_MOST_LEGEND_ENTRIES]
+        column_width = 0.75 + 0.068 * max(map(len, labels))
+        columns = max(1, min(4, int(width / column_width)))
+        rest = len(self.legend) - len(labels)
+        area.legend(
+            [self.legend[label] for label in labels],
+            labels,
+            loc="outside lower center",
+            ncols=columns,
+            frameon=False,
+            fontsize=8.5,
+            title=f"{rest} more series are named in the table only" if rest else None,
+        )
+        return math.ceil(len(labels) / columns)
 
 
 def _draw_published(area: SubFigure, published: Json) -> None:
@@ -217,13 +240,15 @@ def draw(experiment: Experiment) -> Figure:
     published = experiment.view.get("published")
     plot = _Plot(experiment)
     rows = math.ceil(len(_group(experiment.measured, plot.panel_names)) / 3)
-    figure = Figure(figsize=(10.5, 2.8 + 3 * rows), layout="constrained")
+    figure = Figure(layout="constrained")
     if published:
         measured, aside = figure.subfigures(1, 2, width_ratios=[2.3, 1], squeeze=False)[0]
         _draw_published(aside, published)
     else:
         measured = figure.subfigures(1, 1, squeeze=False)[0, 0]
     plot.draw(measured)
+    legend_rows = plot.draw_legend(measured, 0.68 * _WIDTH if published else _WIDTH)
+    figure.set_size_inches(_WIDTH, 2.1 + 3 * rows + 0.19 * legend_rows)
 
     heading = textwrap.fill(f"{experiment.id} · {title(experiment)}", 110)
     if experiment.stand_ins:

@@ -19,8 +19,6 @@ _MOST_ROWS = 300
 
 def _figure_section(experiment: Experiment, root: Path) -> Json:
     unit, factor = figures.unit_of(experiment)
-    shown = [experiment.view["figure"]["x"], *varied(point.labels for point in experiment.points)]
-    names = [name for name in ("target", *experiment.manifest["axes"]) if name in shown]
     rows = [row for row in tables.point_rows(experiment) if row["repeats"]]
     return {
         "id": experiment.id,
@@ -30,7 +28,7 @@ def _figure_section(experiment: Experiment, root: Path) -> Json:
         "image": base64.b64encode((root / "figures" / f"{experiment.id}.png").read_bytes()).decode(),
         "unit": unit,
         "factor": factor,
-        "names": list(dict.fromkeys(names)),
+        "names": experiment.axes,
         "rows": rows[:_MOST_ROWS],
         "left_out": max(0, len(rows) - _MOST_ROWS),
         "tools": [tool for tool in ("fio", "ior") if any(f"percent_of_{tool}" in row for row in rows)],

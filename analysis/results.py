@@ -86,6 +86,12 @@ class Experiment:
     def measured(self) -> list[Point]:
         return [point for point in self.points if point.records]
 
+    @cached_property
+    def axes(self) -> list[str]:
+        """The labels that tell the points apart."""
+        changing = varied(point.labels for point in self.points)
+        return [name for name in dict.fromkeys(["target", *self.manifest["axes"]]) if name in changing]
+
     @property
     def stand_ins(self) -> list[str]:
         return list(dict.fromkeys(note for point in self.measured for note in point.stand_ins))

@@ -53,6 +53,8 @@ def _read(path: Path) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         hint = "; indent with spaces" if "\\t" in str(error.problem) else ""
+        if "\u00a0".encode() in path.read_bytes():
+            hint += "; the file has no-break spaces, as text copied from a web page does, and YAML needs plain ones"
         raise mistake(path, (), f"{line}{error.problem}{hint}") from None
     except yaml.YAMLError:
         raise mistake(path, (), "is not UTF-8 text; save it as UTF-8") from None
@@ -112,13 +114,15 @@ class _Converter:
         if "enum" in rule:
             raise mistake(self.source, where, f"'{text}' is not valid; {suggest(text, rule['enum'])}")
         parser = values.PARSERS.get(rule.get("format") or str(rule.get("type")))
-        return self.parse(parser, text, where) if parser else text
+        return self.parse(parser, text, where, rule.get("x-words", ())) if parser else text
 
-    def parse(self, parser: Any, text: str, where: Where) -> Any:
+    def parse(self, parser: Callable[[str], Any], text: str, where: Where, words: Sequence[str] = ()) -> Any:
         try:
             return parser(text)
         except ValueError as error:
-            raise mistake(self.source, where, f"'{text}' {error}") from None
+            raise mistake(
+                self.source, where, f"'{text}' {error}" + "".join(f"; '{w}' also works" for w in words)
+            ) from None
 
     def mapping(self, value: Any, rule: Json, where: Where) -> Json:
         if not isinstance(value := value or {}, dict):

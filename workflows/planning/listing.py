@@ -6,7 +6,6 @@ from collections import Counter
 from tabulate import tabulate
 
 from analysis import text
-from analysis.results import varied
 
 from ..running import scratch
 from ..running.drivers import DRIVERS, Setting
@@ -35,11 +34,10 @@ def _table(rows: list[list[object]], *headers: str) -> str:
 
 def _commands(plan: Plan) -> list[str]:
     names = {}
-    for experiment, points in plan.points.items():
-        changing = varied(point.labels for point in points if point.tool == "sheaf")
-        for point in points:
-            shown = text.settings(point.labels, changing if point.tool == "sheaf" else ["mode", *changing])
-            names[point.id] = f"{experiment}: {shown}" + (" (oversubscribed)" if point.oversubscribed else "")
+    for experiment in plan.experiments:
+        for point in plan.points[experiment.id]:
+            shown = text.settings(point.labels, dict.fromkeys(["target", "mode", *experiment.axis_names]))
+            names[point.id] = f"{experiment.id}: {shown}" + (" (oversubscribed)" if point.oversubscribed else "")
     lines = []
     for job in plan.jobs:
         lines.append(f"## Job {job.name}")

@@ -1,16 +1,4 @@
-# These rules declare no output, so they run every time: records change without Snakemake's knowledge.
-
-
-rule all:
-    """Measures what is missing and writes the report. Fails afterwards if a point failed or nothing was measured."""
-    default_target: True
-    input:
-        jobs=session.measurements,
-    localrule: True
-    params:
-        command=session.command("conclude"),
-    shell:
-        "{params.command}"
+# No output is declared, so the rule runs every time: records change without Snakemake's knowledge.
 
 
 rule figures:

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# The real sheaf with the fault that $FAULT names, in the commands whose arguments contain $FAULT_IF.
+set -euo pipefail
+
+[[ -n ${FAULT-} && " $* " == *"${FAULT_IF-}"* ]] || exec sheaf "$@"
+
+output='' record='' previous=''
+for argument in "$@"; do
+  case $previous in
+    -o) output=$argument ;;
+    --json) record=$argument ;;
+  esac
+  previous=$argument
+done
+
+case $FAULT in
+  fail)
+    echo "sheaf: an injected failure" >&2
+    exit 1
+    ;;
+  hang)
+    echo half-written >"$output.partial"
+    exec sleep 100
+    ;;
+  corrupt)
+    sheaf "$@"
+    dd if=/dev/zero of="$output" bs=1 count=64 seek=$(($(stat -c %s "$output") / 2)) conv=notrunc status=none
+    ;;
+  edit)
+    sheaf "$@"
+    sed -i -E "$FAULT_EDIT" "$record"
+    ;;
+esac

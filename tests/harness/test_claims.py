@@ -1,0 +1,113 @@
+"""Every verdict can occur, for every shipped claim. All records here are made up."""
+
+import pytest
+
+from analysis import claims, results
+
+from .made_up import CLUSTER, invent, plan_of
+
+
+def as_published(labels):
+    """Bandwidths that have the shape that the papers describe."""
+    if labels["tool"] != "sheaf":
+        return 1e9 if labels["mode"] == "preallocated" else 7e8
+    if "variant" in labels:
+        per_thread = 25e6 if labels["compression"] else 600e6
+        threads = min(labels["threads"], 32) if labels["variant"] == "unbuffered" else labels["threads"]
+        disk = 1e12 if labels["kind"] == "null" else 0.9 * (1e9 if labels["preallocate"] else 7e8)
+        return min(per_thread * threads, disk)
+    if labels["strategy"] == "send-data" or (labels["strategy"], labels["kind"]) == ("aggregator-key", "lustre"):
+        return 1e9
+    return labels["nodes"] * (2e9 if labels["compression"] else 1e10)
+
+
+def otherwise(labels):
+    if labels["tool"] != "sheaf":
+        return 1e11
+    if "variant" in labels:
+        return {"unbuffered": 4e9, "buffered": 3e9}.get(labels["variant"], 1e9) / (1 + labels["preallocate"])
+    return {"send-data": 9e9, "aggregator-key": 5e9, "one-sided": 3e9}.get(labels["strategy"], 1e9)
+
+
+def verdicts(folder, experiments, rate, site=CLUSTER, scale="paper", **how):
+    return claims.judge(results.load(invent(plan_of(folder, experiments, site, scale=scale), rate, **how)))
+
+
+@pytest.mark.parametrize(
+    ("rate", "how", "expected"),
+    [
+        (as_published, {}, "reproduced"),
+        (otherwise, {}, "contradicted"),
+        (as_published, {"repeats": 1}, "inconclusive"),
+        (lambda _: None, {}, "inconclusive"),
+    ],
+    ids=["reproduced", "contradicted", "one repeat", "no records"],
+)
+def test_every_shipped_claim_can_get_each_verdict(tmp_path, rate, how, expected):
+    found = verdicts(tmp_path, "all", rate, **how)
+    assert len(found) >= 11
+    assert {(v.experiment, v.claim): v.verdict for v in found if v.verdict != expected} == {}
+
+
+def test_noise_is_inconclusive_rather_than_close(tmp_path):
+    (verdict,) = verdicts(tmp_path, "aggregation-fig4", as_published, noise=0.15)
+    assert (verdict.verdict, verdict.reason) == ("inconclusive", "the repeats scatter too much to decide")
+
+
+@pytest.mark.parametrize(
+    ("experiment", "site", "scale", "reason"),
+    [
+        ("aggregation-fig3", "local", "quick", "needs 2 nodes; the site has 1"),
+        ("aggregation-fig3", CLUSTER.replace("kind: lustre", "kind: cephfs"), "paper", "has no Lustre target"),
+        (
+            "aggregation-fig3",
+            CLUSTER.replace("kind: lustre", "kind: cephfs, stands_in_for: lustre"),
+            "paper",
+            "CephFS scratch stands in for Lustre",
+        ),
+        ("threads-fig3", CLUSTER.replace("cores: 128", "cores: 16"), "paper", "the site has 16"),
+        ("threads-fig3", CLUSTER, "quick", "needs 64 cores on one node; this scale uses 2"),
+    ],
+    ids=["one node", "no such storage", "stand-in", "few cores", "small scale"],
+)
+def test_what_the_site_lacks_is_not_testable_whatever_the_records_show(tmp_path, experiment, site, scale, reason):
+    found = verdicts(tmp_path, experiment, as_published, site, scale)
+    assert [verdict.verdict for verdict in found] == ["not-testable"] * 2
+    assert all(reason in verdict.reason for verdict in found)
+
+
+CUSTOM = """
+settings: {target: lustre, entries: 1000}
+axes: {nodes: [1, 4], direct_io: [no, yes], alignment: [4k, 1m]}
+ceilings: {tools: []}
+claims: {id: mine, text: Mine., comparisons: %s}
+"""
+
+
+def custom_rate(labels):
+    """Direct I/O is twice as fast on one node and no faster on four; only it suffers from a small alignment."""
+    direct = (2 if labels["nodes"] == 1 else 1) * (0.5 if labels["alignment"] == 4096 else 1)
+    return 1e9 * labels["nodes"] * (direct if labels["direct_io"] else 1)
+
+
+@pytest.mark.parametrize(
+    ("comparison", "expected"),
+    [
+        ("{a: {direct_io: no}, is: linear}", "reproduced"),
+        ("{a: {direct_io: yes}, is: linear}", "contradicted"),
+        ("{a: {direct_io: yes}, is: far-greater, b: {direct_io: no}, at: smallest}", "reproduced"),
+        ("{a: {direct_io: yes}, is: far-greater, b: {direct_io: no}, at: largest}", "contradicted"),
+        ("{a: {direct_io: yes}, is: close, b: {direct_io: no}}", "reproduced"),
+        ("{a: {direct_io: yes}, is: close, b: {direct_io: no}, at: each}", "contradicted"),
+        ("{a: {nodes: 4}, is: less, b: {nodes: 1}, metric: seconds}", "contradicted"),
+        ("{a: {nodes: 2}, is: less, b: {nodes: 1}}", "not-testable"),
+        (
+            "{a: {direct_io: yes, alignment: 1m}, is: far-greater, b: {direct_io: yes, alignment: 4k},"
+            " relative_to: {a: {direct_io: no, alignment: 1m}, b: {direct_io: no, alignment: 4k}}}",
+            "reproduced",
+        ),
+    ],
+)
+def test_relations(tmp_path, comparison, expected):
+    (verdict,) = verdicts(tmp_path, CUSTOM % comparison, custom_rate)
+    assert verdict.verdict == expected

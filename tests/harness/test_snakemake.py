@@ -1,0 +1,153 @@
+"""The Snakefile and ./run demo, as users call them."""
+
+import itertools
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from datetime import datetime
+
+from analysis.store import Store
+from workflows.config import documents
+
+from .made_up import CLUSTER, invent, plan_of
+from .sweeps import CHECKOUT, EXPERIMENT, SECONDS, SITE, rows
+
+
+def statuses(sweep):
+    return {row["experiment"]: row["status"] for row in rows(sweep.store.root / "status.csv")}
+
+
+def test_the_demo_at_smoke_scale(sweep):
+    command = ["bash", CHECKOUT / "scripts/tasks/demo", "scale=smoke"]
+    env = os.environ | {"SHEAF_SOURCE": str(CHECKOUT)}
+    done = subprocess.run(
+        command, cwd=sweep.folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=600
+    )
+    outdir = sweep.folder / "results/local-smoke"
+    assert done.returncode == 0, done.stdout
+    assert done.stdout.splitlines()[-1] == str(outdir / "report.html")
+
+    found = {row["experiment"]: row["status"] for row in rows(outdir / "status.csv")}
+    assert found == dict.fromkeys(documents.shipped("experiment"), "measured") | {"threads-fig5": "not-run"}
+    drawn = {path.name for path in (outdir / "figures").iterdir()}
+    assert drawn == {f"{name}.{kind}" for name in found if found[name] == "measured" for kind in ("pdf", "png")}
+    assert {row["verdict"] for row in rows(outdir / "claims.csv")} == {"not-testable", "inconclusive"}
+    assert {row["verified"] for row in rows(outdir / "results.csv") if row["target"] == "disk"} == {"True"}
+    assert list(outdir.rglob("*.root*")) == []
+
+    records = sorted(Store(outdir).records(), key=lambda record: record["provenance"]["started"])
+    for record in (record for record in records if record["tool"] == "sheaf"):
+        assert record["result"]["clusters"] >= 20 * record["parameters"]["ranks"] * record["parameters"]["threads"]
+    for first, second in itertools.pairwise(records):
+        started = [datetime.fromisoformat(record["provenance"]["started"]) for record in (first, second)]
+        assert (started[1] - started[0]).total_seconds() > first["wall_seconds"] - 0.01
+
+
+def test_a_failed_point_stops_nothing_else_and_is_all_that_runs_again(sweep):
+    failed = sweep.snakemake(env={"FAULT": "fail", "FAULT_IF": "--strategy local"})
+    assert failed.returncode != 0
+    assert "mine failed: sheaf write ended with status 1: sheaf: an injected failure" in failed.stderr
+    assert statuses(sweep) == {"mine": "failed"}
+    assert "an injected failure" in (sweep.store.root / "report.html").read_text()
+    (problem,) = sweep.store.problems().values()
+    assert "an injected failure" in (sweep.store.root / problem["log"]).read_text()
+    before = sweep.record_files()
+    assert len(before) == 1
+
+    again = sweep.snakemake()
+    assert again.returncode == 0, again.stderr
+    assert statuses(sweep) == {"mine": "measured"}
+    assert before.items() < sweep.record_files().items()
+    assert len(sweep.record_files()) == 2
+
+
+def test_the_same_command_resumes_after_a_kill(sweep):
+    sweep.define(EXPERIMENT.replace("[local, send-metadata]", "local"))
+    sweep.measure()
+    before = sweep.record_files()
+    sweep.define()
+    theirs = sweep.disk / "theirs.root"
+    theirs.touch()
+
+    env = os.environ | {"FAULT": "hang", "FAULT_IF": " write "}
+    with subprocess.Popen(sweep.command(), cwd=sweep.folder, env=env, start_new_session=True) as killed:
+        try:
+            deadline = time.monotonic() + SECONDS
+            while not list(sweep.disk.glob("*/*.partial")):
+                assert killed.poll() is None
+                assert time.monotonic() < deadline
+                time.sleep(0.05)
+            second = sweep.snakemake()
+        finally:
+            os.killpg(killed.pid, signal.SIGKILL)
+    assert second.returncode != 0
+    assert "another sweep is running" in second.stderr
+
+    resumed = sweep.snakemake()
+    assert resumed.returncode == 0, resumed.stderr
+    assert before.items() < sweep.record_files().items()
+    assert list(sweep.disk.iterdir()) == [theirs]
+
+
+def test_a_sweep_that_measures_nothing_fails(sweep):
+    done = sweep.snakemake(experiments="threads-fig5")
+    assert done.returncode != 0
+    assert "nothing was measured" in done.stderr
+    assert statuses(sweep) == {"threads-fig5": "not-run"}
+
+
+def test_a_mistake_is_one_line_without_a_traceback(sweep):
+    sweep.define(site=SITE.replace("kind: disk", "kind: dsik"))
+    done = sweep.snakemake()
+    assert done.returncode != 0
+    assert "my site.yaml: targets.disk.kind: 'dsik' is not valid; did you mean 'disk'?" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert not sweep.store.root.exists()
+
+
+def test_plan_and_preflight_measure_nothing(sweep):
+    planned = sweep.snakemake("plan")
+    assert planned.stdout == (sweep.store.root / "plan.txt").read_text()
+    assert "--strategy send-metadata" in planned.stdout
+    assert "Estimated node-hours" in planned.stdout
+
+    checked = sweep.snakemake("preflight")
+    assert checked.returncode == 0, checked.stderr
+    assert "preflight of disk" in checked.stderr
+    assert sweep.snakemake("preflight", env={"FAULT": "fail", "FAULT_IF": " probe "}).returncode != 0
+    assert not sweep.store.records_dir.exists()
+
+
+def test_cluster_jobs_are_chained_and_ask_for_their_nodes(sweep):
+    sweep.define(site=CLUSTER)
+    done = sweep.snakemake("--dry-run", experiments="aggregation-fig1", scale="paper")
+    jobs = re.findall(
+        r"^rule job:\n(?:    input: (\S+)\n)?    output: (\S+)\n(?:.*\n)*?    resources: (.*)", done.stdout, re.M
+    )
+    assert [job[0] for job in jobs] == ["", *(job[1] for job in jobs[:-1])]
+    for nodes, (_, _, resources) in zip((1, 2, 4, 8, 16), jobs, strict=True):
+        wanted = {f"nodes={nodes}", f"tasks={128 * nodes}", "cpus_per_task=2", "mpi=srun", "slurm_partition=cpu"}
+        assert wanted | {"slurm_extra=--exclusive"} <= set(resources.split(", "))
+    assert not sweep.store.root.exists()
+
+
+def test_figures_need_only_the_records(sweep):
+    source = invent(plan_of(sweep.folder / "elsewhere", "aggregation-fig3"), lambda _: 1e9)
+    shutil.copytree(source / "records", sweep.store.records_dir)
+    shutil.rmtree(sweep.folder / "elsewhere")
+    command = [sys.executable, "-m", "snakemake", "figures", "-s", CHECKOUT / "Snakefile"]
+    done = subprocess.run(
+        [*command, "--config", f"outdir={sweep.store.root}"],
+        cwd=sweep.folder,
+        env=os.environ | {"PATH": "/usr/bin:/bin"},  # No sheaf, MPI or ROOT.
+        capture_output=True,
+        text=True,
+        timeout=SECONDS,
+    )
+    assert done.returncode == 0, done.stderr
+    assert statuses(sweep) == {"aggregation-fig3": "measured"}
+    assert (sweep.store.root / "figures/aggregation-fig3.png").exists()
