@@ -1,10 +1,11 @@
 """The best measured write settings of each target, in the format that `sheaf --settings` loads."""
 
+import json
 import math
 from collections import defaultdict
 
 from . import stats
-from .results import Point, Results, builds_of, varied
+from .results import Experiment, Point, Results, builds_of, varied
 from .store import Json, write_document
 
 # What a settings file may hold.
@@ -22,10 +23,17 @@ _DEFAULT_COMPRESSION = 505
 def _is_candidate(point: Point) -> bool:
     ran = point.parameters
     writes_one_file = point.workload != "read" and not ran.get("separate_files") and "baseline" not in ran
-    return writes_one_file and not point.is_ceiling and point.state != "failed"
+    return writes_one_file and point.state != "failed"
 
 
-def _rank(points: list[Point]) -> Json:
+def _case(point: Point, experiment: Experiment) -> Json:
+    """A settings file can hold neither a volume nor a free-form option, so points that differ in one do not compete."""
+    names = [*_CASE, *(name for name in point.parameters if name.startswith("--"))]
+    volume = {"entries": point.labels["entries"]} if "entries" in experiment.axes else {}
+    return {"workload": point.workload} | {n: point.parameters[n] for n in names if n in point.parameters} | volume
+
+
+def _rank(case: Json, points: list[Point]) -> Json:
     """Orders one case's candidates. Those that a test cannot tell from the fastest are ties."""
     compared = varied(point.parameters for point in points)
     advised = [name for name in _LOADABLE if name in compared or name not in _ONLY_IF_COMPARED]
@@ -46,7 +54,7 @@ def _rank(points: list[Point]) -> Json:
     slower = stats.holm([ratio.p_value for ratio in ratios])
     rest = [describe(other) | {"share_of_best": ratio.value} for other, ratio in zip(others, ratios, strict=True)]
     return {
-        "case": {"workload": best.workload} | {n: best.parameters[n] for n in _CASE if n in best.parameters},
+        "case": case,
         "oversubscribed": best.oversubscribed,
         "best": describe(best),
         "ties": [entry for entry, is_slower in zip(rest, slower, strict=True) if not is_slower],
@@ -63,19 +71,22 @@ def _relevance(ranking: Json) -> tuple[int, ...]:
         case.get("compression", _DEFAULT_COMPRESSION) != 0,
         case["ranks"] * case["threads"],
         case["ranks"],
+        case.get("entries", 0),
     )
 
 
 def recommend(results: Results) -> dict[str, Json]:
     """A recommendation per target: its most relevant case on top, and every case under `cases`."""
-    cases: dict[str, dict[tuple[object, ...], list[Point]]] = defaultdict(lambda: defaultdict(list))
-    for point in filter(_is_candidate, results.points.values()):
-        cases[point.target][(point.workload, *(point.parameters.get(name) for name in _CASE))].append(point)
+    cases: dict[str, dict[str, dict[str, Point]]] = defaultdict(lambda: defaultdict(dict))
+    for experiment in results.experiments:
+        for point in filter(_is_candidate, experiment.measured):
+            cases[point.target][json.dumps(_case(point, experiment))][point.id] = point
 
     recommendations = {}
     for target, groups in sorted(cases.items()):
         manifest = next(e.manifest for e in results.experiments if target in e.manifest["targets"])
-        rankings = sorted(map(_rank, groups.values()), key=_relevance, reverse=True)
+        rankings = [_rank(json.loads(case), list(points.values())) for case, points in groups.items()]
+        rankings.sort(key=_relevance, reverse=True)
         recommendations[target] = {
             "settings": rankings[0]["best"]["settings"],
             "ties": [tie["settings"] for tie in rankings[0]["ties"]],
@@ -83,10 +94,10 @@ def recommend(results: Results) -> dict[str, Json]:
             "target": {"name": target, **manifest["targets"][target]},
             "site": manifest["site"]["name"],
             "scale": manifest["scale"],
-            "builds": list(builds_of(point for group in groups.values() for point in group)),
+            "builds": list(builds_of(point for group in groups.values() for point in group.values())),
             "cases": rankings,
         }
-    return recommendations
+    return dict(sorted(recommendations.items(), key=lambda item: item[1]["target"]["kind"] == "null"))
 
 
 def write_recommendations(results: Results, recommendations: dict[str, Json]) -> None:

@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from . import stats
+from . import stats, store
 from .store import Json, ResultError, Store, build_of
 
 
@@ -30,18 +30,10 @@ def metric_of(record: Json, metric: str) -> float:
     return float((entries if metric == "entry_rate" else record["bytes"]) / record["seconds"])
 
 
-@dataclass(frozen=True)
-class Point:
-    """One configuration. `labels` is what the experiment asked for; `parameters` is what ran on the site."""
+@dataclass(frozen=True, kw_only=True)
+class Point(store.Point):
+    """A planned point and what became of it."""
 
-    id: str
-    tool: str
-    workload: str
-    target: str
-    labels: Json
-    parameters: Json
-    stand_ins: list[str]
-    oversubscribed: bool
     state: str  # measured, unfinished, not-run or failed
     reason: str
     log: str
@@ -50,10 +42,6 @@ class Point:
     @property
     def is_ceiling(self) -> bool:
         return self.tool != "sheaf"
-
-    @property
-    def writers(self) -> int:
-        return int(self.parameters["ranks"] * self.parameters["threads"])
 
     def sample(self, metric: str) -> stats.Sample:
         return np.array([metric_of(record, metric) for record in self.records])
@@ -138,23 +126,22 @@ def _join(planned: Json, repeats: Json, records: list[Json], problem: Json | Non
             state, reason, log = problem["status"], problem["reason"], problem["log"]
         else:
             state, reason = "unfinished", "repeats are missing; the same command runs them"
-    labels = planned["labels"]
-    if labels.get("page_cache") == "cold" and any(record.get("page_cache") != "cold" for record in records):
-        labels = {**labels, "page_cache": "warm (eviction not confirmed)"}
-    kept = ("id", "tool", "workload", "target", "parameters", "stand_ins", "oversubscribed")
-    return Point(**{k: planned[k] for k in kept}, labels=labels, state=state, reason=reason, log=log, records=records)
+    if planned["labels"].get("page_cache") == "cold" and any(r.get("page_cache") != "cold" for r in records):
+        planned["labels"]["page_cache"] = "warm (eviction not confirmed)"
+    known = {field.name: planned[field.name] for field in fields(store.Point)}
+    return Point(**known, state=state, reason=reason, log=log, records=records)
 
 
 def load(root: Path, views: Mapping[str, Json] | None = None) -> Results:
     """Reads a result folder. `views` replaces the stored presentation of the experiments that it names."""
-    store = Store(root)
-    manifests = store.manifests()
+    folder = Store(root)
+    manifests = folder.manifests()
     if not manifests:
         raise ResultError(f"{root} holds no sweep (there is no records/*.manifest); name a sweep's outdir")
     records: dict[str, list[Json]] = defaultdict(list)
-    for record in store.records():
+    for record in folder.records():
         records[record["point"]].append(record)
-    problems = store.problems()
+    problems = folder.problems()
 
     experiments = []
     for manifest in manifests:

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,33 @@ _RECORD_KEYS = frozenset({"point", "repeat", "seconds", "bytes", "provenance"})
 
 class ResultError(Exception):
     """A result folder cannot be used. The message names the cause and what to do."""
+
+
+@dataclass(frozen=True)
+class Point:
+    """`labels` is what the experiment asks for. `parameters` is what runs, and with the site it makes the `id`."""
+
+    id: str
+    tool: str
+    workload: str
+    target: str
+    labels: Json
+    parameters: Json
+    stand_ins: list[str] = field(default_factory=list)
+    oversubscribed: bool = False
+    not_run: str = ""
+
+    @property
+    def nodes(self) -> int:
+        return int(self.parameters["nodes"])
+
+    @property
+    def ranks(self) -> int:
+        return int(self.parameters["ranks"])
+
+    @property
+    def writers(self) -> int:
+        return self.ranks * int(self.parameters["threads"])
 
 
 def write_atomically(path: Path, text: str) -> None:

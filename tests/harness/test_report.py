@@ -180,3 +180,11 @@ def test_compare_refuses_folders_with_nothing_in_common(tmp_path, outdir, capsys
     assert "no measured point in common" in capsys.readouterr().err
     assert main(["compare", str(outdir), str(tmp_path)]) == 1
     assert "holds no sweep" in capsys.readouterr().err
+
+
+def test_volumes_do_not_compete(tmp_path):
+    text = "settings: {target: ssd}\naxes: {entries: [1e3, 1e6], direct_io: [no, yes]}\nceilings: {tools: []}"
+    speeds = {(1000, False): 9e9, (1000, True): 1e8, (10**6, False): 5e8, (10**6, True): 1e9}
+    folder = invent(plan_of(tmp_path, text), lambda labels: speeds[labels["entries"], labels["direct_io"]])
+    advice = recommend.recommend(results.load(folder))["ssd"]
+    assert (advice["measured_at"]["entries"], advice["settings"]["direct_io"]) == (10**6, True)

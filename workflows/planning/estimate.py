@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, median
 
+from analysis.store import Point
+
 from ..config.documents import Json
 from ..config.site import Site
-from .points import Point
 from .workloads import SYNTHETIC, WORKLOADS
 
 # The synthetic workload.

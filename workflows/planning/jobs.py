@@ -5,12 +5,12 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from analysis.store import read_document, write_document
+from analysis.store import Point, read_document, write_document
 
 from ..config.documents import Json
 from ..config.site import Site
 from .estimate import Estimate
-from .points import Point, digest
+from .points import digest
 
 # Estimates are rough, and a job that is cut off wastes the measurement under way.
 _SAFETY = 1.5

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from functools import cache, cached_property
 
 from analysis.stats import needs_repeat
-from analysis.store import Json, Store, build_of, write_document
+from analysis.store import Json, Point, Store, build_of, write_document
 
 from ..config.experiment import Experiment, load_experiments
 from ..config.options import Options
@@ -16,7 +16,7 @@ from ..running import programs
 from .ceilings import plan_ceilings
 from .estimate import Estimator
 from .jobs import Job, Task, pack
-from .points import Identities, Point, environment_digest, plan_points
+from .points import Identities, environment_digest, plan_points
 
 
 class Plan:

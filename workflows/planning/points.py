@@ -3,11 +3,11 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from analysis.results import varied
+from analysis.store import Point
 
 from ..config.documents import Json, known_word, mistake
 from ..config.experiment import Experiment, without_unset
@@ -16,33 +16,6 @@ from ..errors import CannotRunError, suggest
 from .workloads import READ_OPTIONS, SYNTHETIC, WORKLOADS, WRITE_OPTIONS
 
 STRIPES = ("stripe_count", "stripe_size")
-
-
-@dataclass(frozen=True)
-class Point:
-    """`labels` is what the experiment asks for. `parameters` is what runs, and with the site it makes the `id`."""
-
-    id: str
-    tool: str
-    workload: str
-    target: str
-    labels: Json
-    parameters: Json
-    stand_ins: list[str] = field(default_factory=list)
-    oversubscribed: bool = False
-    not_run: str = ""
-
-    @property
-    def nodes(self) -> int:
-        return int(self.parameters["nodes"])
-
-    @property
-    def ranks(self) -> int:
-        return int(self.parameters["ranks"])
-
-    @property
-    def writers(self) -> int:
-        return self.ranks * int(self.parameters["threads"])
 
 
 def digest(content: Any) -> str:

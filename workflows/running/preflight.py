@@ -3,14 +3,13 @@
 import contextlib
 from pathlib import Path
 
-from analysis.store import Json, build_of
+from analysis.store import Json, Point, build_of
 from analysis.text import decimal_size
 
 from ..config.site import NAMES, STRIPED, Target
 from ..errors import CannotRunError, SweepError
 from ..planning.estimate import volume
 from ..planning.jobs import Order
-from ..planning.points import Point
 from . import programs, scratch
 
 # The estimate of a file's size is rough, and a full file system is slow.

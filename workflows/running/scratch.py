@@ -78,6 +78,11 @@ def try_lock(descriptor: int) -> bool:
     return True
 
 
+def _unlock(descriptor: int) -> None:
+    with contextlib.suppress(OSError):
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+
+
 @contextlib.contextmanager
 def exclusive(target: Target) -> Iterator[list[int]]:
     """Waits until no other sweep of this user measures on this node or in the target's folder. Yields the locks."""
@@ -93,4 +98,6 @@ def exclusive(target: Target) -> Iterator[list[int]]:
             if not try_lock(locks[-1]):
                 print(f"waiting for another measurement, which holds {path}", file=sys.stderr, flush=True)
                 fcntl.flock(locks[-1], fcntl.LOCK_EX)
+            # Closing alone would leave the lock with any daemon that a command has left behind.
+            stack.callback(_unlock, locks[-1])
         yield locks

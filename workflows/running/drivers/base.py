@@ -6,10 +6,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 
+from analysis.store import Point
+
 from ...config.documents import Json
 from ...config.site import Site
 from ...errors import SweepError
-from ...planning.points import Point
 from .. import programs
 from ..programs import Shell
 
