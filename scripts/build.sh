@@ -21,6 +21,6 @@ update_build() {
   export CCACHE_BASEDIR=$SHEAF_SOURCE CCACHE_NOHASHDIR=1
   configure_build
   cmake --build "$SHEAF_BUILD" --parallel "${SHEAF_JOBS:-$((cores < 16 ? cores : 16))}" |
-    sed -u '/^ninja: no work to do/d; /Built target /d' || die "the build failed"
+    sed -u '/^ninja: no work to do/d; /Re-checking globbed directories/d; /Built target /d' || die "the build failed"
   export PATH=$SHEAF_BUILD/bin:$PATH
 }

@@ -94,4 +94,6 @@ enter_environment() {
     *) die "SHEAF_ENV is '$SHEAF_ENV'; it must be 'managed' (the default) or 'active'" ;;
   esac
   export SHEAF_BUILD
+  # Containers and CI machines often have no other user.
+  if ((EUID == 0)); then export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1; fi
 }

@@ -1,0 +1,27 @@
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS sheaf/*.cpp)
+add_library(sheaf SHARED ${library_sources})
+add_library(sheaf::sheaf ALIAS sheaf)
+target_include_directories(sheaf PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>")
+target_link_libraries(sheaf
+  PUBLIC MPI::MPI_CXX ROOT::ROOTNTuple
+  PRIVATE ROOT::RIO ROOT::Tree Threads::Threads nlohmann_json::nlohmann_json plain::xxhash plain::zstd ${CMAKE_DL_LIBS})
+set_source_files_properties(sheaf/version.cpp PROPERTIES COMPILE_DEFINITIONS SHEAF_VERSION="${PROJECT_VERSION}")
+# Calls inside the library, such as those behind each Fill, need not go through the dynamic linker.
+target_compile_options(sheaf PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+set_target_properties(sheaf PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp workloads/*.cpp)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.hpp)
+add_custom_command(OUTPUT build_id.cpp
+  COMMAND "${CMAKE_COMMAND}" "-DSOURCES=${CMAKE_CURRENT_SOURCE_DIR}" -DOUTPUT=build_id.cpp
+          -P "${PROJECT_SOURCE_DIR}/cmake/WriteBuildId.cmake"
+  DEPENDS ${library_sources} ${command_sources} ${headers}
+  VERBATIM)
+add_executable(sheaf-command ${command_sources} "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
+target_link_libraries(sheaf-command PRIVATE sheaf ROOT::RIO CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+set_target_properties(sheaf-command PROPERTIES
+  OUTPUT_NAME sheaf
+  INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+set_target_properties(sheaf sheaf-command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+install(TARGETS sheaf sheaf-command)

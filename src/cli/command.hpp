@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/job.hpp"
+#include "sheaf/options.hpp"
+
+namespace CLI {
+class App;
+}
+
+namespace sheaf::cli {
+
+/// Declares one subcommand's arguments. It keeps the parser's large header out of the subcommands.
+/// The variables given must outlive the parse.
+class Arguments {
+ public:
+  explicit Arguments(CLI::App& app) : app_(&app) {}
+
+  void Examples(const std::string& text);
+  void Input(const std::string& name, std::string& value, const std::string& help);
+  void Inputs(const std::string& name, std::vector<std::string>& values, const std::string& help);
+  void Required(const std::string& flags, const std::string& valueName, std::string& value, const std::string& help);
+  void Optional(const std::string& flags, const std::string& valueName, std::string& value, const std::string& help);
+  void Choice(const std::string& flags, std::string& value, const std::vector<std::string>& allowed, const std::string& help);
+  /// May be repeated, and takes values separated by commas.
+  void List(const std::string& flags, const std::string& valueName, std::vector<std::string>& values, const std::string& help);
+  void Flag(const std::string& flags, bool& value, const std::string& help);
+
+  struct Common {
+    std::string json;
+  };
+  void Add(Common& common);
+
+  struct Parallel {
+    int threads = 1;
+    bool showsProgress = false;
+  };
+  void Add(Parallel& parallel);
+
+  /// The options of every command that writes.
+  struct Writing {
+    std::string output;
+    std::string settingsFile;
+    std::map<std::string, std::string> given;
+
+    /// The settings file first, then the command line. Also starts MPI, which a strategy may need even alone.
+    WriteOptions Resolve(Job& job) const;
+  };
+  void Add(Writing& writing);
+
+ private:
+  CLI::App* app_;
+};
+
+using Action = std::function<void(Job&)>;
+
+struct Command {
+  const char* name;
+  const char* summary;
+  /// Declares the arguments, and returns what to do once they are parsed.
+  Action (*declare)(Arguments);
+};
+
+Action DeclareWrite(Arguments arguments);
+Action DeclareCopy(Arguments arguments);
+Action DeclareRead(Arguments arguments);
+Action DeclareVerify(Arguments arguments);
+Action DeclareRecover(Arguments arguments);
+Action DeclareProbe(Arguments arguments);
+
+/// Parses the command line and runs what it asks for. Throws UsageError if it is wrong.
+void RunCommandLine(int argc, char** argv, Job& job);
+
+}  // namespace sheaf::cli

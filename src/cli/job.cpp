@@ -1,0 +1,108 @@
+#include "cli/job.hpp"
+
+#include <TError.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <format>
+#include <iostream>
+#include <optional>
+
+namespace sheaf::cli {
+namespace {
+
+std::atomic<int> receivedSignal = 0;
+
+std::optional<std::int64_t> NumberIn(const char* variable) {
+  const char* text = std::getenv(variable);
+  return text == nullptr ? std::nullopt : ParseInteger(text);
+}
+
+/// How many tasks the innermost launcher says that it started, if it says.
+std::optional<std::int64_t> LauncherTasks() {
+  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const auto tasks = NumberIn(variable)) return tasks;
+  }
+  return std::nullopt;
+}
+
+bool IsLaunched() {
+  // A step of one task without a process manager is how Slurm runs any plain command.
+  return LauncherTasks().value_or(1) > 1 || NumberIn("OMPI_COMM_WORLD_SIZE") || NumberIn("PMIX_RANK") ||
+         NumberIn("PMI_RANK") || NumberIn("PALS_RANKID");
+}
+
+void HandleSignals() {
+  struct sigaction action{};
+  action.sa_handler = [](int number) { receivedSignal = number; };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGTERM, &action, nullptr);  // Slurm and mpirun may each send one.
+  action.sa_flags |= static_cast<int>(SA_RESETHAND);  // A second Ctrl-C ends the process at once.
+  sigaction(SIGINT, &action, nullptr);
+}
+
+}  // namespace
+
+Job::~Job() {
+  if (!ownsMpi_) return;
+  group_.Free();
+  MPI_Finalize();
+}
+
+void Job::StartMpi(bool isNeededAlone) {
+  if (ownsMpi_ || !(isNeededAlone || IsLaunched())) return;
+  const auto tasks = LauncherTasks();
+  int level = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level);
+  ownsMpi_ = true;
+  group_ = Group(MPI_COMM_WORLD);
+  if (tasks && *tasks > group_.Size()) {
+    throw Error(std::format("the launcher started {} tasks, but MPI sees {}; use a launcher that fits this MPI, such "
+                            "as srun --mpi=pmix, and let its environment through",
+                            *tasks, group_.Size()));
+  }
+}
+
+workloads::Team Job::MakeTeam(int threads, bool showsProgress) {
+  HandleSignals();
+  workloads::Team team{.group = group_, .threads = threads, .onProgress = {}, .interruption = {}};
+  if (showsProgress) team.onProgress = [this](std::uint64_t done, std::uint64_t total) { bar_.Show(done, total); };
+  team.interruption = []() -> std::optional<std::string> {
+    if (receivedSignal == 0) return std::nullopt;
+    return std::format("stopped by {}", receivedSignal == SIGTERM ? "SIGTERM" : "SIGINT");
+  };
+  return team;
+}
+
+void Job::Print(const std::string& line) {
+  bar_.Clear();
+  if (group_.IsRoot()) std::cout << line + "\n" << std::flush;
+}
+
+void Job::Warn(const std::string& text) {
+  bar_.Clear();
+  PrintWarning(text);
+}
+
+void Job::PrintError(const std::string& text) {
+  bar_.Clear();
+  // Names come from files too, and an error is one line.
+  std::string line = "sheaf: " + text;
+  std::ranges::replace_if(line, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
+  if (group_.IsRoot()) std::cerr << line + "\n";
+}
+
+void QuietenRoot() {
+  std::signal(SIGXFSZ, SIG_IGN);  // Passing `ulimit -f` is then a failed write like any other.
+  if (std::getenv("SHEAF_VERBOSE") != nullptr) return;
+  gErrorIgnoreLevel = kFatal;
+  SetErrorHandler([](int level, bool aborts, const char* location, const char* message) {
+    if (level < kFatal && !aborts) return;
+    std::cerr << std::format("sheaf: ROOT gave up in {}: {}; an input may be damaged\n", location, message);
+    std::_Exit(1);
+  });
+}
+
+}  // namespace sheaf::cli

@@ -1,0 +1,64 @@
+#include "sheaf/probe.hpp"
+
+#include <format>
+#include <memory>
+
+#include "cli/command.hpp"
+#include "cli/result_record.hpp"
+
+namespace sheaf::cli {
+namespace {
+
+struct ProbeArguments {
+  std::string folder;
+  Arguments::Common common;
+};
+
+void Run(const ProbeArguments& given, Job& job) {
+  const ResultRecord record(job, "probe", given.common.json, {});
+  const Group& group = job.GetGroup();
+  const Probe probe = group.UsesMpi() ? ProbeFolder(group.Comm(), given.folder) : ProbeFolder(given.folder);
+
+  const auto line = [&](const char* name, const std::string& value) { job.Print(std::format("{:<15}{}", name, value)); };
+  const auto yesOrNo = [](bool value) { return value ? "yes" : "no"; };
+  const Striping& striping = probe.layout.striping;
+  line("file system", std::format("{} at {} ({})", probe.layout.fileSystem, probe.mountPoint, probe.mountOptions));
+  line("free", FormatVolume(static_cast<double>(probe.freeBytes)));
+  line("block size", FormatSize(probe.layout.blockSize));
+  line("stripes", striping.count ? std::format("{} of {}", *striping.count, FormatSize(striping.size.value_or(0))) : "none");
+  line("alignment", FormatSize(probe.alignment));
+  line("Direct I/O", probe.directIoAlignment != 0 ? "yes, in multiples of " + FormatSize(probe.directIoAlignment) : "no");
+  line("preallocation", yesOrNo(probe.canPreallocate));
+  line("locks", yesOrNo(probe.hasLocks));
+  if (group.Size() > 1) {
+    line("shared", std::format("{} ({} ranks on {})", yesOrNo(probe.isShared), group.Size(), Count(group.Nodes(), "node", "nodes")));
+  }
+  record.Write({{"path", given.folder},
+                {"file_system", probe.layout.fileSystem},
+                {"mount_point", probe.mountPoint},
+                {"mount_options", probe.mountOptions},
+                {"block_size", probe.layout.blockSize},
+                {"free_bytes", probe.freeBytes},
+                {"writable", true},
+                {"direct_io", probe.directIoAlignment != 0},
+                {"direct_io_alignment", probe.directIoAlignment != 0 ? Json(probe.directIoAlignment) : Json()},
+                {"preallocate", probe.canPreallocate},
+                {"locks", probe.hasLocks},
+                {"alignment", probe.alignment},
+                {"layout", ToJson(probe.layout)},
+                {"shared", probe.isShared}});
+}
+
+}  // namespace
+
+Action DeclareProbe(Arguments arguments) {
+  const auto given = std::make_shared<ProbeArguments>();
+  arguments.Input("DIR", given->folder, "The folder; a small file is created in it and removed");
+  arguments.Add(given->common);
+  arguments.Examples(
+      "  sheaf probe $SCRATCH\n"
+      "  srun -N 2 sheaf probe $SCRATCH --json probe.json");
+  return [given](Job& job) { Run(*given, job); };
+}
+
+}  // namespace sheaf::cli

@@ -1,0 +1,76 @@
+#include "sheaf/recover.hpp"
+
+#include <format>
+#include <memory>
+
+#include "cli/command.hpp"
+#include "cli/result_record.hpp"
+#include "sheaf/version.hpp"
+
+namespace sheaf::cli {
+namespace {
+
+struct RecoverArguments {
+  std::string input;
+  std::string output;
+  bool inPlace = false;
+  Arguments::Common common;
+};
+
+void Report(const Recovery& result, Job& job, Json& fields) {
+  fields["datasets"] = fields["writers"] = Json::array();
+  for (const auto& dataset : result.datasets) {
+    job.Print(std::format("  {}: {} in {}", dataset.name, Count(dataset.entries, "entry", "entries"),
+                          Count(dataset.clusters, "cluster", "clusters")));
+    fields["datasets"].push_back({{"name", dataset.name}, {"entries", dataset.entries}, {"clusters", dataset.clusters}});
+    for (const auto& writer : result.writers) {
+      if (writer.dataset != dataset.name) continue;
+      job.Print(std::format("    rank {} writer {}: {} in {}{}", writer.rank, writer.writer,
+                            Count(writer.entries, "entry", "entries"), Count(writer.clusters, "cluster", "clusters"),
+                            writer.missingClusters > 0 ? std::format(", {} missing before its last", writer.missingClusters) : ""));
+      fields["writers"].push_back({{"dataset", writer.dataset},
+                                   {"rank", writer.rank},
+                                   {"writer", writer.writer},
+                                   {"entries", writer.entries},
+                                   {"clusters", writer.clusters},
+                                   {"missing_clusters", writer.missingClusters}});
+    }
+  }
+}
+
+void Run(const RecoverArguments& given, Job& job) {
+  const ResultRecord record(job, "recover", given.common.json, {given.input, given.output});
+  const Group& group = job.GetGroup();
+  Initialize();
+  Recovery result;
+  const double seconds = workloads::TimeTogether(group, [&] {
+    group.Together([&] {
+      if (group.IsRoot()) result = Recover(given.input, given.output, {.inPlace = given.inPlace, .onWarning = {}});
+    });
+  });
+  const Summary& summary = result.summary;
+  job.Print(std::format("{}: recovered {}; skipped {}", given.output, Count(summary.entries, "entry", "entries"),
+                        Count(result.damagedClusters, "damaged cluster", "damaged clusters")));
+  Json fields{{"entries", summary.entries},           {"seconds", seconds},
+              {"payload_bytes", summary.payloadBytes}, {"uncompressed_bytes", summary.uncompressedBytes},
+              {"file_bytes", summary.fileBytes},       {"clusters", summary.clusters},
+              {"damaged_clusters", result.damagedClusters}};
+  Report(result, job, fields);
+  record.Write(fields);
+}
+
+}  // namespace
+
+Action DeclareRecover(Arguments arguments) {
+  const auto given = std::make_shared<RecoverArguments>();
+  arguments.Input("FILE", given->input, "An unfinished or damaged file of sheaf's");
+  arguments.Required("-o,--output", "OUT", given->output, "The valid file to make");
+  arguments.Flag("--in-place", given->inPlace, "Finish FILE itself and rename it to OUT, on the same file system");
+  arguments.Add(given->common);
+  arguments.Examples(
+      "  sheaf recover out.root.partial -o saved.root\n"
+      "  sheaf recover out.root.partial -o saved.root --in-place");
+  return [given](Job& job) { Run(*given, job); };
+}
+
+}  // namespace sheaf::cli

@@ -1,0 +1,136 @@
+#include "cli/result_record.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <format>
+#include <fstream>
+
+#include "sheaf/storage/descriptor.hpp"
+#include "sheaf/version.hpp"
+
+namespace sheaf::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kSchemaVersion = 1;
+
+/// Such as /dev/stdout, which a rename must not replace.
+bool IsWrittenInPlace(const fs::path& path) {
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(path, ignored);
+  return fs::exists(status) && !fs::is_regular_file(status);
+}
+
+void CheckPlace(const fs::path& path, const std::vector<std::string>& dataFiles) {
+  std::error_code ignored;
+  for (const std::string& other : dataFiles) {
+    const bool isSame = fs::weakly_canonical(fs::absolute(path), ignored) == fs::weakly_canonical(fs::absolute(other, ignored), ignored);
+    if (isSame && !fs::is_character_file(path, ignored)) {
+      throw UsageError(std::format("--json would overwrite '{}'; name another file", other));
+    }
+  }
+  const fs::path needed = IsWrittenInPlace(path) ? path : FolderOf(path);
+  if (const bool isFolder = fs::is_directory(path, ignored); isFolder || access(needed.c_str(), W_OK) != 0) {
+    const int code = isFolder ? EISDIR : errno;
+    throw SystemError(std::format("cannot write the record '{}'", path.string()), code);
+  }
+}
+
+void Store(const fs::path& path, const std::string& text) {
+  const fs::path working = IsWrittenInPlace(path) ? path : fs::path(std::format("{}.{}.tmp", path.string(), getpid()));
+  std::ofstream file(working);
+  file << text;
+  file.close();
+  if (file && (working == path || rename(working.c_str(), path.c_str()) == 0)) return;
+  const int code = errno;
+  if (working != path) unlink(working.c_str());
+  throw SystemError(std::format("the work is done, but cannot write the record '{}'", path.string()), code);
+}
+
+std::uint64_t PeakRssBytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss * kKiB;
+}
+
+template <typename T>
+Json OrNull(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json ToJson(const WriteOptions& options) {
+  Json settings;
+  for (const WriteOptions::Setting& setting : options.List()) {
+    Json& slot = settings[setting.key];
+    const auto store = [&]<typename T>(const T& value) {
+      if constexpr (!std::is_same_v<T, std::monostate>) slot = value;
+    };
+    std::visit(store, setting.value);
+  }
+  return settings;
+}
+
+}  // namespace
+
+Json ToJson(const Layout& layout) {
+  return {{"file_system", layout.fileSystem},
+          {"block_size", layout.blockSize},
+          {"stripe_count", OrNull(layout.striping.count)},
+          {"stripe_size", OrNull(layout.striping.size)}};
+}
+
+std::string Count(std::uint64_t count, const char* one, const char* many) {
+  return std::format("{} {}", count, count == 1 ? one : many);
+}
+
+ResultRecord::ResultRecord(Job& job, std::string command, std::string path, const std::vector<std::string>& dataFiles)
+    : job_(&job), command_(std::move(command)), path_(std::move(path)) {
+  job.GetGroup().Together([&] {
+    if (!path_.empty() && job.GetGroup().IsRoot()) CheckPlace(path_, dataFiles);
+  });
+}
+
+void ResultRecord::Write(const Json& fields) const {
+  const Group& group = job_->GetGroup();
+  const double peakRss = group.Max(static_cast<double>(PeakRssBytes()));
+  group.Together([&] {
+    if (path_.empty() || !group.IsRoot()) return;
+    Json record{{"schema_version", kSchemaVersion}, {"command", command_}};
+    if (!fields.is_null()) record.update(fields);
+    record["peak_rss_bytes"] = static_cast<std::uint64_t>(peakRss);
+    record["ranks"] = group.Size();
+    record["nodes"] = group.Nodes();
+    record["versions"] = GetVersions();
+    record["versions"]["build"] = kBuildId;
+    Store(path_, record.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  });
+}
+
+void ResultRecord::Report(const workloads::WriteResult& result, int threads, const Json& moreSettings) const {
+  const Summary& summary = result.summary;
+  const auto payload = static_cast<double>(summary.payloadBytes);
+  job_->Print(std::format("{}{}: {}, {} in {:.2f} s ({}/s)", result.outputs.front(),
+                          result.outputs.size() > 1 ? std::format(" and {} more", result.outputs.size() - 1) : "",
+                          Count(summary.entries, "entry", "entries"), FormatVolume(static_cast<double>(summary.fileBytes)),
+                          result.seconds, FormatVolume(payload / result.seconds)));
+  Json settings = ToJson(result.options);
+  settings.update(moreSettings);
+  Write({{"entries", summary.entries},
+         {"seconds", result.seconds},
+         {"payload_bytes", summary.payloadBytes},
+         {"uncompressed_bytes", summary.uncompressedBytes},
+         {"file_bytes", summary.fileBytes},
+         {"padding_bytes", summary.paddingBytes},
+         {"clusters", summary.clusters},
+         {"threads", threads},
+         {"outputs", result.outputs},
+         {"settings", settings},
+         {"layout", ToJson(result.layout)},
+         {"phases", summary.phases}});
+}
+
+}  // namespace sheaf::cli

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "cli/job.hpp"
+#include "sheaf/storage/layout.hpp"
+#include "workloads/write_job.hpp"
+
+namespace sheaf::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// A hash of the sources of the library and the command.
+extern const char* const kBuildId;
+
+/// What --json writes. All calls are collective.
+class ResultRecord {
+ public:
+  /// Fails now, not after the work, if `path` cannot be written or is one of `dataFiles`. An empty path asks for none.
+  ResultRecord(Job& job, std::string command, std::string path, const std::vector<std::string>& dataFiles);
+
+  /// Writes `fields` and what every record has. The file appears whole or not at all.
+  void Write(const Json& fields) const;
+  /// Prints a line about a finished write, and writes its record.
+  void Report(const workloads::WriteResult& result, int threads, const Json& moreSettings = Json::object()) const;
+
+ private:
+  Job* job_;
+  std::string command_;
+  std::string path_;
+};
+
+Json ToJson(const Layout& layout);
+
+/// "1 entry", "2 entries".
+std::string Count(std::uint64_t count, const char* one, const char* many);
+
+}  // namespace sheaf::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <stdexcept>
+#include <string>
+
+namespace sheaf {
+
+/// Something failed. The message is one line that names the cause.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The caller asked for something that cannot work as asked: a bad option, name or call order.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A system call failed. The message is "`action`: the system's reason".
+class SystemError : public Error {
+ public:
+  SystemError(const std::string& action, int code);
+  int GetCode() const { return code_; }
+
+ private:
+  int code_;
+};
+
+using Warn = std::function<void(const std::string&)>;
+/// Prints "sheaf: warning: ..." on standard error.
+void PrintWarning(const std::string& text);
+
+/// The first line of any exception's message, without ROOT's back-trace.
+std::string Describe(const std::exception& error);
+
+}  // namespace sheaf

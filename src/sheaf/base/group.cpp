@@ -1,0 +1,192 @@
+#include "sheaf/base/group.hpp"
+
+#include <algorithm>
+#include <array>
+#include <format>
+#include <optional>
+
+#include "sheaf/base/clock.hpp"
+
+namespace sheaf {
+namespace {
+
+/// Strategies use small tags of their own.
+constexpr int kGatherTag = 100;
+
+void Wait(MPI_Request& request, Backoff backoff = Backoff()) {
+  for (int done = 0;; backoff.Pause()) {
+    CheckMpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "waiting for another rank");
+    if (done != 0) return;
+  }
+}
+
+/// Starts one transfer per piece of at most `limit` bytes, and waits for each.
+void InPieces(std::size_t size, std::uint64_t limit, const std::function<int(std::size_t, int, MPI_Request*)>& start) {
+  for (std::size_t done = 0; done < size; done += limit) {
+    const auto count = static_cast<int>(std::min<std::uint64_t>(limit, size - done));
+    MPI_Request request = MPI_REQUEST_NULL;
+    CheckMpi(start(done, count, &request), "exchanging data with another rank");
+    // Without RDMA, a long message only moves while both sides poll.
+    Wait(request, count > 64 * 1024 ? Backoff(std::chrono::microseconds(50)) : Backoff());
+  }
+}
+
+}  // namespace
+
+void CheckMpi(int status, const char* action) {
+  if (status == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> reason{};
+  int length = 0;
+  MPI_Error_string(status, reason.data(), &length);
+  throw Error(std::format("MPI failed while {}: {}", action, reason.data()));
+}
+
+Group::Group(MPI_Comm comm, std::uint64_t maxMessageSize) : maxMessageSize_(maxMessageSize) {
+  int initialized = 0;
+  int finalized = 0;
+  MPI_Initialized(&initialized);
+  MPI_Finalized(&finalized);
+  if (initialized == 0 || finalized != 0) {
+    throw UsageError("MPI is not running; call MPI_Init_thread first, or use the overload without a communicator");
+  }
+  if (comm == MPI_COMM_NULL) throw UsageError("the communicator is MPI_COMM_NULL");
+
+  CheckMpi(MPI_Comm_dup(comm, &comm_), "duplicating the communicator");
+  MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
+  MPI_Comm_rank(comm_, &rank_);
+  MPI_Comm_size(comm_, &size_);
+
+  MPI_Comm node = MPI_COMM_NULL;
+  int rankInNode = 0;
+  CheckMpi(MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node), "counting nodes");
+  MPI_Comm_rank(node, &rankInNode);
+  MPI_Comm_free(&node);
+  nodes_ = static_cast<int>(Sum(rankInNode == 0 ? 1 : 0));
+}
+
+void Group::Free() {
+  if (UsesMpi()) MPI_Comm_free(&comm_);
+}
+
+void Group::SendRaw(ByteView bytes, int destination, int tag) const {
+  InPieces(bytes.size(), maxMessageSize_, [&](std::size_t first, int count, MPI_Request* request) {
+    return MPI_Isend(&bytes[first], count, MPI_BYTE, destination, tag, comm_, request);
+  });
+}
+
+void Group::ReceiveRaw(std::span<char> bytes, int source, int tag) const {
+  InPieces(bytes.size(), maxMessageSize_, [&](std::size_t first, int count, MPI_Request* request) {
+    return MPI_Irecv(&bytes[first], count, MPI_BYTE, source, tag, comm_, request);
+  });
+}
+
+void Group::Send(ByteView bytes, int destination, int tag) const {
+  SendRaw(Encoder().U64(bytes.size()).View(), destination, tag);
+  SendRaw(bytes, destination, tag);
+}
+
+Bytes Group::Receive(int source, int tag) const {
+  Bytes size(8, '\0');
+  ReceiveRaw(size, source, tag);
+  Bytes bytes(Decoder(size).U64(), '\0');
+  ReceiveRaw(bytes, source, tag);
+  return bytes;
+}
+
+int Group::Probe(int tag) const {
+  int found = 0;
+  MPI_Status status;
+  CheckMpi(MPI_Iprobe(MPI_ANY_SOURCE, tag, comm_, &found, &status), "looking for messages");
+  return found != 0 ? status.MPI_SOURCE : -1;
+}
+
+void Group::Reduce(void* values, std::size_t count, MPI_Datatype type, MPI_Op operation) const {
+  if (size_ == 1) return;
+  MPI_Request request = MPI_REQUEST_NULL;
+  CheckMpi(MPI_Iallreduce(MPI_IN_PLACE, values, static_cast<int>(count), type, operation, comm_, &request),
+           "meeting the other ranks");
+  Wait(request);
+}
+
+std::vector<std::uint64_t> Group::Sums(std::vector<std::uint64_t> values) const {
+  Reduce(values.data(), values.size(), MPI_UINT64_T, MPI_SUM);
+  return values;
+}
+
+std::vector<double> Group::Maxima(std::vector<double> values) const {
+  Reduce(values.data(), values.size(), MPI_DOUBLE, MPI_MAX);
+  return values;
+}
+
+Bytes Group::Broadcast(Bytes bytes, int root) const {
+  if (size_ == 1) return bytes;
+  bytes.resize(Sum(rank_ == root ? bytes.size() : 0));
+  InPieces(bytes.size(), maxMessageSize_, [&](std::size_t first, int count, MPI_Request* request) {
+    return MPI_Ibcast(&bytes[first], count, MPI_BYTE, root, comm_, request);
+  });
+  return bytes;
+}
+
+void Group::Gather(ByteView bytes, const std::function<void(ByteView)>& take) const {
+  if (!IsRoot()) {
+    Send(bytes, 0, kGatherTag);
+    return;
+  }
+  take(bytes);
+  for (int rank = 1; rank < size_; ++rank) take(Receive(rank, kGatherTag));
+}
+
+void Group::Together(const std::function<void()>& step) const {
+  if (size_ == 1) {
+    step();
+    return;
+  }
+  std::optional<Bytes> report;
+  try {
+    step();
+  } catch (const std::exception& error) {
+    report = Encoder().U8(dynamic_cast<const UsageError*>(&error) != nullptr ? 1 : 0).Blob(Describe(error)).Take();
+  }
+  const int culprit = size_ - static_cast<int>(Max(report ? size_ - rank_ : 0));
+  if (culprit == size_) return;
+
+  const Bytes agreed = Broadcast(report.value_or(""), culprit);
+  Decoder decoder(agreed);
+  const bool isUsage = decoder.U8() != 0;
+  const std::string cause(decoder.Blob());
+  // A wrong request is usually the same everywhere, and then the rank says nothing.
+  if (isUsage) throw UsageError(culprit == 0 ? cause : std::format("rank {}: {}", culprit, cause));
+  throw Error(cause.starts_with("rank ") ? cause : std::format("rank {}: {}", culprit, cause));
+}
+
+Bytes Group::OnRoot(const std::function<Bytes()>& step) const {
+  Bytes result;
+  Together([&] {
+    if (IsRoot()) result = step();
+  });
+  return Broadcast(std::move(result));
+}
+
+void Group::RequireEqual(const std::string& subject, const std::vector<std::string>& description) const {
+  if (size_ == 1) return;
+  const std::vector<std::string> expected = DecodeLines(Broadcast(EncodeLines(description)));
+  Together([&] {
+    if (const auto difference = FirstDifference(description, "this rank", expected, "rank 0")) {
+      throw UsageError(std::format("the ranks disagree on {}: {}", subject, *difference));
+    }
+  });
+}
+
+Bytes EncodeLines(const std::vector<std::string>& lines) {
+  Encoder encoder;
+  for (const std::string& line : lines) encoder.Blob(line);
+  return encoder.Take();
+}
+
+std::vector<std::string> DecodeLines(ByteView bytes) {
+  std::vector<std::string> lines;
+  for (Decoder decoder(bytes); !decoder.AtEnd();) lines.emplace_back(decoder.Blob());
+  return lines;
+}
+
+}  // namespace sheaf

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sheaf/base/bytes.hpp"
+#include "sheaf/base/text.hpp"
+
+namespace sheaf {
+
+/// Throws Error with MPI's reason unless `status` is MPI_SUCCESS.
+void CheckMpi(int status, const char* action);
+
+/// The ranks that work on one thing, or a single process that never calls MPI.
+///
+/// Waiting for another rank sleeps instead of spinning, and no message exceeds the limit given, so any size can be
+/// sent. A Group is a handle that may be copied. Releasing it is collective, so only Free does that.
+class Group {
+ public:
+  Group() = default;
+  /// Collective. Works on a duplicate of `comm`, so that its messages never meet the application's.
+  explicit Group(MPI_Comm comm, std::uint64_t maxMessageSize = kGiB);
+  /// Collective.
+  void Free();
+
+  int Rank() const { return rank_; }
+  int Size() const { return size_; }
+  bool IsRoot() const { return rank_ == 0; }
+  bool UsesMpi() const { return comm_ != MPI_COMM_NULL; }
+  MPI_Comm Comm() const { return comm_; }
+  /// How many shared-memory nodes the ranks run on.
+  int Nodes() const { return nodes_; }
+  /// The ranks must agree on the limit.
+  void SetMaxMessageSize(std::uint64_t size) { maxMessageSize_ = size; }
+
+  void Send(ByteView bytes, int destination, int tag) const;
+  Bytes Receive(int source, int tag) const;
+  /// For a receiver that knows the size.
+  void SendRaw(ByteView bytes, int destination, int tag) const;
+  void ReceiveRaw(std::span<char> bytes, int source, int tag) const;
+  /// A rank whose message with `tag` is waiting, or -1.
+  int Probe(int tag) const;
+
+  // Everything below is collective.
+
+  void Barrier() const { Sum(0); }
+  std::uint64_t Sum(std::uint64_t value) const { return Sums({value}).front(); }
+  std::vector<std::uint64_t> Sums(std::vector<std::uint64_t> values) const;
+  double Max(double value) const { return Maxima({value}).front(); }
+  std::vector<double> Maxima(std::vector<double> values) const;
+  Bytes Broadcast(Bytes bytes, int root = 0) const;
+  /// Hands each rank's bytes to `take` on rank 0, in rank order. `take` must not throw.
+  void Gather(ByteView bytes, const std::function<void(ByteView)>& take) const;
+
+  /// Runs `step` on each rank. If it throws anywhere, every rank throws the lowest such rank's error.
+  void Together(const std::function<void()>& step) const;
+  /// Runs `step` on rank 0 and returns its result, or throws its error, on every rank.
+  Bytes OnRoot(const std::function<Bytes()>& step) const;
+  /// Throws on every rank, naming the first difference, unless all ranks describe `subject` as rank 0 does.
+  void RequireEqual(const std::string& subject, const std::vector<std::string>& description) const;
+
+ private:
+  void Reduce(void* values, std::size_t count, MPI_Datatype type, MPI_Op operation) const;
+
+  MPI_Comm comm_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int size_ = 1;
+  int nodes_ = 1;
+  std::uint64_t maxMessageSize_ = kGiB;
+};
+
+Bytes EncodeLines(const std::vector<std::string>& lines);
+std::vector<std::string> DecodeLines(ByteView bytes);
+
+}  // namespace sheaf

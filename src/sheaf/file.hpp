@@ -1,0 +1,76 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <typeinfo>
+
+#include "sheaf/dataset.hpp"
+#include "sheaf/options.hpp"
+#include "sheaf/summary.hpp"
+
+namespace sheaf {
+
+class Session;
+
+/// One ROOT file that any number of ranks and threads write.
+///
+/// Collective calls are made by one thread of every rank, in the same order, and have the same outcome on all.
+/// The file is NAME.partial until Commit gives it its name.
+class File {
+ public:
+  /// Collective.
+  static File Create(MPI_Comm comm, const std::string& path, const WriteOptions& options = {});
+  /// For the threads of one process. Never calls MPI.
+  static File Create(const std::string& path, const WriteOptions& options = {});
+
+  File(File&& other) noexcept = default;
+  File& operator=(File&& other) noexcept;
+  /// Makes no collective call and publishes nothing. Without Commit or Abort before, it says so and, if other ranks
+  /// would be left waiting, calls MPI_Abort.
+  ~File();
+
+  /// Collective. All ranks give equal models, which cannot change afterwards. `name` may be "folder/name".
+  Dataset AddDataset(const std::string& name, std::unique_ptr<ROOT::RNTupleModel> model);
+  /// Collective. A dataset with the schema of `source`, to be filled with Writer::Copy.
+  Dataset AddDataset(const std::string& name, const Source& source);
+
+  /// Stores a copy of an object that has a dictionary, such as a histogram or a string. Any rank, any thread.
+  /// As in a TFile, another object of the same name becomes its next cycle, here in rank order.
+  template <typename T>
+  void AddObject(const std::string& name, const T& object) {
+    static_assert(std::is_class_v<T>, "pass an object, not a pointer or a C string");
+    if constexpr (std::is_polymorphic_v<T>) {
+      AddObject(name, dynamic_cast<const void*>(&object), typeid(object));
+    } else {
+      AddObject(name, &object, typeid(T));
+    }
+  }
+  void AddObject(const std::string& name, const void* object, const std::type_info& type);
+
+  /// Collective, once this rank's threads have stopped filling. Closes the writers that are still open, syncs, and
+  /// publishes. Throws on every rank if anything failed on any, naming that rank and its cause.
+  Summary Commit();
+  /// Collective, and meets the other ranks' Commit, which then fails with `cause`. Writes out what the open writers
+  /// hold and syncs, but publishes nothing. Returns the path of the unfinished file, or nothing if it held no entry
+  /// and was removed. Does nothing more on a file that is already closed.
+  std::optional<std::string> Abort(const std::string& cause);
+
+  /// The error that Commit will report for this rank, if there is one yet: a chance to stop early. Thread-safe.
+  std::optional<std::string> GetFailure() const;
+  /// The options in force, with "auto" resolved.
+  const WriteOptions& GetOptions() const;
+  /// As read back from the file system.
+  const Layout& GetLayout() const;
+
+ private:
+  explicit File(std::shared_ptr<Session> session) : session_(std::move(session)) {}
+  Session& Open() const;
+
+  std::shared_ptr<Session> session_;
+};
+
+}  // namespace sheaf

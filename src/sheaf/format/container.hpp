@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sheaf/base/byte_source.hpp"
+#include "sheaf/format/head.hpp"
+#include "sheaf/format/key.hpp"
+
+namespace sheaf {
+
+/// A key that a directory lists.
+struct ListedKey {
+  std::string path;
+  Key key;
+  bool isNewest = true;  ///< No key of this path has a higher cycle.
+};
+
+/// Reads the directories of any finished ROOT file. Unlike TFile, it checks every length and never guesses.
+/// Its errors do not name the file.
+class Container {
+ public:
+  explicit Container(std::shared_ptr<const ByteSource> source);
+
+  const ByteSource& Source() const { return *source_; }
+  const Head& GetHead() const { return head_; }
+  /// Everything but the directories themselves.
+  const std::vector<ListedKey>& Keys() const { return keys_; }
+
+  /// The header that is stored at `offset`, which must say that it is there.
+  Key ReadKey(std::uint64_t offset) const;
+  /// Uncompressed.
+  Bytes ReadPayload(const Key& key) const;
+  TypeSet ReadStreamerInfo() const;
+  /// Throws unless the key is as listed, and it and the streamer info decompress. Call it before ROOT reads the
+  /// object: ROOT goes on with whatever a failed decompression leaves in its buffer.
+  void CheckObject(const Key& listed) const;
+
+ private:
+  void List(Span keyList, const std::string& prefix, std::vector<std::uint64_t>& seen);
+
+  std::shared_ptr<const ByteSource> source_;
+  Head head_;
+  std::vector<ListedKey> keys_;
+  mutable std::once_flag streamerInfoChecked_;
+};
+
+/// The ranges that hold a page or envelope of `stored.length` bytes, in order: several if it was chunked.
+std::vector<Span> LocateBlob(const ByteSource& source, Span stored, std::uint64_t maxKeySize);
+void ReadBlob(const ByteSource& source, std::uint64_t offset, std::uint64_t maxKeySize, std::span<char> to);
+
+}  // namespace sheaf

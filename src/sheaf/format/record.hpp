@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sheaf/base/pages.hpp"
+#include "sheaf/base/text.hpp"
+
+namespace sheaf {
+
+using Uuid = std::array<char, 16>;
+
+constexpr ByteView kRecordMagic = "SHEAFREC";
+constexpr std::uint16_t kRecordVersion = 1;
+/// Magic, version, kind, size, file UUID and own offset: the part that no later version may change.
+constexpr std::size_t kRecordPrefixSize = 40;
+constexpr std::uint64_t kMaxRecordSize = 512 * kMiB;
+
+enum class RecordKind : std::uint8_t { kSchema = 1, kCluster = 2 };
+
+/// What is written with every schema and cluster, so that the footer can be built from the file alone.
+/// docs/format.md specifies the encoding.
+struct Record {
+  RecordKind kind = RecordKind::kCluster;
+  Uuid file{};
+  std::uint64_t offset = 0;  ///< Of the record itself.
+  std::uint32_t dataset = 0;
+  std::uint64_t schemaHash = 0;
+  std::uint32_t rank = 0;
+  std::uint32_t writer = 0;    ///< Counts a rank's writers of this dataset.
+  std::uint64_t sequence = 0;  ///< Counts a writer's clusters.
+  std::optional<std::array<std::uint64_t, 2>> orderKey;
+  std::uint64_t maxKeySize = 0;
+  std::uint64_t payloadBytes = 0;
+  std::uint64_t uncompressedBytes = 0;
+  std::uint64_t paddingBytes = 0;
+  std::uint64_t pagesDigest = 0;  ///< Ties the pages to the record: the sum of PageDigest over them.
+  std::vector<Span> keys;         ///< The TFile keys that hold pages and record. The record is in the last.
+  ClusterPages content;
+  Bytes attachment;  ///< A schema, or the classes that the cluster's streamer fields hold.
+};
+
+/// One page's share of Record::pagesDigest.
+std::uint64_t PageDigest(std::uint32_t column, std::size_t pageInColumn, ByteView sealed);
+
+/// Does not depend on any offset, so it is known before the record has a place.
+std::uint64_t EncodedSize(const Record& record);
+Bytes EncodeRecord(const Record& record);
+
+struct RecordPrefix {
+  std::uint64_t size = 0;
+  Uuid file{};
+  std::uint64_t offset = 0;
+};
+
+/// Nothing unless `bytes` start like a record.
+std::optional<RecordPrefix> DecodeRecordPrefix(ByteView bytes);
+
+/// A record that is whole but of a later format. It must stop a reader, not be skipped as damage.
+class NewerFormatError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Throws Error if the record is damaged.
+Record DecodeRecord(ByteView bytes);
+
+/// Moves every offset in the record.
+void Relocate(Record& record, std::uint64_t distance);
+
+struct NamedSchema {
+  std::string name;
+  Schema schema;
+};
+
+Bytes EncodeSchemaAttachment(const NamedSchema& schema);
+NamedSchema DecodeSchemaAttachment(ByteView attachment);
+/// No types give no bytes.
+Bytes EncodeTypesAttachment(const TypeSet& types);
+TypeSet DecodeTypesAttachment(ByteView attachment);
+
+}  // namespace sheaf

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "sheaf/base/buffer.hpp"
+#include "sheaf/base/bytes.hpp"
+
+namespace sheaf {
+
+using WriteAt = std::function<void(std::uint64_t offset, ByteView bytes)>;
+
+/// Collects consecutive bytes in an aligned buffer, and passes them on whenever it is full.
+class Stager {
+ public:
+  /// Starts at `offset`. `buffer` is lent, so that its memory can serve one extent after another.
+  Stager(Buffer& buffer, std::size_t bufferSize, std::uint64_t offset, WriteAt write);
+
+  /// Of the next byte.
+  std::uint64_t Offset() const { return offset_ + used_; }
+  void Append(ByteView bytes);
+  void FillWithZerosTo(std::uint64_t offset);
+  /// Passes on what is left.
+  void Flush();
+
+ private:
+  /// Marks up to `size` bytes of the buffer as used, and returns them.
+  std::span<char> Claim(std::uint64_t size);
+
+  std::span<char> memory_;
+  std::size_t used_ = 0;
+  std::uint64_t offset_;
+  WriteAt write_;
+};
+
+}  // namespace sheaf

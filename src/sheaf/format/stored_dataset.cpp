@@ -1,0 +1,96 @@
+#include "sheaf/format/stored_dataset.hpp"
+
+#include <ROOT/RNTupleDescriptor.hxx>
+#include <algorithm>
+#include <format>
+#include <numeric>
+
+#include "sheaf/base/checksum.hpp"
+#include "sheaf/rootio/compression.hpp"
+
+namespace sheaf {
+
+StoredDataset::StoredDataset(const Container& container, const Key& anchor) : source_(&container.Source()) {
+  const rootio::Anchor decoded = rootio::DecodeAnchor(container.ReadPayload(anchor));
+  maxKeySize_ = decoded.maxKeySize;
+  descriptor_ = rootio::LoadDescriptor(decoded, [&](const rootio::EnvelopeLink& link) {
+    source_->Require({.offset = 0, .length = link.stored.length});
+    Bytes stored(link.stored.length, '\0');
+    ReadBlob(*source_, link.stored.offset, maxKeySize_, stored);
+    envelopes_.push_back(link.stored);
+    return rootio::Unzip(stored, link.size);
+  });
+  for (const auto& cluster : descriptor_->GetClusterIterable()) {
+    clusters_.push_back(
+        {.id = cluster.GetId(), .firstEntry = cluster.GetFirstEntryIndex(), .entries = cluster.GetNEntries()});
+  }
+  std::ranges::sort(clusters_, {}, &Cluster::firstEntry);
+
+  std::uint64_t next = 0;
+  for (const Cluster& cluster : clusters_) {
+    if (cluster.firstEntry != next) throw Error(std::format("no cluster starts at entry {}", next));
+    next += cluster.entries;
+  }
+  if (next != Entries()) throw Error(std::format("its clusters hold {} of its {} entries", next, Entries()));
+}
+
+std::uint64_t StoredDataset::Entries() const { return descriptor_->GetNEntries(); }
+
+std::uint64_t StoredDataset::SchemaHash() const { return descriptor_->GetOnDiskHeaderXxHash3(); }
+
+std::vector<std::uint64_t> StoredDataset::AllColumns() const {
+  std::vector<std::uint64_t> columns(descriptor_->GetNPhysicalColumns());
+  std::iota(columns.begin(), columns.end(), 0);
+  return columns;
+}
+
+StoredColumn StoredDataset::Locate(const Cluster& cluster, std::uint64_t column) const {
+  const auto& description = descriptor_->GetClusterDescriptor(cluster.id);
+  StoredColumn stored;
+  if (!description.ContainsColumn(column)) return stored;
+  stored.suppressed = description.GetColumnRange(column).IsSuppressed();
+  if (stored.suppressed) return stored;
+
+  stored.compression = description.GetColumnRange(column).GetCompressionSettings().value_or(0);
+  const std::uint64_t bits = descriptor_->GetColumnDescriptor(column).GetBitsOnStorage();
+  for (const auto& info : description.GetPageRange(column).GetPageInfos()) {
+    StoredPage& page = stored.pages.emplace_back();
+    page.elements = info.GetNElements();
+    page.packedSize = ((page.elements * bits) + 7) / 8;
+    const ROOT::RNTupleLocator& locator = info.GetLocator();
+    if (locator.GetType() == ROOT::RNTupleLocator::kTypePageZero) continue;
+    if (locator.GetType() != ROOT::RNTupleLocator::kTypeFile) throw Error("a page is not stored in this file");
+    page.hasChecksum = info.HasChecksum();
+    page.span = {.offset = locator.GetPosition<std::uint64_t>(),
+                 .length = locator.GetNBytesOnStorage() + (page.hasChecksum ? kChecksumSize : 0)};
+  }
+  return stored;
+}
+
+std::vector<StoredColumn> StoredDataset::Load(const Cluster& cluster, std::span<const std::uint64_t> columns) {
+  std::vector<StoredColumn> loaded;
+  loaded.reserve(columns.size());
+  std::vector<Span> spans;
+  for (const std::uint64_t column : columns) {
+    for (const StoredPage& page : loaded.emplace_back(Locate(cluster, column)).pages) spans.push_back(page.span);
+  }
+
+  const std::vector<ByteView> blobs = reader_.Read(*source_, spans, maxKeySize_);
+  auto blob = blobs.begin();
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    for (StoredPage& page : loaded[i].pages) {
+      page.bytes = *blob++;
+      if (!page.hasChecksum) continue;
+      if (!HasValidChecksum(page.bytes)) {
+        const auto field = descriptor_->GetColumnDescriptor(columns[i]).GetFieldId();
+        throw Error(std::format("the checksum of the page at offset {} is wrong (field '{}', entries {} to {})",
+                                page.span.offset, descriptor_->GetQualifiedFieldName(field), cluster.firstEntry,
+                                cluster.firstEntry + cluster.entries - 1));
+      }
+      page.bytes.remove_suffix(kChecksumSize);
+    }
+  }
+  return loaded;
+}
+
+}  // namespace sheaf

@@ -1,0 +1,143 @@
+#include "sheaf/format/tail.hpp"
+
+#include <algorithm>
+#include <format>
+#include <limits>
+#include <list>
+
+#include "sheaf/format/extent.hpp"
+#include "sheaf/rootio/compression.hpp"
+#include "sheaf/rootio/envelopes.hpp"
+#include "sheaf/rootio/types.hpp"
+
+namespace sheaf {
+namespace {
+
+/// ROOT does not compress smaller keys either.
+constexpr std::size_t kSmallestToCompress = 256;
+
+/// Lays out directories and the keys that they list, in memory: a directory points ahead to its key list.
+class DirectoryWriter {
+ public:
+  DirectoryWriter(std::uint64_t offset, std::uint32_t compression) : start_(offset), compression_(compression) {}
+
+  /// Writes the objects whose paths start with `prefix`, then the key list of `directory`, and returns its place.
+  Span WriteContents(const Key& directory, const std::string& prefix, const std::vector<const StoredObject*>& objects) {
+    std::vector<Key> listed;
+    std::map<std::string, std::uint16_t> cycles;
+    std::map<std::string, std::vector<const StoredObject*>> folders;
+    for (const StoredObject* object : objects) {
+      const std::string name = object->path.substr(prefix.size());
+      if (const std::size_t slash = name.find('/'); slash != std::string::npos) {
+        folders[name.substr(0, slash)].push_back(object);
+        continue;
+      }
+      Key key = MakeKey(object->className, name, object->title);
+      key.directory = directory.span.offset;
+      key.cycle = ++cycles[name];
+      if (key.cycle > std::numeric_limits<std::int16_t>::max()) {
+        throw Error(std::format("more than 32767 objects are named '{}'", object->path));
+      }
+      // ROOT takes the first key of a name for its newest cycle.
+      const auto place = key.cycle == 1 ? listed.end() : std::ranges::find(listed, name, &Key::name);
+      listed.insert(place, WriteKey(key, object->payload, true));
+    }
+    for (const auto& [name, contents] : folders) {
+      if (cycles.contains(name)) throw Error(std::format("'{}{}' names both an object and a folder", prefix, name));
+      listed.push_back(WriteFolder(directory, prefix + name, contents));
+    }
+
+    Encoder list;
+    list.U32(listed.size());
+    for (const Key& key : listed) list.Raw(EncodeKey(key));
+    Key key = MakeKey(directory.className, directory.name, directory.title);
+    key.directory = directory.span.offset;
+    return WriteKey(key, list.View(), false).span;
+  }
+
+  Key WriteKey(Key key, ByteView payload, bool mayCompress) {
+    const Bytes stored = rootio::Zip(payload, mayCompress && payload.size() > kSmallestToCompress ? compression_ : 0);
+    key.span = {.offset = Offset(), .length = key.headerSize + stored.size()};
+    key.objectSize = payload.size();
+    bytes_ += EncodeKey(key) + stored;
+    return key;
+  }
+
+  std::uint64_t Offset() const { return start_ + bytes_.size(); }
+  ByteView View() const { return bytes_; }
+
+ private:
+  Key WriteFolder(const Key& parent, const std::string& path, const std::vector<const StoredObject*>& objects) {
+    Key key = MakeKey("TDirectory", LeafName(path), LeafName(path));
+    key.directory = parent.span.offset;
+    key = WriteKey(key, Bytes(kDirectorySize, '\0'), false);
+    const Directory directory{.offset = key.span.offset,
+                              .parent = parent.span.offset,
+                              .nameBytes = key.headerSize,
+                              .keyList = WriteContents(key, path + "/", objects)};
+    bytes_.replace(key.Payload().offset - start_, kDirectorySize, EncodeDirectory(directory, RandomUuid()));
+    return key;
+  }
+
+  std::uint64_t start_;
+  std::uint32_t compression_;
+  Bytes bytes_;
+};
+
+StoredObject WriteEnvelopes(const Catalog::Dataset& dataset, std::uint32_t compression, Stager& stager) {
+  const auto store = [&](ByteView envelope) -> rootio::EnvelopeLink {
+    const Bytes stored = rootio::Zip(envelope, compression);
+    Extent extent(stored, {.maxKeySize = dataset.maxKeySize});
+    extent.MoveTo(stager.Offset());
+    extent.Emit(stager);
+    return {.stored = {.offset = extent.BlobOffset(), .length = stored.size()}, .size = envelope.size()};
+  };
+  std::vector<const ClusterPages*> clusters;
+  clusters.reserve(dataset.clusters.size());
+  for (const Record& record : dataset.clusters) clusters.push_back(&record.content);
+
+  StoredObject anchor;
+  anchor.path = dataset.schema.name;
+  anchor.className = rootio::kAnchorClass;
+  anchor.types = dataset.schema.schema.types;
+  anchor.types.insert(dataset.streamedTypes.begin(), dataset.streamedTypes.end());
+  anchor.payload = rootio::StoreEnvelopes(dataset.schema.schema.header, clusters, dataset.streamedTypes,
+                                          dataset.maxKeySize, store, anchor.types);
+  return anchor;
+}
+
+/// The free list has one segment, from the end of the file on. ROOT extends it as it needs, but takes it to reach
+/// at least its limit for 32-bit offsets.
+Span WriteFreeList(const Head& head, DirectoryWriter& writer) {
+  constexpr std::uint64_t kSegmentSize = 18;
+  constexpr std::uint16_t kWideSegment = 1001;
+  constexpr std::uint64_t kStep = 1'000'000'000;
+  const Key key = MakeKey("TFile", head.name, head.title);
+  const std::uint64_t end = writer.Offset() + key.headerSize + kSegmentSize;
+  const std::uint64_t last = std::max(2 * kStep, RoundUp(end + 1, kStep));
+  return writer.WriteKey(key, Encoder().U16(kWideSegment).U64(end).U64(last).View(), false).span;
+}
+
+}  // namespace
+
+Head WriteTail(const Catalog& catalog, Head head, Stager& stager) {
+  std::list<StoredObject> anchors;
+  std::vector<const StoredObject*> objects;
+  for (const auto& [index, dataset] : catalog.Datasets()) {
+    objects.push_back(&anchors.emplace_back(WriteEnvelopes(dataset, head.compression, stager)));
+  }
+  for (const StoredObject& object : catalog.Objects()) objects.push_back(&object);
+  TypeSet types;
+  for (const StoredObject* object : objects) types.insert(object->types.begin(), object->types.end());
+
+  DirectoryWriter writer(stager.Offset(), head.compression);
+  head.keyList = writer.WriteContents(MakeKey("TFile", head.name, head.title, kFirstKeyOffset), "", objects);
+  const Key info = MakeKey("TList", "StreamerInfo", "Doubly linked list");
+  head.streamerInfo = writer.WriteKey(info, rootio::EncodeStreamerInfoKey(types, info.headerSize), true).span;
+  head.freeList = WriteFreeList(head, writer);
+  head.end = writer.Offset();
+  stager.Append(writer.View());
+  return head;
+}
+
+}  // namespace sheaf

@@ -1,0 +1,42 @@
+// local: the threads of one process share an atomic offset.
+#include <atomic>
+#include <format>
+
+#include "sheaf/base/clock.hpp"
+#include "sheaf/placement/registry.hpp"
+
+namespace sheaf {
+namespace {
+
+class Local final : public OffsetStrategy {
+ public:
+  explicit Local(const PlacementContext& context) : OffsetStrategy(context), next_(context.firstOffset) {}
+
+  void Place(Extent& extent, Lane& lane) override {
+    std::unique_lock lock(writeMutex_, std::defer_lock);
+    if (Context().writesUnderLock) {
+      const ScopedTimer timer(lane.reserveSeconds);
+      lock.lock();
+    }
+    OffsetStrategy::Place(extent, lane);
+  }
+
+ protected:
+  std::uint64_t Reserve(std::uint64_t length) override { return next_.fetch_add(length); }
+
+ private:
+  std::atomic<std::uint64_t> next_;
+  std::mutex writeMutex_;
+};
+
+}  // namespace
+
+std::unique_ptr<Strategy> MakeLocal(const PlacementContext& context) {
+  if (context.group.Size() > 1) {
+    throw UsageError(std::format("the strategy local is for one process, and there are {} ranks; use send-metadata",
+                                 context.group.Size()));
+  }
+  return std::make_unique<Local>(context);
+}
+
+}  // namespace sheaf

@@ -1,0 +1,78 @@
+#include "sheaf/placement/locked_counter.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "sheaf/base/checksum.hpp"
+
+namespace sheaf {
+namespace {
+
+constexpr const char* kAlternative = "use the strategy send-metadata or one-sided";
+
+}  // namespace
+
+LockedCounter::LockedCounter(const Group& group, const Descriptor& file, Span block, std::uint64_t first)
+    : file_(&file), block_(block) {
+  const auto together = [&](const auto& step) {
+    group.Together([&] {
+      try {
+        step();
+      } catch (const SystemError& error) {
+        if (!MeansNoLocks(error)) throw;
+        throw Error(std::format("{}; the file system offers no locks, so {}", error.what(), kAlternative));
+      }
+    });
+  };
+  together([&] {
+    if (!group.IsRoot()) return;
+    file.Lock(block);
+    Store(first);
+  });
+  together([&] {
+    if (!group.IsRoot() && !file.IsLockedByOthers(block)) {
+      throw Error(std::format("locks on '{}' do not reach from one rank to another, as on Lustre mounted with "
+                              "localflock; {}",
+                              file.Path(), kAlternative));
+    }
+  });
+  together([&] {
+    if (group.IsRoot()) file.Unlock(block);
+  });
+}
+
+std::uint64_t LockedCounter::Load() {
+  const std::span<char> bytes = buffer_.Reserve(block_.length);
+  const bool isWhole = file_->ReadAt(block_.offset, bytes) == bytes.size();
+  const std::uint64_t value = LoadLittleEndian(bytes.data());
+  if (!isWhole || !HasValidChecksum({bytes.data(), 8 + kChecksumSize}) || value < highest_) {
+    throw Error(std::format("the shared offset in '{}' is damaged or stale; {}", file_->Path(), kAlternative));
+  }
+  return value;
+}
+
+void LockedCounter::Store(std::uint64_t value) {
+  const std::span<char> bytes = buffer_.Reserve(block_.length);
+  std::ranges::fill(bytes, '\0');
+  StoreLittleEndian(value, bytes.data());
+  StoreLittleEndian(Checksum({bytes.data(), 8}), &bytes[8]);
+  file_->WriteAt(block_.offset, {bytes.data(), bytes.size()});
+  highest_ = value;
+}
+
+std::uint64_t LockedCounter::Advance(std::uint64_t length) {
+  const std::scoped_lock lock(mutex_);
+  file_->Lock(block_);
+  std::uint64_t offset = 0;
+  try {
+    offset = Load();
+    Store(offset + length);
+  } catch (...) {
+    file_->Unlock(block_);  // The other ranks must reach Commit to hear of this.
+    throw;
+  }
+  file_->Unlock(block_);
+  return offset;
+}
+
+}  // namespace sheaf

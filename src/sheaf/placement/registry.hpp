@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sheaf/placement/strategy.hpp"
+
+namespace sheaf {
+
+struct StrategyKind {
+  std::string_view name;
+  std::unique_ptr<Strategy> (*make)(const PlacementContext&);
+  bool needsCounterBlock = false;
+  bool writesKeyApart = false;
+};
+
+std::unique_ptr<Strategy> MakeLocal(const PlacementContext& context);
+std::unique_ptr<Strategy> MakeSendData(const PlacementContext& context);
+std::unique_ptr<Strategy> MakeSendMetadata(const PlacementContext& context);
+std::unique_ptr<Strategy> MakeAggregatorKey(const PlacementContext& context);
+std::unique_ptr<Strategy> MakeOneSided(const PlacementContext& context);
+std::unique_ptr<Strategy> MakeLockFile(const PlacementContext& context);
+std::unique_ptr<Strategy> MakeLockOutput(const PlacementContext& context);
+
+inline constexpr std::array kStrategies{
+    StrategyKind{.name = "local", .make = MakeLocal},
+    StrategyKind{.name = "send-data", .make = MakeSendData},
+    StrategyKind{.name = "send-metadata", .make = MakeSendMetadata},
+    StrategyKind{.name = "aggregator-key", .make = MakeAggregatorKey, .writesKeyApart = true},
+    StrategyKind{.name = "one-sided", .make = MakeOneSided},
+    StrategyKind{.name = "lock-file", .make = MakeLockFile},
+    StrategyKind{.name = "lock-output", .make = MakeLockOutput, .needsCounterBlock = true},
+};
+
+}  // namespace sheaf

@@ -1,0 +1,70 @@
+#include "sheaf/placement/strategy.hpp"
+
+#include <format>
+#include <utility>
+
+#include "sheaf/base/clock.hpp"
+
+namespace sheaf {
+namespace {
+
+int ThreadLevel() {
+  int level = MPI_THREAD_SINGLE;
+  MPI_Query_thread(&level);
+  return level;
+}
+
+}  // namespace
+
+std::vector<Record> Strategy::Finish() {
+  Release();
+  return std::exchange(records_, {});
+}
+
+void Strategy::Write(const Extent& extent, Lane& lane, std::uint64_t skip) const {
+  const ScopedTimer timer(lane.writeSeconds);
+  const Span span{.offset = extent.Keys().front().offset, .length = extent.Length()};
+  context_.output->Prepare(span);
+  Stager stager(lane.staging, context_.bufferSize, span.offset + skip,
+                [&](std::uint64_t at, ByteView bytes) { context_.output->WriteAt(at, bytes); });
+  extent.Emit(stager);
+  stager.Flush();
+  Settle(span);
+}
+
+void Strategy::Settle(Span extent) const {
+  if (context_.syncsEachExtent) {
+    context_.output->GetDescriptor().Sync();
+  } else {
+    context_.output->StartWriteBack(extent);
+  }
+}
+
+void Strategy::Keep(Record record) {
+  const std::scoped_lock lock(recordsMutex_);
+  records_.push_back(std::move(record));
+}
+
+void OffsetStrategy::Place(Extent& extent, Lane& lane) {
+  {
+    const ScopedTimer timer(lane.reserveSeconds);
+    extent.MoveTo(Reserve(extent.Length()));
+  }
+  Write(extent, lane);
+  if (auto& record = extent.GetRecord()) Keep(std::move(*record));
+}
+
+bool HasThreadMultiple() { return ThreadLevel() == MPI_THREAD_MULTIPLE; }
+
+void RequireThreadMultiple(const std::string& why) {
+  const int level = ThreadLevel();
+  if (level == MPI_THREAD_MULTIPLE) return;
+  const char* name = "SINGLE";
+  if (level == MPI_THREAD_FUNNELED) name = "FUNNELED";
+  if (level == MPI_THREAD_SERIALIZED) name = "SERIALIZED";
+  throw UsageError(std::format("{} needs MPI_THREAD_MULTIPLE, and MPI gives MPI_THREAD_{}; ask for it in "
+                               "MPI_Init_thread, or use the strategy lock-file",
+                               why, name));
+}
+
+}  // namespace sheaf

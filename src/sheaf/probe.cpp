@@ -1,0 +1,103 @@
+#include "sheaf/probe.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <format>
+
+#include "sheaf/base/buffer.hpp"
+#include "sheaf/base/checksum.hpp"
+#include "sheaf/base/group.hpp"
+#include "sheaf/format/head.hpp"
+#include "sheaf/storage/file_system.hpp"
+
+namespace sheaf {
+namespace {
+
+constexpr Span kLocked{.offset = 0, .length = 1};
+
+bool Works(const std::function<bool()>& attempt) {
+  try {
+    return attempt();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+Bytes TryOnRoot(const Descriptor& file, const FileSystem& fileSystem) {
+  const Layout layout = ReadLayout(file, fileSystem);
+  const bool canPreallocate = Works([&] {
+    file.Preallocate({.offset = 0, .length = 4 * kKiB});
+    return true;
+  });
+  std::uint64_t block = 0;
+  const bool hasDirectIo = Works([&] {
+    const Descriptor direct(file.Path(), O_RDWR);
+    block = EnableDirectIo(direct, fileSystem);
+    Buffer buffer;
+    const std::span<char> zeros = buffer.Reserve(block);
+    std::ranges::fill(zeros, '\0');
+    direct.WriteAt(0, {zeros.data(), zeros.size()});
+    return true;
+  });
+  const bool hasLocks = Works([&] { return file.TryLock(kLocked); });
+  Encoder out;
+  out.Blob(file.Path()).Blob(fileSystem.mountPoint).Blob(fileSystem.mountOptions).U64(fileSystem.freeBytes);
+  return out.Blob(EncodeLayout(layout)).U64(hasDirectIo ? block : 0).U8(canPreallocate ? 1 : 0).U8(hasLocks ? 1 : 0).Take();
+}
+
+Probe ProbeTogether(const Group& group, const std::filesystem::path& folder, Descriptor& file) {
+  const Bytes report = group.OnRoot([&] {
+    const FileSystem fileSystem = ExamineFileSystem(folder);
+    const Uuid uuid = RandomUuid();
+    const std::string name = std::format(".sheaf-probe-{:016x}", Checksum({uuid.data(), uuid.size()}));
+    try {
+      file = CreateStriped(folder / name, O_RDWR, {}, fileSystem);
+    } catch (const SystemError& error) {
+      throw SystemError(std::format("cannot write in the folder '{}'", folder.string()), error.GetCode());
+    }
+    return TryOnRoot(file, fileSystem);
+  });
+  Decoder in(report);
+  const std::string path(in.Blob());
+  Probe probe{.mountPoint = std::string(in.Blob()),
+              .mountOptions = std::string(in.Blob()),
+              .freeBytes = in.U64(),
+              .layout = DecodeLayout(in.Blob()),
+              .directIoAlignment = in.U64(),
+              .canPreallocate = in.U8() != 0,
+              .hasLocks = in.U8() != 0};
+  probe.alignment = AutoAlignment(probe.layout);
+
+  // The name is random, so a rank that can open it sees rank 0's folder.
+  const auto holdsOnAllOthers = [&](const std::function<bool()>& test) {
+    return group.Sum(group.IsRoot() || Works(test) ? 0 : 1) == 0;
+  };
+  probe.isShared = holdsOnAllOthers([&] { return Descriptor(path, O_RDWR).IsOpen(); });
+  probe.hasLocks &= holdsOnAllOthers([&] { return Descriptor(path, O_RDWR).IsLockedByOthers(kLocked); });
+  return probe;
+}
+
+Probe ProbeAndCleanUp(Group group, const std::string& folder) {
+  Descriptor file;
+  const auto cleanUp = [&] {
+    if (file.IsOpen()) unlink(file.Path().c_str());
+    group.Free();
+  };
+  try {
+    Probe probe = ProbeTogether(group, folder, file);
+    cleanUp();
+    return probe;
+  } catch (const Error&) {
+    cleanUp();
+    throw;
+  }
+}
+
+}  // namespace
+
+Probe ProbeFolder(const std::string& folder) { return ProbeAndCleanUp(Group(), folder); }
+
+Probe ProbeFolder(MPI_Comm comm, const std::string& folder) { return ProbeAndCleanUp(Group(comm), folder); }
+
+}  // namespace sheaf

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <string>
+
+#include "sheaf/base/error.hpp"
+#include "sheaf/storage/layout.hpp"
+
+namespace sheaf {
+
+/// What a folder offers to a writer. Each ability was tried, not looked up.
+struct Probe {
+  std::string mountPoint;
+  std::string mountOptions;
+  std::uint64_t freeBytes = 0;
+  Layout layout;                        ///< That a new file gets.
+  std::uint64_t alignment = 0;          ///< What "auto" gives.
+  std::uint64_t directIoAlignment = 0;  ///< 0 if there is no Direct I/O.
+  bool canPreallocate = false;
+  bool hasLocks = false;  ///< And, with several ranks, they reach from one to another.
+  bool isShared = false;  ///< Every rank sees the same folder.
+};
+
+/// Creates, tries and removes a small file in `folder`. Throws if it cannot be written.
+Probe ProbeFolder(const std::string& folder);
+/// Collective, with the same result on every rank.
+Probe ProbeFolder(MPI_Comm comm, const std::string& folder);
+
+}  // namespace sheaf

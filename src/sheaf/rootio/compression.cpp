@@ -1,0 +1,53 @@
+#include "sheaf/rootio/compression.hpp"
+
+#include <ROOT/RError.hxx>
+#include <ROOT/RNTupleZip.hxx>
+#include <format>
+
+namespace sheaf::rootio {
+
+std::size_t Zip(ByteView bytes, std::uint32_t compression, std::span<char> to) {
+  if (bytes.empty()) return 0;
+  return ROOT::Internal::RNTupleCompressor::Zip(bytes.data(), bytes.size(), static_cast<int>(compression), to.data());
+}
+
+Bytes Zip(ByteView bytes, std::uint32_t compression) {
+  Bytes stored(bytes.size(), '\0');
+  stored.resize(Zip(bytes, compression, stored));
+  return stored;
+}
+
+void CheckUnzippedSize(ByteView stored, std::uint64_t size) {
+  if (stored.size() == size) return;
+  // A block starts with three bytes that name the algorithm, then its two sizes, three little-endian bytes each.
+  const auto length = [](Decoder& decoder) {
+    std::uint64_t value = 0;
+    for (unsigned shift = 0; shift < 24; shift += 8) value |= std::uint64_t{decoder.U8()} << shift;
+    return value;
+  };
+  std::uint64_t total = 0;
+  for (Decoder decoder(stored); !decoder.AtEnd();) {
+    decoder.Raw(3);
+    const std::uint64_t blockSize = length(decoder);
+    total += length(decoder);
+    decoder.Raw(blockSize);
+  }
+  if (total != size || size < stored.size()) {
+    throw Error(std::format("compressed data holds {} bytes where {} are expected", total, size));
+  }
+}
+
+void Unzip(ByteView stored, std::span<char> to) {
+  CheckUnzippedSize(stored, to.size());
+  if (to.empty()) return;
+  ROOT::Internal::RNTupleDecompressor::Unzip(stored.data(), stored.size(), to.size(), to.data());
+}
+
+Bytes Unzip(ByteView stored, std::uint64_t size) {
+  CheckUnzippedSize(stored, size);
+  Bytes bytes(size, '\0');
+  Unzip(stored, bytes);
+  return bytes;
+}
+
+}  // namespace sheaf::rootio

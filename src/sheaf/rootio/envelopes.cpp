@@ -1,0 +1,191 @@
+#include "sheaf/rootio/envelopes.hpp"
+
+#include <ROOT/RNTuple.hxx>
+#include <ROOT/RNTupleDescriptor.hxx>
+#include <ROOT/RNTupleSerialize.hxx>
+#include <algorithm>
+#include <format>
+
+#include "sheaf/base/checksum.hpp"
+#include "sheaf/rootio/objects.hpp"
+#include "sheaf/rootio/types.hpp"
+
+namespace sheaf::rootio {
+namespace {
+
+using ROOT::Internal::RNTupleDescriptorBuilder;
+using Serializer = ROOT::Internal::RNTupleSerializer;
+
+/// A cluster group ends after this many pages and column ranges. That bounds the memory of ROOT's descriptor while
+/// its page list is built, and keeps the list far below the 4 GiB that the serializer can count.
+constexpr std::size_t kItemsPerGroup = 200'000;
+
+ROOT::RNTupleLocator ToLocator(std::uint64_t offset, std::uint64_t size) {
+  ROOT::RNTupleLocator locator;
+  locator.SetPosition(offset);
+  locator.SetNBytesOnStorage(size);
+  return locator;
+}
+
+/// Calls a ROOT serializer twice, as it wants: for the size, then for the bytes.
+template <typename Serialize>
+Bytes SerializeEnvelope(const Serialize& serialize) {
+  Bytes envelope(serialize(nullptr).Unwrap(), '\0');
+  serialize(envelope.data()).Unwrap();
+  return envelope;
+}
+
+class FooterBuilder {
+ public:
+  FooterBuilder(ByteView header, const EnvelopeStore& store) : store_(&store) {
+    footer_.SetSchemaFromExisting(*DecodeHeader(header));
+    footer_.SetVersionForWriting();
+    footer_.SetNTuple("unstored", "");
+    context_ = Serializer::SerializeHeader(nullptr, footer_.GetDescriptor()).Unwrap();
+    context_.SetHeaderXxHash3(TrailingChecksum(header));
+    nextElement_.resize(footer_.GetDescriptor().GetNPhysicalColumns());
+  }
+
+  void AddGroup(std::span<const ClusterPages* const> clusters) {
+    const std::uint64_t firstEntry = nextEntry_;
+    RNTupleDescriptorBuilder group;
+    group.SetSchemaFromExisting(footer_.GetDescriptor());
+    Serializer::RContext context = context_;
+    std::vector<ROOT::DescriptorId_t> ids;
+    for (const ClusterPages* cluster : clusters) {
+      group.AddCluster(Describe(*cluster, ids.size())).ThrowOnError();
+      ids.push_back(context.MapClusterId(ids.size()));
+    }
+    const EnvelopeLink link = (*store_)(SerializeEnvelope(
+        [&](void* to) { return Serializer::SerializePageList(to, group.GetDescriptor(), ids, context); }));
+
+    const ROOT::DescriptorId_t id = footer_.GetDescriptor().GetNClusterGroups();
+    ROOT::Internal::RClusterGroupDescriptorBuilder summary;
+    summary.ClusterGroupId(id).MinEntry(firstEntry).EntrySpan(nextEntry_ - firstEntry).NClusters(clusters.size());
+    summary.PageListLocator(ToLocator(link.stored.offset, link.stored.length)).PageListLength(link.size);
+    footer_.AddClusterGroup(summary.MoveDescriptor().Unwrap()).ThrowOnError();
+    context_.MapClusterGroupId(id);
+  }
+
+  EnvelopeLink Finish(const TypeSet& streamedTypes) {
+    footer_.BeginHeaderExtension();
+    if (!streamedTypes.empty()) {
+      ROOT::Internal::RExtraTypeInfoDescriptorBuilder info;
+      info.ContentId(ROOT::EExtraTypeInfoIds::kStreamerInfo).Content(EncodeExtraTypeInfo(streamedTypes));
+      footer_.AddExtraTypeInfo(info.MoveDescriptor().Unwrap()).ThrowOnError();
+    }
+    return (*store_)(
+        SerializeEnvelope([&](void* to) { return Serializer::SerializeFooter(to, footer_.GetDescriptor(), context_); }));
+  }
+
+ private:
+  ROOT::RClusterDescriptor Describe(const ClusterPages& cluster, ROOT::DescriptorId_t id) {
+    if (cluster.columns.size() != nextElement_.size()) {
+      throw Error(std::format("a cluster has {} columns and its schema {}", cluster.columns.size(), nextElement_.size()));
+    }
+    ROOT::Internal::RClusterDescriptorBuilder builder;
+    builder.ClusterId(id).FirstEntryIndex(nextEntry_).NEntries(cluster.entries);
+    nextEntry_ += cluster.entries;
+    for (std::size_t column = 0; column < cluster.columns.size(); ++column) {
+      if (cluster.columns[column].suppressed) {
+        builder.MarkSuppressedColumnRange(column).ThrowOnError();
+        continue;
+      }
+      ROOT::RClusterDescriptor::RPageRange range;
+      range.SetPhysicalColumnId(column);
+      for (const Page& page : cluster.columns[column].pages) {
+        range.GetPageInfos().emplace_back(page.elements, ToLocator(page.offset, page.size), true);
+      }
+      builder.CommitColumnRange(column, nextElement_[column], cluster.compression, range).ThrowOnError();
+    }
+    // A suppressed column advances with the representation that stands in for it.
+    builder.CommitSuppressedColumnRanges(footer_.GetDescriptor()).ThrowOnError();
+    for (std::size_t column = 0; column < nextElement_.size(); ++column) {
+      const auto& range = builder.GetColumnRange(column);
+      nextElement_[column] = range.GetFirstElementIndex() + range.GetNElements();
+    }
+    return builder.MoveDescriptor().Unwrap();
+  }
+
+  const EnvelopeStore* store_;
+  RNTupleDescriptorBuilder footer_;
+  Serializer::RContext context_;
+  std::uint64_t nextEntry_ = 0;
+  std::vector<std::uint64_t> nextElement_;
+};
+
+}  // namespace
+
+Bytes StoreEnvelopes(ByteView header, std::span<const ClusterPages* const> clusters, const TypeSet& streamedTypes,
+                     std::uint64_t maxKeySize, const EnvelopeStore& store, TypeSet& fileTypes) {
+  const EnvelopeLink head = store(header);
+  FooterBuilder builder(header, store);
+  while (!clusters.empty()) {
+    std::size_t count = 0;
+    for (std::size_t items = 0; count < clusters.size() && items < kItemsPerGroup; ++count) {
+      for (const ColumnPages& column : clusters[count]->columns) items += 1 + column.pages.size();
+    }
+    builder.AddGroup(clusters.first(count));
+    clusters = clusters.subspan(count);
+  }
+  const EnvelopeLink foot = builder.Finish(streamedTypes);
+
+  using ROOT::RNTuple;
+  const RNTuple anchor = ROOT::Internal::CreateAnchor(
+      RNTuple::kVersionEpoch, RNTuple::kVersionMajor, RNTuple::kVersionMinor, RNTuple::kVersionPatch,
+      head.stored.offset, head.stored.length, head.size, foot.stored.offset, foot.stored.length, foot.size, maxKeySize);
+  return StreamObject(&anchor, *RNTuple::Class(), 0, &fileTypes);
+}
+
+Anchor DecodeAnchor(ByteView payload) {
+  // A byte count and a class version, the members, and a checksum of the members. Later versions add members.
+  constexpr std::size_t kPrefix = 6;
+  Decoder decoder(payload);
+  decoder.Raw(kPrefix);
+  const ByteView members = decoder.Raw(payload.size() - kPrefix - kChecksumSize);
+  if (decoder.U64() != Checksum(members)) throw Error("the checksum of its anchor is wrong");
+
+  decoder = Decoder(members);
+  Anchor anchor;
+  for (std::uint16_t& part : anchor.version) part = decoder.U16();
+  if (anchor.version[0] != ROOT::RNTuple::kVersionEpoch) {
+    throw Error(std::format("it has RNTuple format epoch {}, which ROOT {} does not read", anchor.version[0],
+                            RootVersion()));
+  }
+  for (EnvelopeLink* link : {&anchor.header, &anchor.footer}) {
+    *link = {.stored = {.offset = decoder.U64(), .length = decoder.U64()}, .size = decoder.U64()};
+  }
+  anchor.maxKeySize = decoder.U64();
+  return anchor;
+}
+
+std::shared_ptr<const ROOT::RNTupleDescriptor> LoadDescriptor(const Anchor& anchor, const EnvelopeLoader& load) {
+  RNTupleDescriptorBuilder builder;
+  builder.SetVersion(anchor.version[0], anchor.version[1], anchor.version[2], anchor.version[3]);
+  const Bytes header = load(anchor.header);
+  Serializer::DeserializeHeader(header.data(), header.size(), builder).ThrowOnError();
+  const Bytes footer = load(anchor.footer);
+  Serializer::DeserializeFooter(footer.data(), footer.size(), builder).ThrowOnError();
+
+  auto descriptor = std::make_shared<ROOT::RNTupleDescriptor>(builder.MoveDescriptor());
+  for (ROOT::DescriptorId_t id = 0; id < descriptor->GetNClusterGroups(); ++id) {
+    const auto& group = descriptor->GetClusterGroupDescriptor(id);
+    const ROOT::RNTupleLocator locator = group.GetPageListLocator();
+    const Bytes list = load({.stored = {.offset = locator.GetPosition<std::uint64_t>(),
+                                        .length = locator.GetNBytesOnStorage()},
+                             .size = group.GetPageListLength()});
+    Serializer::DeserializePageList(list.data(), list.size(), id, *descriptor,
+                                    Serializer::EDescriptorDeserializeMode::kForReading)
+        .ThrowOnError();
+  }
+  return descriptor;
+}
+
+std::shared_ptr<const ROOT::RNTupleDescriptor> DecodeHeader(ByteView header) {
+  RNTupleDescriptorBuilder builder;
+  builder.SetVersionForWriting();
+  Serializer::DeserializeHeader(header.data(), header.size(), builder).ThrowOnError();
+  return std::make_shared<ROOT::RNTupleDescriptor>(builder.MoveDescriptor());
+}
+
+}  // namespace sheaf::rootio

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sheaf/base/pages.hpp"
+
+namespace ROOT {
+class RNTupleDescriptor;
+}
+
+namespace sheaf::rootio {
+
+/// Where an RNTuple header, page list or footer is stored.
+struct EnvelopeLink {
+  Span stored;
+  std::uint64_t size = 0;  ///< Uncompressed.
+};
+
+/// The object under an RNTuple's name in a TFile.
+struct Anchor {
+  std::array<std::uint16_t, 4> version{};
+  EnvelopeLink header;
+  EnvelopeLink footer;
+  std::uint64_t maxKeySize = 0;  ///< Longer pages and envelopes are chunked. 0: never.
+};
+
+constexpr const char* kAnchorClass = "ROOT::RNTuple";
+
+using EnvelopeStore = std::function<EnvelopeLink(ByteView envelope)>;
+using EnvelopeLoader = std::function<Bytes(const EnvelopeLink& link)>;
+
+/// Hands `store` the header, the page lists and the footer of a dataset whose clusters are `clusters`, in this order.
+/// Returns the payload of its anchor key, and adds the anchor's class to `fileTypes`.
+Bytes StoreEnvelopes(ByteView header, std::span<const ClusterPages* const> clusters, const TypeSet& streamedTypes,
+                     std::uint64_t maxKeySize, const EnvelopeStore& store, TypeSet& fileTypes);
+
+/// Throws if the checksum or the version is wrong.
+Anchor DecodeAnchor(ByteView payload);
+
+/// The whole description of a stored dataset. Throws if an envelope's checksum is wrong.
+std::shared_ptr<const ROOT::RNTupleDescriptor> LoadDescriptor(const Anchor& anchor, const EnvelopeLoader& load);
+
+/// The fields and columns of a header alone.
+std::shared_ptr<const ROOT::RNTupleDescriptor> DecodeHeader(ByteView header);
+
+}  // namespace sheaf::rootio

@@ -1,0 +1,86 @@
+#include "sheaf/rootio/filler.hpp"
+
+#include <TClass.h>
+
+#include <ROOT/RField.hxx>
+#include <ROOT/RNTupleModel.hxx>
+#include <ROOT/RNTupleWriter.hxx>
+#include <algorithm>
+#include <format>
+
+#include "sheaf/rootio/sink.hpp"
+#include "sheaf/rootio/types.hpp"
+#include "sheaf/rootio/write_options.hpp"
+
+namespace sheaf::rootio {
+namespace {
+
+const TClass* ClassOf(const ROOT::RFieldBase& field) {
+  if (const auto* split = dynamic_cast<const ROOT::RClassField*>(&field)) return split->GetClass();
+  if (const auto* streamed = dynamic_cast<const ROOT::RStreamerField*>(&field)) return streamed->GetClass();
+  if (const auto* soa = dynamic_cast<const ROOT::Experimental::RSoAField*>(&field)) return soa->GetSoAClass();
+  return nullptr;
+}
+
+}  // namespace
+
+Schema MakeSchema(const std::string& name, const ROOT::RNTupleModel& model, const FillSettings& settings) {
+  if (!model.GetRegisteredSubfieldNames().empty()) {
+    throw UsageError(std::format("the model of '{}' has registered subfields, which are for reading only", name));
+  }
+  Schema schema;
+  for (const ROOT::RFieldBase& field : model.GetConstFieldZero()) {
+    if ((field.GetTraits() & ROOT::RFieldBase::kTraitEmulatedField) != 0) {
+      throw UsageError(std::format("field '{}' has type {}, which has no dictionary; load its library",
+                                   field.GetQualifiedFieldName(), field.GetTypeName()));
+    }
+    if (const TClass* type = ClassOf(field)) AddClass(schema.types, *type);
+  }
+
+  Sink sink(name, ToRootOptions(settings, model), nullptr);
+  const auto connected = model.Clone();  // Its pages go back to the sink, so it is destroyed first.
+  connected->Freeze();
+  sink.Init(*connected);
+  schema.header = sink.Header();
+  return schema;
+}
+
+Filler::Filler(const ROOT::RNTupleModel& model, const FillSettings& settings, PageReceiver& receiver) {
+  auto clone = model.Clone();
+  auto sink = std::make_unique<Sink>("unstored", ToRootOptions(settings, model), &receiver);
+  model_ = clone.get();
+  sink_ = sink.get();
+  writer_ = ROOT::Internal::CreateRNTupleWriter(std::move(clone), std::move(sink));
+}
+
+Filler::~Filler() { sink_->Disconnect(); }
+
+const ROOT::RNTupleModel& Filler::Model() const { return *model_; }
+
+std::unique_ptr<ROOT::REntry> Filler::CreateEntry() const { return writer_->CreateEntry(); }
+
+std::size_t Filler::Fill(ROOT::REntry& entry) {
+  if (entry.GetModelId() != model_->GetModelId()) [[unlikely]] {
+    throw UsageError("the entry belongs to another writer or model; use this writer's CreateEntry");
+  }
+  return writer_->Fill(entry);
+}
+
+void Filler::FlushCluster() { writer_->FlushCluster(); }
+
+void Filler::SetRepresentation(const std::string& field, std::uint16_t index) {
+  auto& top = ROOT::Internal::GetFieldZeroOfModel(*model_);
+  const auto found = std::find_if(top.begin(), top.end(), [&](const ROOT::RFieldBase& candidate) {
+    return candidate.GetQualifiedFieldName() == field;
+  });
+  if (found == top.end()) throw UsageError(std::format("the model has no field '{}'", field));
+  const std::size_t count = found->GetColumnRepresentatives().size();
+  if (count < 2 || index >= count) {
+    throw UsageError(std::format("field '{}' has no column representation {} to switch to; see SetColumnRepresentatives",
+                                 field, index));
+  }
+  FlushCluster();
+  ROOT::Internal::RFieldRepresentationModifier::SetPrimaryColumnRepresentation(*found, index);
+}
+
+}  // namespace sheaf::rootio

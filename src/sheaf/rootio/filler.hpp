@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "sheaf/base/pages.hpp"
+
+namespace ROOT {
+class REntry;
+class RNTupleModel;
+class RNTupleWriter;
+}  // namespace ROOT
+
+namespace sheaf::rootio {
+
+/// What ROOT needs to know to cut entries into pages and clusters.
+struct FillSettings {
+  std::uint32_t compression = 0;  ///< ROOT splits numbers into byte planes only if this is not 0.
+  std::uint64_t clusterSize = 0;
+  std::uint64_t pageSize = 0;
+};
+
+/// The schema that a Filler of this model writes. Throws UsageError for a model that cannot be written.
+Schema MakeSchema(const std::string& name, const ROOT::RNTupleModel& model, const FillSettings& settings);
+
+class Sink;
+
+/// Turns entries into packed pages with ROOT's own fields. For one thread at a time.
+class Filler {
+ public:
+  /// Works on a clone of `model`. `receiver` must outlive the Filler.
+  Filler(const ROOT::RNTupleModel& model, const FillSettings& settings, PageReceiver& receiver);
+  Filler(const Filler&) = delete;
+  Filler& operator=(const Filler&) = delete;
+  /// Drops the entries that were not flushed.
+  ~Filler();
+
+  const ROOT::RNTupleModel& Model() const;
+  std::unique_ptr<ROOT::REntry> CreateEntry() const;
+  /// Throws UsageError, and changes nothing, for an entry of another model. After any other exception the open
+  /// cluster holds a part of an entry and must not be flushed.
+  std::size_t Fill(ROOT::REntry& entry);
+  void FlushCluster();
+  /// Ends the cluster, and stores the field with another of its column representations from now on.
+  void SetRepresentation(const std::string& field, std::uint16_t index);
+
+ private:
+  ROOT::RNTupleModel* model_ = nullptr;  ///< Owned by `writer_`.
+  Sink* sink_ = nullptr;                 ///< Owned by `writer_`.
+  std::unique_ptr<ROOT::RNTupleWriter> writer_;
+};
+
+}  // namespace sheaf::rootio

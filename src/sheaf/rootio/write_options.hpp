@@ -1,0 +1,12 @@
+#pragma once
+
+#include <ROOT/RNTupleWriteOptions.hxx>
+
+#include "sheaf/rootio/filler.hpp"
+
+namespace sheaf::rootio {
+
+/// ROOT's options for writing `model` with these sizes.
+ROOT::RNTupleWriteOptions ToRootOptions(const FillSettings& settings, const ROOT::RNTupleModel& model);
+
+}  // namespace sheaf::rootio

@@ -1,0 +1,153 @@
+#include "sheaf/storage/descriptor.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <format>
+#include <utility>
+
+namespace sheaf {
+namespace {
+
+// F_OFD_GETLK, F_OFD_SETLK and F_OFD_SETLKW (Linux 3.15), which the headers of an old C library lack.
+constexpr int kGetLock = 36;
+constexpr int kSetLock = 37;
+constexpr int kWaitForLock = 38;
+
+struct flock Range(short type, Span span) {
+  struct flock range{};
+  range.l_type = type;
+  range.l_whence = SEEK_SET;
+  range.l_start = static_cast<off_t>(span.offset);
+  range.l_len = static_cast<off_t>(span.length);
+  return range;
+}
+
+}  // namespace
+
+template <typename Call>
+auto Descriptor::Retry(const char* action, const Call& call) const {
+  while (true) {
+    const auto result = call();
+    const int code = errno;
+    if (result >= 0) return result;
+    if (code != EINTR) throw SystemError(std::format("cannot {} '{}'", action, path_), code);
+  }
+}
+
+Descriptor::Descriptor(const std::filesystem::path& path, int flags) : path_(path) {
+  fd_ = Retry((flags & O_CREAT) != 0 ? "create" : "open", [&] { return open(path.c_str(), flags | O_CLOEXEC, 0666); });
+}
+
+Descriptor::Descriptor(Descriptor&& other) noexcept
+    : fd_(std::exchange(other.fd_, -1)), path_(std::move(other.path_)) {}
+
+Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
+  std::swap(fd_, other.fd_);
+  std::swap(path_, other.path_);
+  return *this;
+}
+
+Descriptor::~Descriptor() {
+  if (IsOpen()) close(fd_);
+}
+
+struct stat Descriptor::Stat() const {
+  struct stat status{};
+  Retry("examine", [&] { return fstat(fd_, &status); });
+  return status;
+}
+
+bool Descriptor::IsAt(const std::filesystem::path& path) const noexcept {
+  struct stat mine{};
+  struct stat named{};
+  return fstat(fd_, &mine) == 0 && stat(path.c_str(), &named) == 0 && named.st_dev == mine.st_dev && named.st_ino == mine.st_ino;
+}
+
+std::size_t Descriptor::ReadAt(std::uint64_t offset, std::span<char> to) const {
+  std::size_t done = 0;
+  while (done < to.size()) {
+    const auto count =
+        Retry("read", [&] { return pread(fd_, &to[done], to.size() - done, static_cast<off_t>(offset + done)); });
+    if (count == 0) break;
+    done += count;
+  }
+  return done;
+}
+
+void Descriptor::WriteAt(std::uint64_t offset, ByteView bytes) const {
+  while (!bytes.empty()) {
+    const auto count =
+        Retry("write", [&] { return pwrite(fd_, bytes.data(), bytes.size(), static_cast<off_t>(offset)); });
+    if (count == 0) throw SystemError(std::format("cannot write '{}'", path_), ENOSPC);
+    bytes.remove_prefix(count);
+    offset += count;
+  }
+}
+
+void Descriptor::Preallocate(Span span) const {
+  // Not posix_fallocate: where the file system cannot, it writes zeros, racing with other writers.
+  Retry("preallocate space for",
+        [&] { return fallocate(fd_, 0, static_cast<off_t>(span.offset), static_cast<off_t>(span.length)); });
+}
+
+void Descriptor::Truncate(std::uint64_t size) const {
+  Retry("set the size of", [&] { return ftruncate(fd_, static_cast<off_t>(size)); });
+}
+
+void Descriptor::Sync() const {
+  Retry("sync", [&] { return fsync(fd_); });
+}
+
+void Descriptor::Close() {
+  // Linux releases the descriptor whatever close returns, so it is never repeated.
+  if (IsOpen() && close(std::exchange(fd_, -1)) != 0 && errno != EINTR) {
+    const int code = errno;
+    throw SystemError(std::format("cannot close '{}'", path_), code);
+  }
+}
+
+void Descriptor::Lock(Span span) const {
+  struct flock range = Range(F_WRLCK, span);
+  Retry("lock", [&] { return fcntl(fd_, kWaitForLock, &range); });
+}
+
+bool Descriptor::TryLock(Span span) const {
+  struct flock range = Range(F_WRLCK, span);
+  return Retry("lock", [&] {
+           if (fcntl(fd_, kSetLock, &range) == 0) return 1;
+           return errno == EAGAIN || errno == EACCES ? 0 : -1;
+         }) == 1;
+}
+
+void Descriptor::Unlock(Span span) const {
+  struct flock range = Range(F_UNLCK, span);
+  Retry("unlock", [&] { return fcntl(fd_, kSetLock, &range); });
+}
+
+bool Descriptor::IsLockedByOthers(Span span) const {
+  struct flock range = Range(F_WRLCK, span);
+  Retry("lock", [&] { return fcntl(fd_, kGetLock, &range); });
+  return range.l_type != F_UNLCK;
+}
+
+bool MeansNoLocks(const SystemError& error) {
+  const int code = error.GetCode();
+  return code == ENOSYS || code == ENOLCK || code == EOPNOTSUPP || code == EINVAL;
+}
+
+void SyncFolder(const std::filesystem::path& folder) {
+  try {
+    Descriptor(folder, O_RDONLY | O_DIRECTORY).Sync();
+  } catch (const SystemError& error) {
+    // Some file systems cannot sync a folder, and one that may be written but not listed cannot be opened.
+    if (error.GetCode() != EINVAL && error.GetCode() != EACCES) throw;
+  }
+}
+
+std::filesystem::path FolderOf(const std::filesystem::path& path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+}  // namespace sheaf

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace sheaf {
+
+/// What was written, over all ranks and datasets.
+struct Summary {
+  std::uint64_t entries = 0;
+  std::uint64_t clusters = 0;
+  std::uint64_t payloadBytes = 0;       ///< Stored pages without their checksums; a merged page counts once.
+  std::uint64_t uncompressedBytes = 0;  ///< The same pages before compression.
+  std::uint64_t paddingBytes = 0;
+  std::uint64_t fileBytes = 0;
+  /// Seconds, the longest over ranks or writers. "open", "fill" and "commit" follow one another. "seal", "reserve"
+  /// and "write" are parts of a writer's filling, and "sync" is a part of the commit.
+  std::map<std::string, double> phases;
+};
+
+}  // namespace sheaf

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sheaf/base/error.hpp"
+
+namespace sheaf {
+
+struct Verification {
+  struct DatasetReport {
+    std::string name;
+    std::uint64_t entries = 0;
+    std::uint64_t clusters = 0;
+    std::uint64_t pages = 0;
+    std::uint64_t pagesWithoutChecksum = 0;  ///< Never in sheaf's own files.
+    std::uint64_t payloadBytes = 0;
+  };
+
+  std::vector<DatasetReport> datasets;
+  std::vector<std::string> otherObjects;  ///< ROOT gives these no checksum, so only their keys are checked.
+  std::uint64_t keys = 0;
+  std::uint64_t fileBytes = 0;
+  std::uint64_t paddingBytes = 0;
+};
+
+/// Checks a ROOT file, whoever wrote it: that its keys form one chain, that no pages or envelopes overlap, every
+/// RNTuple checksum, and sheaf's records against the footers. Throws Error at the first fault.
+/// Memory use is one cluster's, plus the page lists.
+Verification Verify(const std::string& path);
+
+}  // namespace sheaf

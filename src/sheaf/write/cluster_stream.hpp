@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+
+#include "sheaf/codec/cluster_sealer.hpp"
+#include "sheaf/format/extent.hpp"
+
+namespace sheaf {
+
+struct StreamSettings {
+  Geometry geometry;
+  std::size_t columns = 0;
+  std::uint32_t compression = 0;
+  bool mergesEqualPages = true;
+  bool placesEachPage = false;  ///< Instead of holding a cluster's pages until it ends.
+};
+
+/// One writer's way from packed pages to extents: seals them, describes each cluster in a record, and has it placed.
+class ClusterStream final : public PageReceiver {
+ public:
+  using Place = std::function<void(Extent&)>;
+
+  /// `identity` names the file, dataset and writer in each record.
+  ClusterStream(Record identity, const StreamSettings& settings, Place place);
+
+  void SetOrderKey(std::array<std::uint64_t, 2> key) { identity_.orderKey = key; }
+  double SealSeconds() const { return sealSeconds_; }
+
+  std::span<char> BeginPage(std::size_t packedSize) override { return sealer_.BeginPage(packedSize); }
+  void EndPage(std::uint32_t column, std::uint32_t elements) override;
+  void AddCompressedPage(std::uint32_t column, std::uint32_t elements, ByteView bytes, std::size_t packedSize) override;
+  void SuppressColumn(std::uint32_t column) override;
+  std::uint64_t EndCluster(std::uint64_t entries, const TypeSet& streamedTypes) override;
+
+ private:
+  void NotePage(std::uint32_t column);
+
+  Record identity_;
+  Record open_;  ///< What is known of the open cluster's record before it ends.
+  StreamSettings settings_;
+  Place place_;
+  ClusterSealer sealer_;
+  double sealSeconds_ = 0;
+};
+
+}  // namespace sheaf

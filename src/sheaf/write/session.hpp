@@ -1,0 +1,94 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "sheaf/base/clock.hpp"
+#include "sheaf/format/catalog.hpp"
+#include "sheaf/rootio/filler.hpp"
+#include "sheaf/summary.hpp"
+#include "sheaf/write/opening.hpp"
+
+namespace sheaf {
+
+/// A dataset that all ranks have agreed on, and whose schema is in the file.
+struct Declaration {
+  std::string name;
+  Record identity;  ///< The fields that each of this rank's records of the dataset starts from.
+  std::size_t columns = 0;
+  std::vector<std::string> description;
+};
+
+class OpenWriter {
+ public:
+  virtual ~OpenWriter() = default;
+  /// Writes the last cluster. Failures are remembered by the session.
+  virtual void Close() noexcept = 0;
+};
+
+/// One rank's side of a file from open to commit. File, its datasets and its writers share it.
+class Session {
+ public:
+  /// Collective. Takes over `group`, and frees it in Commit or Abort.
+  Session(const Group& group, const std::string& path, const WriteOptions& options);
+
+  // These are collective. A rank that commits or aborts while others declare fails the file instead of hanging.
+  Declaration Declare(const std::string& name, const std::function<Schema()>& makeSchema);
+  Summary Commit();
+  std::optional<std::string> Abort(const std::string& cause);
+
+  /// For File's destructor.
+  void Abandon() noexcept;
+
+  // These are thread-safe.
+  void Register(const std::shared_ptr<OpenWriter>& writer);
+  /// Remembers a failure instead of throwing, and drops the extent once there is one.
+  void Place(Extent& extent, Lane& lane);
+  void AddObject(StoredObject object);
+  void NoteWriterTimes(double sealSeconds, const Lane& lane);
+  Failure& GetFailure() { return failure_; }
+  const WriteOptions& GetOptions() const { return file_.options; }
+  const Layout& GetLayout() const { return file_.layout; }
+  const Geometry& GetGeometry() const { return file_.geometry; }
+  rootio::FillSettings GetFillSettings() const;
+
+ private:
+  void RequireOpen() const;
+  void RequireFreeName(const std::string& name, bool isDataset);
+  void NoteTime(const std::string& phase, double seconds);
+  /// Closes this rank's writers, and syncs what they wrote.
+  void Drain();
+  /// The first collective step of each call above. Returns whether the ranks are in different calls.
+  bool Meet(bool isEnding);
+  /// Stops placement on all ranks, then publishes, or throws on all ranks.
+  Summary End();
+  Summary PublishTogether(const std::vector<Record>& records);
+  Summary PublishOnRoot(Catalog& catalog);
+
+  Stopwatch sinceStart_;
+  Group group_;
+  Failure failure_;
+  Opening file_;
+
+  std::shared_mutex placing_;  ///< Held shared inside Place, and exclusively to set `isClosed_`.
+  std::atomic<bool> isClosed_ = false;
+  std::atomic<std::uint64_t> placedClusters_ = 0;
+  std::optional<std::string> unfinishedPath_;
+
+  std::mutex mutex_;  ///< Guards the four members below.
+  std::vector<std::string> datasetNames_;
+  std::vector<StoredObject> objects_;
+  std::vector<std::weak_ptr<OpenWriter>> writers_;
+  std::map<std::string, double> phases_;
+
+  std::jthread syncer_;  ///< Last, so that it stops before anything it uses is destroyed.
+};
+
+}  // namespace sheaf

@@ -1,0 +1,73 @@
+#include "sheaf/write/writer_core.hpp"
+
+#include <format>
+
+#include "sheaf/rootio/schema.hpp"
+
+namespace sheaf {
+
+WriterCore::WriterCore(std::shared_ptr<DatasetState> dataset) : dataset_(std::move(dataset)) {
+  Session& session = *dataset_->session;
+  const WriteOptions& options = session.GetOptions();
+  const std::scoped_lock lock(dataset_->mutex);
+  Record identity = dataset_->declaration.identity;
+  identity.writer = dataset_->writers++;
+  stream_.emplace(std::move(identity),
+                  StreamSettings{.geometry = session.GetGeometry(),
+                                 .columns = dataset_->declaration.columns,
+                                 .compression = options.compression,
+                                 .mergesEqualPages = options.samePageMerging,
+                                 .placesEachPage = options.localLock == "page"},
+                  [this, &session](Extent& extent) { session.Place(extent, lane_); });
+  if (dataset_->model) filler_.emplace(*dataset_->model, session.GetFillSettings(), *stream_);
+}
+
+void WriterCore::ThrowWithoutModel() const {
+  throw UsageError(std::format("dataset '{}' was made from a Source and has no model; fill it with Copy",
+                               dataset_->declaration.name));
+}
+
+void WriterCore::ThrowClosed() const {
+  throw UsageError(std::format("this writer of '{}' is closed, by Close, Commit or Abort", dataset_->declaration.name));
+}
+
+void WriterCore::Fail(const std::exception& error) {
+  isClosed_ = true;
+  dataset_->session->GetFailure().Set(Describe(error));
+}
+
+void WriterCore::FlushCluster() {
+  Change([&] {
+    if (filler_) filler_->FlushCluster();
+  });
+}
+
+void WriterCore::SetOrderKey(OrderKey key) {
+  FlushCluster();
+  stream_->SetOrderKey({key.major, key.minor});
+}
+
+void WriterCore::Copy(SourceBackend& source, EntryRange range, const Progress& progress) {
+  const Declaration& declaration = dataset_->declaration;
+  const rootio::FillSettings settings = dataset_->session->GetFillSettings();
+  source.CheckRange(range);
+  const auto theirs = rootio::DescribeSchema(source.MakeSchema(declaration.name, settings).header);
+  if (const auto difference = FirstDifference(theirs, "the source", declaration.description, "the dataset")) {
+    throw UsageError(std::format("cannot copy into '{}': {}", declaration.name, *difference));
+  }
+  FlushCluster();
+  Change([&] { source.Feed(range, settings, *stream_, progress); });
+}
+
+void WriterCore::Close() noexcept {
+  const std::scoped_lock lock(closing_);
+  if (isClosed_) return;
+  Session& session = *dataset_->session;
+  session.GetFailure().Catch([&] {
+    FlushCluster();
+    session.NoteWriterTimes(stream_->SealSeconds(), lane_);
+  });
+  isClosed_ = true;
+}
+
+}  // namespace sheaf

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "sheaf/input/source_backend.hpp"
+#include "sheaf/rootio/filler.hpp"
+#include "sheaf/write/cluster_stream.hpp"
+#include "sheaf/write/session.hpp"
+#include "sheaf/writer.hpp"
+
+namespace sheaf {
+
+struct DatasetState {
+  std::shared_ptr<Session> session;
+  Declaration declaration;
+  std::shared_ptr<const ROOT::RNTupleModel> model;  ///< Null for a dataset that is filled by copying.
+  std::mutex mutex;                                 ///< Guards `writers`, and cloning the model.
+  std::uint32_t writers = 0;
+};
+
+/// What a Writer is. The session knows it too, so that Commit can close it.
+class WriterCore final : public OpenWriter {
+ public:
+  explicit WriterCore(std::shared_ptr<DatasetState> dataset);
+
+  rootio::Filler& GetFiller() {
+    if (!filler_) [[unlikely]] ThrowWithoutModel();
+    return *filler_;
+  }
+
+  /// Runs a step that adds to the open cluster. A UsageError has changed nothing. After any other exception the
+  /// cluster is in an unknown state, so the file fails.
+  template <typename Step>
+  auto Change(const Step& step) {
+    if (isClosed_) [[unlikely]] ThrowClosed();
+    try {
+      return step();
+    } catch (const UsageError&) {
+      throw;
+    } catch (const std::exception& error) {
+      Fail(error);
+      throw;
+    }
+  }
+
+  void FlushCluster();
+  void SetOrderKey(OrderKey key);
+  void Copy(SourceBackend& source, EntryRange range, const Progress& progress);
+  void Close() noexcept override;
+
+ private:
+  [[noreturn]] void ThrowWithoutModel() const;
+  [[noreturn]] void ThrowClosed() const;
+  void Fail(const std::exception& error);
+
+  std::shared_ptr<DatasetState> dataset_;
+  Lane lane_;
+  std::optional<ClusterStream> stream_;
+  std::optional<rootio::Filler> filler_;  ///< Feeds `stream_`, so it is destroyed first.
+  std::mutex closing_;                    ///< Commit and the Writer's destructor may both close.
+  bool isClosed_ = false;
+};
+
+}  // namespace sheaf

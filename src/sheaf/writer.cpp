@@ -1,0 +1,58 @@
+#include "sheaf/writer.hpp"
+
+#include <ROOT/REntry.hxx>
+#include <utility>
+
+#include "sheaf/dataset.hpp"
+#include "sheaf/source.hpp"
+#include "sheaf/write/writer_core.hpp"
+
+namespace sheaf {
+
+const std::string& Dataset::GetName() const { return state_->declaration.name; }
+
+Writer Dataset::CreateWriter() const {
+  auto core = std::make_shared<WriterCore>(state_);
+  state_->session->Register(core);
+  return Writer(std::move(core));
+}
+
+Writer& Writer::operator=(Writer&& other) noexcept {
+  const Writer replaced(std::exchange(core_, std::move(other.core_)));
+  return *this;
+}
+
+Writer::~Writer() {
+  if (core_) core_->Close();
+}
+
+WriterCore& Writer::Core() const {
+  if (!core_) throw UsageError("this Writer was moved from");
+  return *core_;
+}
+
+std::unique_ptr<ROOT::REntry> Writer::CreateEntry() const { return Core().GetFiller().CreateEntry(); }
+
+const ROOT::RNTupleModel& Writer::GetModel() const { return Core().GetFiller().Model(); }
+
+std::size_t Writer::Fill(ROOT::REntry& entry) {
+  WriterCore& core = Core();
+  return core.Change([&] { return core.GetFiller().Fill(entry); });
+}
+
+void Writer::Copy(Source& source, std::uint64_t first, std::uint64_t last, const Progress& progress) {
+  Core().Copy(source.Backend(), {.first = first, .last = last}, progress);
+}
+
+void Writer::FlushCluster() { Core().FlushCluster(); }
+
+void Writer::SetOrderKey(OrderKey key) { Core().SetOrderKey(key); }
+
+void Writer::SetRepresentation(const std::string& field, std::uint16_t index) {
+  WriterCore& core = Core();
+  core.Change([&] { core.GetFiller().SetRepresentation(field, index); });
+}
+
+void Writer::Close() { Core().Close(); }
+
+}  // namespace sheaf

@@ -1,0 +1,87 @@
+#include "workloads/copy.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <format>
+
+#include "workloads/carried_objects.hpp"
+
+namespace sheaf::workloads {
+namespace {
+
+void RequireDistinct(const CopyJob& job) {
+  std::error_code ignored;
+  for (const std::string& input : job.inputs.paths) {
+    if (std::filesystem::equivalent(input, job.output, ignored) ||
+        std::filesystem::equivalent(input, job.output + ".partial", ignored)) {
+      throw UsageError(std::format("the output '{}' would replace the input '{}'; name another", job.output, input));
+    }
+  }
+}
+
+void WarnOfUnusedSizes(const InputPlan& plan, const WriteOptions& options) {
+  const WriteOptions defaults;
+  if (options.clusterSize == defaults.clusterSize && options.pageSize == defaults.pageSize) return;
+  std::vector<std::string> names;
+  for (const DatasetPlan& dataset : plan.datasets) {
+    if (dataset.hasNTuples) names.push_back(dataset.name);
+  }
+  if (names.empty()) return;
+  options.onWarning(std::format("RNTuple inputs keep their clusters and pages, so the sizes given do not apply to {}",
+                                ListNames(names)));
+}
+
+void CopyDatasets(const Team& team, const InputPlan& plan, File& file) {
+  std::vector<Dataset> datasets;
+  for (const DatasetPlan& dataset : plan.datasets) {
+    std::optional<Source> first;
+    team.group.Together([&] { first = Source::Open(plan.paths[dataset.parts.front().input], dataset.name, dataset.columns); });
+    datasets.push_back(file.AddDataset(dataset.name, first.value()));
+  }
+  std::atomic<std::uint64_t> copied = 0;
+  const auto work = [&](Worker& worker) {
+    for (std::size_t i = 0; i < datasets.size(); ++i) {
+      Writer writer = datasets[i].CreateWriter();
+      plan.VisitShare(plan.datasets[i], worker, [&](Source& source, auto input, auto first, auto last) {
+        writer.SetOrderKey({.major = input, .minor = first});
+        writer.Copy(source, first, last, [&](std::uint64_t entries) { return worker.Advance(entries); });
+      });
+    }
+    copied += worker.Done();
+  };
+  team.Run(plan.Entries(), work, [&] { return file.GetFailure(); });
+  if (const std::uint64_t total = team.group.Sum(copied); total != plan.Entries()) {
+    throw Error(std::format("{} entries were copied of {}; did an input change?", total, plan.Entries()));
+  }
+}
+
+}  // namespace
+
+WriteResult Copy(const Team& team, const CopyJob& job) {
+  const Group& group = team.group;
+  group.Together([&] { RequireDistinct(job); });
+  InputRequest request = job.inputs;
+  request.compression = job.options.compression;
+  request.wantsOneDataset = !request.columns.empty();
+  const InputPlan plan = PlanInputs(group, request);
+
+  // Whatever cannot be carried over fails the copy before it starts.
+  CarriedObjects objects;
+  group.Together([&] {
+    if (!group.IsRoot() || !request.datasets.empty()) return;
+    for (const std::string& path : request.paths) objects.Read(path);
+    if (plan.datasets.empty() && objects.IsEmpty()) throw Error("there is nothing to copy: the inputs hold no objects");
+  });
+
+  const auto fill = [&](File& file) {
+    if (group.IsRoot()) WarnOfUnusedSizes(plan, file.GetOptions());
+    group.Together([&] { objects.AddTo(file); });
+    CopyDatasets(team, plan, file);
+  };
+  WriteResult result;
+  const double seconds = TimeTogether(group, [&] { result = WriteFile(group, job.output, job.options, fill); });
+  result.seconds = seconds;
+  return result;
+}
+
+}  // namespace sheaf::workloads

@@ -1,0 +1,29 @@
+#include "workloads/write_job.hpp"
+
+#include <format>
+
+#include "sheaf/base/clock.hpp"
+
+namespace sheaf::workloads {
+
+double TimeTogether(const Group& group, const std::function<void()>& step) {
+  group.Barrier();
+  const Stopwatch watch;
+  step();
+  return group.Max(watch.Seconds());
+}
+
+WriteResult WriteFile(const Group& group, const std::string& path, const WriteOptions& options,
+                      const std::function<void(File&)>& fill) {
+  File file = group.UsesMpi() ? File::Create(group.Comm(), path, options) : File::Create(path, options);
+  try {
+    fill(file);
+  } catch (const std::exception& error) {
+    const auto unfinished = file.Abort(Describe(error));
+    if (!unfinished) throw;
+    throw Error(std::format("{}; 'sheaf recover' saves the complete clusters in '{}'", Describe(error), *unfinished));
+  }
+  return {.summary = file.Commit(), .options = file.GetOptions(), .layout = file.GetLayout(), .outputs = {path}};
+}
+
+}  // namespace sheaf::workloads

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "sheaf/file.hpp"
+#include "workloads/team.hpp"
+
+namespace sheaf::workloads {
+
+struct WriteResult {
+  Summary summary;
+  double seconds = 0;    ///< From the barrier before open until the file is published, on the slowest rank.
+  WriteOptions options;  ///< As resolved.
+  Layout layout;
+  std::vector<std::string> outputs;
+};
+
+/// Collective. Runs `step` after a barrier, and returns the slowest rank's time.
+double TimeTogether(const Group& group, const std::function<void()>& step);
+
+/// Opens a file on the ranks of `group`, runs `fill`, and commits. If `fill` throws, as it must on all ranks or none,
+/// the file is aborted and the error says where its complete clusters are. `seconds` is not set.
+WriteResult WriteFile(const Group& group, const std::string& path, const WriteOptions& options,
+                      const std::function<void(File&)>& fill);
+
+}  // namespace sheaf::workloads
