@@ -24,7 +24,8 @@ case $FAULT in
     ;;
   corrupt)
     sheaf "$@"
-    dd if=/dev/zero of="$output" bs=1 count=64 seek=$(($(stat -c %s "$output") / 2)) conv=notrunc status=none
+    # Longer than any padding, which no checksum covers.
+    printf "damage%.0s" {1..2000} | dd of="$output" bs=1 seek=$(($(stat -c %s "$output") / 2)) conv=notrunc status=none
     ;;
   edit)
     sheaf "$@"

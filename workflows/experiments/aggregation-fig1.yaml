@@ -24,6 +24,7 @@ scales:
   quick:
     settings: {entries: 1_000_000, cluster_size: 1536KiB}
     axes: {nodes: [1, 2]}
+    repeats: {min: 3, max: 3}
   paper:
     settings: {entries: 10_000_000}
     overrides:

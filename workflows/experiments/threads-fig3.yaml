@@ -28,6 +28,7 @@ scales:
   quick:
     settings: {entries: 200_000, cluster_size: 128KiB}
     axes: {threads: [1, 2]}
+    repeats: {min: 3, max: 3}
     overrides:
       - where: {compression: none}
         set: {entries: 1_000_000, cluster_size: 1536KiB}

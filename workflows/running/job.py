@@ -10,7 +10,7 @@ from pathlib import Path
 
 from analysis.stats import needs_repeat
 from analysis.store import Json, Store, write_document
-from analysis.text import decimal_size
+from analysis.text import decimal_size, settings
 
 from ..errors import CannotRunError, SweepError
 from ..planning.jobs import Order, Task
@@ -20,6 +20,7 @@ from .programs import Shell
 
 _LEAST_TIMEOUT = 600
 _TIMEOUT_FACTOR = 20
+_IN_PROGRESS_LINE = ("target", "mode", "strategy", "compression", "ranks", "threads")
 
 
 def _say(message: str) -> None:
@@ -150,7 +151,8 @@ class JobRun:
         least = sum(task.least for task in self.order.job.tasks)
         rate = decimal_size(record["bytes"] / record["seconds"])
         progress = f"[{self.made}/{max(least, self.made)}]"
-        _say(f"{progress} {point.id} {point.tool} on {point.target}, repeat {repeat}: {rate}/s")
+        what = settings({**point.labels, **point.parameters}, _IN_PROGRESS_LINE)
+        _say(f"{progress} {point.id} repeat {repeat}: {rate}/s, {point.tool} on {what}")
         return True
 
     def run(self) -> int:

@@ -98,7 +98,9 @@ class Sheaf(Driver):
 
     def _verify(self, result: Json, shell: Shell) -> None:
         path = self.exchange / "verify.json"
-        start = [*programs.program(self.site, "sheaf"), "verify"]
+        # The allocation's other nodes are there to help with one large file.
+        spread = self.point.nodes > 1 and len(result["outputs"]) == 1
+        start = [*(self.launched("sheaf") if spread else programs.program(self.site, "sheaf")), "verify"]
         found = [shell.record([*start, name, "--json", str(path)], "sheaf verify", path) for name in result["outputs"]]
         if (entries := sum(report["entries"] for report in found)) != result["entries"]:
             raise SweepError(f"the output holds {entries} entries instead of {result['entries']}")
