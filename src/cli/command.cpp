@@ -40,8 +40,8 @@ std::string DefaultOf(const WriteOptions::Setting& setting) {
 
 void PrintVersions(Job& job, const std::string& json) {
   const auto versions = GetVersions();
-  job.Print(std::format("sheaf {} (ROOT {}, {}, zstd {})", versions.at("sheaf"), versions.at("root"), versions.at("mpi"),
-                        versions.at("zstd")));
+  job.Print(std::format("sheaf {} (ROOT {}, {}, zstd {})", versions.at("sheaf"), versions.at("root"),
+                        versions.at("mpi"), versions.at("zstd")));
   ResultRecord(job, "version", json, {}).Write({});
 }
 
@@ -57,11 +57,13 @@ void Arguments::Inputs(const std::string& name, std::vector<std::string>& values
   app_->add_option(name, values, help)->required()->type_name("");
 }
 
-void Arguments::Required(const std::string& flags, const std::string& valueName, std::string& value, const std::string& help) {
+void Arguments::Required(const std::string& flags, const std::string& valueName, std::string& value,
+                         const std::string& help) {
   app_->add_option(flags, value, help)->required()->type_name(valueName);
 }
 
-void Arguments::Optional(const std::string& flags, const std::string& valueName, std::string& value, const std::string& help) {
+void Arguments::Optional(const std::string& flags, const std::string& valueName, std::string& value,
+                         const std::string& help) {
   app_->add_option(flags, value, help)->type_name(valueName);
 }
 
@@ -82,13 +84,17 @@ void Arguments::List(const std::string& flags, const std::string& valueName, std
   app_->add_option_function<std::string>(flags, add, help)->trigger_on_parse()->type_name(valueName);
 }
 
-void Arguments::Flag(const std::string& flags, bool& value, const std::string& help) { app_->add_flag(flags, value, help); }
+void Arguments::Flag(const std::string& flags, bool& value, const std::string& help) {
+  app_->add_flag(flags, value, help);
+}
 
 void Arguments::Add(Common& common) { Optional("--json", "FILE", common.json, "Write a result record"); }
 
 void Arguments::Add(Parallel& parallel) {
   constexpr int kMostThreads = 4096;
-  app_->add_option("--threads", parallel.threads, "Threads in each rank")->check(CLI::Range(1, kMostThreads))->type_name("N");
+  app_->add_option("--threads", parallel.threads, "Threads in each rank")
+      ->check(CLI::Range(1, kMostThreads))
+      ->type_name("N");
   parallel.showsProgress = isatty(STDERR_FILENO) != 0;
   Flag("--progress,!--no-progress", parallel.showsProgress, "Show a progress bar (default: on a terminal)");
 }
@@ -166,7 +172,8 @@ void RunCommandLine(int argc, char** argv, Job& job) {
     return;
   }
   const auto chosen = std::ranges::find_if(actions, [](const auto& action) { return action.first->parsed(); });
-  if (chosen == actions.end()) throw UsageError(std::format("name a command: {}; see 'sheaf --help'", ListNames(names)));
+  if (chosen == actions.end())
+    throw UsageError(std::format("name a command: {}; see 'sheaf --help'", ListNames(names)));
   chosen->second(job);
 }
 

@@ -26,9 +26,11 @@ class Arguments {
   void Inputs(const std::string& name, std::vector<std::string>& values, const std::string& help);
   void Required(const std::string& flags, const std::string& valueName, std::string& value, const std::string& help);
   void Optional(const std::string& flags, const std::string& valueName, std::string& value, const std::string& help);
-  void Choice(const std::string& flags, std::string& value, const std::vector<std::string>& allowed, const std::string& help);
+  void Choice(const std::string& flags, std::string& value, const std::vector<std::string>& allowed,
+              const std::string& help);
   /// May be repeated, and takes values separated by commas.
-  void List(const std::string& flags, const std::string& valueName, std::vector<std::string>& values, const std::string& help);
+  void List(const std::string& flags, const std::string& valueName, std::vector<std::string>& values,
+            const std::string& help);
   void Flag(const std::string& flags, bool& value, const std::string& help);
 
   struct Common {

@@ -17,7 +17,8 @@ struct CopyArguments {
 };
 
 void Run(const CopyArguments& given, Job& job) {
-  const workloads::CopyJob copy{.inputs = given.inputs, .output = given.writing.output, .options = given.writing.Resolve(job)};
+  const workloads::CopyJob copy{
+      .inputs = given.inputs, .output = given.writing.output, .options = given.writing.Resolve(job)};
   std::vector<std::string> dataFiles = copy.inputs.paths;
   dataFiles.push_back(copy.output);
   const ResultRecord record(job, "copy", given.common.json, dataFiles);
@@ -32,8 +33,10 @@ Action DeclareCopy(Arguments arguments) {
   const auto given = std::make_shared<CopyArguments>();
   arguments.Inputs("IN", given->inputs.paths, "ROOT files; their entries are copied in this order");
   arguments.Add(given->writing);
-  arguments.List("--dataset", "NAME,...", given->inputs.datasets, "Copy these RNTuples or TTrees, and no other objects");
-  arguments.List("--columns", "NAME,...", given->inputs.columns, "Copy these top-level fields or branches; * and ? match");
+  arguments.List("--dataset", "NAME,...", given->inputs.datasets,
+                 "Copy these RNTuples or TTrees, and no other objects");
+  arguments.List("--columns", "NAME,...", given->inputs.columns,
+                 "Copy these top-level fields or branches; * and ? match");
   arguments.Add(given->parallel);
   arguments.Add(given->common);
   arguments.Examples(

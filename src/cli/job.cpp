@@ -38,7 +38,7 @@ void HandleSignals() {
   struct sigaction action{};
   action.sa_handler = [](int number) { receivedSignal = number; };
   action.sa_flags = SA_RESTART;
-  sigaction(SIGTERM, &action, nullptr);  // Slurm and mpirun may each send one.
+  sigaction(SIGTERM, &action, nullptr);               // Slurm and mpirun may each send one.
   action.sa_flags |= static_cast<int>(SA_RESETHAND);  // A second Ctrl-C ends the process at once.
   sigaction(SIGINT, &action, nullptr);
 }
@@ -59,9 +59,10 @@ void Job::StartMpi(bool isNeededAlone) {
   ownsMpi_ = true;
   group_ = Group(MPI_COMM_WORLD);
   if (tasks && *tasks > group_.Size()) {
-    throw Error(std::format("the launcher started {} tasks, but MPI sees {}; use a launcher that fits this MPI, such "
-                            "as srun --mpi=pmix, and let its environment through",
-                            *tasks, group_.Size()));
+    throw Error(
+        std::format("the launcher started {} tasks, but MPI sees {}; use a launcher that fits this MPI, such "
+                    "as srun --mpi=pmix, and let its environment through",
+                    *tasks, group_.Size()));
   }
 }
 

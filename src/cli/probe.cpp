@@ -19,19 +19,24 @@ void Run(const ProbeArguments& given, Job& job) {
   const Group& group = job.GetGroup();
   const Probe probe = group.UsesMpi() ? ProbeFolder(group.Comm(), given.folder) : ProbeFolder(given.folder);
 
-  const auto line = [&](const char* name, const std::string& value) { job.Print(std::format("{:<15}{}", name, value)); };
+  const auto line = [&](const char* name, const std::string& value) {
+    job.Print(std::format("{:<15}{}", name, value));
+  };
   const auto yesOrNo = [](bool value) { return value ? "yes" : "no"; };
   const Striping& striping = probe.layout.striping;
   line("file system", std::format("{} at {} ({})", probe.layout.fileSystem, probe.mountPoint, probe.mountOptions));
   line("free", FormatVolume(static_cast<double>(probe.freeBytes)));
   line("block size", FormatSize(probe.layout.blockSize));
-  line("stripes", striping.count ? std::format("{} of {}", *striping.count, FormatSize(striping.size.value_or(0))) : "none");
+  line("stripes",
+       striping.count ? std::format("{} of {}", *striping.count, FormatSize(striping.size.value_or(0))) : "none");
   line("alignment", FormatSize(probe.alignment));
-  line("Direct I/O", probe.directIoAlignment != 0 ? "yes, in multiples of " + FormatSize(probe.directIoAlignment) : "no");
+  line("Direct I/O",
+       probe.directIoAlignment != 0 ? "yes, in multiples of " + FormatSize(probe.directIoAlignment) : "no");
   line("preallocation", yesOrNo(probe.canPreallocate));
   line("locks", yesOrNo(probe.hasLocks));
   if (group.Size() > 1) {
-    line("shared", std::format("{} ({} ranks on {})", yesOrNo(probe.isShared), group.Size(), Count(group.Nodes(), "node", "nodes")));
+    line("shared", std::format("{} ({} ranks on {})", yesOrNo(probe.isShared), group.Size(),
+                               Count(group.Nodes(), "node", "nodes")));
   }
   record.Write({{"path", given.folder},
                 {"file_system", probe.layout.fileSystem},

@@ -44,7 +44,8 @@ Action DeclareRead(Arguments arguments) {
   const auto given = std::make_shared<ReadArguments>();
   arguments.Inputs("IN", given->inputs.paths, "ROOT files");
   arguments.Optional("--dataset", "NAME", given->dataset, "The RNTuple or TTree (default: the only one)");
-  arguments.List("--columns", "NAME,...", given->inputs.columns, "Top-level fields or branches; * and ? match (default: all)");
+  arguments.List("--columns", "NAME,...", given->inputs.columns,
+                 "Top-level fields or branches; * and ? match (default: all)");
   arguments.Add(given->parallel);
   arguments.Add(given->common);
   arguments.Examples(

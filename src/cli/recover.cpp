@@ -22,12 +22,14 @@ void Report(const Recovery& result, Job& job, Json& fields) {
   for (const auto& dataset : result.datasets) {
     job.Print(std::format("  {}: {} in {}", dataset.name, Count(dataset.entries, "entry", "entries"),
                           Count(dataset.clusters, "cluster", "clusters")));
-    fields["datasets"].push_back({{"name", dataset.name}, {"entries", dataset.entries}, {"clusters", dataset.clusters}});
+    fields["datasets"].push_back(
+        {{"name", dataset.name}, {"entries", dataset.entries}, {"clusters", dataset.clusters}});
     for (const auto& writer : result.writers) {
       if (writer.dataset != dataset.name) continue;
-      job.Print(std::format("    rank {} writer {}: {} in {}{}", writer.rank, writer.writer,
-                            Count(writer.entries, "entry", "entries"), Count(writer.clusters, "cluster", "clusters"),
-                            writer.missingClusters > 0 ? std::format(", {} missing before its last", writer.missingClusters) : ""));
+      job.Print(std::format(
+          "    rank {} writer {}: {} in {}{}", writer.rank, writer.writer, Count(writer.entries, "entry", "entries"),
+          Count(writer.clusters, "cluster", "clusters"),
+          writer.missingClusters > 0 ? std::format(", {} missing before its last", writer.missingClusters) : ""));
       fields["writers"].push_back({{"dataset", writer.dataset},
                                    {"rank", writer.rank},
                                    {"writer", writer.writer},
@@ -51,9 +53,12 @@ void Run(const RecoverArguments& given, Job& job) {
   const Summary& summary = result.summary;
   job.Print(std::format("{}: recovered {}; skipped {}", given.output, Count(summary.entries, "entry", "entries"),
                         Count(result.damagedClusters, "damaged cluster", "damaged clusters")));
-  Json fields{{"entries", summary.entries},           {"seconds", seconds},
-              {"payload_bytes", summary.payloadBytes}, {"uncompressed_bytes", summary.uncompressedBytes},
-              {"file_bytes", summary.fileBytes},       {"clusters", summary.clusters},
+  Json fields{{"entries", summary.entries},
+              {"seconds", seconds},
+              {"payload_bytes", summary.payloadBytes},
+              {"uncompressed_bytes", summary.uncompressedBytes},
+              {"file_bytes", summary.fileBytes},
+              {"clusters", summary.clusters},
               {"damaged_clusters", result.damagedClusters}};
   Report(result, job, fields);
   record.Write(fields);

@@ -28,7 +28,8 @@ bool IsWrittenInPlace(const fs::path& path) {
 void CheckPlace(const fs::path& path, const std::vector<std::string>& dataFiles) {
   std::error_code ignored;
   for (const std::string& other : dataFiles) {
-    const bool isSame = fs::weakly_canonical(fs::absolute(path), ignored) == fs::weakly_canonical(fs::absolute(other, ignored), ignored);
+    const bool isSame = fs::weakly_canonical(fs::absolute(path), ignored) ==
+                        fs::weakly_canonical(fs::absolute(other, ignored), ignored);
     if (isSame && !fs::is_character_file(path, ignored)) {
       throw UsageError(std::format("--json would overwrite '{}'; name another file", other));
     }
@@ -115,8 +116,9 @@ void ResultRecord::Report(const workloads::WriteResult& result, int threads, con
   const auto payload = static_cast<double>(summary.payloadBytes);
   job_->Print(std::format("{}{}: {}, {} in {:.2f} s ({}/s)", result.outputs.front(),
                           result.outputs.size() > 1 ? std::format(" and {} more", result.outputs.size() - 1) : "",
-                          Count(summary.entries, "entry", "entries"), FormatVolume(static_cast<double>(summary.fileBytes)),
-                          result.seconds, FormatVolume(payload / result.seconds)));
+                          Count(summary.entries, "entry", "entries"),
+                          FormatVolume(static_cast<double>(summary.fileBytes)), result.seconds,
+                          FormatVolume(payload / result.seconds)));
   Json settings = ToJson(result.options);
   settings.update(moreSettings);
   Write({{"entries", summary.entries},

@@ -17,24 +17,26 @@ namespace {
 using workloads::SyntheticEvents;
 
 void RequireKnownToRoot(const WriteOptions& options) {
-  const std::set<std::string> known{"direct_io",   "buffer_size", "stripe_count", "stripe_size",
-                                    "compression", "cluster_size", "page_size",   "same_page_merging"};
+  const std::set<std::string> known{"direct_io",   "buffer_size",  "stripe_count", "stripe_size",
+                                    "compression", "cluster_size", "page_size",    "same_page_merging"};
   const auto defaults = WriteOptions().List();
   auto standard = defaults.begin();
   for (WriteOptions::Setting setting : options.List()) {
-    const bool isDefault = setting.value == (standard++)->value || (setting.key == "strategy" && options.strategy == "local");
+    const bool isDefault =
+        setting.value == (standard++)->value || (setting.key == "strategy" && options.strategy == "local");
     if (isDefault || known.contains(setting.key)) continue;
     std::ranges::replace(setting.key, '_', '-');
     throw UsageError(std::format("ROOT's writer has no option {}; leave it out with --baseline root", setting.key));
   }
 }
 
-Summary Fill(const workloads::Team& team, const workloads::SyntheticJob& job, const std::vector<SyntheticEvents>& events,
-             const std::string& path) {
+Summary Fill(const workloads::Team& team, const workloads::SyntheticJob& job,
+             const std::vector<SyntheticEvents>& events, const std::string& path) {
   auto model = SyntheticEvents::MakeModel();
-  ROOT::RNTupleWriteOptions options = rootio::ToRootOptions(
-      {.compression = job.options.compression, .clusterSize = job.options.clusterSize, .pageSize = job.options.pageSize},
-      *model);
+  ROOT::RNTupleWriteOptions options = rootio::ToRootOptions({.compression = job.options.compression,
+                                                             .clusterSize = job.options.clusterSize,
+                                                             .pageSize = job.options.pageSize},
+                                                            *model);
   options.SetUseDirectIO(job.options.directIo);
   options.SetWriteBufferSize(job.options.bufferSize);
   options.SetEnableSamePageMerging(job.options.samePageMerging);
@@ -72,7 +74,9 @@ workloads::WriteResult WriteWithRoot(const workloads::Team& team, const workload
   workloads::WriteResult result{.summary = {}, .options = job.options, .layout = {}, .outputs = {job.output}};
   result.options.strategy = "local";
   result.seconds = workloads::TimeTogether(team.group, [&] {
-    OutputFile output(job.output, {.directIo = job.options.directIo, .striping = job.options.striping, .warn = job.options.onWarning});
+    OutputFile output(
+        job.output,
+        {.directIo = job.options.directIo, .striping = job.options.striping, .warn = job.options.onWarning});
     try {
       result.layout = output.GetLayout();
       result.summary = Fill(team, job, events, output.GetAddress().path);

@@ -44,7 +44,8 @@ void Run(const VerifyArguments& given, Job& job) {
     entries += dataset.entries;
     payloadBytes += dataset.payloadBytes;
   }
-  if (!result.otherObjects.empty()) job.Print(std::format("  other objects, which have no checksums: {}", ListNames(result.otherObjects)));
+  if (!result.otherObjects.empty())
+    job.Print(std::format("  other objects, which have no checksums: {}", ListNames(result.otherObjects)));
   record.Write({{"entries", entries},
                 {"seconds", seconds},
                 {"payload_bytes", payloadBytes},

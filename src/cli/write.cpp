@@ -35,7 +35,8 @@ void Run(const WriteArguments& given, Job& job) {
   const workloads::SyntheticJob synthetic{.output = given.writing.output,
                                           .entriesPerWriter = ParseEntries(given.entries),
                                           .options = given.writing.Resolve(job)};
-  if (given.separateFiles && !given.baseline.empty()) throw UsageError("--separate-files and --baseline exclude each other");
+  if (given.separateFiles && !given.baseline.empty())
+    throw UsageError("--separate-files and --baseline exclude each other");
   if (given.separateFiles && synthetic.options.strategy != "auto" && synthetic.options.strategy != "local") {
     throw UsageError("with --separate-files nothing is shared, so the strategy must be local");
   }
@@ -59,7 +60,8 @@ Action DeclareWrite(Arguments arguments) {
   arguments.Required("--entries", "N", given->entries, "Entries for each writer (rank x thread)");
   arguments.Add(given->parallel);
   arguments.Choice("--fill", given->fill, {"entry"}, "How entries are filled");
-  arguments.Flag("--separate-files", given->separateFiles, "Each writer writes its own file: out.0.root, out.1.root, ...");
+  arguments.Flag("--separate-files", given->separateFiles,
+                 "Each writer writes its own file: out.0.root, out.1.root, ...");
   arguments.Choice("--baseline", given->baseline, {"root"}, "Write with ROOT's RNTupleParallelWriter, to compare");
   arguments.Add(given->common);
   arguments.Examples(

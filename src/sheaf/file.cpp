@@ -57,7 +57,8 @@ Dataset File::AddDataset(const std::string& name, std::unique_ptr<ROOT::RNTupleM
 
 Dataset File::AddDataset(const std::string& name, const Source& source) {
   auto state = std::make_shared<DatasetState>();
-  state->declaration = Open().Declare(name, [&] { return source.Backend().MakeSchema(name, session_->GetFillSettings()); });
+  state->declaration =
+      Open().Declare(name, [&] { return source.Backend().MakeSchema(name, session_->GetFillSettings()); });
   state->session = session_;
   return Dataset(std::move(state));
 }
@@ -70,7 +71,8 @@ void File::AddObject(const std::string& name, const void* object, const std::typ
   }
   for (const char* container : {"TTree", "TDirectory", "ROOT::RNTuple"}) {
     if (known->InheritsFrom(container)) {
-      throw UsageError(std::format("'{}' is a {}, whose data lies outside the object; it cannot be added", name, container));
+      throw UsageError(
+          std::format("'{}' is a {}, whose data lies outside the object; it cannot be added", name, container));
     }
   }
   StoredObject stored;

@@ -33,14 +33,19 @@ void CheckRange(std::uint64_t size, std::uint64_t least, std::uint64_t most) {
 }
 
 Row Size(std::string key, std::string help, std::uint64_t& size, std::uint64_t least, std::uint64_t most) {
-  return {std::move(key), "SIZE", std::move(help), [&size](std::string_view text) { size = ParseSize(text); },
+  return {std::move(key),
+          "SIZE",
+          std::move(help),
+          [&size](std::string_view text) { size = ParseSize(text); },
           [&size] { return Value(static_cast<std::int64_t>(size)); },
           [&size, least, most] { CheckRange(size, least, most); }};
 }
 
 Row AutoSize(std::string key, std::string help, std::optional<std::uint64_t>& size, std::uint64_t least,
              std::uint64_t most) {
-  return {std::move(key), "SIZE", std::move(help),
+  return {std::move(key),
+          "SIZE",
+          std::move(help),
           [&size](std::string_view text) {
             size = Normalize(text) == "auto" ? std::nullopt : std::optional(ParseSize(text));
           },
@@ -60,8 +65,11 @@ Row Switch(std::string key, std::string help, bool& isOn) {
 }
 
 Row Choice(std::string key, const std::string& help, std::string& word, const std::vector<std::string>& words) {
-  return {std::move(key), "NAME", std::format("{}: {}", help, ListNames(words)),
-          [&word](std::string_view text) { word = Normalize(text); }, [&word] { return Value(word); },
+  return {std::move(key),
+          "NAME",
+          std::format("{}: {}", help, ListNames(words)),
+          [&word](std::string_view text) { word = Normalize(text); },
+          [&word] { return Value(word); },
           [&word, words] {
             if (std::ranges::count(words, word) == 0) {
               throw UsageError(std::format("'{}' is not one of {}", word, ListNames(words)));
@@ -75,7 +83,8 @@ Row Text(std::string key, std::string valueName, std::string help, std::string& 
 }
 
 Row Compression(std::uint32_t& number) {
-  static const std::string kAllowed = "use none, or zstd, lz4, zlib or lzma with a level from 1 to 9, as in zstd:5 or 505";
+  static const std::string kAllowed =
+      "use none, or zstd, lz4, zlib or lzma with a level from 1 to 9, as in zstd:5 or 505";
   const auto set = [&number](std::string_view text) {
     static const std::map<std::string, std::int64_t> kDefaults{
         {"none", 0}, {"zlib", 101}, {"lzma", 207}, {"lz4", 404}, {"zstd", 505}};
@@ -96,8 +105,12 @@ Row Compression(std::uint32_t& number) {
       throw UsageError(std::format("{} is not known; {}", number, kAllowed));
     }
   };
-  return {"compression", "SETTING", "ROOT's number such as 505, or zstd:5, lz4:4, zlib:1, lzma:7, none", set,
-          [&number] { return Value(std::int64_t{number}); }, check};
+  return {"compression",
+          "SETTING",
+          "ROOT's number such as 505, or zstd:5, lz4:4, zlib:1, lzma:7, none",
+          set,
+          [&number] { return Value(std::int64_t{number}); },
+          check};
 }
 
 Row StripeCount(std::optional<std::int64_t>& count) {
@@ -111,8 +124,12 @@ Row StripeCount(std::optional<std::int64_t>& count) {
       throw UsageError(std::format("{} is outside the allowed range, 1 to {}, or -1 for all", *count, kMost));
     }
   };
-  return {"stripe_count", "N", "Storage targets to stripe over, -1 for all (Lustre, CephFS)", set,
-          [&count] { return count ? Value(*count) : Value(); }, check};
+  return {"stripe_count",
+          "N",
+          "Storage targets to stripe over, -1 for all (Lustre, CephFS)",
+          set,
+          [&count] { return count ? Value(*count) : Value(); },
+          check};
 }
 
 Row SyncInterval(std::optional<double>& seconds) {
@@ -128,8 +145,12 @@ Row SyncInterval(std::optional<double>& seconds) {
       throw UsageError(std::format("{} is outside the allowed range, 0 to {} seconds", *seconds, kDay));
     }
   };
-  return {"sync_interval", "WHEN", "Sync every so many seconds, after each 'cluster', or at 'commit' only (default)", set,
-          [&seconds] { return seconds ? Value(*seconds) : Value(); }, check};
+  return {"sync_interval",
+          "WHEN",
+          "Sync every so many seconds, after each 'cluster', or at 'commit' only (default)",
+          set,
+          [&seconds] { return seconds ? Value(*seconds) : Value(); },
+          check};
 }
 
 std::vector<Row> Table(WriteOptions& options) {
@@ -180,7 +201,8 @@ nlohmann::json ReadSettings(const std::string& path) {
     throw UsageError(R"(it must hold an object like {"schema_version": 1, "settings": {"strategy": "one-sided"}})");
   }
   if (document.value("schema_version", nlohmann::json(1)) != 1) {
-    throw UsageError(std::format("it has schema_version {}, and this sheaf reads 1", document["schema_version"].dump()));
+    throw UsageError(
+        std::format("it has schema_version {}, and this sheaf reads 1", document["schema_version"].dump()));
   }
   return document["settings"];
 }

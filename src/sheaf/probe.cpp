@@ -43,7 +43,11 @@ Bytes TryOnRoot(const Descriptor& file, const FileSystem& fileSystem) {
   const bool hasLocks = Works([&] { return file.TryLock(kLocked); });
   Encoder out;
   out.Blob(file.Path()).Blob(fileSystem.mountPoint).Blob(fileSystem.mountOptions).U64(fileSystem.freeBytes);
-  return out.Blob(EncodeLayout(layout)).U64(hasDirectIo ? block : 0).U8(canPreallocate ? 1 : 0).U8(hasLocks ? 1 : 0).Take();
+  return out.Blob(EncodeLayout(layout))
+      .U64(hasDirectIo ? block : 0)
+      .U8(canPreallocate ? 1 : 0)
+      .U8(hasLocks ? 1 : 0)
+      .Take();
 }
 
 Probe ProbeTogether(const Group& group, const std::filesystem::path& folder, Descriptor& file) {

@@ -107,7 +107,8 @@ class Repacker {
 
 /// Covers [from, to) with padding keys, and returns how many bytes they hold.
 std::uint64_t Bridge(OutputFile& output, std::uint64_t from, std::uint64_t to) {
-  if (to > from && to - from < kPaddingKeySize) throw Error(std::format("its extents do not line up at offset {}", from));
+  if (to > from && to - from < kPaddingKeySize)
+    throw Error(std::format("its extents do not line up at offset {}", from));
   std::uint64_t padding = 0;
   while (from < to) {
     const std::uint64_t length = to - from > kGiB + kPaddingKeySize ? kGiB : to - from;

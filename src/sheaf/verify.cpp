@@ -70,7 +70,8 @@ class Verifier {
       if (lead >= key.span.length) return;
       const auto record = ReadRecord(container_->Source(), key.span.offset + lead, container_->GetHead().uuid);
       if (!record) continue;
-      if (record->keys.back() != key.span) throw Error(std::format("the key at {} is not its record's", key.span.offset));
+      if (record->keys.back() != key.span)
+        throw Error(std::format("the key at {} is not its record's", key.span.offset));
       Claim({.offset = record->offset, .length = EncodedSize(*record)});
       result_.paddingBytes += record->paddingBytes;
       if (record->kind == RecordKind::kSchema) {
@@ -79,7 +80,8 @@ class Verifier {
         return;
       }
       const auto dataset = recorded_.find(record->dataset);
-      if (dataset == recorded_.end()) throw Error(std::format("the cluster at {} has no schema record", record->offset));
+      if (dataset == recorded_.end())
+        throw Error(std::format("the cluster at {} has no schema record", record->offset));
       ++dataset->second.clusters;
       dataset->second.entries += record->content.entries;
       return;
@@ -97,7 +99,8 @@ class Verifier {
       CheckPages(dataset, report);
       // Only a first cycle is as sheaf left it; ROOT may have appended to it since.
       for (const auto& [index, recorded] : recorded_) {
-        if (recorded.name != listed.path || recorded.schemaHash != dataset.SchemaHash() || listed.key.cycle != 1) continue;
+        if (recorded.name != listed.path || recorded.schemaHash != dataset.SchemaHash() || listed.key.cycle != 1)
+          continue;
         if (recorded.clusters != report.clusters || recorded.entries != report.entries) {
           throw Error(std::format("its footer lists {} clusters with {} entries, and its records {} with {}",
                                   report.clusters, report.entries, recorded.clusters, recorded.entries));
@@ -147,8 +150,10 @@ class Verifier {
 
   void CheckOverlaps() {
     std::ranges::sort(claimed_);
-    const auto overlap = std::ranges::adjacent_find(claimed_, [](Span left, Span right) { return left.End() > right.offset; });
-    if (overlap != claimed_.end()) throw Error(std::format("two extents overlap at offset {}", std::next(overlap)->offset));
+    const auto overlap =
+        std::ranges::adjacent_find(claimed_, [](Span left, Span right) { return left.End() > right.offset; });
+    if (overlap != claimed_.end())
+      throw Error(std::format("two extents overlap at offset {}", std::next(overlap)->offset));
   }
 
   const Container* container_;

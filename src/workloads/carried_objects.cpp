@@ -67,7 +67,8 @@ void CarriedObjects::Read(const std::string& path) {
       if (earlier != newestFirst.end() && Merge(*earlier, Load(name, *cycles.back()))) continue;
       for (TKey* key : cycles) objects_.push_back(Load(name, *key));
     } catch (const Error& error) {
-      throw Error(std::format("cannot copy '{}' from '{}': {}; choose what to copy with --dataset", name, path, error.what()));
+      throw Error(
+          std::format("cannot copy '{}' from '{}': {}; choose what to copy with --dataset", name, path, error.what()));
     }
   }
 }

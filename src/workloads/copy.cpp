@@ -35,7 +35,8 @@ void CopyDatasets(const Team& team, const InputPlan& plan, File& file) {
   std::vector<Dataset> datasets;
   for (const DatasetPlan& dataset : plan.datasets) {
     std::optional<Source> first;
-    team.group.Together([&] { first = Source::Open(plan.paths[dataset.parts.front().input], dataset.name, dataset.columns); });
+    team.group.Together(
+        [&] { first = Source::Open(plan.paths[dataset.parts.front().input], dataset.name, dataset.columns); });
     datasets.push_back(file.AddDataset(dataset.name, first.value()));
   }
   std::atomic<std::uint64_t> copied = 0;

@@ -10,7 +10,8 @@ namespace sheaf::workloads {
 namespace {
 
 /// Collective. Runs `survey` for each input on one of the ranks, and returns all results to all, in input order.
-std::vector<Bytes> SurveyInputs(const Group& group, std::size_t inputs, const std::function<Bytes(std::size_t)>& survey) {
+std::vector<Bytes> SurveyInputs(const Group& group, std::size_t inputs,
+                                const std::function<Bytes(std::size_t)>& survey) {
   std::vector<std::string> mine;
   group.Together([&] {
     const auto start = [&](std::size_t rank) { return inputs * rank / group.Size(); };
@@ -39,14 +40,16 @@ std::vector<std::string> ChooseDatasets(const InputRequest& request, const std::
   if (!chosen.empty()) return chosen;
   if (found.empty() && request.wantsOneDataset) throw Error(std::format("there is no RNTuple or TTree in {}", where));
   if (found.size() > 1 && request.wantsOneDataset) {
-    throw UsageError(std::format("there are several datasets in {}; choose one of {} with --dataset", where, ListNames(found)));
+    throw UsageError(
+        std::format("there are several datasets in {}; choose one of {} with --dataset", where, ListNames(found)));
   }
   return found;
 }
 
 /// What must be equal between the inputs of a dataset. The order of columns need not be.
 std::vector<std::string> Signature(const Source& source, const InputRequest& request) {
-  std::vector<std::string> lines = request.compression ? source.DescribeSchema(*request.compression) : source.GetColumns();
+  std::vector<std::string> lines =
+      request.compression ? source.DescribeSchema(*request.compression) : source.GetColumns();
   std::ranges::sort(lines);
   return lines;
 }
@@ -60,8 +63,9 @@ std::vector<std::string> Signature(const Source& source, const InputRequest& req
   std::array<std::vector<std::string>, 2> only;
   std::ranges::set_difference(signatures[0], signatures[1], std::back_inserter(only[0]));
   std::ranges::set_difference(signatures[1], signatures[0], std::back_inserter(only[1]));
-  throw Error(std::format("the schemas of '{}' differ: only '{}' has {}; only '{}' has {}; choose common columns with --columns",
-                          dataset, request.paths[one], ListNames(only[0], 3), request.paths[other], ListNames(only[1], 3)));
+  throw Error(std::format(
+      "the schemas of '{}' differ: only '{}' has {}; only '{}' has {}; choose common columns with --columns", dataset,
+      request.paths[one], ListNames(only[0], 3), request.paths[other], ListNames(only[1], 3)));
 }
 
 DatasetPlan PlanDataset(const Group& group, const InputRequest& request, const std::string& name,
@@ -111,7 +115,8 @@ void InputPlan::VisitShare(const DatasetPlan& dataset, Worker& worker, const Vis
     if (from < to) {
       if (!worker.Advance(0)) return;
       Source source = Source::Open(paths[part.input], dataset.name, dataset.columns);
-      if (source.GetEntries() != part.entries) throw Error(std::format("'{}' changed while it was read", paths[part.input]));
+      if (source.GetEntries() != part.entries)
+        throw Error(std::format("'{}' changed while it was read", paths[part.input]));
       visit(source, part.input, from - start, to - start);
     }
     start += part.entries;
@@ -129,7 +134,8 @@ InputPlan PlanInputs(const Group& group, const InputRequest& request) {
       if (std::ranges::count(names, name) > 0) {
         inputs.push_back(i);
       } else if (!request.datasets.empty() || request.wantsOneDataset) {
-        throw Error(std::format("'{}' has no dataset '{}'; its datasets are {}", request.paths[i], name, ListNames(names)));
+        throw Error(
+            std::format("'{}' has no dataset '{}'; its datasets are {}", request.paths[i], name, ListNames(names)));
       }
     }
     plan.datasets.push_back(PlanDataset(group, request, name, inputs));

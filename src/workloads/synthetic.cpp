@@ -44,7 +44,8 @@ WriteResult WriteSynthetic(const Team& team, const SyntheticJob& job) {
     team.Run(team.Workers() * job.entriesPerWriter, work, [&] { return file.GetFailure(); });
   };
   WriteResult result;
-  const double seconds = TimeTogether(team.group, [&] { result = WriteFile(team.group, job.output, job.options, fill); });
+  const double seconds =
+      TimeTogether(team.group, [&] { result = WriteFile(team.group, job.output, job.options, fill); });
   result.seconds = seconds;
   return result;
 }

@@ -12,8 +12,8 @@ namespace sheaf {
 
 /// The pages of one cluster, compressed and checksummed, but not yet given a place.
 struct SealedCluster {
-  ClusterPages content;         ///< Each page's offset is an index into `blobs`. Equal pages may share one.
-  std::vector<ByteView> blobs;  ///< A page with its checksum.
+  ClusterPages content;           ///< Each page's offset is an index into `blobs`. Equal pages may share one.
+  std::vector<ByteView> blobs;    ///< A page with its checksum.
   std::uint64_t storedBytes = 0;  ///< Of the blobs, without their checksums.
   std::uint64_t uncompressedBytes = 0;
 };

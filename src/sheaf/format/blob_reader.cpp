@@ -45,7 +45,8 @@ std::vector<ByteView> BlobReader::Read(const ByteSource& source, std::span<const
   std::vector<ByteView> views;
   views.reserve(blobs.size());
   for (const Span& blob : blobs) {
-    views.emplace_back(memory.data() + places[std::ranges::lower_bound(distinct, blob) - distinct.begin()], blob.length);
+    views.emplace_back(memory.data() + places[std::ranges::lower_bound(distinct, blob) - distinct.begin()],
+                       blob.length);
   }
   return views;
 }

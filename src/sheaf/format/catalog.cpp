@@ -23,9 +23,10 @@ void CheckPath(const std::string& path) {
   const auto isForbidden = [](char letter) { return letter == ';' || static_cast<unsigned char>(letter) < ' '; };
   if (path.empty() || std::ranges::any_of(std::views::split(path, '/'), isBad) ||
       std::ranges::any_of(path, isForbidden)) {
-    throw UsageError(std::format("'{}' cannot be a name in a ROOT file; use 1 to {} characters without ';', and '/' "
-                                 "only between folders",
-                                 path, kLongestName));
+    throw UsageError(
+        std::format("'{}' cannot be a name in a ROOT file; use 1 to {} characters without ';', and '/' "
+                    "only between folders",
+                    path, kLongestName));
   }
 }
 

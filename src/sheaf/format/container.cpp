@@ -99,7 +99,8 @@ void Container::CheckObject(const Key& listed) const {
 
 std::vector<Span> LocateBlob(const ByteSource& source, Span stored, std::uint64_t maxKeySize) {
   const std::uint64_t others = CountChunks(stored.length, maxKeySize) - 1;
-  std::vector<Span> chunks{{.offset = stored.offset, .length = others == 0 ? stored.length : maxKeySize - (8 * others)}};
+  std::vector<Span> chunks{
+      {.offset = stored.offset, .length = others == 0 ? stored.length : maxKeySize - (8 * others)}};
   source.Require(chunks.front());
   const Bytes table = source.Read({.offset = chunks.front().End(), .length = 8 * others});
   for (std::uint64_t i = 0, left = stored.length - chunks.front().length; i < others; ++i) {

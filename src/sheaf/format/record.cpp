@@ -103,8 +103,8 @@ Record DecodeRecord(ByteView bytes) {
 
   Decoder in(body.substr(kRecordMagic.size()));
   if (const std::uint16_t version = in.U16(); version != kRecordVersion) {
-    throw NewerFormatError(std::format("its records have format version {}, and this sheaf reads version {}; upgrade it",
-                                       version, kRecordVersion));
+    throw NewerFormatError(std::format(
+        "its records have format version {}, and this sheaf reads version {}; upgrade it", version, kRecordVersion));
   }
   Record record;
   const std::uint16_t kind = in.U16();

@@ -119,7 +119,8 @@ bool HasRealLayout(const TClass& type) {
   const TClass* item = collection->GetValueClass();
   if (item == nullptr) return collection->GetType() != kBool_t;
   const std::string_view itemName = item->GetName();
-  return itemName == "string" || (itemName.starts_with("vector<") && itemName != "vector<bool>" && HasRealLayout(*item));
+  return itemName == "string" ||
+         (itemName.starts_with("vector<") && itemName != "vector<bool>" && HasRealLayout(*item));
 }
 
 BranchConverter ConvertObject(TBranch& branch, const std::string& name) {
@@ -148,7 +149,8 @@ BranchConverter ConvertObject(TBranch& branch, const std::string& name) {
 
 std::string ToFieldName(std::string name) {
   if (name.ends_with('.')) name.pop_back();
-  std::ranges::replace_if(name, [](char letter) { return std::string_view(". /\\").find(letter) != std::string::npos; }, '_');
+  std::ranges::replace_if(
+      name, [](char letter) { return std::string_view(". /\\").find(letter) != std::string::npos; }, '_');
   return name;
 }
 

@@ -128,8 +128,8 @@ class NTupleSource final : public SourceBackend {
 
 }  // namespace
 
-std::unique_ptr<SourceBackend> OpenNTuple(const SourceName& name, std::unique_ptr<Container> container, const Key& anchor,
-                                          const std::vector<std::string>& patterns) {
+std::unique_ptr<SourceBackend> OpenNTuple(const SourceName& name, std::unique_ptr<Container> container,
+                                          const Key& anchor, const std::vector<std::string>& patterns) {
   return std::make_unique<NTupleSource>(name, std::move(container), anchor, patterns);
 }
 

@@ -52,7 +52,8 @@ std::unique_ptr<TFile> OpenRootFile(const std::string& path) {
   return file;
 }
 
-std::vector<std::string> SelectColumns(const std::vector<std::string>& names, const std::vector<std::string>& patterns) {
+std::vector<std::string> SelectColumns(const std::vector<std::string>& names,
+                                       const std::vector<std::string>& patterns) {
   if (patterns.empty()) return names;
   const std::set<std::string> known(names.begin(), names.end());
   std::set<std::string> taken;

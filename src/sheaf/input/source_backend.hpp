@@ -69,8 +69,8 @@ std::vector<std::string> SelectColumns(const std::vector<std::string>& names, co
 /// Opens a local file with ROOT, whatever characters its name has.
 std::unique_ptr<TFile> OpenRootFile(const std::string& path);
 
-std::unique_ptr<SourceBackend> OpenNTuple(const SourceName& name, std::unique_ptr<Container> container, const Key& anchor,
-                                          const std::vector<std::string>& patterns);
+std::unique_ptr<SourceBackend> OpenNTuple(const SourceName& name, std::unique_ptr<Container> container,
+                                          const Key& anchor, const std::vector<std::string>& patterns);
 std::unique_ptr<SourceBackend> OpenTree(const SourceName& name, const Container& container, const Key& key,
                                         const std::vector<std::string>& patterns);
 

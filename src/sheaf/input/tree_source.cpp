@@ -152,7 +152,8 @@ class TreeSource final : public SourceBackend {
       throw Error(std::format("it has {} of the tree's {} entries", branch.GetEntries(), tree_->GetEntries()));
     }
     BranchConverter converter = ConvertBranch(branch);
-    converted_.push_back({.branch = &branch, .field = converter.field->GetFieldName(), .fetch = std::move(converter.fetch)});
+    converted_.push_back(
+        {.branch = &branch, .field = converter.field->GetFieldName(), .fetch = std::move(converter.fetch)});
     converter.field->SetDescription(branch.GetTitle());
     model_->AddField(std::move(converter.field));
   }

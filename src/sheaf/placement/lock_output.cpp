@@ -24,9 +24,10 @@ class LockOutput final : public OffsetStrategy {
 
 std::unique_ptr<Strategy> MakeLockOutput(const PlacementContext& context) {
   if (context.output->IsDevice()) {
-    throw UsageError(std::format("the strategy lock-output keeps its offset in the output, and '{}' is not a regular "
-                                 "file; use lock-file",
-                                 context.output->GetAddress().path));
+    throw UsageError(
+        std::format("the strategy lock-output keeps its offset in the output, and '{}' is not a regular "
+                    "file; use lock-file",
+                    context.output->GetAddress().path));
   }
   return std::make_unique<LockOutput>(context);
 }

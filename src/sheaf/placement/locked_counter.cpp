@@ -31,9 +31,10 @@ LockedCounter::LockedCounter(const Group& group, const Descriptor& file, Span bl
   });
   together([&] {
     if (!group.IsRoot() && !file.IsLockedByOthers(block)) {
-      throw Error(std::format("locks on '{}' do not reach from one rank to another, as on Lustre mounted with "
-                              "localflock; {}",
-                              file.Path(), kAlternative));
+      throw Error(
+          std::format("locks on '{}' do not reach from one rank to another, as on Lustre mounted with "
+                      "localflock; {}",
+                      file.Path(), kAlternative));
     }
   });
   together([&] {

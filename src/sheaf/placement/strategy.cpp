@@ -62,9 +62,10 @@ void RequireThreadMultiple(const std::string& why) {
   const char* name = "SINGLE";
   if (level == MPI_THREAD_FUNNELED) name = "FUNNELED";
   if (level == MPI_THREAD_SERIALIZED) name = "SERIALIZED";
-  throw UsageError(std::format("{} needs MPI_THREAD_MULTIPLE, and MPI gives MPI_THREAD_{}; ask for it in "
-                               "MPI_Init_thread, or use the strategy lock-file",
-                               why, name));
+  throw UsageError(
+      std::format("{} needs MPI_THREAD_MULTIPLE, and MPI gives MPI_THREAD_{}; ask for it in "
+                  "MPI_Init_thread, or use the strategy lock-file",
+                  why, name));
 }
 
 }  // namespace sheaf

@@ -60,6 +60,8 @@ ColumnDecoder MakeColumnDecoder(const ROOT::RColumnDescriptor& column) {
     const std::span<char> memory = scratch.Reserve(elements * element->GetSize());
     if (packed.empty()) {
       std::memset(memory.data(), 0, memory.size());
+    } else if (element->IsMappable()) {  // Stored as it is in memory. ROOT's Unpack must not be called for these.
+      packed.copy(memory.data(), memory.size());
     } else {
       element->Unpack(memory.data(), packed.data(), elements);
     }

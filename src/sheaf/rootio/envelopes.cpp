@@ -74,14 +74,15 @@ class FooterBuilder {
       info.ContentId(ROOT::EExtraTypeInfoIds::kStreamerInfo).Content(EncodeExtraTypeInfo(streamedTypes));
       footer_.AddExtraTypeInfo(info.MoveDescriptor().Unwrap()).ThrowOnError();
     }
-    return (*store_)(
-        SerializeEnvelope([&](void* to) { return Serializer::SerializeFooter(to, footer_.GetDescriptor(), context_); }));
+    return (*store_)(SerializeEnvelope(
+        [&](void* to) { return Serializer::SerializeFooter(to, footer_.GetDescriptor(), context_); }));
   }
 
  private:
   ROOT::RClusterDescriptor Describe(const ClusterPages& cluster, ROOT::DescriptorId_t id) {
     if (cluster.columns.size() != nextElement_.size()) {
-      throw Error(std::format("a cluster has {} columns and its schema {}", cluster.columns.size(), nextElement_.size()));
+      throw Error(
+          std::format("a cluster has {} columns and its schema {}", cluster.columns.size(), nextElement_.size()));
     }
     ROOT::Internal::RClusterDescriptorBuilder builder;
     builder.ClusterId(id).FirstEntryIndex(nextEntry_).NEntries(cluster.entries);
@@ -149,8 +150,8 @@ Anchor DecodeAnchor(ByteView payload) {
   Anchor anchor;
   for (std::uint16_t& part : anchor.version) part = decoder.U16();
   if (anchor.version[0] != ROOT::RNTuple::kVersionEpoch) {
-    throw Error(std::format("it has RNTuple format epoch {}, which ROOT {} does not read", anchor.version[0],
-                            RootVersion()));
+    throw Error(
+        std::format("it has RNTuple format epoch {}, which ROOT {} does not read", anchor.version[0], RootVersion()));
   }
   for (EnvelopeLink* link : {&anchor.header, &anchor.footer}) {
     *link = {.stored = {.offset = decoder.U64(), .length = decoder.U64()}, .size = decoder.U64()};
@@ -171,9 +172,9 @@ std::shared_ptr<const ROOT::RNTupleDescriptor> LoadDescriptor(const Anchor& anch
   for (ROOT::DescriptorId_t id = 0; id < descriptor->GetNClusterGroups(); ++id) {
     const auto& group = descriptor->GetClusterGroupDescriptor(id);
     const ROOT::RNTupleLocator locator = group.GetPageListLocator();
-    const Bytes list = load({.stored = {.offset = locator.GetPosition<std::uint64_t>(),
-                                        .length = locator.GetNBytesOnStorage()},
-                             .size = group.GetPageListLength()});
+    const Bytes list =
+        load({.stored = {.offset = locator.GetPosition<std::uint64_t>(), .length = locator.GetNBytesOnStorage()},
+              .size = group.GetPageListLength()});
     Serializer::DeserializePageList(list.data(), list.size(), id, *descriptor,
                                     Serializer::EDescriptorDeserializeMode::kForReading)
         .ThrowOnError();

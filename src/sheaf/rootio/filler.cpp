@@ -76,8 +76,8 @@ void Filler::SetRepresentation(const std::string& field, std::uint16_t index) {
   if (found == top.end()) throw UsageError(std::format("the model has no field '{}'", field));
   const std::size_t count = found->GetColumnRepresentatives().size();
   if (count < 2 || index >= count) {
-    throw UsageError(std::format("field '{}' has no column representation {} to switch to; see SetColumnRepresentatives",
-                                 field, index));
+    throw UsageError(std::format(
+        "field '{}' has no column representation {} to switch to; see SetColumnRepresentatives", field, index));
   }
   FlushCluster();
   ROOT::Internal::RFieldRepresentationModifier::SetPrimaryColumnRepresentation(*found, index);

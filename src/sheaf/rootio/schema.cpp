@@ -52,7 +52,8 @@ class Selector {
     for (const std::string& name : names) tops.push_back(stored_->FindFieldId(name, stored_->GetFieldZeroId()));
     for (const Id top : tops) Want(top);
     for (const auto& field : stored_->GetTopLevelFields()) {
-      if (wanted_.contains(field.GetId()) && std::ranges::count(tops, field.GetId()) == 0) tops.push_back(field.GetId());
+      if (wanted_.contains(field.GetId()) && std::ranges::count(tops, field.GetId()) == 0)
+        tops.push_back(field.GetId());
     }
     std::ranges::stable_partition(tops, [&](Id id) { return !Field(id).IsProjectedField(); });
     for (const Id top : tops) AddField(Field(top), 0);
@@ -85,7 +86,9 @@ class Selector {
     copy.FieldId(id).FieldName(field.GetFieldName()).FieldDescription(field.GetFieldDescription());
     // The copy is stored in today's format version, which promises normalised type names.
     copy.TypeName(stored_->GetTypeNameForComparison(field)).TypeAlias(field.GetTypeAlias());
-    copy.FieldVersion(field.GetFieldVersion()).TypeVersion(field.GetTypeVersion()).TypeChecksum(field.GetTypeChecksum());
+    copy.FieldVersion(field.GetFieldVersion())
+        .TypeVersion(field.GetTypeVersion())
+        .TypeChecksum(field.GetTypeChecksum());
     copy.Structure(field.GetStructure()).NRepetitions(field.GetNRepetitions()).IsSoACollection(field.IsSoACollection());
     builder_.AddField(copy.MakeDescriptor().Unwrap());
     builder_.AddFieldLink(parent, id).ThrowOnError();

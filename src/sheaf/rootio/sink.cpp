@@ -2,6 +2,7 @@
 
 #include <ROOT/RColumn.hxx>
 #include <algorithm>
+#include <cstring>
 
 #include "sheaf/rootio/types.hpp"
 
@@ -23,7 +24,11 @@ ROOT::RNTupleLocator Sink::CommitPageImpl(ColumnHandle_t column, const ROOT::Int
   if (receiver_ != nullptr) {
     const auto& element = *column.fColumn->GetElement();
     const std::span<char> packed = receiver_->BeginPage(element.GetPackedSize(page.GetNElements()));
-    element.Pack(packed.data(), page.GetBuffer(), page.GetNElements());
+    if (element.IsMappable()) {  // Stored as it is in memory. ROOT's Pack must not be called for these.
+      std::memcpy(packed.data(), page.GetBuffer(), packed.size());
+    } else {
+      element.Pack(packed.data(), page.GetBuffer(), page.GetNElements());
+    }
     receiver_->EndPage(column.fPhysicalId, page.GetNElements());
   }
   return {};

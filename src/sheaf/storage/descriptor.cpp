@@ -62,7 +62,8 @@ struct stat Descriptor::Stat() const {
 bool Descriptor::IsAt(const std::filesystem::path& path) const noexcept {
   struct stat mine{};
   struct stat named{};
-  return fstat(fd_, &mine) == 0 && stat(path.c_str(), &named) == 0 && named.st_dev == mine.st_dev && named.st_ino == mine.st_ino;
+  return fstat(fd_, &mine) == 0 && stat(path.c_str(), &named) == 0 && named.st_dev == mine.st_dev &&
+         named.st_ino == mine.st_ino;
 }
 
 std::size_t Descriptor::ReadAt(std::uint64_t offset, std::span<char> to) const {

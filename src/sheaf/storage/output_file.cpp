@@ -75,7 +75,8 @@ bool IsDevicePath(const fs::path& path) {
     throw Error(std::format("cannot write '{}': it is a folder; name a file", path.string()));
   }
   if (fs::is_fifo(status) || fs::is_socket(status)) {
-    throw Error(std::format("cannot write '{}': a ROOT file needs seeking, which a pipe does not offer", path.string()));
+    throw Error(
+        std::format("cannot write '{}': a ROOT file needs seeking, which a pipe does not offer", path.string()));
   }
   return fs::exists(status) && !fs::is_regular_file(status);
 }

@@ -27,8 +27,8 @@ std::vector<std::string> DescribeRequest(const std::string& path, const WriteOpt
 }
 
 void CheckDirectIo(const WriteOptions& options, std::uint64_t block) {
-  for (const auto& [name, size] : {std::pair{"alignment", options.alignment.value_or(block)},
-                                   {"buffer-size", options.bufferSize}}) {
+  for (const auto& [name, size] :
+       {std::pair{"alignment", options.alignment.value_or(block)}, {"buffer-size", options.bufferSize}}) {
     if (size % block != 0) {
       throw UsageError(std::format("option {}: Direct I/O needs a multiple of {}, not {}", name, block, size));
     }
@@ -89,11 +89,12 @@ void Open(const Group& group, const std::string& path, Opening& opening, Failure
   const Decision decision = Decision::Decode(group.OnRoot([&] {
     const OutputFile& output = *(opening.output = std::make_unique<OutputFile>(path, settings));
     CheckDirectIo(options, output.IoAlignment());
-    return Decision{.address = output.GetAddress(),
-                    .layout = output.GetLayout(),
-                    .alignment = options.alignment.value_or(RoundUp(AutoAlignment(output.GetLayout()), output.IoAlignment())),
-                    .block = output.IoAlignment(),
-                    .uuid = RandomUuid()}
+    return Decision{
+        .address = output.GetAddress(),
+        .layout = output.GetLayout(),
+        .alignment = options.alignment.value_or(RoundUp(AutoAlignment(output.GetLayout()), output.IoAlignment())),
+        .block = output.IoAlignment(),
+        .uuid = RandomUuid()}
         .Encode();
   }));
   options.alignment = decision.alignment;

@@ -52,7 +52,8 @@ Session::Session(const Group& group, const std::string& path, const WriteOptions
       std::mutex mutex;
       std::unique_lock lock(mutex);
       std::condition_variable_any never;
-      while (!never.wait_for(lock, stop, std::chrono::duration<double>(interval), [&] { return stop.stop_requested(); })) {
+      while (
+          !never.wait_for(lock, stop, std::chrono::duration<double>(interval), [&] { return stop.stop_requested(); })) {
         failure_.Catch([&] { file_.output->Sync(); });
       }
     });
@@ -108,17 +109,21 @@ Declaration Session::Declare(const std::string& name, const std::function<Schema
     datasetNames_.push_back(name);
   }
   // Rank 0's header counts, as descriptions may differ. No rank goes on before it is in the file.
-  identity.schemaHash = LoadLittleEndian(group_.OnRoot([&] {
-    Record record = identity;
-    record.kind = RecordKind::kSchema;
-    record.schemaHash = TrailingChecksum(schema.schema.header);
-    record.attachment = EncodeSchemaAttachment(schema);
-    Extent extent(std::move(record), {}, file_.geometry);
-    Lane lane;
-    Place(extent, lane);
-    if (file_.options.syncInterval) failure_.Catch([&] { file_.output->GetDescriptor().Sync(); });
-    return schema.schema.header.substr(schema.schema.header.size() - kChecksumSize);
-  }).data());
+  identity.schemaHash =
+      LoadLittleEndian(group_
+                           .OnRoot([&] {
+                             Record record = identity;
+                             record.kind = RecordKind::kSchema;
+                             record.schemaHash = TrailingChecksum(schema.schema.header);
+                             record.attachment = EncodeSchemaAttachment(schema);
+                             Extent extent(std::move(record), {}, file_.geometry);
+                             Lane lane;
+                             Place(extent, lane);
+                             if (file_.options.syncInterval)
+                               failure_.Catch([&] { file_.output->GetDescriptor().Sync(); });
+                             return schema.schema.header.substr(schema.schema.header.size() - kChecksumSize);
+                           })
+                           .data());
   return declaration;
 }
 

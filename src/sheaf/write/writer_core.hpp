@@ -26,7 +26,8 @@ class WriterCore final : public OpenWriter {
   explicit WriterCore(std::shared_ptr<DatasetState> dataset);
 
   rootio::Filler& GetFiller() {
-    if (!filler_) [[unlikely]] ThrowWithoutModel();
+    if (!filler_) [[unlikely]]
+      ThrowWithoutModel();
     return *filler_;
   }
 
@@ -34,7 +35,8 @@ class WriterCore final : public OpenWriter {
   /// cluster is in an unknown state, so the file fails.
   template <typename Step>
   auto Change(const Step& step) {
-    if (isClosed_) [[unlikely]] ThrowClosed();
+    if (isClosed_) [[unlikely]]
+      ThrowClosed();
     try {
       return step();
     } catch (const UsageError&) {
