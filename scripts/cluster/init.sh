@@ -1,0 +1,111 @@
+#!/usr/bin/env bash
+# The first process of the throwaway cluster's namespaces: sets up the login node, starts the daemons, and stays.
+# Its argument is the folder for disks and logs, which appears as /run/cluster.
+set -euo pipefail
+((BASHPID == 1)) || { echo "start the cluster with ./run cluster up" >&2 && exit 2; }
+
+here=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
+state=/run/cluster
+nodes=(node1 node2)
+
+# wait_for WHAT COMMAND...
+wait_for() {
+  local deadline=$((SECONDS + 90))
+  until "${@:2}" >/dev/null 2>&1; do
+    ((SECONDS < deadline)) || { echo "gave up waiting for $1" && exit 1; }
+    sleep 0.2
+  done
+}
+
+set_up_login_node() {
+  hostname login
+  ip link set lo up
+  # Slurm and mpirun refuse a host whose only interface is lo.
+  ip link add stub type bridge
+  ip address add 127.0.1.1/32 dev stub
+  ip link set stub up
+
+  # The host's sockets and configuration are hidden from here on, and the host sees none of ours.
+  mount -t tmpfs -o mode=755 tmpfs /run
+  mkdir /run/{cluster,cephfs,local,ceph,munge}
+  mount --bind "$1" $state
+  mount -t tmpfs -o mode=755 tmpfs /etc/ceph
+  mount -t tmpfs -o mode=755 tmpfs /etc/slurm
+  cp "$here/slurm.conf" /etc/slurm
+  cp "$here/ceph.conf" /etc/ceph
+  echo "127.0.0.1 localhost login ${nodes[*]}" >$state/hosts
+  mount --bind $state/hosts /etc/hosts
+}
+
+start_osd() {
+  local id=$1 uuid
+  uuid=$(</proc/sys/kernel/random/uuid)
+  mkdir "$state/osd.$id"
+  ceph osd new "$uuid" "$id"
+  ceph-osd --id "$id" --mkfs --osd-uuid "$uuid"
+  ceph-osd --id "$id"
+}
+
+ceph_is_clean() { [[ $(ceph pg stat) =~ ^([0-9]+)\ pgs:\ ([0-9]+)\ active\+clean\; ]] && ((BASH_REMATCH[1] >= 24)); }
+
+start_ceph() {
+  local fsid id starting=()
+  fsid=$(</proc/sys/kernel/random/uuid)
+  echo "fsid = $fsid" >>/etc/ceph/ceph.conf
+  monmaptool --create --fsid "$fsid" --addv a '[v2:127.0.0.1:3300]' $state/monmap
+  ceph-mon --id a --mkfs --monmap $state/monmap
+  ceph-mon --id a
+  mkdir $state/{mgr.a,mds.a}
+  ceph-mgr --id a
+  for id in 0 1 2; do
+    start_osd $id &
+    starting+=($!)
+  done
+  for id in "${starting[@]}"; do wait "$id"; done
+
+  ceph osd erasure-code-profile set two-plus-one k=2 m=1 crush-failure-domain=osd
+  ceph osd pool create metadata 8
+  ceph osd pool create replicated 8
+  ceph osd pool create erasure 8 erasure two-plus-one
+  ceph osd pool set erasure allow_ec_overwrites true
+  ceph fs new cephfs metadata replicated
+  ceph fs add_data_pool cephfs erasure
+  ceph-mds --id a
+  wait_for "Ceph's placement groups" ceph_is_clean
+}
+
+slurm_is_idle() { [[ $(sinfo --noheader --format '%D %t') == "${#nodes[@]} idle" ]]; }
+
+start_slurm() {
+  local node
+  head -c 128 /dev/urandom | install -m 600 /dev/stdin /run/munge/key
+  munged --force --key-file /run/munge/key --log-file $state/munged.log --pid-file /run/munge/pid \
+    --seed-file /run/munge/seed
+  mkdir $state/slurmctld
+  slurmctld
+  for node in "${nodes[@]}"; do
+    unshare --mount --uts --ipc bash "$here/node.sh" "$node"
+  done
+  wait_for "Slurm's nodes" slurm_is_idle
+}
+
+# After the nodes have their own namespaces, so that they do not inherit this client.
+mount_on_login_node() {
+  local pool
+  ceph-fuse /run/cephfs
+  for pool in replicated erasure; do
+    mkdir /run/cephfs/$pool
+    setfattr --name ceph.dir.layout.pool --value $pool /run/cephfs/$pool
+  done
+}
+
+cd /
+set_up_login_node "$1"
+start_ceph
+start_slurm
+mount_on_login_node
+touch $state/ready
+
+# Waiting also reaps the orphans that the first process inherits.
+sleep infinity &
+wait $!
