@@ -18,6 +18,7 @@ from .results import Experiment, Point, builds_of, varied
 from .store import Json
 
 _WIDTH = 10.5
+_MOST_LINEAR_SPAN = 8
 _MOST_LEGEND_ENTRIES = 48
 _QUANTITIES = {
     "bandwidth": "bandwidth",
@@ -82,7 +83,7 @@ def caption(experiment: Experiment) -> str:
         parts.append(f"The records mix {builds} builds.")
     if missing := len(experiment.points) - len(points):
         parts.append(f"{missing} of {len(experiment.points)} points were not measured.")
-    parts += dict.fromkeys(f"No ceiling where {c.reason}." for c in experiment.ceilings if c.state == "not-run")
+    parts += dict.fromkeys(f"A ceiling is missing: {c.reason}." for c in experiment.ceilings if c.state == "not-run")
     return " ".join(parts)
 
 
@@ -113,7 +114,7 @@ class _Plot:
         self.is_numeric = self.x != "compression" and all(type(v) is int and v > 0 for v in self.values)
         self.unit, self.factor = unit_of(experiment)
         self.legend: dict[str, Artist] = {}
-        self.highest = 0.0
+        self.highest, self.lowest_peak = 0.0, math.inf
 
     def position(self, value: Any) -> float:
         return float(value if self.is_numeric else self.values.index(value))
@@ -130,6 +131,7 @@ class _Plot:
             xs = [x * 2**nudge if self.is_numeric else x + 4 * nudge for x, *_ in curve]
             line: Json = {"color": look.colour, "linestyle": look.dashes}
             ys, errors = [y for _, y, *_ in curve], [error for _, _, error, _ in curve]
+            self.lowest_peak = min(self.lowest_peak, max(ys))
             axes.plot(xs, ys, linewidth=1.4, **line)
             if not all(map(math.isnan, errors)):
                 axes.errorbar(xs, ys, errors, fmt="none", color=look.colour, capsize=3, linewidth=1)
@@ -169,7 +171,7 @@ class _Plot:
         axes.set_xticks(positions, [text.setting_value(self.x, value) for value in self.values])
         by_ranks = self.x == "nodes" and any(note.startswith("ranks") for note in self.experiment.stand_ins)
         axes.set_xlabel("ranks on one node (in place of nodes)" if by_ranks else self.x.lstrip("-").replace("_", " "))
-        if spec["log_y"]:
+        if spec.get("log_y", self.highest > _MOST_LINEAR_SPAN * self.lowest_peak > 0):
             axes.set_yscale("log")
             low, high = axes.get_ylim()
             plain = FuncFormatter(lambda value, _: text.number(value))
@@ -226,6 +228,7 @@ def _draw_published(area: SubFigure, published: Json) -> None:
         axes.text(0, row - 0.24, f"{entry['label']}: {amount}", va="bottom", fontsize=8.5)
     axes.set(yticks=[], ylim=(max(len(values), 4) - 0.5, -0.8), facecolor="none", xlabel=published["unit"])
     axes.grid(False)
+    axes.locator_params("x", nbins=4)
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.set_title(f"Published, not measured here\n{textwrap.fill(published['system'], 42)}", fontsize=9.5)
 

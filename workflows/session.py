@@ -116,6 +116,8 @@ class Session:
                 "mpi": site.launcher[0],  # Without it, the Slurm plugin wraps the job in `srun -n1`.
                 "slurm_partition": site.scheduler.get("partition"),
                 "slurm_account": site.scheduler.get("account"),
+                "qos": site.scheduler.get("qos"),
+                "constraint": site.scheduler.get("constraint"),
                 "slurm_extra": shlex.join(["--exclusive", *site.scheduler["options"]]),
             }
             return values[name]

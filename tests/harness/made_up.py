@@ -19,7 +19,7 @@ CLUSTER = """
 description: A machine that does not exist.
 launcher: srun -N {nodes} -n {ranks} -c {cpus_per_rank}
 nodes: {count: 16, cores: 128, threads_per_core: 2}
-scheduler: {kind: slurm, partition: cpu, time_limit: 12h}
+scheduler: {kind: slurm, partition: cpu, qos: long, time_limit: 12h}
 programs: {fio: "true", ior: "true"}
 targets:
   devnull: {kind: null}

@@ -108,6 +108,12 @@ def test_a_figure_draws_its_records_and_ceilings(tmp_path):
     assert "site cluster (16 nodes of 128 cores) at scale paper" in figure.get_supxlabel()
 
 
+@pytest.mark.parametrize(("ceiling", "scale"), [(2e9, "linear"), (9e10, "log")])
+def test_a_high_ceiling_does_not_flatten_the_series(tmp_path, ceiling, scale):
+    figure = drawn(tmp_path, EXPERIMENT, how=lambda labels: 1e9 if labels["tool"] == "sheaf" else ceiling)
+    assert figure.axes[0].get_yscale() == scale
+
+
 def test_stand_ins_published_values_and_oversubscription_are_marked(tmp_path):
     site = "extends: local\nnodes: {cores: 1}\nprograms: {ior: no-such-program}"
     figure = drawn(tmp_path, "aggregation-fig3", site, lambda _: 1e8, scale="quick")

@@ -34,7 +34,7 @@ scales:
 
 statistic: over-mean-time
 error: sd
-figure: {x: nodes, series: strategy, log_y: yes}
+figure: {x: nodes, series: strategy}
 
 claims:
   - id: send-data-slowest

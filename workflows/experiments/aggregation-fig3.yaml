@@ -17,8 +17,6 @@ scales:
   quick:
     settings: {alignment: 64KiB}
 
-figure: {log_y: no}
-
 claims:
   - id: three-strategies-close
     text: On Lustre, send-metadata, one-sided and file locks are close.

@@ -37,7 +37,7 @@ scales:
 
 statistic: harmonic-mean
 error: ci95
-figure: {x: threads, series: variant, log_y: yes}
+figure: {x: threads, series: variant}
 
 claims:
   - id: one-file-scales

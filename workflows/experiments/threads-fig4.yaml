@@ -14,7 +14,7 @@ exclude:
   - {variant: [unbuffered, separate writers], preallocate: yes}
 
 ceilings: {block_size: 64KiB, fio_jobs: 1}
-figure: {series: [variant, preallocate], log_y: no}
+figure: {series: [variant, preallocate]}
 
 claims:
   - id: near-fio

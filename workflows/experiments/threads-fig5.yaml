@@ -12,7 +12,6 @@ scales:
     settings: {entries: 10_000_000}
 
 ceilings: {block_size: 64KiB, fio_jobs: 1}
-figure: {log_y: no}
 
 claims:
   - id: bound-by-disk

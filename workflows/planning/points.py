@@ -23,7 +23,7 @@ def digest(content: Any) -> str:
 
 
 def environment_digest(site: Site) -> str:
-    return digest([site.variables, site.setup, site.wrapper, site.scheduler.get("partition")])
+    return digest([site.variables, site.setup, site.wrapper, *map(site.scheduler.get, ("partition", "constraint"))])
 
 
 class Identities:

@@ -28,6 +28,8 @@ rule job:
         mpi=session.resource("mpi"),
         slurm_partition=session.resource("slurm_partition"),
         slurm_account=session.resource("slurm_account"),
+        qos=session.resource("qos"),
+        constraint=session.resource("constraint"),
         slurm_extra=session.resource("slurm_extra"),
     params:
         command=session.job_command,

@@ -41,7 +41,7 @@ properties:
       y: {$ref: "#/$defs/metric", default: bandwidth}
       series: {type: array, items: {type: string}, default: []}
       panels: {type: array, items: {type: string}, default: []}
-      log_y: {type: boolean, default: false}
+      log_y: {type: boolean, description: "Default: only if a linear axis would flatten a series."}
   claims: {type: array, items: {$ref: "#/$defs/claim"}, default: []}
 
 $defs:

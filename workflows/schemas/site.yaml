@@ -29,6 +29,8 @@ properties:
       kind: {enum: [none, slurm], default: none}
       partition: {type: string}
       account: {type: string}
+      qos: {type: string}
+      constraint: {type: string}
       time_limit: {type: number, format: duration, exclusiveMinimum: 0, description: Of one job.}
       options: {$ref: "#/$defs/command", default: [], description: Further options of sbatch.}
   environment:
