@@ -18,11 +18,8 @@ void Run(const VerifyArguments& given, Job& job) {
   const ResultRecord record(job, "verify", given.common.json, {given.path});
   const Group& group = job.GetGroup();
   Verification result;
-  const double seconds = workloads::TimeTogether(group, [&] {
-    group.Together([&] {
-      if (group.IsRoot()) result = Verify(given.path);
-    });
-  });
+  const double seconds = workloads::TimeTogether(
+      group, [&] { result = group.UsesMpi() ? Verify(group.Comm(), given.path) : Verify(given.path); });
 
   const auto padding = static_cast<double>(result.paddingBytes);
   const auto size = static_cast<double>(result.fileBytes);
@@ -62,7 +59,7 @@ Action DeclareVerify(Arguments arguments) {
   const auto given = std::make_shared<VerifyArguments>();
   arguments.Input("FILE", given->path, "A ROOT file, written by sheaf or not");
   arguments.Add(given->common);
-  arguments.Examples("  sheaf verify out.root");
+  arguments.Examples("  sheaf verify out.root\n  mpirun -n 16 sheaf verify out.root");
   return [given](Job& job) { Run(*given, job); };
 }
 

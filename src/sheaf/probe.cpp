@@ -82,11 +82,10 @@ Probe ProbeTogether(const Group& group, const std::filesystem::path& folder, Des
   return probe;
 }
 
-Probe ProbeAndCleanUp(Group group, const std::string& folder) {
+Probe ProbeAndCleanUp(const Group& group, const std::string& folder) {
   Descriptor file;
   const auto cleanUp = [&] {
     if (file.IsOpen()) unlink(file.Path().c_str());
-    group.Free();
   };
   try {
     Probe probe = ProbeTogether(group, folder, file);
@@ -102,6 +101,8 @@ Probe ProbeAndCleanUp(Group group, const std::string& folder) {
 
 Probe ProbeFolder(const std::string& folder) { return ProbeAndCleanUp(Group(), folder); }
 
-Probe ProbeFolder(MPI_Comm comm, const std::string& folder) { return ProbeAndCleanUp(Group(comm), folder); }
+Probe ProbeFolder(MPI_Comm comm, const std::string& folder) {
+  return WithGroup(comm, [&](const Group& group) { return ProbeAndCleanUp(group, folder); });
+}
 
 }  // namespace sheaf

@@ -4,6 +4,8 @@
 #include <format>
 #include <map>
 
+#include "sheaf/base/checksum.hpp"
+#include "sheaf/base/group.hpp"
 #include "sheaf/format/scanner.hpp"
 #include "sheaf/format/stored_dataset.hpp"
 #include "sheaf/storage/input_file.hpp"
@@ -11,9 +13,18 @@
 namespace sheaf {
 namespace {
 
+/// The pages of a dataset that have a checksum, in file order.
+struct PageList {
+  std::string dataset;
+  std::uint64_t maxKeySize = 0;
+  std::vector<Span> pages;
+};
+
+/// Checks everything but the contents of pages, which it lists.
 class Verifier {
  public:
-  explicit Verifier(const Container& container) : container_(&container) {}
+  Verifier(const Container& container, std::vector<PageList>& pageLists)
+      : container_(&container), pageLists_(&pageLists) {}
 
   Verification Run() {
     WalkKeys();
@@ -92,11 +103,11 @@ class Verifier {
     Verification::DatasetReport& report = result_.datasets.emplace_back();
     report.name = listed.path;
     try {
-      StoredDataset dataset(*container_, listed.key);
+      const StoredDataset dataset(*container_, listed.key);
       report.entries = dataset.Entries();
       report.clusters = dataset.Clusters().size();
       for (const Span& envelope : dataset.Envelopes()) ClaimBlob(envelope, dataset.MaxKeySize());
-      CheckPages(dataset, report);
+      ListPages(dataset, report);
       // Only a first cycle is as sheaf left it; ROOT may have appended to it since.
       for (const auto& [index, recorded] : recorded_) {
         if (recorded.name != listed.path || recorded.schemaHash != dataset.SchemaHash() || listed.key.cycle != 1)
@@ -111,23 +122,25 @@ class Verifier {
     }
   }
 
-  void CheckPages(StoredDataset& dataset, Verification::DatasetReport& report) {
-    const std::vector<std::uint64_t> columns = dataset.AllColumns();
+  void ListPages(const StoredDataset& dataset, Verification::DatasetReport& report) {
+    PageList& list = pageLists_->emplace_back(report.name, dataset.MaxKeySize());
     for (const StoredDataset::Cluster& cluster : dataset.Clusters()) {
-      std::map<Span, std::uint64_t> distinct;
-      for (const StoredColumn& column : dataset.Load(cluster, columns)) {
-        for (const StoredPage& page : column.pages) {
+      std::map<Span, bool> distinct;
+      for (std::uint64_t column = 0; column < dataset.CountColumns(); ++column) {
+        for (const StoredPage& page : dataset.Locate(cluster, column).pages) {
           if (page.span.length == 0) continue;
           ++report.pages;
           if (!page.hasChecksum) ++report.pagesWithoutChecksum;
-          distinct.emplace(page.span, page.bytes.size());
+          distinct.emplace(page.span, page.hasChecksum);
         }
       }
-      for (const auto& [span, size] : distinct) {
-        report.payloadBytes += size;
+      for (const auto& [span, hasChecksum] : distinct) {
         ClaimBlob(span, dataset.MaxKeySize());
+        report.payloadBytes += span.length - (hasChecksum ? kChecksumSize : 0);
+        if (hasChecksum) list.pages.push_back(span);
       }
     }
+    std::ranges::sort(list.pages);
   }
 
   void ClaimBlob(Span blob, std::uint64_t maxKeySize) {
@@ -157,21 +170,78 @@ class Verifier {
   }
 
   const Container* container_;
+  std::vector<PageList>* pageLists_;
   Verification result_;
   std::vector<Span> payloads_;  ///< Of all keys, by offset.
   std::vector<Span> claimed_;
   std::map<std::uint32_t, Recorded> recorded_;
 };
 
+/// One rank's consecutive part of each list.
+Bytes EncodeShare(const std::vector<PageList>& lists, std::size_t rank, std::size_t ranks) {
+  Encoder out;
+  for (const PageList& list : lists) {
+    const std::size_t first = list.pages.size() * rank / ranks;
+    const std::size_t last = list.pages.size() * (rank + 1) / ranks;
+    out.Blob(list.dataset).U64(list.maxKeySize).U64(last - first);
+    for (std::size_t i = first; i < last; ++i) out.U64(list.pages[i].offset).U64(list.pages[i].length);
+  }
+  return out.Take();
+}
+
+void CheckShare(const ByteSource& source, ByteView share) {
+  constexpr std::uint64_t kBatchBytes = 4 * kMiB;
+  BlobReader reader;
+  for (Decoder in(share); !in.AtEnd();) {
+    const ByteView dataset = in.Blob();
+    const std::uint64_t maxKeySize = in.U64();
+    for (std::uint64_t left = in.U64(); left > 0;) {
+      std::vector<Span> batch;
+      for (std::uint64_t bytes = 0; left > 0 && bytes < kBatchBytes; --left) {
+        bytes += batch.emplace_back(Span{.offset = in.U64(), .length = in.U64()}).length;
+      }
+      const std::vector<ByteView> pages = reader.Read(source, batch, maxKeySize);
+      const auto bad = std::ranges::find_if_not(pages, HasValidChecksum);
+      if (bad == pages.end()) continue;
+      throw Error(std::format("dataset '{}': the checksum of the page at offset {} is wrong", dataset,
+                              batch[bad - pages.begin()].offset));
+    }
+  }
+}
+
+Verification VerifyTogether(const Group& group, const std::string& path) {
+  constexpr int kShareTag = 1;
+  std::shared_ptr<const ByteSource> source;
+  group.Together([&] { source = OpenInput(path); });
+  const auto check = [&](const std::function<void()>& step) {
+    group.Together([&] {
+      try {
+        step();
+      } catch (const std::exception& error) {
+        throw Error(std::format("'{}' is not valid: {}", path, Describe(error)));
+      }
+    });
+  };
+
+  Verification result;
+  std::vector<PageList> lists;
+  check([&] {
+    if (group.IsRoot()) result = Verifier(Container(source), lists).Run();
+  });
+  for (int rank = 1; group.IsRoot() && rank < group.Size(); ++rank) {
+    group.Send(EncodeShare(lists, rank, group.Size()), rank, kShareTag);
+  }
+  const Bytes share = group.IsRoot() ? EncodeShare(lists, 0, group.Size()) : group.Receive(0, kShareTag);
+  check([&] { CheckShare(*source, share); });
+  return result;
+}
+
 }  // namespace
 
-Verification Verify(const std::string& path) {
-  const auto source = OpenInput(path);
-  try {
-    return Verifier(Container(source)).Run();
-  } catch (const std::exception& error) {
-    throw Error(std::format("'{}' is not valid: {}", path, Describe(error)));
-  }
+Verification Verify(const std::string& path) { return VerifyTogether(Group(), path); }
+
+Verification Verify(MPI_Comm comm, const std::string& path) {
+  return WithGroup(comm, [&](const Group& group) { return VerifyTogether(group, path); });
 }
 
 }  // namespace sheaf

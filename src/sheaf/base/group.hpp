@@ -74,6 +74,20 @@ class Group {
   std::uint64_t maxMessageSize_ = kGiB;
 };
 
+/// Collective. Runs `work` on a group of `comm`'s ranks, and frees the group. `work` throws on all ranks or on none.
+template <typename Work>
+auto WithGroup(MPI_Comm comm, const Work& work) {
+  Group group(comm);
+  try {
+    auto result = work(group);
+    group.Free();
+    return result;
+  } catch (const Error&) {
+    group.Free();
+    throw;
+  }
+}
+
 Bytes EncodeLines(const std::vector<std::string>& lines);
 std::vector<std::string> DecodeLines(ByteView bytes);
 

@@ -3,7 +3,6 @@
 #include <ROOT/RNTupleDescriptor.hxx>
 #include <algorithm>
 #include <format>
-#include <numeric>
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/rootio/compression.hpp"
@@ -38,11 +37,7 @@ std::uint64_t StoredDataset::Entries() const { return descriptor_->GetNEntries()
 
 std::uint64_t StoredDataset::SchemaHash() const { return descriptor_->GetOnDiskHeaderXxHash3(); }
 
-std::vector<std::uint64_t> StoredDataset::AllColumns() const {
-  std::vector<std::uint64_t> columns(descriptor_->GetNPhysicalColumns());
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
-}
+std::uint64_t StoredDataset::CountColumns() const { return descriptor_->GetNPhysicalColumns(); }
 
 StoredColumn StoredDataset::Locate(const Cluster& cluster, std::uint64_t column) const {
   const auto& description = descriptor_->GetClusterDescriptor(cluster.id);

@@ -43,19 +43,19 @@ class StoredDataset {
   std::uint64_t MaxKeySize() const { return maxKeySize_; }
   /// In entry order.
   const std::vector<Cluster>& Clusters() const { return clusters_; }
-  std::vector<std::uint64_t> AllColumns() const;
+  std::uint64_t CountColumns() const;
   /// The checksum of the header, which is the schema hash of sheaf's records.
   std::uint64_t SchemaHash() const;
   /// Where header, footer and page lists are stored.
   const std::vector<Span>& Envelopes() const { return envelopes_; }
 
+  /// Where the pages of a physical column are. Their bytes are not read.
+  StoredColumn Locate(const Cluster& cluster, std::uint64_t column) const;
   /// Reads these physical columns of a cluster, and throws if a checksum is wrong. Valid until the next call.
   std::vector<StoredColumn> Load(const Cluster& cluster, std::span<const std::uint64_t> columns);
   std::uint64_t BytesRead() const { return reader_.BytesRead(); }
 
  private:
-  StoredColumn Locate(const Cluster& cluster, std::uint64_t column) const;
-
   const ByteSource* source_;
   std::uint64_t maxKeySize_ = 0;
   std::shared_ptr<const ROOT::RNTupleDescriptor> descriptor_;

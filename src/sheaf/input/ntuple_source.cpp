@@ -14,6 +14,12 @@
 namespace sheaf {
 namespace {
 
+void CollectChecksums(const ROOT::RNTupleDescriptor& schema, const ROOT::RFieldDescriptor& field,
+                      std::vector<std::uint32_t>& checksums) {
+  if (const auto checksum = field.GetTypeChecksum()) checksums.push_back(*checksum);
+  for (const auto& child : schema.GetFieldIterable(field)) CollectChecksums(schema, child, checksums);
+}
+
 class NTupleSource final : public SourceBackend {
  public:
   NTupleSource(const SourceName& name, std::unique_ptr<Container> container, const Key& anchor,
@@ -38,9 +44,7 @@ class NTupleSource final : public SourceBackend {
     Schema schema{.header = rootio::SelectFields(stored, name, columns_).header, .types = {}};
     const auto copy = rootio::DecodeHeader(schema.header);
     std::vector<std::uint32_t> checksums;
-    for (ROOT::DescriptorId_t id = 0; id < copy->GetNFields(); ++id) {
-      if (const auto checksum = copy->GetFieldDescriptor(id).GetTypeChecksum()) checksums.push_back(*checksum);
-    }
+    CollectChecksums(*copy, copy->GetFieldZero(), checksums);
     if (checksums.empty()) return schema;
 
     // Type names are spelt differently in streamer info, but checksums are the same.
