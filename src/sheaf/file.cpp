@@ -48,7 +48,7 @@ Dataset File::AddDataset(const std::string& name, std::unique_ptr<ROOT::RNTupleM
     // An expired model can be cloned but never unfrozen, so nobody can extend it through a pointer that they kept.
     model->Freeze();
     if (!model->IsExpired()) model->Expire();
-    return rootio::MakeSchema(name, *model, session_->GetFillSettings());
+    return rootio::MakeSchema(LeafName(name), *model, session_->GetFillSettings());
   });
   state->session = session_;
   state->model = std::move(model);
@@ -58,7 +58,7 @@ Dataset File::AddDataset(const std::string& name, std::unique_ptr<ROOT::RNTupleM
 Dataset File::AddDataset(const std::string& name, const Source& source) {
   auto state = std::make_shared<DatasetState>();
   state->declaration =
-      Open().Declare(name, [&] { return source.Backend().MakeSchema(name, session_->GetFillSettings()); });
+      Open().Declare(name, [&] { return source.Backend().MakeSchema(LeafName(name), session_->GetFillSettings()); });
   state->session = session_;
   return Dataset(std::move(state));
 }

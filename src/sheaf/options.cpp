@@ -169,7 +169,7 @@ std::vector<Row> Table(WriteOptions& options) {
       Compression(options.compression),
       Choice("codec", "How pages are compressed", options.codec, {"stock"}),
       Size("cluster_size", "Target size of a compressed cluster", options.clusterSize, 256, 64 * kGiB),
-      Size("page_size", "Most bytes in a page before compression", options.pageSize, 64, kGiB),
+      Size("page_size", "Most bytes in a page before compression", options.pageSize, 64, 512 * kMiB),
       Switch("same_page_merging", "Store equal pages of a cluster once", options.samePageMerging),
       SyncInterval(options.syncInterval),
       Text("lock_dir", "DIR", "Shared folder for the side file of lock-file", options.lockDir),

@@ -52,11 +52,34 @@ class Verifier {
     std::uint64_t entries = 0;
   };
 
+  /// Where each gap ends, by where it starts.
+  std::map<std::uint64_t, std::uint64_t> ReadFreeList() const {
+    constexpr std::uint16_t kWideSegment = 1000;
+    const Head& head = container_->GetHead();
+    std::map<std::uint64_t, std::uint64_t> gaps;
+    if (head.freeList.offset == 0) return gaps;
+    const Bytes list = container_->ReadPayload(container_->ReadKey(head.freeList.offset));
+    for (Decoder in(list); !in.AtEnd();) {
+      const bool isWide = in.U16() > kWideSegment;
+      const std::uint64_t first = isWide ? in.U64() : in.U32();
+      const std::uint64_t last = isWide ? in.U64() : in.U32();
+      if (last >= head.end) break;  // The space after the file, which ends the list.
+      if (first <= last) gaps[first] = last + 1;
+    }
+    return gaps;
+  }
+
   void WalkKeys() {
     const Head& head = container_->GetHead();
     const ByteSource& source = container_->Source();
     std::uint64_t offset = Decoder(source.Read({.offset = 8, .length = 4})).U32();
+    const std::map<std::uint64_t, std::uint64_t> freed = ReadFreeList();
     while (offset < head.end) {
+      // Some ROOT versions leave what remains of a reused gap unmarked, but the free list knows it.
+      if (const auto gap = freed.find(offset); gap != freed.end()) {
+        offset = gap->second;
+        continue;
+      }
       const auto length = static_cast<std::int32_t>(Decoder(source.Read({.offset = offset, .length = 4})).U32());
       if (length < 0) {  // ROOT has freed this key.
         offset -= static_cast<std::int64_t>(length);

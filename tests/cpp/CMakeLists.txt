@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+
+# Injects errors into system calls and logs them. Linked into the tests, and preloaded into the command.
+add_library(sheaf-faults SHARED support/faults.cpp)
+
+add_library(SheafTestClasses SHARED)
+target_include_directories(SheafTestClasses PUBLIC support)
+target_link_libraries(SheafTestClasses PUBLIC ROOT::Core ROOT::RIO)
+ROOT_GENERATE_DICTIONARY(test_classes_dictionary classes.hpp MODULE SheafTestClasses LINKDEF support/classes_linkdef.h)
+
+add_library(sheaf-test-support STATIC support/support.cpp)
+target_include_directories(sheaf-test-support PUBLIC .)
+target_link_libraries(sheaf-test-support PUBLIC sheaf-faults sheaf SheafTestClasses ROOT::Hist GTest::gmock)
+# Nothing refers to the dictionary by a symbol.
+target_link_options(sheaf-test-support PUBLIC LINKER:--no-as-needed)
+# The tests spend their time in the library, and compile three times faster this way.
+target_compile_options(sheaf-test-support PUBLIC -O0)
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(sheaf-tests ${sources})
+target_link_libraries(sheaf-tests PRIVATE sheaf-test-support GTest::gtest_main)
+
+file(GLOB sources CONFIGURE_DEPENDS mpi/*.cpp)
+add_executable(sheaf-mpi-tests ${sources})
+target_link_libraries(sheaf-mpi-tests PRIVATE sheaf-test-support)

@@ -51,7 +51,7 @@ void WriterCore::Copy(SourceBackend& source, EntryRange range, const Progress& p
   const Declaration& declaration = dataset_->declaration;
   const rootio::FillSettings settings = dataset_->session->GetFillSettings();
   source.CheckRange(range);
-  const auto theirs = rootio::DescribeSchema(source.MakeSchema(declaration.name, settings).header);
+  const auto theirs = rootio::DescribeSchema(source.MakeSchema("unstored", settings).header);
   if (const auto difference = FirstDifference(theirs, "the source", declaration.description, "the dataset")) {
     throw UsageError(std::format("cannot copy into '{}': {}", declaration.name, *difference));
   }

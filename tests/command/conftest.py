@@ -1,0 +1,28 @@
+import os
+
+import pytest
+
+from tests.command.support import SOURCE
+
+
+@pytest.fixture(autouse=True)
+def _in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def samples():
+    folder = SOURCE.parent / "shared" / "samples"
+    if not folder.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("the sample files are not in ../shared/samples")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def root():
+    """Unmodified ROOT. Importing it takes seconds, so only the tests that need it do."""
+    import ROOT
+
+    ROOT.gROOT.SetBatch(True)
+    ROOT.gInterpreter.Declare((SOURCE / "tests/command/read_with_root.C").read_text())
+    return ROOT

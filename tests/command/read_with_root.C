@@ -1,0 +1,76 @@
+// Reads files with unmodified ROOT, for the Python tests.
+#include <TFile.h>
+#include <TLeaf.h>
+#include <TTree.h>
+
+#include <ROOT/RNTupleReader.hxx>
+#include <sstream>
+
+std::unique_ptr<ROOT::RNTupleReader> OpenWithoutDictionaries(const std::string& path, const std::string& name) {
+  ROOT::RNTupleDescriptor::RCreateModelOptions options;
+  options.SetEmulateUnknownTypes(true);
+  options.SetForwardCompatible(true);
+  return ROOT::RNTupleReader::Open(options, name, path);
+}
+
+/// Every value of a dataset, as a JSON array of entries.
+std::string DumpNTuple(const std::string& path, const std::string& name) {
+  const auto reader = OpenWithoutDictionaries(path, name);
+  std::ostringstream text;
+  text.precision(17);
+  text << "[";
+  for (const auto entry : reader->GetEntryRange()) reader->Show(entry, text << (entry > 0 ? "," : ""));
+  return text.str() + "]";
+}
+
+/// The values of the events [first, last) as id, size, values..., id, ...
+std::vector<double> FlattenEvents(const std::string& path, const std::string& name, const std::string& idField,
+                                  const std::string& valuesField, std::uint64_t first, std::uint64_t last) {
+  const auto reader = ROOT::RNTupleReader::Open(name, path);
+  auto id = reader->GetView<std::uint64_t>(idField);
+  auto values = reader->GetView<std::vector<float>>(valuesField);
+  std::vector<double> flat;
+  for (std::uint64_t entry = first; entry < std::min(last, reader->GetNEntries()); ++entry) {
+    flat.insert(flat.end(), {static_cast<double>(id(entry)), static_cast<double>(values(entry).size())});
+    flat.insert(flat.end(), values(entry).begin(), values(entry).end());
+  }
+  return flat;
+}
+
+/// Every value of a tree of numbers and arrays, leaf by leaf within each entry.
+std::vector<double> FlattenTree(const std::string& path, const std::string& name) {
+  TFile file(path.c_str());
+  auto* tree = file.Get<TTree>(name.c_str());
+  std::vector<double> flat;
+  for (Long64_t entry = 0; entry < tree->GetEntries(); ++entry) {
+    tree->GetEntry(entry);
+    for (auto* leaf : TRangeDynCast<TLeaf>(tree->GetListOfLeaves())) {
+      for (int i = 0; i < leaf->GetLen(); ++i) flat.push_back(leaf->GetValue(i));
+    }
+  }
+  return flat;
+}
+
+template <typename... Types>
+void AppendNumbers(const ROOT::RFieldBase::RValue& value, std::vector<double>& flat) {
+  const auto append = [&]<typename T>(T*) {
+    if (value.GetField().GetTypeName() != ROOT::RField<T>::TypeName()) return false;
+    flat.push_back(*static_cast<const T*>(value.GetPtr<void>().get()));
+    return true;
+  };
+  if ((append(static_cast<Types*>(nullptr)) || ...)) return;
+  for (const auto& item : value.GetField().SplitValue(value)) AppendNumbers<Types...>(item, flat);
+}
+
+/// The same for the copy of such a tree.
+std::vector<double> FlattenNTuple(const std::string& path, const std::string& name) {
+  const auto reader = ROOT::RNTupleReader::Open(name, path);
+  std::vector<double> flat;
+  for (const auto entry : reader->GetEntryRange()) {
+    reader->LoadEntry(entry);
+    for (const auto& value : reader->GetModel().GetDefaultEntry()) {
+      AppendNumbers<float, bool, std::int32_t, std::uint8_t, std::uint32_t, std::uint64_t>(value, flat);
+    }
+  }
+  return flat;
+}

@@ -1,0 +1,42 @@
+"""Runs the GoogleTest programs."""
+
+import re
+
+import pytest
+
+from tests.command.support import STRATEGIES, run
+
+
+def google_test(program, *arguments, tmp_path, variables=None, **options):
+    variables = {"SHEAF_TEST_DIR": tmp_path, **(variables or {})}
+    result = run(program, *arguments, variables=variables, limit=400, **options)
+    assert re.search(r"\[  PASSED  \] [1-9]", result.stdout)
+
+
+def test_one_process(tmp_path):
+    google_test("sheaf-tests", tmp_path=tmp_path)
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES[1:])
+def test_three_ranks(strategy, tmp_path):
+    google_test("sheaf-mpi-tests", f"--gtest_filter=*/{strategy.replace('-', '_')}", ranks=3, tmp_path=tmp_path)
+
+
+def test_random_round_trips(tmp_path):
+    google_test("sheaf-mpi-tests", "--gtest_filter=RoundTrip.*", ranks=3, tmp_path=tmp_path)
+
+
+def test_thread_levels(tmp_path):
+    arguments = ("--gtest_also_run_disabled_tests", "--gtest_filter=*ThreadLevel*")
+    google_test("sheaf-mpi-tests", *arguments, ranks=2, variables={"SHEAF_TEST_FUNNELED": 1}, tmp_path=tmp_path)
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES[1:])
+def test_an_abandoned_file_ends_the_job(strategy, tmp_path):
+    arguments = ("--gtest_also_run_disabled_tests", f"--gtest_filter=*Abandoned*/{strategy.replace('-', '_')}")
+    result = run("sheaf-mpi-tests", *arguments, ranks=2, variables={"SHEAF_TEST_DIR": tmp_path}, status=None, limit=60)
+    assert result.returncode != 0
+    assert re.search("rank 1 dropped .* without Commit or Abort while an exception was thrown", result.stderr)
+    assert "the job went on" not in result.stdout
+    assert list(tmp_path.glob("*/out.root.partial"))
+    assert not list(tmp_path.glob("*/out.root"))

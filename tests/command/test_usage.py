@@ -1,0 +1,69 @@
+from pathlib import Path
+
+import pytest
+
+from tests.command.support import error_of, listing, record, sheaf
+
+WRITE = ("write", "-o", "out.root", "--entries", 10)
+
+
+@pytest.mark.parametrize("command", ["write", "copy", "read", "verify", "recover", "probe"])
+def test_help_has_examples(command):
+    assert f"sheaf {command} " in sheaf(command, "--help").stdout.split("Examples:")[1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ((), "name a command"),
+        (("wirte",), "the commands are write, copy"),
+        (("write", "-o", "out.root"), "--entries is required"),
+        ((*WRITE, "--threads", 0), "1 to 4096"),
+        (("write", "-o", "out.root", "--entries", "-1"), "not a whole number from 0"),
+        ((*WRITE, "--alignment", 0), "alignment: 0 is outside the allowed range, 1 to 512 MiB"),
+        ((*WRITE, "--page-size", "large"), "page-size: 'large' is not a size"),
+        ((*WRITE, "--codec", "other"), "codec: 'other' is not one of stock"),
+        ((*WRITE, "--stripe-size", "1m"), "stripe"),
+        ((*WRITE, "--settings", "missing.json"), "settings file 'missing.json'"),
+        ((*WRITE, "--json", "./out.root"), "--json would overwrite"),
+        (("write", "-o", "s3://bucket/name", "--entries", 1), "is a URL"),
+    ],
+)
+def test_wrong_usage(arguments, cause):
+    assert cause in error_of(*arguments, status=2)
+    assert listing() == []
+
+
+def test_ranks_give_one_error_and_one_status():
+    assert "is for one process" in error_of(*WRITE, "--strategy", "local", ranks=2, status=2)
+    assert "No such file or directory" in error_of("write", "-o", "missing/out.root", "--entries", 1, ranks=2)
+    assert listing() == []
+
+
+def test_an_unwritable_record_fails_before_the_work():
+    assert "cannot write the record" in error_of(*WRITE, "--json", "missing/result.json")
+    assert listing() == []
+
+
+def test_a_folder_is_no_output():
+    Path("out.root").mkdir()
+    assert "it is a folder" in error_of(*WRITE)
+
+
+def test_tasks_that_mpi_does_not_join_write_nothing():
+    assert "started 2 tasks, but MPI sees 1" in error_of(*WRITE, variables={"SLURM_STEP_NUM_TASKS": 2})
+    assert listing() == []
+
+
+def test_one_sided_starts_mpi_by_itself():
+    assert record(*WRITE, "--strategy", "one-sided")["entries"] == 10
+
+
+def test_probe():
+    found = record("probe", ".", ranks=2)
+    assert [found[key] for key in ("direct_io", "locks", "preallocate", "shared", "ranks")] == [True] * 4 + [2]
+    assert found["free_bytes"] > 0
+    assert listing() == []
+    in_memory = record("probe", "/dev/shm")
+    assert (in_memory["file_system"], in_memory["direct_io"]) == ("tmpfs", False)
+    assert "No such file or directory" in error_of("probe", "missing")

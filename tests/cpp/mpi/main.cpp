@@ -1,0 +1,54 @@
+#include <cstdlib>
+
+#include "mpi/world.hpp"
+#include "support/faults.hpp"
+
+namespace test {
+
+World::World() {
+  folder = group.OnRoot([] { return MakeFolder().string(); });
+  path = folder / "out.root";
+}
+
+World::~World() {
+  faults::Set("");
+  group.Barrier();
+  if (group.IsRoot()) std::filesystem::remove_all(folder);
+  group.Free();
+}
+
+sheaf::File World::Create(sheaf::WriteOptions options) {
+  options.onWarning = [this](const std::string& text) { warnings.push_back(text); };
+  return sheaf::File::Create(MPI_COMM_WORLD, path, options);
+}
+
+sheaf::File EachStrategy::Create(sheaf::WriteOptions options) {
+  options.strategy = GetParam();
+  return World::Create(options);
+}
+
+const std::vector<std::string>& MpiStrategies() {
+  static const std::vector<std::string> kNames{"send-data", "send-metadata", "aggregator-key",
+                                               "one-sided", "lock-file",     "lock-output"};
+  return kNames;
+}
+
+INSTANTIATE_TEST_SUITE_P(All, EachStrategy, testing::ValuesIn(MpiStrategies()), [](auto test) {
+  std::ranges::replace(test.param, '-', '_');
+  return test.param;
+});
+
+}  // namespace test
+
+int main(int argc, char** argv) {
+  const bool isFunneled = std::getenv("SHEAF_TEST_FUNNELED") != nullptr;
+  int level = 0;
+  MPI_Init_thread(&argc, &argv, isFunneled ? MPI_THREAD_FUNNELED : MPI_THREAD_MULTIPLE, &level);
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  GTEST_FLAG_SET(brief, rank != 0);
+  testing::InitGoogleTest(&argc, argv);
+  const int status = RUN_ALL_TESTS();
+  MPI_Finalize();
+  return status;
+}

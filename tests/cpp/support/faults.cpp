@@ -1,0 +1,154 @@
+#include "faults.hpp"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <sstream>
+
+namespace {
+
+struct Rule {
+  std::string call;
+  std::string action;
+  int skip = 0;
+  std::string suffix;
+  int strikes = 0;
+};
+
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+Rule Parse(const std::string& text) {
+  Rule rule;
+  std::istringstream(text) >> rule.call >> rule.action >> rule.skip >> rule.suffix;
+  return rule;
+}
+
+struct State {
+  State() {
+    const std::string only = Variable("SHEAF_FAULT_RANK");
+    if (only.empty() || only == rank) rule = Parse(Variable("SHEAF_FAULT"));
+    const std::string path = Variable("SHEAF_FAULT_LOG");
+    if (!path.empty()) log = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  }
+
+  std::string rank = Variable("OMPI_COMM_WORLD_RANK").empty() ? "0" : Variable("OMPI_COMM_WORLD_RANK");
+  std::mutex mutex;
+  Rule rule;
+  int log = -1;
+  std::atomic<int> writers = 0;
+};
+
+/// Never destroyed: files are closed until the process ends.
+State& Get() {
+  static auto* state = new State;
+  return *state;
+}
+
+std::string PathOf(int fd) {
+  std::array<char, 4096> path{};
+  const auto size = readlink(("/proc/self/fd/" + std::to_string(fd)).c_str(), path.data(), path.size());
+  return {path.data(), size < 0 ? 0 : static_cast<std::size_t>(size)};
+}
+
+/// Logs the call, and returns the action that applies to it, if any. Signals are raised here.
+std::string Decide(const std::string& call, int fd, const char* path = nullptr, long offset = 0, long length = 0) {
+  State& state = Get();
+  std::unique_lock lock(state.mutex);
+  Rule& rule = state.rule;
+  const bool isLogged = state.log >= 0 && call != "close";
+  if (!isLogged && rule.call != call) return {};
+  const std::string name = path != nullptr ? path : PathOf(fd);
+  if (isLogged) {
+    const bool isDirect = fd >= 0 && (syscall(SYS_fcntl, fd, F_GETFL) & O_DIRECT) != 0;
+    dprintf(state.log, "%s %s %ld %ld %d %d %s\n", state.rank.c_str(), call.c_str(), offset, length, isDirect ? 1 : 0,
+            state.writers.load(), name.c_str());
+  }
+  if (rule.call != call || !name.ends_with(rule.suffix) || rule.skip-- > 0) return {};
+  const int strike = rule.strikes++;
+  if (rule.action == "flaky") return strike % 2 == 0 ? std::to_string(EINTR) : "short";
+  if (rule.action != "stop" && rule.action != "term") return rule.action;
+  const int signal = rule.action == "stop" ? SIGSTOP : SIGTERM;
+  lock.unlock();
+  if (strike == 0) kill(getpid(), signal);
+  return {};
+}
+
+template <typename Real>
+long Act(const std::string& action, const Real& real) {
+  if (action.empty() || action == "short") return real();
+  if (action == "kill") raise(SIGKILL);
+  if (action == "mute") return 0;
+  errno = std::stoi(action);
+  return -1;
+}
+
+}  // namespace
+
+void faults::Set(const std::string& rule) {
+  const std::scoped_lock lock(Get().mutex);
+  Get().rule = Parse(rule);
+}
+
+int faults::Strikes() {
+  const std::scoped_lock lock(Get().mutex);
+  return Get().rule.strikes;
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,modernize-avoid-variadic-functions)
+extern "C" {
+
+ssize_t pwrite(int fd, const void* bytes, size_t size, off_t offset) {
+  ++Get().writers;
+  const std::string action = Decide("pwrite", fd, nullptr, offset, static_cast<long>(size));
+  constexpr std::size_t kBlock = 4096;  // Keeps a part valid for Direct I/O.
+  if ((action == "short" || action == "kill") && size >= 2 * kBlock) size = size / 2 / kBlock * kBlock;
+  const auto real = [&] { return syscall(SYS_pwrite64, fd, bytes, size, offset); };
+  if (action == "kill" && size >= kBlock) real();
+  if (action == "slow") usleep(5000);
+  const long result = Act(action == "slow" ? "" : action, real);
+  --Get().writers;
+  return result;
+}
+
+int fsync(int fd) {
+  return Act(Decide("fsync", fd), [&] { return syscall(SYS_fsync, fd); });
+}
+
+int close(int fd) {
+  const std::string action = Decide("close", fd);
+  const long result = syscall(SYS_close, fd);  // Linux releases the descriptor even when it reports an error.
+  return Act(action, [&] { return result; });
+}
+
+int fallocate(int fd, int mode, off_t offset, off_t length) {
+  return Act(Decide("fallocate", fd, nullptr, offset, length),
+             [&] { return syscall(SYS_fallocate, fd, mode, offset, length); });
+}
+
+int rename(const char* from, const char* to) noexcept {
+  return Act(Decide("rename", -1, from), [&] { return renameat(AT_FDCWD, from, AT_FDCWD, to); });
+}
+
+int fcntl(int fd, int command, ...) {
+  va_list arguments;
+  va_start(arguments, command);
+  void* argument = va_arg(arguments, void*);
+  va_end(arguments);
+  constexpr int kFirstLockCommand = 36;  // F_OFD_GETLK; F_OFD_SETLK and F_OFD_SETLKW follow.
+  const bool setsLock = command == kFirstLockCommand + 1 || command == kFirstLockCommand + 2;
+  return Act(setsLock ? Decide("lock", fd) : "", [&] { return syscall(SYS_fcntl, fd, command, argument); });
+}
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name,modernize-avoid-variadic-functions)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+/// A stand-in for failing storage: wraps pwrite, fsync, close, fallocate, rename and the locks of fcntl.
+///
+/// A rule is "CALL ACTION SKIP SUFFIX": after SKIP such calls on files whose path ends in SUFFIX, do ACTION in all
+/// later ones. ACTION is an errno number, or
+///   flaky  fail every other call with EINTR, and write only a part in the rest
+///   kill   write half, then die of SIGKILL
+///   stop   raise SIGSTOP once
+///   term   raise SIGTERM once
+///   mute   succeed without doing anything
+///   slow   take 5 ms longer to write
+/// A preloaded process takes its rule from SHEAF_FAULT, if SHEAF_FAULT_RANK is unset or its rank. SHEAF_FAULT_LOG names
+/// a file that gets a line "RANK CALL OFFSET LENGTH DIRECT CONCURRENT PATH" for each call but close.
+namespace faults {
+
+/// An empty rule ends the fault.
+void Set(const std::string& rule);
+/// How often the rule has struck since it was set.
+int Strikes();
+
+}  // namespace faults
