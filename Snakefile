@@ -4,12 +4,17 @@
 #   snakemake preflight --config site=SITE scale=paper    checks the launcher and the targets
 #   snakemake           --config site=SITE scale=paper    measures what is missing, then reports
 #   snakemake figures   --config outdir=DIR               redraws everything from the records
+#
+# On a cluster, add --profile slurm.
 
 import sys
 
 sys.path.insert(0, workflow.basedir)
 
-from workflows.session import MARKER, Session
+try:
+    from workflows.session import MARKER, Session
+except ModuleNotFoundError as missing:
+    sys.exit(f"error: this Python lacks {missing.name}; put ./run before the command, which installs what is needed")
 
 session = Session(config)
 
@@ -19,7 +24,11 @@ if workflow.resource_settings.cores is None:
 
 
 onstart:
-    session.start()
+    session.start(submits=workflow.non_local_exec)
+
+
+onerror:
+    session.advise()
 
 
 rule all:

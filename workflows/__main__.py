@@ -15,6 +15,7 @@ from .errors import SweepError
 from .planning.jobs import Order
 from .planning.listing import describe
 from .planning.plan import Plan
+from .running import slurm
 from .running.job import JobRun
 
 
@@ -48,6 +49,7 @@ def _run(step: str, arguments: list[str]) -> int:
     if step == "job":
         # As an exception, a scheduler's SIGTERM stops the running command and removes its scratch files.
         signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+        slurm.restore_allocation()
         return JobRun(Order.read(Path(arguments[0]))).run()
     if malformed := [argument for argument in arguments if "=" not in argument]:
         raise SweepError(f"'{malformed[0]}' is not of the form KEY=VALUE")

@@ -1,7 +1,6 @@
 """One call of Snakemake: everything that the rules ask for."""
 
 import contextlib
-import math
 import os
 import shlex
 import sys
@@ -13,12 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from analysis.store import ResultError
+from analysis.text import counted
 
 from .config.documents import PACKAGE
 from .config.options import parse_options
+from .config.site import NAMES
 from .errors import SweepError
 from .planning.jobs import Order
 from .planning.plan import Plan
+from .running import slurm
 from .running.scratch import try_lock
 
 # A job's only declared output is an empty marker: Snakemake would delete declared records before a rerun.
@@ -84,43 +86,66 @@ class Session:
     def _order(self, wildcards: Any) -> Order:
         return self._orders.get(wildcards.job) or Order.read(self._order_path(wildcards.run, wildcards.job))
 
-    def start(self) -> None:
+    def _check_executor(self, submits: bool) -> None:
+        site = self._plan.site
+        if site.scheduler["kind"] == "none" and submits:
+            raise SweepError(f"site {site.name} has no scheduler; leave out --profile slurm, or name a site that has")
+        if site.scheduler["kind"] == "slurm" and not submits and "SLURM_JOB_ID" not in os.environ:
+            raise SweepError(f"site {site.name} runs its jobs under Slurm; add --profile slurm")
+
+    def _check_queue(self) -> None:
+        """Jobs outlive a Snakemake that was killed, and would measure at the same time as the new ones."""
+        if left := slurm.jobs_of([path.name for path in (self.options.outdir / "jobs").iterdir() if path.is_dir()]):
+            raise SweepError(
+                f"an earlier call still has a job for {self.options.outdir} in the queue; wait for it, or end it with "
+                f"`scancel {' '.join(left)}`, and give this command again"
+            )
+
+    def _announce(self) -> None:
+        site = self._plan.site
+        partition = f" in partition {site.scheduler['partition']}" if "partition" in site.scheduler else ""
+        lines = [
+            f"Site {site.name} at scale {self.options.scale}. {site.description}",
+            f"  {counted(len(self._orders), 'job')} on up to {counted(site.nodes, 'node')} of "
+            f"{counted(site.cores, 'core')}{partition}, results in {self.options.outdir}",
+            *(f"  target {t.name}: {NAMES[t.kind]} at {t.path}" for t in site.targets.values() if t.path),
+        ]
+        print(*lines, sep="\n", file=sys.stderr, flush=True)
+
+    def start(self, submits: bool) -> None:
         """The first change to the result folder. Snakemake calls it once, and not in a dry run."""
         if not (self._measures or self._orders):
             return
         with _reported():
+            if self._orders:
+                self._check_executor(submits)
             build = self._plan.build if self._orders else ""
             lock = self.options.outdir / "jobs" / "lock"
             lock.parent.mkdir(parents=True, exist_ok=True)
             # Held until this process ends, however it ends.
             if not try_lock(os.open(lock, os.O_RDWR | os.O_CREAT, 0o666)):
                 raise SweepError(f"another sweep is running in {self.options.outdir}; wait, or choose another outdir")
+            if submits:
+                self._check_queue()
+            self._announce()
             if self._measures:
                 self._plan.adopt()
             for name, order in self._orders.items():
                 replace(order, build=build).write(self._order_path(self.run, name))
+
+    def advise(self) -> None:
+        """After a failure. Snakemake's own message does not say that nothing is lost."""
+        if self._measures and self._orders:
+            print("Finished repeats are kept; the same command runs what is missing.", file=sys.stderr)
 
     def resource(self, name: str) -> Any:
         """A function that gives a job's value of the Snakemake resource `name`."""
 
         def value(wildcards: Any) -> int | str | None:
             order = self._order(wildcards)
-            job, site = order.job, order.site
-            if site.scheduler["kind"] == "none":
-                return None
-            values: dict[str, int | str | None] = {
-                "nodes": job.nodes,
-                "tasks": job.ranks,
-                "cpus_per_task": max(1, site.processors * job.nodes // job.ranks),
-                "runtime": math.ceil(job.time_limit(site, order.checks_only) / 60),
-                "mpi": site.launcher[0],  # Without it, the Slurm plugin wraps the job in `srun -n1`.
-                "slurm_partition": site.scheduler.get("partition"),
-                "slurm_account": site.scheduler.get("account"),
-                "qos": site.scheduler.get("qos"),
-                "constraint": site.scheduler.get("constraint"),
-                "slurm_extra": shlex.join(["--exclusive", *site.scheduler["options"]]),
-            }
-            return values[name]
+            if order.site.scheduler["kind"] == "none":
+                return 0 if name == "mem_mb" else None  # Snakemake takes no None for a size.
+            return slurm.resources(order)[name]
 
         return value
 

@@ -151,7 +151,6 @@ def test_words_that_yaml_would_convert_stay_text(tmp_path):
         ("  scratch", "\tscratch", "indent with spaces"),
         ("nodes:", "schema_version: 2\nnew_key: 1\nnodes:", "schema_version: is 2, and this release reads 1"),
         ("nodes:", "extends: cluster.yaml\nnodes:", "extends: the files extend each other in a circle"),
-        (", cores: 4}", "}\nscheduler: {kind: slurm}", "nodes.cores: is needed with a scheduler"),
         ("launcher: srun -n {ranks}\n", "", "'launcher' is a required property"),
     ],
 )

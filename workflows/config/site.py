@@ -1,12 +1,13 @@
 """A site: how to start ranks, the shape of its nodes, and its storage targets."""
 
+import math
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..errors import suggest
-from . import documents, values
+from ..errors import SweepError, suggest
+from . import documents, machine, values
 from .documents import Json, Where, mistake
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -16,6 +17,7 @@ _PLACEHOLDERS = ("ranks", "nodes", "ranks_per_node", "threads", "cpus_per_rank")
 NAMES = {
     "null": "/dev/null",
     "disk": "local disk",
+    "shared": "shared file system",
     "lustre": "Lustre",
     "cephfs": "CephFS",
     "daos": "DAOS",
@@ -27,7 +29,7 @@ NAMES = {
     "memory": "memory",
 }
 STRIPED = ("lustre", "cephfs")
-FILE_SYSTEMS = ("disk", *STRIPED)
+FILE_SYSTEMS = ("disk", "shared", *STRIPED)
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,10 @@ class Site:
     timeout: float | None
     targets: dict[str, Target]
     inputs: dict[str, list[str]]
+    spack: str = ""
+    image: str = ""
+    mounts: list[str] = field(default_factory=list)  # What programs in the image must see.
+    nightly: Json = field(default_factory=dict)
 
     @property
     def processors(self) -> int:
@@ -77,8 +83,9 @@ class Site:
 
 
 class _Reader:
-    def __init__(self, path: Path, outdir: Path) -> None:
+    def __init__(self, path: Path, outdir: Path, has_scheduler: bool) -> None:
         self.path = path
+        self.has_scheduler = has_scheduler
         self.variables = {**os.environ, "SHEAF_OUTDIR": str(outdir)}
 
     def expand(self, text: str, where: Where) -> str:
@@ -98,7 +105,7 @@ class _Reader:
     def target(self, name: str, entry: Json) -> Target:
         where = ("targets", name)
         kind = entry["kind"].removeprefix("local-")
-        place = "lock_dir" if kind == "null" else "path" if kind in FILE_SYSTEMS else "url"
+        place = "lock_dir" if kind == "null" else "path" if kind in (*FILE_SYSTEMS, "auto") else "url"
         if kind == "null" and entry.get("path") == "/dev/null":
             del entry["path"]
         for key in {"path", "url", "lock_dir"} - {place}:
@@ -108,6 +115,8 @@ class _Reader:
             entry[place] = self.location(entry[place], (*where, place))
         elif kind != "null":
             raise mistake(self.path, where, f"a target of kind {kind} needs a '{place}'")
+        if kind == "auto":
+            kind = machine.storage_kind(Path(entry["path"]), "shared" if self.has_scheduler else "disk")
         usual = NAMES[entry.get("medium", kind) if kind == "disk" else kind]
         label = usual if documents.known_word(name, [kind, "devnull", entry.get("medium", "")]) else f"{usual} {name}"
         fields: Json = {"name": name, "label": label, **entry, "kind": kind}
@@ -116,7 +125,9 @@ class _Reader:
     def targets(self, entries: Json) -> dict[str, Target]:
         targets = {name: self.target(name, entry) for name, entry in entries.items()}
         # The side file of lock-file goes where every node sees it, if there is such a place.
-        folders = sorted((t for t in targets.values() if t.path), key=lambda t: t.kind not in STRIPED)
+        folders = sorted(
+            (t for t in targets.values() if t.path), key=lambda t: (t.kind not in STRIPED, t.kind == "disk")
+        )
         for name, target in targets.items():
             if target.kind == "null" and not target.lock_dir and folders:
                 targets[name] = replace(target, lock_dir=folders[0].path)
@@ -140,22 +151,50 @@ def _inherit(parent: Json, child: Json) -> Json:
     }
 
 
+def _fill_in_shape(path: Path, nodes: Json, scheduler: Json) -> None:
+    """Replaces each `auto` with what this machine, or the Slurm partition, has."""
+    if "auto" not in (nodes["count"], nodes["cores"], scheduler.get("time_limit")):
+        return
+    if scheduler["kind"] == "none":
+        cores = max(1, len(os.sched_getaffinity(0)) // nodes["threads_per_core"])
+        found = machine.Partition("", 1, cores, nodes["threads_per_core"], math.inf)
+    else:
+        try:
+            found = machine.partition(scheduler.get("partition"))
+        except SweepError as error:
+            raise mistake(path, ("nodes",), f"what is left at 'auto' comes from Slurm, but {error}") from None
+        scheduler["partition"] = found.name
+    if nodes["count"] == "auto":
+        nodes["count"] = found.nodes
+    if nodes["cores"] == "auto":
+        nodes |= {"cores": found.cores, "threads_per_core": found.threads_per_core}
+    if scheduler.get("time_limit") == "auto":
+        scheduler["time_limit"] = found.time_limit
+        if math.isinf(found.time_limit):
+            del scheduler["time_limit"]
+
+
 def load_site(name: str, outdir: Path) -> Site:
     path = documents.locate(name, "site", Path())
     content = documents.load(path, "site", _inherit)
-    reader = _Reader(path, outdir)
+    reader = _Reader(path, outdir, content["scheduler"]["kind"] != "none")
     nodes, environment = content["nodes"], content["environment"]
-    if nodes["cores"] == "auto" and content["scheduler"]["kind"] != "none":
-        raise mistake(path, ("nodes", "cores"), "is needed with a scheduler: compute nodes may differ from this one")
+    targets = reader.targets(content["targets"])
+    inputs = {n: [reader.location(p, ("inputs", n)) for p in paths] for n, paths in content["inputs"].items()}
+    _fill_in_shape(path, nodes, content["scheduler"])
+    # A word without a slash is the name of one of Spack's own environments.
+    spack = reader.expand(environment.get("spack", ""), ("environment", "spack"))
+    if "/" in spack or spack in (".", ".."):
+        spack = reader.location(environment["spack"], ("environment", "spack")).removesuffix("/spack.yaml")
+    image = reader.location(environment["image"], ("environment", "image")) if "image" in environment else ""
+    places = [outdir, *(t.folder for t in targets.values() if t.folder), *(p for ps in inputs.values() for p in ps)]
     programs = {tool: reader.expand(program, ("programs", tool)) for tool, program in content["programs"].items()}
     return Site(
         name=path.stem,
         description=content["description"],
         launcher=reader.launcher(content["launcher"]),
         nodes=nodes["count"],
-        cores=max(1, len(os.sched_getaffinity(0)) // nodes["threads_per_core"])
-        if nodes["cores"] == "auto"
-        else nodes["cores"],
+        cores=nodes["cores"],
         threads_per_core=nodes["threads_per_core"],
         oversubscription=nodes["oversubscription"],
         ranks_stand_in=nodes["ranks_stand_in"],
@@ -165,6 +204,10 @@ def load_site(name: str, outdir: Path) -> Site:
         wrapper=reader.command(environment["wrapper"], ("environment", "wrapper")),
         programs={tool: str(path.absolute().parent / p) if "/" in p else p for tool, p in programs.items()},
         timeout=content.get("timeout"),
-        targets=reader.targets(content["targets"]),
-        inputs={n: [reader.location(p, ("inputs", n)) for p in paths] for n, paths in content["inputs"].items()},
+        targets=targets,
+        inputs=inputs,
+        spack=spack,
+        image=image,
+        mounts=[str(place) for place in places if "://" not in str(place)] if image else [],
+        nightly=content["nightly"],
     )

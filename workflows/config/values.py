@@ -9,7 +9,7 @@ from typing import Any
 
 _NUMBER = r"(\d+(?:\.\d+)?(?:e\+?\d{1,2})?)"
 _ALGORITHMS = {"zlib": (100, 1), "lzma": (200, 7), "lz4": (400, 4), "zstd": (500, 5)}
-_VARIABLE = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)(?::-((?:[^{}]|\{\w+\})*))?\})")
+_VARIABLE = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)(?::-((?:[^{}]|\{(?:[^{}]|\{\w+\})*\})*))?\})")
 
 
 def _whole(number: Fraction, what: str) -> int:

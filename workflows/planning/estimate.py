@@ -72,7 +72,10 @@ def _model(point: Point, site: Site) -> tuple[float, float]:
     limits.append(size.raw / core_rate / min(point.writers, point.nodes * site.cores))
     if ran.get("strategy") == "send-data":
         limits.append(size.stored / _AGGREGATOR_RATE)
-    return max(limits), size.scratch / _VERIFY_RATE if WORKLOADS[point.workload].writes else 0.0
+    # The ranks share the verifying of one file, and together read no faster than the target.
+    verifiers = 1 if ran.get("separate_files") else min(point.ranks, point.nodes * site.cores)
+    verify_rate = min(verifiers * _VERIFY_RATE, max(rate, _VERIFY_RATE))
+    return max(limits), size.scratch / verify_rate if WORKLOADS[point.workload].writes else 0.0
 
 
 def _family(tool: str, workload: str, target: str, parameters: Json) -> tuple[object, ...]:

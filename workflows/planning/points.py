@@ -23,7 +23,8 @@ def digest(content: Any) -> str:
 
 
 def environment_digest(site: Site) -> str:
-    return digest([site.variables, site.setup, site.wrapper, *map(site.scheduler.get, ("partition", "constraint"))])
+    placed = map(site.scheduler.get, ("partition", "constraint"))
+    return digest([site.variables, site.setup, site.wrapper, *placed, *filter(None, (site.spack, site.image))])
 
 
 class Identities:

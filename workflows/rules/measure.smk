@@ -25,6 +25,7 @@ rule job:
         tasks=session.resource("tasks"),
         cpus_per_task=session.resource("cpus_per_task"),
         runtime=session.resource("runtime"),
+        mem_mb=session.resource("mem_mb"),
         mpi=session.resource("mpi"),
         slurm_partition=session.resource("slurm_partition"),
         slurm_account=session.resource("slurm_account"),

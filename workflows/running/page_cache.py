@@ -1,4 +1,4 @@
-"""Evicts files from this node's page cache and confirms it, without root rights.
+"""Reads files into this node's page cache, or evicts them and confirms it, without root rights.
 
 It imports nothing of the package, so that the launcher can run it as a script on every node.
 """
@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterable
 
 _WINDOW = 1 << 30
+_CHUNK = 16 << 20
 
 
 def _resident_pages(descriptor: int, size: int) -> int:
@@ -43,5 +44,15 @@ def evict(paths: Iterable[str]) -> bool:
     return confirmed
 
 
+def load(paths: Iterable[str]) -> None:
+    for path in paths:
+        with open(path, "rb") as file:  # noqa: PTH123
+            while file.read(_CHUNK):
+                pass
+
+
 if __name__ == "__main__":
-    sys.exit(0 if evict(sys.argv[1:]) else 1)
+    if sys.argv[1] == "load":
+        load(sys.argv[2:])
+    elif not evict(sys.argv[2:]):
+        sys.exit(1)

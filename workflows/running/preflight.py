@@ -46,7 +46,7 @@ def probe(order: Order, target: Target, ranks: int, shell: programs.Shell) -> Js
     check_world(found, nodes, ranks)
     check_build(found, order)
     system = found["file_system"]
-    if target.kind != "null" and target.kind != (system if system in STRIPED else "disk"):
+    if target.kind not in ("null", *([system] if system in STRIPED else ["disk", "shared"])):
         raise SweepError(f"target {target.name} is declared as {NAMES[target.kind]}, but {target.path} is on {system}")
     if target.kind != "null" and not found["shared"]:
         raise SweepError(f"not every rank sees the folder {Path(target.path)} of target {target.name}")

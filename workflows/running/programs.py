@@ -1,6 +1,8 @@
 """Builds command lines for a site and runs them."""
 
 import contextlib
+import csv
+import io
 import os
 import shlex
 import shutil
@@ -8,6 +10,7 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -32,8 +35,49 @@ def launcher(site: Site, nodes: int, ranks: int, threads: int = 1) -> list[str]:
     return [PLACEHOLDER.sub(lambda found: str(shape[found[1]]), word) for word in site.launcher]
 
 
+def _mount(place: str) -> str:
+    """Apptainer reads this option as CSV, so unlike --bind it can name a path with a comma or colon."""
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(["type=bind", f"src={place}", f"dst={place}"])
+    return f"--mount={line.getvalue()}"
+
+
+def _wrapper(site: Site) -> list[str]:
+    """The launcher stays outside the image, and its variables must reach the ranks: no --cleanenv."""
+    if not site.image:
+        return site.wrapper
+    if "://" not in site.image and not Path(site.image).exists():
+        raise SweepError(f"site {site.name}: environment.image: {site.image} does not exist")
+    # A node's own disk is missing on the login node, and the preflight reports a target that is missing in a job.
+    places = [place for place in dict.fromkeys([tempfile.gettempdir(), *site.mounts]) if Path(place).exists()]
+    return [*site.wrapper, "apptainer", "--quiet", "exec", *map(_mount, sorted(places)), site.image]
+
+
 def program(site: Site, tool: str) -> list[str]:
-    return [*site.wrapper, site.programs[tool]]
+    return [*_wrapper(site), site.programs[tool]]
+
+
+@cache
+def _spack_activation(name: str, setup: tuple[str, ...], variables: tuple[tuple[str, str], ...]) -> str:
+    """Spack takes seconds to answer, so it is asked once and not before each command of a job."""
+    script = "\n".join(["exec 3>&1 >&2", *setup, 'spack env activate --sh "$1" >&3'])
+    done = subprocess.run(
+        ["bash", "-ec", script, "setup", name],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        env=dict(variables),
+    )
+    if done.returncode:
+        hint = "; source Spack's setup-env.sh under environment.setup" * (done.returncode == 127)
+        raise SweepError(f"the Spack environment {name} cannot be activated{_cause(done.stderr)}{hint}")
+    return done.stdout
+
+
+def _preamble(site: Site) -> list[str]:
+    if not site.spack:
+        return site.setup
+    return [*site.setup, _spack_activation(site.spack, tuple(site.setup), tuple(_environment(site).items()))]
 
 
 def _environment(site: Site) -> dict[str, str]:
@@ -79,8 +123,8 @@ class Shell:
     def run(self, command: Sequence[str], what: str, cwd: Path | None = None) -> None:
         """Raises SweepError, naming `what`, unless `command` ends with status 0 in time."""
         words = list(command)
-        if self.site.setup:
-            words = ["bash", "-ec", "\n".join([*self.site.setup, 'exec "$@"']), "setup", *words]
+        if preamble := _preamble(self.site):
+            words = ["bash", "-ec", "\n".join([*preamble, 'exec "$@"']), "setup", *words]
         self.log.parent.mkdir(parents=True, exist_ok=True)
         with self.log.open("ab", buffering=0) as log:
             log.write(os.fsencode(f"$ {shlex.join(command)}\n"))
@@ -123,14 +167,14 @@ class Shell:
 
 
 def is_installed(site: Site, tool: str) -> bool:
-    if not (site.setup or site.wrapper or "PATH" in site.variables):
+    if not (site.setup or site.wrapper or site.spack or site.image or "PATH" in site.variables):
         return shutil.which(site.programs[tool]) is not None
     with tempfile.TemporaryDirectory() as folder:
         shell = Shell(site, Path(folder, "log"))
         # A broken set-up is an error, not a missing tool.
-        shell.run([*site.wrapper, "true"], f"the environment of site {site.name}")
+        shell.run([*_wrapper(site), "true"], f"the environment of site {site.name}")
         try:
-            shell.run([*site.wrapper, "sh", "-c", 'command -v "$0"', site.programs[tool]], tool)
+            shell.run([*_wrapper(site), "sh", "-c", 'command -v "$0"', site.programs[tool]], tool)
         except SweepError:
             return False
     return True
@@ -140,6 +184,7 @@ def sheaf_versions(site: Site) -> Json:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "version.json")
         command = [*program(site, "sheaf"), "--version", "--json", str(path)]
+        _preamble(site)  # Its failure needs no advice about the command.
         try:
             return dict(Shell(site, Path(folder, "log")).record(command, "sheaf --version", path)["versions"])
         except SweepError as error:

@@ -83,7 +83,7 @@ $defs:
   derived:
     properties:
       variant: {type: string}
-      kind: {enum: ["null", disk, lustre, cephfs, daos, rados, s3, xrootd]}
+      kind: {enum: ["null", disk, shared, lustre, cephfs, daos, rados, s3, xrootd]}
       medium: {enum: [ssd, hdd, memory]}
       tool: {enum: [sheaf, fio, ior]}
       mode: {enum: [buffered, direct, preallocated, shared-file, file-per-process]}

@@ -16,7 +16,7 @@ properties:
     additionalProperties: false
     default: {}
     properties:
-      count: {type: integer, minimum: 1, default: 1, description: The most that one job may use.}
+      count: {format: integer, x-words: [auto], minimum: 1, default: 1, description: The most that one job may use.}
       cores: {format: integer, x-words: [auto], minimum: 1, default: auto}
       threads_per_core: {type: integer, minimum: 1, default: 1}
       oversubscription: {type: number, minimum: 1, default: 1, description: The most writers per processor.}
@@ -31,7 +31,8 @@ properties:
       account: {type: string}
       qos: {type: string}
       constraint: {type: string}
-      time_limit: {type: number, format: duration, exclusiveMinimum: 0, description: Of one job.}
+      time_limit: {format: duration, x-words: [auto], exclusiveMinimum: 0, description: Of one job.}
+      memory: {type: integer, format: size, minimum: 1048576, x-problem: is too little; write e.g. 200GB}
       options: {$ref: "#/$defs/command", default: [], description: Further options of sbatch.}
   environment:
     type: object
@@ -45,6 +46,8 @@ properties:
         default: {}
       setup: {type: array, items: {type: string}, default: [], description: Bash lines run before each command.}
       wrapper: {$ref: "#/$defs/command", default: [], description: Goes between the launcher and the program.}
+      spack: {type: string, description: "A Spack environment, by name or folder, activated after the setup."}
+      image: {type: string, description: An Apptainer image that the programs run in.}
   programs:
     type: object
     additionalProperties: false
@@ -62,7 +65,7 @@ properties:
       additionalProperties: false
       required: [kind]
       properties:
-        kind: {enum: ["null", disk, local-disk, lustre, cephfs, daos, rados, s3, xrootd]}
+        kind: {enum: ["null", auto, disk, local-disk, shared, lustre, cephfs, daos, rados, s3, xrootd]}
         label: {type: string, description: What figures call it.}
         path: {type: string, description: An existing folder.}
         url: {type: string, description: Where an object store or server is.}
@@ -75,5 +78,22 @@ properties:
     default: {}
     description: Datasets for the workloads that read, each a list of paths or URLs.
     additionalProperties: {type: array, minItems: 1, items: {type: string}}
+  nightly:
+    type: object
+    additionalProperties: false
+    default: {}
+    description: What the ReFrame checks do here. docs/nightly.md explains it.
+    properties:
+      nodes: {type: integer, minimum: 1, description: "Default: two, if the site has them."}
+      targets: {type: array, minItems: 1, items: {type: string}, description: "Default: every file system and null."}
+      strategies:
+        type: array
+        minItems: 1
+        items: {enum: &strategies [local, send-data, send-metadata, aggregator-key, one-sided, lock-file, lock-output]}
+        default: *strategies
+      entries: {type: integer, minimum: 1, default: 2000000, description: "Per writer, in a bandwidth check."}
+      repeats: {type: integer, minimum: 1, default: 5}
+      least_tolerance: &share {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.1}
+      most_tolerance: {<<: *share, default: 0.25}
 $defs:
   command: {type: array, format: command, items: {type: string}}

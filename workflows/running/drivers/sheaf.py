@@ -13,7 +13,8 @@ from ..preflight import check_world
 from ..programs import Shell
 from .base import Driver, Outcome
 
-_CHUNK = 16 << 20
+# One process verifies this much in about the time that a launcher takes to start more.
+_WORTH_SHARING = 1 << 30
 
 
 class Sheaf(Driver):
@@ -67,17 +68,15 @@ class Sheaf(Driver):
     def _prepare_cache(self, shell: Shell) -> str:
         """Returns `cold` only if every node confirms it. A server's own cache is out of reach."""
         inputs = self._inputs()
-        if self.parameters["page_cache"] == "warm":
-            for path in (Path(name) for name in inputs if "://" not in name):
-                with path.open("rb") as file:
-                    while file.read(_CHUNK):
-                        pass
-            return "warm"
         on_each_node = programs.launcher(self.site, self.point.nodes, self.point.nodes)
+        script = [*on_each_node, sys.executable, "-I", page_cache.__file__]
+        if self.parameters["page_cache"] == "warm":
+            shell.run([*script, "load", *(name for name in inputs if "://" not in name)], "filling the page cache")
+            return "warm"
         if not on_each_node:
             return "cold" if page_cache.evict(inputs) else "warm"
         try:
-            shell.run([*on_each_node, sys.executable, "-I", page_cache.__file__, *inputs], "evicting the page cache")
+            shell.run([*script, "evict", *inputs], "evicting the page cache")
         except SweepError:
             return "warm"
         return "cold"
@@ -98,8 +97,8 @@ class Sheaf(Driver):
 
     def _verify(self, result: Json, shell: Shell) -> None:
         path = self.exchange / "verify.json"
-        # The allocation's other nodes are there to help with one large file.
-        spread = self.point.nodes > 1 and len(result["outputs"]) == 1
+        # The ranks that wrote one file share its page checks.
+        spread = len(result["outputs"]) == 1 and (self.point.nodes > 1 or result["file_bytes"] > _WORTH_SHARING)
         start = [*(self.launched("sheaf") if spread else programs.program(self.site, "sheaf")), "verify"]
         found = [shell.record([*start, name, "--json", str(path)], "sheaf verify", path) for name in result["outputs"]]
         if (entries := sum(report["entries"] for report in found)) != result["entries"]:

@@ -1,0 +1,59 @@
+"""What jobs ask Slurm for, and what must be known or put right around them."""
+
+import contextlib
+import math
+import os
+import shlex
+from collections.abc import Collection
+
+import psutil
+
+from ..config.machine import ask_slurm
+from ..planning.jobs import Order
+
+
+def resources(order: Order) -> dict[str, int | str | None]:
+    """A job's request, in the names of Snakemake's Slurm plugin. None leaves the choice to Slurm."""
+    job, site, scheduler = order.job, order.site, order.site.scheduler
+    tasks = min(job.ranks, job.nodes * site.processors)
+    return {
+        "nodes": job.nodes,
+        "tasks": tasks,
+        "cpus_per_task": site.processors * job.nodes // tasks,
+        "runtime": math.ceil(job.time_limit(site, order.checks_only) / 60),
+        "mem_mb": math.ceil(scheduler.get("memory", 0) / 2**20),  # Unless it is 0, Snakemake asks for 1 GB.
+        # Without this key the plugin wraps the job in `srun -n1`, and with a true value it refuses a single task.
+        "mpi": site.launcher[0] if tasks > 1 else 0,
+        "slurm_partition": scheduler.get("partition"),
+        "slurm_account": scheduler.get("account"),
+        "qos": scheduler.get("qos"),
+        "constraint": scheduler.get("constraint"),
+        "slurm_extra": shlex.join(["--exclusive", *scheduler["options"]]),
+    }
+
+
+def restore_allocation() -> None:
+    """Takes back the job's SLURM_* variables from its batch script.
+
+    Snakemake's job step removes most of them. `mpirun` needs them to find the nodes, and `srun` may need SLURM_CONF.
+    """
+    if not (job := os.environ.get("SLURM_JOB_ID")) or "SLURM_JOB_NODELIST" in os.environ:
+        return
+    with contextlib.suppress(psutil.Error):
+        for parent in psutil.Process().parents():
+            theirs = parent.environ()
+            if theirs.get("SLURM_JOB_ID") != job:
+                return
+            if "SLURM_JOB_NODELIST" in theirs:
+                os.environ.update({name: text for name, text in theirs.items() if name.startswith(("SLURM_", "SRUN_"))})
+                return
+
+
+def jobs_of(runs: Collection[str]) -> list[str]:
+    """The ids of this user's waiting and running jobs that one of the calls `runs` submitted."""
+    if not runs:
+        return []
+    states = "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED"
+    # The plugin puts a job's wildcards, and so the name of the call, into its comment.
+    rows = ask_slurm("squeue", "--noheader", f"--user={os.getuid()}", states, "--format=%i|%k")
+    return [row[0] for row in rows if any(f"_{run}_" in row[-1] for run in runs)]

@@ -1,0 +1,41 @@
+# A DAOS machine, with the client nodes of "RNTuple: Towards First-Class Support for HPC data centers" (Lazzari Miotto,
+# Lopez-Gomez). This file has not run on one; the lines marked CHECK are examples.
+#
+# This release does not write through libdaos: points on the target `daos` are reported as not run. It does measure a
+# POSIX container that dfuse has mounted at the same path on every node:
+#
+#   daos container create "$DAOS_POOL" sheaf-posix --type POSIX
+#   export DAOS_POOL=my-pool SHEAF_DFUSE=/where/it/is/mounted
+#   ./run snakemake preflight --profile slurm --config site=daos
+schema_version: 1
+description: Client nodes of two Intel Xeon E5-2640 v3, with two DAOS servers on InfiniBand.
+
+launcher: srun --mpi=pmix -N {nodes} -n {ranks} -c {cpus_per_rank}
+
+nodes:
+  count: 6 # The paper's cluster has six clients, and its measurements use one.
+  cores: 16
+  threads_per_core: 2
+
+scheduler:
+  kind: slurm
+  # constraint: daos # CHECK: whatever selects the nodes that run daos_agent.
+  time_limit: 4h # CHECK. Longer sweeps are split into several jobs.
+
+targets:
+  devnull:
+    kind: null
+
+  daos:
+    kind: daos
+    url: daos://$DAOS_POOL/sheaf
+
+  dfuse:
+    kind: shared
+    label: DAOS through dfuse
+    path: $SHEAF_DFUSE
+    stands_in_for: lustre # Runs the experiments meant for Lustre here, and labels them so.
+
+nightly:
+  # CHECK: add lock-file and lock-output only if your dfuse's locks hold between nodes.
+  strategies: [local, send-data, send-metadata, aggregator-key, one-sided]
