@@ -1,7 +1,6 @@
 """The steps that the Snakefile's rules run."""
 
 import argparse
-import signal
 import sys
 from pathlib import Path
 
@@ -47,9 +46,7 @@ def _report(options: Options, judge: bool) -> int:
 
 def _run(step: str, arguments: list[str]) -> int:
     if step == "job":
-        # As an exception, a scheduler's SIGTERM stops the running command and removes its scratch files.
-        signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
-        slurm.restore_allocation()
+        slurm.enter_job()
         return JobRun(Order.read(Path(arguments[0]))).run()
     if malformed := [argument for argument in arguments if "=" not in argument]:
         raise SweepError(f"'{malformed[0]}' is not of the form KEY=VALUE")

@@ -14,13 +14,12 @@ from typing import Any
 from analysis.store import ResultError
 from analysis.text import counted
 
-from .config.documents import PACKAGE
 from .config.options import parse_options
 from .config.site import NAMES
 from .errors import SweepError
 from .planning.jobs import Order
 from .planning.plan import Plan
-from .running import slurm
+from .running import programs, slurm
 from .running.scratch import try_lock
 
 # A job's only declared output is an empty marker: Snakemake would delete declared records before a rerun.
@@ -93,14 +92,6 @@ class Session:
         if site.scheduler["kind"] == "slurm" and not submits and "SLURM_JOB_ID" not in os.environ:
             raise SweepError(f"site {site.name} runs its jobs under Slurm; add --profile slurm")
 
-    def _check_queue(self) -> None:
-        """Jobs outlive a Snakemake that was killed, and would measure at the same time as the new ones."""
-        if left := slurm.jobs_of([path.name for path in (self.options.outdir / "jobs").iterdir() if path.is_dir()]):
-            raise SweepError(
-                f"an earlier call still has a job for {self.options.outdir} in the queue; wait for it, or end it with "
-                f"`scancel {' '.join(left)}`, and give this command again"
-            )
-
     def _announce(self) -> None:
         site = self._plan.site
         partition = f" in partition {site.scheduler['partition']}" if "partition" in site.scheduler else ""
@@ -126,7 +117,7 @@ class Session:
             if not try_lock(os.open(lock, os.O_RDWR | os.O_CREAT, 0o666)):
                 raise SweepError(f"another sweep is running in {self.options.outdir}; wait, or choose another outdir")
             if submits:
-                self._check_queue()
+                slurm.refuse_leftovers([run.name for run in lock.parent.glob("[0-9]*")], self.options.outdir)
             self._announce()
             if self._measures:
                 self._plan.adopt()
@@ -151,8 +142,7 @@ class Session:
 
     @staticmethod
     def _python(*arguments: str) -> str:
-        path = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
-        return shlex.join(["env", f"PYTHONPATH={path}", sys.executable, "-P", "-m", str(__package__), *arguments])
+        return shlex.join(programs.python_module(str(__package__), *arguments))
 
     def job_command(self, wildcards: Any) -> str:
         return self._python("job", str(self._order_path(wildcards.run, wildcards.job)))

@@ -27,6 +27,14 @@ def ask_slurm(*command: str) -> list[list[str]]:
     return [line.strip().split("|") for line in done.stdout.splitlines() if line.strip()]
 
 
+def keeps_accounts() -> bool:
+    try:
+        ask_slurm("sacct", "--allocations", "--starttime=now")
+    except SweepError:
+        return False
+    return True
+
+
 @dataclass(frozen=True)
 class Partition:
     name: str

@@ -174,9 +174,14 @@ def _fill_in_shape(path: Path, nodes: Json, scheduler: Json) -> None:
             del scheduler["time_limit"]
 
 
+def read_site(path: Path) -> Json:
+    """The file's content with what it inherits, checked but not expanded."""
+    return documents.load(path, "site", _inherit)
+
+
 def load_site(name: str, outdir: Path) -> Site:
     path = documents.locate(name, "site", Path())
-    content = documents.load(path, "site", _inherit)
+    content = read_site(path)
     reader = _Reader(path, outdir, content["scheduler"]["kind"] != "none")
     nodes, environment = content["nodes"], content["environment"]
     targets = reader.targets(content["targets"])

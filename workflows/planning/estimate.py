@@ -14,7 +14,7 @@ from ..config.site import Site
 from .workloads import SYNTHETIC, WORKLOADS
 
 # The synthetic workload.
-_RAW_BYTES_PER_ENTRY = 36
+RAW_BYTES_PER_ENTRY = 36
 _COMPRESSED_SHARE = 0.47
 # Guesses for a machine without records, in bytes a second.
 _CORE_RATE = {"compressed": 50e6, "uncompressed": 600e6}
@@ -41,7 +41,7 @@ def volume(point: Point, site: Site) -> Volume:
     writes = WORKLOADS[point.workload].writes
     generates = ran.get("input", SYNTHETIC) == SYNTHETIC
     if generates:
-        raw = point.writers * ran["entries"] * _RAW_BYTES_PER_ENTRY
+        raw = point.writers * ran["entries"] * RAW_BYTES_PER_ENTRY
     else:
         sizes = (Path(path).stat().st_size for path in site.inputs[ran["input"]] if Path(path).is_file())
         raw = sum(sizes) / _COMPRESSED_SHARE

@@ -6,6 +6,7 @@ import random
 import shlex
 import sys
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from analysis.stats import needs_repeat
@@ -15,7 +16,7 @@ from analysis.text import decimal_size, settings
 from ..errors import CannotRunError, SweepError
 from ..planning.jobs import Order, Task
 from . import preflight, provenance, scratch
-from .drivers import DRIVERS, Setting
+from .drivers import DRIVERS, Driver, Setting
 from .programs import Shell
 
 _LEAST_TIMEOUT = 600
@@ -35,8 +36,9 @@ def round_order(tasks: list[Task], seed: int, number: int) -> list[Task]:
 
 
 class JobRun:
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: Order, drivers: Mapping[str, type[Driver]] = DRIVERS) -> None:
         self.order = order
+        self.drivers = drivers
         self.site = order.site
         self.store = Store(order.outdir)
         self.started = time.monotonic()
@@ -93,7 +95,7 @@ class JobRun:
     def _measure(self, task: Task, repeat: int, shell: Shell) -> Json:
         point, target = task.point, self.site.targets[task.point.target]
         folder, exchange = scratch.folder_of(target, self.store.root), scratch.exchange_of(self.store.root)
-        driver = DRIVERS[point.tool](Setting(point, self.site, folder, exchange))
+        driver = self.drivers[point.tool](Setting(point, self.site, folder, exchange))
         origin, start = provenance.now(), time.monotonic()
         with scratch.temporary(exchange), scratch.temporary(folder):
             outcome = driver.measure(shell)

@@ -14,6 +14,7 @@ from . import programs, scratch
 
 # The estimate of a file's size is rough, and a full file system is slow.
 _SPACE_MARGIN = 1.1
+LOCK_STRATEGIES = ("lock-file", "lock-output")
 
 
 def check_world(record: Json, nodes: int, ranks: int) -> None:
@@ -57,7 +58,7 @@ def check_point(point: Point, order: Order, found: Json) -> None:
     """Raises CannotRunError if the probed target lacks a feature, and SweepError if it lacks space."""
     ran, target = point.parameters, order.site.targets[point.target]
     system = found["file_system"]
-    if ran.get("strategy") in ("lock-file", "lock-output") and not (found["locks"] and found["shared"]):
+    if ran.get("strategy") in LOCK_STRATEGIES and not (found["locks"] and found["shared"]):
         raise CannotRunError(f"{system} at {target.folder} has no locks that every rank sees")
     if target.kind == "null":
         return

@@ -7,6 +7,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ import psutil
 from analysis.store import Json, ResultError, read_document
 
 from ..config import values
+from ..config.documents import PACKAGE
 from ..config.site import PLACEHOLDER, Site
 from ..errors import SweepError
 
@@ -33,6 +35,12 @@ def launcher(site: Site, nodes: int, ranks: int, threads: int = 1) -> list[str]:
     shape = {"nodes": nodes, "ranks": ranks, "threads": threads, "ranks_per_node": per_node}
     shape["cpus_per_rank"] = max(1, site.processors // per_node)
     return [PLACEHOLDER.sub(lambda found: str(shape[found[1]]), word) for word in site.launcher]
+
+
+def python_module(module: str, *arguments: str) -> list[str]:
+    """Runs a module of the harness with this Python, from any folder."""
+    path = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
+    return ["env", f"PYTHONPATH={path}", sys.executable, "-P", "-m", module, *arguments]
 
 
 def _mount(place: str) -> str:

@@ -4,11 +4,15 @@ import contextlib
 import math
 import os
 import shlex
+import signal
+import sys
 from collections.abc import Collection
+from pathlib import Path
 
 import psutil
 
 from ..config.machine import ask_slurm
+from ..errors import SweepError
 from ..planning.jobs import Order
 
 
@@ -32,7 +36,7 @@ def resources(order: Order) -> dict[str, int | str | None]:
     }
 
 
-def restore_allocation() -> None:
+def _restore_allocation() -> None:
     """Takes back the job's SLURM_* variables from its batch script.
 
     Snakemake's job step removes most of them. `mpirun` needs them to find the nodes, and `srun` may need SLURM_CONF.
@@ -49,11 +53,24 @@ def restore_allocation() -> None:
                 return
 
 
-def jobs_of(runs: Collection[str]) -> list[str]:
-    """The ids of this user's waiting and running jobs that one of the calls `runs` submitted."""
+def enter_job() -> None:
+    """The first thing that a job's process does."""
+    # As an exception, a scheduler's SIGTERM stops the running command and removes its scratch files.
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    _restore_allocation()
+
+
+def refuse_leftovers(runs: Collection[str], folder: Path) -> None:
+    """Jobs outlive a call that was killed, and would measure at the same time as the new ones.
+
+    `runs` are the names of the earlier calls in `folder`. A job has the name of its call in its comment.
+    """
     if not runs:
-        return []
+        return
     states = "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED"
-    # The plugin puts a job's wildcards, and so the name of the call, into its comment.
     rows = ask_slurm("squeue", "--noheader", f"--user={os.getuid()}", states, "--format=%i|%k")
-    return [row[0] for row in rows if any(f"_{run}_" in row[-1] for run in runs)]
+    if left := [row[0] for row in rows if any(f"_{run}_" in row[-1] for run in runs)]:
+        raise SweepError(
+            f"an earlier call still has a job for {folder} in the queue; wait for it, or end it with "
+            f"`scancel {' '.join(left)}`, and give this command again"
+        )

@@ -25,3 +25,7 @@ targets:
     path: /run/cephfs/erasure
     stands_in_for: lustre
     bandwidth: 20MB
+
+nightly:
+  entries: 100_000
+  repeats: 3

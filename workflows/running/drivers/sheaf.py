@@ -95,7 +95,7 @@ class Sheaf(Driver):
             if name in got and value not in ("auto", -1) and got[name] != value:
                 raise SweepError(f"sheaf ran with {name} = {got[name]} instead of {value}")
 
-    def _verify(self, result: Json, shell: Shell) -> None:
+    def verify(self, result: Json, shell: Shell) -> None:
         path = self.exchange / "verify.json"
         # The ranks that wrote one file share its page checks.
         spread = len(result["outputs"]) == 1 and (self.point.nodes > 1 or result["file_bytes"] > _WORTH_SHARING)
@@ -115,7 +115,7 @@ class Sheaf(Driver):
         try:
             self._check(result)
             if has_output:
-                self._verify(result, shell)
+                self.verify(result, shell)
             size = result["payload_bytes"] if workload.writes else result["source_bytes"] + result["cache_bytes"]
             measured = (result["seconds"], size, result["versions"], result, result["entries"])
         except KeyError as error:

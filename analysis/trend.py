@@ -1,0 +1,96 @@
+"""Draws a site's nightly history: a row per target, bandwidth on the left and share of the ceiling on the right."""
+
+import itertools
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import matplotlib as mpl
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from . import style
+from .history import History, Value
+from .store import ResultError
+
+_MOST_NIGHTS = 180
+_TOOLS = {"fio": "fio", "ior": "IOR"}
+_CEILINGS = ("fio/buffered", "fio/direct", "fio/preallocated", "ior/shared-file", "ior/file-per-process")
+_CEILING_DASHES = dict(zip(_CEILINGS, ("--", ":", "-.", "-", (0, (6, 1, 1, 1, 1, 1))), strict=True))
+_MISSED = "below the reference"
+
+Nights = dict[str, Value]
+
+
+def _time(night: str) -> float:
+    return float(dates.date2num(datetime.fromisoformat(night)))  # type: ignore[no-untyped-call]
+
+
+def _line(axes: Axes, what: str, values: Nights) -> dict[str, Line2D]:
+    """Draws one series and returns its entries for the legend. The line breaks where the check's size changed."""
+    name, mode = what.split("/")
+    if name in _TOOLS:
+        label = f"{_TOOLS[name]}, {mode}"
+        line = {"color": style.CEILING, "linestyle": _CEILING_DASHES.get(what, "-"), "linewidth": 1, "marker": "_"}
+    else:
+        look = style.looks([(name,)], ["strategy"])[name,]
+        label, line = name, {"color": look.colour, "marker": look.marker, "markersize": 4, "linewidth": 1.2}
+    entries = {}
+    for _, group in itertools.groupby(values, lambda night: values[night].shape):
+        nights = list(group)
+        (entries[label],) = axes.plot([_time(night) for night in nights], [values[night].value for night in nights])
+        entries[label].update(line)
+    if missed := {_time(night): v.value for night, v in values.items() if v.floor and v.value < v.floor}:
+        (entries[_MISSED],) = axes.plot(list(missed), list(missed.values()), "o", mfc="none", mec="black", ms=11)
+    return entries
+
+
+def draw(series: dict[str, Nights], title: str) -> Figure:
+    nights = sorted({night for values in series.values() for night in values})[-_MOST_NIGHTS:]
+    targets: dict[str, dict[str, Nights]] = {}
+    for name, values in series.items():
+        target, what = name.split("/", 1)
+        if shown := {night: value for night, value in values.items() if night >= nights[0]}:
+            targets.setdefault(target, {})[what] = shown
+
+    figure = Figure(figsize=(10.5, 1.4 + 2.7 * len(targets)), layout="constrained")
+    rows = figure.subplots(len(targets), 2, sharex=True, squeeze=False)
+    legend: dict[str, Line2D] = {}
+    for (left, right), (target, found) in zip(rows, targets.items(), strict=True):
+        tool = next((t for t in ("ior", "fio") if any(what.endswith(f"/share_of_{t}") for what in found)), None)
+        for what, values in found.items():
+            if "/share_of_" not in what or what.endswith(f"/share_of_{tool}"):
+                legend |= _line(right if "/share_of_" in what else left, what, values)
+        left.set(title=f"{target}: bandwidth", ylabel="MB/s")
+        right.set(title=f"{target}: share of the ceiling")
+        if tool:
+            right.set(ylabel="% of IOR, shared file" if tool == "ior" else "% of fio, buffered, one node")
+        else:
+            right.set(yticks=[])
+            right.grid(False)
+            right.text(0.5, 0.5, "no ceiling measured", ha="center", color=style.CEILING, transform=right.transAxes)
+        for axes in (left, right):
+            axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
+
+    first, last = _time(nights[0]), _time(nights[-1])
+    margin = max(0.03 * (last - first), timedelta(minutes=3) / timedelta(days=1))
+    locator = dates.AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+    rows[0][0].set_xlim(first - margin, last + margin)
+    rows[0][0].xaxis.set_major_locator(locator)
+    rows[0][0].xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    for axes in rows[-1]:
+        axes.set_xlabel("start of the run (UTC)")
+    order = sorted(legend, key=lambda label: (label == _MISSED, label not in style.STRATEGIES))
+    figure.legend([legend[label] for label in order], order, loc="outside lower center", ncols=5, frameon=False)
+    figure.suptitle(title)
+    return figure
+
+
+def write_trend(history: History, site: str) -> Path:
+    if not (series := history.series()):
+        raise ResultError(f"{history.root} holds no night to draw; run the nightly first")
+    path = history.root / "trend.png"
+    with mpl.rc_context(style.theme()):
+        draw(series, f"Nightly checks on site {site}: uncompressed writes, median of each run").savefig(path, dpi=130)
+    return path

@@ -1,0 +1,57 @@
+"""Each target's ceilings, and each strategy's bandwidth, meet the site's references."""
+
+import contextlib
+
+import reframe as rfm
+from reframe.core.builtins import parameter, run_after
+
+from workflows.errors import SweepError
+from workflows.nightly.bases import Step, Verdict, tonight
+
+# The mode of each tool that does what sheaf does here.
+MATCHING_MODES = {"fio": "buffered", "ior": "shared-file"}
+
+
+@rfm.simple_test
+class BandwidthJob(Step):
+    descr = "Measures the strategies, fio and IOR in turns"
+    step = "bandwidth"
+    target = parameter(tonight().plan.targets)
+
+
+class FromBandwidthJob(Verdict):
+    @run_after("init")
+    def wait_for_the_job(self) -> None:
+        self.follow(BandwidthJob)
+
+
+@rfm.simple_test
+class Ceiling(FromBandwidthJob):
+    descr = "What the storage takes without sheaf"
+    target = parameter(tonight().plan.file_systems)
+    tool = parameter(list(MATCHING_MODES))
+
+    def judge(self) -> None:
+        night = tonight()
+        points = [point for point in night.points["bandwidth"][self.target] if point.tool == self.tool]
+        for point in night.completed("bandwidth", points):
+            self.report(self.tool, point.labels["mode"], night.bandwidth(point))
+
+
+@rfm.simple_test
+class Bandwidth(FromBandwidthJob):
+    descr = "A strategy's bandwidth, as a value and as a share of each ceiling"
+    target = parameter(tonight().plan.targets)
+    strategy = parameter(tonight().plan.strategies)
+
+    def judge(self) -> None:
+        night = tonight()
+        points = night.points["bandwidth"][self.target]
+        (own,) = (point for point in points if point.labels.get("strategy") == self.strategy)
+        value = night.bandwidth(own)
+        self.report(self.strategy, "bandwidth", value)
+        for ceiling in points:
+            matching = ceiling.tool != "sheaf" and ceiling.labels["mode"] == MATCHING_MODES[ceiling.tool]
+            if matching and (ceiling.tool == "fio" or ceiling.writers == own.writers):
+                with contextlib.suppress(SweepError):  # The ceiling's own check reports it.
+                    self.report(self.strategy, f"share_of_{ceiling.tool}", value.share_of(night.bandwidth(ceiling)))

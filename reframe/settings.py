@@ -1,0 +1,14 @@
+"""ReFrame's configuration, made from a site file. docs/nightly.md is the manual.
+
+reframe -C reframe/settings.py -c reframe/checks -r -t nightly [--system SITE]
+"""
+
+import sys
+from pathlib import Path
+
+# At the end: ReFrame takes the first entry away again once it has loaded this file.
+sys.path.append(str(Path(__file__).resolve().parent.parent))
+
+from workflows.nightly.session import configure
+
+site_configuration = configure()

@@ -1,0 +1,56 @@
+"""Which site the nightly checks, and where it keeps its files."""
+
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from analysis.history import History
+
+from ..config import documents
+from ..config.site import Site, load_site, read_site
+from .plan import NightlyPlan
+
+# Where Slurm's packages, and its configless mode, keep the configuration.
+_SLURM_FILES = ("/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf", "/run/slurm/conf/slurm.conf")
+
+
+def _usual_site() -> str:
+    """On a login node, `local` would measure the wrong machine and get in everybody's way."""
+    if not (sinfo := shutil.which("sinfo")):
+        return "local"
+    files = [*map(Path, _SLURM_FILES), Path(sinfo).resolve().parent.parent / "etc/slurm.conf"]
+    return "slurm" if "SLURM_CONF" in os.environ or any(path.is_file() for path in files) else "local"
+
+
+@dataclass(frozen=True)
+class Place:
+    site_file: Path
+    folder: Path
+
+    @classmethod
+    def find(cls, name: str | None = None) -> "Place":
+        """`name` is ReFrame's --system. It wins over SHEAF_SITE, unless it is the name of that file."""
+        file = os.environ.get("SHEAF_SITE")
+        chosen = name if name and not (file and Path(file).stem == name) else file or _usual_site()
+        site_file = documents.locate(chosen, "site", Path()).absolute()
+        folder = os.environ.get("SHEAF_NIGHTLY") or f"results/{site_file.stem}-nightly"
+        return cls(site_file, Path(folder).expanduser().resolve())
+
+    @property
+    def history(self) -> History:
+        return History(self.folder)
+
+    def site(self) -> Site:
+        return load_site(str(self.site_file), self.folder)
+
+    def variables(self) -> list[str]:
+        """The environment variables that the site file, or one that it extends, has in its paths."""
+        content = read_site(self.site_file)
+        # Those under `variables` and `setup` may hold secrets, and are left to the login environment.
+        content["environment"] |= {"variables": {}, "setup": []}
+        return re.findall(r"\$\{?(\w+)", str(content))
+
+    def plan(self) -> NightlyPlan:
+        return NightlyPlan(self.site(), self.folder)

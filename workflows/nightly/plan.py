@@ -1,0 +1,85 @@
+"""The points of a site's nightly checks."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from analysis.history import Tolerance
+from analysis.store import Json, Point
+
+from ..config import documents
+from ..config.experiment import Experiment, load_experiment
+from ..config.site import FILE_SYSTEMS, Site
+from ..errors import SweepError, suggest
+from ..planning.ceilings import plan_ceilings
+from ..planning.estimate import RAW_BYTES_PER_ENTRY
+from ..planning.points import Identities, plan_points
+from ..running import programs
+
+_CLUSTERS_PER_WRITER = 20
+
+
+class NightlyPlan:
+    """Fits the two experiments beside this file to the site's `nightly` section."""
+
+    def __init__(self, site: Site, folder: Path) -> None:
+        self.site = site
+        self.settings = site.nightly
+        self.strategies: list[str] = list(dict.fromkeys(self.settings["strategies"]))
+        self.tolerance = Tolerance(self.settings["least_tolerance"], self.settings["most_tolerance"])
+        self._identities = Identities(site, folder)
+        usable = [name for name, target in site.targets.items() if target.kind in ("null", *FILE_SYSTEMS)]
+        self.targets = [documents.known_word(name, usable) or name for name in self.settings.get("targets", usable)]
+        self.targets = list(dict.fromkeys(self.targets))
+        for name in (name for name in self.targets if name not in usable):
+            raise self._mistake("targets", f"'{name}' is no file system or null target here; {suggest(name, usable)}")
+        if not self.targets:
+            raise self._mistake("targets", "the site has no file system or null target to check")
+        if self.settings.get("nodes", 1) > site.nodes:
+            raise self._mistake("nodes", f"is more than the site's {site.nodes}")
+        if self.tolerance.least > self.tolerance.most:
+            raise self._mistake("least_tolerance", "is above most_tolerance")
+
+    def _mistake(self, key: str, problem: str) -> SweepError:
+        return documents.mistake(f"site {self.site.name}", ("nightly", key), problem)
+
+    @property
+    def file_systems(self) -> list[str]:
+        return [name for name in self.targets if self.site.targets[name].kind != "null"]
+
+    def shape(self, target: str) -> tuple[int, int]:
+        """Nodes and ranks: a rank on each core, and two at least where the site allows, so that writers contend."""
+        site = self.site
+        nodes = 1 if site.targets[target].kind == "disk" else self.settings.get("nodes", min(2, site.nodes))
+        return nodes, max(nodes * site.cores, min(2, int(site.processors * site.oversubscription)))
+
+    def _experiment(self, name: str, target: str, settings: Json) -> Experiment:
+        experiment = load_experiment(str(Path(__file__).with_name(f"{name}.yaml")), "quick")
+        nodes, ranks = self.shape(target)
+        threads = {"where": {"strategy": ["local"]}, "set": {"nodes": 1, "ranks": 1, "threads": ranks // nodes}}
+        return replace(
+            experiment,
+            settings=experiment.settings | {"nodes": nodes, "ranks": ranks} | settings,
+            axes=experiment.axes | {"strategy": self.strategies},
+            overrides=[*experiment.overrides, threads],
+        )
+
+    def _points(self, experiment: Experiment, target: str) -> list[Point]:
+        alone = replace(self.site, targets={target: self.site.targets[target]})
+        return plan_points(experiment, alone, self._identities)
+
+    def correctness(self, target: str) -> list[Point]:
+        return self._points(self._experiment("correctness", target, {}), target)
+
+    def bandwidth(self, target: str) -> list[Point]:
+        """A point per strategy, then the ceilings."""
+        entries = self.settings["entries"]
+        size = max(1 << 16, entries * RAW_BYTES_PER_ENTRY // _CLUSTERS_PER_WRITER)
+        experiment = self._experiment("bandwidth", target, {"entries": entries, "cluster_size": size})
+        points = self._points(experiment, target)
+        # One IOR run serves all strategies, so local, which has fewer writers, gets none of its own.
+        widest = [point for point in points if point.writers == max(point.writers for point in points)]
+        ceilings = plan_ceilings(experiment, widest, self.site, self._identities, self._has)
+        return points + ceilings
+
+    def _has(self, tool: str) -> bool:
+        return programs.is_installed(self.site, tool)

@@ -1,0 +1,142 @@
+"""One call of ReFrame: its configuration, made from the site, and what happens before and after the checks."""
+
+import argparse
+import atexit
+import json
+import logging
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+from analysis.history import FIRST_NIGHTS
+from analysis.store import Json, ResultError, write_atomically
+from analysis.text import counted
+
+from ..config.machine import keeps_accounts
+from ..config.site import Site
+from ..errors import SweepError
+from .build import SOURCE
+from .night import Night
+from .place import Place
+
+_CHECKS = SOURCE / "reframe" / "checks"
+_SBATCH_OPTIONS = ("partition", "account", "qos", "constraint")
+_nights: list[Night] = []
+
+
+def tonight() -> Night:
+    if not _nights:
+        raise SweepError("the checks need their configuration: reframe -C reframe/settings.py")
+    return _nights[0]
+
+
+def _arguments() -> argparse.Namespace:
+    """ReFrame reads its configuration before it acts on these, and shows them to no configuration file."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--system", default=os.environ.get("RFM_SYSTEM", ""))
+    parser.add_argument("-r", "--run", action="store_true")
+    parser.add_argument("-c", "--checkpath", action="append", default=[])
+    for switch in ("-R", "-v", "-q"):  # So that -Rr is understood.
+        parser.add_argument(switch, action="store_true")
+    return parser.parse_known_args()[0]
+
+
+def _partition(site: Site) -> Json:
+    scheduler = site.scheduler
+    access = [f"--{name}={shlex.quote(scheduler[name])}" for name in _SBATCH_OPTIONS if name in scheduler]
+    return {
+        "name": "default",
+        # Without accounting, ReFrame's `slurm` never learns that a job has ended.
+        "scheduler": "local" if scheduler["kind"] == "none" else "slurm" if keeps_accounts() else "squeue",
+        "launcher": "local",  # A job starts the site's launcher itself, once for each command.
+        "access": [*access, *filter(None, [shlex.join(scheduler["options"])])],
+        "environs": ["builtin"],
+        "max_jobs": 1,  # No two measurements at one time.
+        "processor": {"num_cpus": site.processors, "num_cpus_per_core": site.threads_per_core},
+    }
+
+
+def _configuration(night: Night) -> Json:
+    site = night.site
+    system = {
+        "name": re.sub(r"^(?=[\d-])|[^\w-]", "_", site.name, flags=re.ASCII),
+        "descr": site.description,
+        "hostnames": [".*"],
+        "prefix": str(night.place.folder / "reframe"),
+        "partitions": [_partition(site)],
+    }
+    reports = {"report_file": str(night.folder / "report.json"), "report_junit": str(night.folder / "junit.xml")}
+    return {"systems": [system], "general": [reports | {"poll_rate_min": 0.2}]}
+
+
+def _mark_skipped(junit: Path, report: Path) -> None:
+    """ReFrame's JUnit file shows a check that was skipped, or cut short, as one that passed."""
+    tree = ElementTree.parse(junit)
+    for suite, run in zip(tree.iter("testsuite"), json.loads(report.read_bytes())["runs"], strict=True):
+        for element, case in zip(suite.iter("testcase"), run["testcases"], strict=True):
+            if case["result"] not in ("pass", "fail"):
+                ElementTree.SubElement(element, "skipped", message=case.get("fail_reason") or case["result"])
+        suite.set("skipped", str(len(suite.findall("testcase/skipped"))))
+    write_atomically(junit, ElementTree.tostring(tree.getroot(), encoding="unicode"))
+
+
+def _conclude(night: Night, expected: set[Path]) -> None:
+    if not night.verdicts:
+        raise SweepError("no check ran, so nothing is known about this site; check the options -c, -t and -n")
+    junit, report = night.folder / "junit.xml", night.folder / "report.json"
+    if junit.exists() and report.exists():
+        _mark_skipped(junit, report)
+        print(f"JUnit report: {night.latest / junit.name}")
+    if night.values:
+        _update_history(night)
+    # ReFrame only warns about a file that it cannot load.
+    if missing := sorted(expected - night.check_files):
+        raise SweepError(f"no check of {', '.join(map(str, missing))} was loaded; ReFrame's warnings above say why")
+
+
+def _update_history(night: Night) -> None:
+    from analysis.trend import write_trend  # Matplotlib is slow to load, and only this step draws.
+
+    history = night.place.history
+    print(f"Trend: {write_trend(history, night.site.name)}")
+    if first := history.accept_first():
+        print(f"Made the first reference of {counted(len(first), 'value')}.")
+    if unjudged := sum(value.floor is None and name not in first for name, value in night.values.items()):
+        print(
+            f"Recorded {counted(unjudged, 'value')} without a reference to meet. They get one after {FIRST_NIGHTS} "
+            "nights, or now with `./run nightly accept`."
+        )
+
+
+def _at_exit(night: Night, expected: set[Path]) -> None:
+    """ReFrame has no hook for the end of a session, and ends with status 0 after running nothing."""
+    try:
+        _conclude(night, expected)
+    except (SweepError, ResultError, OSError) as error:
+        sys.stdout.flush()
+        print(f"error: {error}", file=sys.stderr, flush=True)
+        logging.shutdown()
+        os._exit(1)  # An exit handler has no other way to change the status.
+
+
+def configure() -> Json:
+    arguments = _arguments()
+    try:
+        night = Night(Place.find(arguments.system.partition(":")[0]))
+        if night.site.scheduler["kind"] == "slurm":
+            # Under scrontab this is itself a job, whose shape and export rules its own jobs must not inherit.
+            for name in [
+                name for name in os.environ if name.startswith("SLURM_") and not name.startswith("SLURM_CONF")
+            ]:
+                del os.environ[name]
+        if arguments.run:
+            night.begin()
+            whole = any(Path(path).resolve() == _CHECKS for path in arguments.checkpath)
+            atexit.register(_at_exit, night, set(_CHECKS.glob("*.py")) if whole else set())
+    except (SweepError, ResultError, OSError) as error:
+        raise SystemExit(f"error: {error}") from None
+    _nights[:] = [night]
+    return _configuration(night)
