@@ -10,29 +10,12 @@
 #include <iostream>
 #include <optional>
 
+#include "cli/launcher.hpp"
+
 namespace sheaf::cli {
 namespace {
 
 std::atomic<int> receivedSignal = 0;
-
-std::optional<std::int64_t> NumberIn(const char* variable) {
-  const char* text = std::getenv(variable);
-  return text == nullptr ? std::nullopt : ParseInteger(text);
-}
-
-/// How many tasks the innermost launcher says that it started, if it says.
-std::optional<std::int64_t> LauncherTasks() {
-  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const auto tasks = NumberIn(variable)) return tasks;
-  }
-  return std::nullopt;
-}
-
-bool IsLaunched() {
-  // A step of one task without a process manager is how Slurm runs any plain command.
-  return LauncherTasks().value_or(1) > 1 || NumberIn("OMPI_COMM_WORLD_SIZE") || NumberIn("PMIX_RANK") ||
-         NumberIn("PMI_RANK") || NumberIn("PALS_RANKID");
-}
 
 void HandleSignals() {
   struct sigaction action{};
@@ -52,6 +35,7 @@ Job::~Job() {
 }
 
 void Job::StartMpi(bool isNeededAlone) {
+  RequireLauncherVariables();
   if (ownsMpi_ || !(isNeededAlone || IsLaunched())) return;
   const auto tasks = LauncherTasks();
   int level = 0;

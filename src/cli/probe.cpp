@@ -14,6 +14,15 @@ struct ProbeArguments {
   Arguments::Common common;
 };
 
+std::string DescribeStripes(const Striping& striping) {
+  if (!striping.count) return "none";
+  if (striping.count == 0) return "on the metadata server";
+  std::string text = std::format("{} of {}", striping.count == -1 ? "all" : std::to_string(*striping.count),
+                                 FormatSize(striping.size.value_or(0)));
+  if (striping.objectSize) text += ", objects of " + FormatSize(*striping.objectSize);
+  return striping.pool.empty() ? text : text + ", pool " + striping.pool;
+}
+
 void Run(const ProbeArguments& given, Job& job) {
   const ResultRecord record(job, "probe", given.common.json, {});
   const Group& group = job.GetGroup();
@@ -23,12 +32,13 @@ void Run(const ProbeArguments& given, Job& job) {
     job.Print(std::format("{:<15}{}", name, value));
   };
   const auto yesOrNo = [](bool value) { return value ? "yes" : "no"; };
-  const Striping& striping = probe.layout.striping;
   line("file system", std::format("{} at {} ({})", probe.layout.fileSystem, probe.mountPoint, probe.mountOptions));
   line("free", FormatVolume(static_cast<double>(probe.freeBytes)));
   line("block size", FormatSize(probe.layout.blockSize));
-  line("stripes",
-       striping.count ? std::format("{} of {}", *striping.count, FormatSize(striping.size.value_or(0))) : "none");
+  if (probe.layout.components.empty()) line("stripes", DescribeStripes(probe.layout.striping));
+  for (const LayoutComponent& component : probe.layout.components) {
+    line("stripes", std::format("from {}: {}", FormatSize(component.begin), DescribeStripes(component.striping)));
+  }
   line("alignment", FormatSize(probe.alignment));
   line("Direct I/O",
        probe.directIoAlignment != 0 ? "yes, in multiples of " + FormatSize(probe.directIoAlignment) : "no");

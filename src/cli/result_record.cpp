@@ -75,13 +75,23 @@ Json ToJson(const WriteOptions& options) {
   return settings;
 }
 
+Json WithStriping(Json object, const Striping& striping) {
+  object.update({{"stripe_count", OrNull(striping.count)},
+                 {"stripe_size", OrNull(striping.size)},
+                 {"object_size", OrNull(striping.objectSize)},
+                 {"pool", striping.pool.empty() ? Json() : Json(striping.pool)}});
+  return object;
+}
+
 }  // namespace
 
 Json ToJson(const Layout& layout) {
-  return {{"file_system", layout.fileSystem},
-          {"block_size", layout.blockSize},
-          {"stripe_count", OrNull(layout.striping.count)},
-          {"stripe_size", OrNull(layout.striping.size)}};
+  Json json = WithStriping({{"file_system", layout.fileSystem}, {"block_size", layout.blockSize}}, layout.striping);
+  for (const LayoutComponent& component : layout.components) {
+    json["components"].push_back(
+        WithStriping({{"begin", component.begin}, {"end", OrNull(component.end)}}, component.striping));
+  }
+  return json;
 }
 
 std::string Count(std::uint64_t count, const char* one, const char* many) {

@@ -126,7 +126,7 @@ Row StripeCount(std::optional<std::int64_t>& count) {
   };
   return {"stripe_count",
           "N",
-          "Storage targets to stripe over, -1 for all (Lustre, CephFS)",
+          "Lustre targets (-1 for all) or CephFS objects to stripe over",
           set,
           [&count] { return count ? Value(*count) : Value(); },
           check};
@@ -166,6 +166,8 @@ std::vector<Row> Table(WriteOptions& options) {
       Size("buffer_size", "Each writer's staging buffer", options.bufferSize, 4 * kKiB, 4 * kGiB),
       StripeCount(options.striping.count),
       AutoSize("stripe_size", "Bytes per stripe (Lustre, CephFS)", options.striping.size, 64 * kKiB, 4 * kGiB),
+      AutoSize("object_size", "Bytes per object (CephFS)", options.striping.objectSize, 64 * kKiB, 4 * kGiB),
+      Text("pool", "NAME", "Pool that stores the file (Lustre, CephFS)", options.striping.pool),
       Compression(options.compression),
       Choice("codec", "How pages are compressed", options.codec, {"stock"}),
       Size("cluster_size", "Target size of a compressed cluster", options.clusterSize, 256, 64 * kGiB),

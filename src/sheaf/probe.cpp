@@ -44,6 +44,7 @@ Bytes TryOnRoot(const Descriptor& file, const FileSystem& fileSystem) {
   Encoder out;
   out.Blob(file.Path()).Blob(fileSystem.mountPoint).Blob(fileSystem.mountOptions).U64(fileSystem.freeBytes);
   return out.Blob(EncodeLayout(layout))
+      .U64(AutoAlignment(file, layout))
       .U64(hasDirectIo ? block : 0)
       .U8(canPreallocate ? 1 : 0)
       .U8(hasLocks ? 1 : 0)
@@ -68,10 +69,10 @@ Probe ProbeTogether(const Group& group, const std::filesystem::path& folder, Des
               .mountOptions = std::string(in.Blob()),
               .freeBytes = in.U64(),
               .layout = DecodeLayout(in.Blob()),
+              .alignment = in.U64(),
               .directIoAlignment = in.U64(),
               .canPreallocate = in.U8() != 0,
               .hasLocks = in.U8() != 0};
-  probe.alignment = AutoAlignment(probe.layout);
 
   // The name is random, so a rank that can open it sees rank 0's folder.
   const auto holdsOnAllOthers = [&](const std::function<bool()>& test) {

@@ -69,7 +69,7 @@ class LockFile final : public OffsetStrategy {
   explicit LockFile(const PlacementContext& context)
       : OffsetStrategy(context),
         file_(context),
-        counter_(context.group, file_.Get(), {.offset = 0, .length = 16}, context.firstOffset) {}
+        counter_(context.group, file_.Get(), {.offset = 0, .length = 4 * kKiB}, context.firstOffset) {}
 
  protected:
   std::uint64_t Reserve(std::uint64_t length) override { return counter_.Advance(length); }

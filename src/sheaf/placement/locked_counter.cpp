@@ -1,9 +1,12 @@
 #include "sheaf/placement/locked_counter.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <format>
 
 #include "sheaf/base/checksum.hpp"
+#include "sheaf/storage/file_system.hpp"
 
 namespace sheaf {
 namespace {
@@ -24,22 +27,35 @@ LockedCounter::LockedCounter(const Group& group, const Descriptor& file, Span bl
       }
     });
   };
+  together([&] { Open(group); });
   together([&] {
     if (!group.IsRoot()) return;
-    file.Lock(block);
+    file_->Lock(block);
     Store(first);
   });
   together([&] {
-    if (!group.IsRoot() && !file.IsLockedByOthers(block)) {
-      throw Error(
-          std::format("locks on '{}' do not reach from one rank to another, as on Lustre mounted with "
-                      "localflock; {}",
-                      file.Path(), kAlternative));
+    if (!group.IsRoot() && !file_->IsLockedByOthers(block)) {
+      throw Error(std::format("locks on '{}' do not reach from one rank to another; {}", file.Path(), kAlternative));
     }
   });
   together([&] {
-    if (group.IsRoot()) file.Unlock(block);
+    if (group.IsRoot()) file_->Unlock(block);
   });
+}
+
+void LockedCounter::Open(const Group& group) {
+  const std::string& path = file_->Path();
+  if (group.Nodes() > 1) {
+    const FileSystem fileSystem = ExamineFileSystem(FolderOf(path));
+    if (const std::string option = OptionAgainstSharedLocks(fileSystem); !option.empty()) {
+      throw Error(std::format("{} is mounted with {}, so locks on '{}' do not hold across nodes; {}",
+                              fileSystem.mountPoint, option, path, kAlternative));
+    }
+  }
+  if (group.Size() > 1 && HasLaxPageCache(*file_)) {
+    uncached_ = Descriptor(path, O_RDWR | O_DIRECT);
+    file_ = &uncached_;
+  }
 }
 
 std::uint64_t LockedCounter::Load() {

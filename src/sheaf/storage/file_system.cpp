@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <mntent.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,11 +16,93 @@
 #include <optional>
 
 #include "sheaf/base/text.hpp"
+#include "sheaf/storage/cephfs.hpp"
+#include "sheaf/storage/lustre.hpp"
 
 namespace sheaf {
 namespace {
 
 constexpr std::uint64_t kSmallestBlock = 4 * kKiB;
+// What statfs(2) reports as the type.
+constexpr long kLustreMagic = 0x0BD00BD0;
+constexpr long kCephMagic = 0x00C36400;
+constexpr long kFuseMagic = 0x65735546;
+
+/// A file system that has stripes.
+struct Striped {
+  std::string_view name;
+  int creationFlags;
+  void (*check)(const Striping&);
+  void (*set)(const Descriptor&, const Striping&);
+  void (*read)(const Descriptor&, Layout&);
+};
+
+const Striped* FindStriped(const FileSystem& fileSystem) {
+  static constexpr std::array kStriped{
+      Striped{"lustre", lustre::kDelayLayout, lustre::Check, lustre::SetStriping, lustre::ReadStriping},
+      Striped{"cephfs", 0, cephfs::Check, cephfs::SetStriping, cephfs::ReadStriping}};
+  for (const Striped& striped : kStriped) {
+    if (striped.name == fileSystem.name) return &striped;
+  }
+  return nullptr;
+}
+
+/// Asks the file system itself, since a container may have no mount table and a FUSE mount may have any name.
+void RecogniseStriped(const std::filesystem::path& folder, FileSystem& fileSystem) {
+  struct statfs status{};
+  if (statfs(folder.c_str(), &status) != 0) return;
+  const bool isCephFuse = status.f_type == kFuseMagic && getxattr(folder.c_str(), "ceph.dir.entries", nullptr, 0) > 0;
+  if (status.f_type == kCephMagic || isCephFuse) fileSystem.name = "cephfs";
+  if (status.f_type == kLustreMagic) fileSystem.name = "lustre";
+}
+
+std::string DescribeStriping(const Striping& striping) {
+  std::vector<std::string> parts;
+  if (striping.count) parts.push_back(std::format("stripe count {}", *striping.count));
+  if (striping.size) parts.push_back("stripe size " + FormatSize(*striping.size));
+  if (striping.objectSize) parts.push_back("object size " + FormatSize(*striping.objectSize));
+  if (!striping.pool.empty()) parts.push_back(std::format("pool '{}'", striping.pool));
+  return parts.empty() ? "no layout" : ListNames(parts);
+}
+
+/// Lustre gives fewer stripes than asked when it has fewer targets, and a site may have it ignore the request.
+void RequireStriping(const Descriptor& file, const Striping& asked, const Layout& layout) {
+  const Striping& got = layout.striping;
+  const bool hasCount = !asked.count || (asked.count == -1 ? got.count.has_value() : got.count == asked.count);
+  const bool hasSizes =
+      (!asked.size || got.size == asked.size) && (!asked.objectSize || got.objectSize == asked.objectSize);
+  if (hasCount && hasSizes && (asked.pool.empty() || got.pool == asked.pool) && layout.components.empty()) return;
+  throw Error(std::format("{} gave '{}' {} instead of {}; ask for what it offers, or leave out the stripe options",
+                          layout.fileSystem, file.Path(),
+                          layout.components.empty() ? DescribeStriping(got) : "a progressive layout",
+                          DescribeStriping(asked)));
+}
+
+template <typename T>
+void EncodeOptional(Encoder& out, const std::optional<T>& value) {
+  out.U8(value ? 1 : 0).U64(value.value_or(0));
+}
+
+template <typename T>
+std::optional<T> DecodeOptional(Decoder& in) {
+  const bool isSet = in.U8() != 0;
+  const auto value = static_cast<T>(in.U64());
+  return isSet ? std::optional(value) : std::nullopt;
+}
+
+void EncodeStriping(Encoder& out, const Striping& striping) {
+  EncodeOptional(out, striping.count);
+  EncodeOptional(out, striping.size);
+  EncodeOptional(out, striping.objectSize);
+  out.Blob(striping.pool);
+}
+
+Striping DecodeStriping(Decoder& in) {
+  return {.count = DecodeOptional<std::int64_t>(in),
+          .size = DecodeOptional<std::uint64_t>(in),
+          .objectSize = DecodeOptional<std::uint64_t>(in),
+          .pool = std::string(in.Blob())};
+}
 
 /// Takes the deepest mount point above `folder`, and of several there the last, which hides the others.
 void FindMount(const std::filesystem::path& folder, FileSystem& fileSystem) {
@@ -69,37 +153,78 @@ FileSystem ExamineFileSystem(const std::filesystem::path& folder) {
   fileSystem.blockSize = status.f_bsize;
   fileSystem.freeBytes = status.f_bavail * status.f_frsize;
   FindMount(folder, fileSystem);
+  RecogniseStriped(folder, fileSystem);
   return fileSystem;
 }
 
 Descriptor CreateStriped(const std::filesystem::path& path, int flags, const Striping& striping,
                          const FileSystem& fileSystem) {
-  if (striping != Striping{}) {
+  flags |= O_CREAT | O_EXCL;
+  if (striping == Striping{}) return {path, flags};
+  const Striped* striped = FindStriped(fileSystem);
+  if (striped == nullptr) {
     throw UsageError(std::format("sheaf cannot set stripes on {}, which holds '{}'; leave out the stripe options",
                                  fileSystem.name, path.string()));
   }
-  return {path, flags | O_CREAT | O_EXCL};
+  striped->check(striping);
+  Descriptor file(path, flags | striped->creationFlags);
+  try {
+    striped->set(file, striping);
+    RequireStriping(file, striping, ReadLayout(file, fileSystem));
+  } catch (const Error&) {
+    if (file.IsAt(path)) unlink(path.c_str());
+    throw;
+  }
+  return file;
 }
 
-Layout ReadLayout(const Descriptor& /*file*/, const FileSystem& fileSystem) {
-  return {.fileSystem = fileSystem.name, .blockSize = fileSystem.blockSize, .striping = {}};
+Layout ReadLayout(const Descriptor& file, const FileSystem& fileSystem) {
+  Layout layout{.fileSystem = fileSystem.name, .blockSize = fileSystem.blockSize};
+  if (const Striped* striped = FindStriped(fileSystem)) striped->read(file, layout);
+  return layout;
 }
 
 Bytes EncodeLayout(const Layout& layout) {
   Encoder out;
-  out.Blob(layout.fileSystem).U64(layout.blockSize);
-  return out.U64(layout.striping.count.value_or(0)).U64(layout.striping.size.value_or(0)).Take();
+  EncodeStriping(out.Blob(layout.fileSystem).U64(layout.blockSize), layout.striping);
+  for (const LayoutComponent& component : layout.components) {
+    EncodeOptional(out.U64(component.begin), component.end);
+    EncodeStriping(out, component.striping);
+  }
+  return out.Take();
 }
 
 Layout DecodeLayout(ByteView bytes) {
   Decoder in(bytes);
-  Layout layout{.fileSystem = std::string(in.Blob()), .blockSize = in.U64(), .striping = {}};
-  if (const auto count = static_cast<std::int64_t>(in.U64()); count != 0) layout.striping.count = count;
-  if (const std::uint64_t size = in.U64(); size != 0) layout.striping.size = size;
+  Layout layout{.fileSystem = std::string(in.Blob()), .blockSize = in.U64(), .striping = DecodeStriping(in)};
+  while (!in.AtEnd()) {
+    layout.components.push_back(
+        {.begin = in.U64(), .end = DecodeOptional<std::uint64_t>(in), .striping = DecodeStriping(in)});
+  }
   return layout;
 }
 
-std::uint64_t AutoAlignment(const Layout& layout) { return std::max(layout.blockSize, kSmallestBlock); }
+std::uint64_t AutoAlignment(const Descriptor& file, const Layout& layout) {
+  if (layout.fileSystem == "cephfs") return cephfs::AutoAlignment(file, layout.striping);
+  // A stripe may be larger than an alignment can be. Padding to it would then outweigh any cluster anyway.
+  constexpr std::uint64_t kLargest = 512 * kMiB;
+  return std::clamp(layout.striping.size.value_or(layout.blockSize), kSmallestBlock, kLargest);
+}
+
+std::string OptionAgainstSharedLocks(const FileSystem& fileSystem) {
+  if (fileSystem.name != "lustre") return "";
+  for (const char* option : {"localflock", "noflock"}) {
+    if (std::format(",{},", fileSystem.mountOptions).find(std::format(",{},", option)) != std::string::npos) {
+      return option;
+    }
+  }
+  return "";
+}
+
+bool HasLaxPageCache(const Descriptor& file) {
+  struct statfs status{};
+  return fstatfs(file.Get(), &status) == 0 && status.f_type == kFuseMagic;
+}
 
 std::uint64_t EnableDirectIo(const Descriptor& file, const FileSystem& fileSystem) {
   const auto reported = AskDirectIoAlignment(file);

@@ -20,7 +20,8 @@ struct FileSystem {
 
 FileSystem ExamineFileSystem(const std::filesystem::path& folder);
 
-/// Creates `path`, which must not exist, striped as asked. `flags` as for open(2). Throws if the file system cannot.
+/// Creates `path`, which must not exist, striped as asked. `flags` as for open(2). Throws, and leaves no
+/// file, unless the file system then reports that very striping.
 Descriptor CreateStriped(const std::filesystem::path& path, int flags, const Striping& striping,
                          const FileSystem& fileSystem);
 
@@ -29,8 +30,15 @@ Layout ReadLayout(const Descriptor& file, const FileSystem& fileSystem);
 Bytes EncodeLayout(const Layout& layout);
 Layout DecodeLayout(ByteView bytes);
 
-/// What `--alignment auto` means for a file of this layout.
-std::uint64_t AutoAlignment(const Layout& layout);
+/// What `--alignment auto` means for `file`. On CephFS this may wait for the monitors, so one rank asks for all.
+std::uint64_t AutoAlignment(const Descriptor& file, const Layout& layout);
+
+/// The mount option, such as Lustre's "localflock", that keeps locks from reaching other nodes, or "" if there is none.
+std::string OptionAgainstSharedLocks(const FileSystem& fileSystem);
+
+/// Whether a buffered read may return what another node has overwritten, even under a lock. A FUSE client tells the
+/// kernel to drop such pages, but does not wait for it.
+bool HasLaxPageCache(const Descriptor& file);
 
 /// Switches `file` to Direct I/O, and returns the multiple that its offsets and lengths must then be.
 /// Throws where the kernel would refuse, or would quietly use the page cache anyway.

@@ -89,12 +89,13 @@ void Open(const Group& group, const std::string& path, Opening& opening, Failure
   const Decision decision = Decision::Decode(group.OnRoot([&] {
     const OutputFile& output = *(opening.output = std::make_unique<OutputFile>(path, settings));
     CheckDirectIo(options, output.IoAlignment());
-    return Decision{
-        .address = output.GetAddress(),
-        .layout = output.GetLayout(),
-        .alignment = options.alignment.value_or(RoundUp(AutoAlignment(output.GetLayout()), output.IoAlignment())),
-        .block = output.IoAlignment(),
-        .uuid = RandomUuid()}
+    return Decision{.address = output.GetAddress(),
+                    .layout = output.GetLayout(),
+                    .alignment = options.alignment ? *options.alignment
+                                                   : RoundUp(AutoAlignment(output.GetDescriptor(), output.GetLayout()),
+                                                             output.IoAlignment()),
+                    .block = output.IoAlignment(),
+                    .uuid = RandomUuid()}
         .Encode();
   }));
   options.alignment = decision.alignment;

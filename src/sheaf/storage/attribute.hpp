@@ -1,0 +1,12 @@
+#pragma once
+
+#include <optional>
+
+#include "sheaf/storage/descriptor.hpp"
+
+namespace sheaf {
+
+/// An extended attribute, or nothing if the file has none of that name.
+std::optional<Bytes> ReadAttribute(const Descriptor& file, const std::string& name);
+
+}  // namespace sheaf

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <fcntl.h>
+
+#include "sheaf/storage/descriptor.hpp"
+#include "sheaf/storage/layout.hpp"
+
+/// Talks to the Lustre client through its kernel interface, so that neither building nor running needs liblustreapi.
+namespace sheaf::lustre {
+
+/// O_LOV_DELAY_CREATE: with these flags, open(2) creates a file without giving it a layout.
+constexpr int kDelayLayout = O_NOCTTY | O_ASYNC;
+
+/// Throws UsageError if Lustre has no such layout.
+void Check(const Striping& striping);
+
+/// `file` was created with kDelayLayout. Success proves nothing: a site may have Lustre ignore the request.
+void SetStriping(const Descriptor& file, const Striping& striping);
+
+/// Fills in `striping` and `components`. Leaves them empty if the file has no layout, or a foreign one.
+void ReadStriping(const Descriptor& file, Layout& layout);
+
+}  // namespace sheaf::lustre
