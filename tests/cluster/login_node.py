@@ -1,5 +1,6 @@
 """What a test can do from the throwaway cluster's login node."""
 
+import json
 import subprocess
 from pathlib import Path
 
@@ -11,3 +12,9 @@ def run(*command, status=0, timeout=120, **options):
     done = subprocess.run([str(word) for word in command], capture_output=True, text=True, timeout=timeout, **options)
     assert done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def osd_reads():
+    """How often the OSDs have read from their disks. While clients only write, each is a read-modify-write."""
+    counters = [json.loads(run("ceph", "daemon", f"osd.{osd}", "perf", "dump", "bluestore").stdout) for osd in range(3)]
+    return sum(counter["bluestore"]["read_lat"]["avgcount"] for counter in counters)

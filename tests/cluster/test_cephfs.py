@@ -1,0 +1,159 @@
+"""sheaf on CephFS, with a client on each node."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+import uproot
+
+from .login_node import osd_reads, run
+
+KIB, MIB = 2**10, 2**20
+STRATEGIES = ["send-data", "send-metadata", "aggregator-key", "one-sided", "lock-file", "lock-output"]
+TWO_NODES = ("srun", "-N2", "-n2")
+
+
+def write(folder, *options, launcher=(), entries=1000, **how):
+    """Writes out.root and returns the result record."""
+    output, record = folder / "out.root", folder / "out.json"
+    run(*launcher, "sheaf", "write", "-o", output, "--entries", entries, "--json", record, *options, **how)
+    return json.loads(record.read_text())
+
+
+def assert_each_event_once(path, total):
+    with uproot.open(path) as file:
+        assert np.array_equal(np.sort(file["Events"]["eventId"].array().to_numpy()), np.arange(total))
+
+
+@pytest.mark.parametrize("mode", [[], ["--direct-io"]], ids=["buffered", "direct"])
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_two_clients_write_one_correct_file(replicated, strategy, mode):
+    # Without alignment, buffered neighbours on different nodes share pages of the kernel's cache.
+    options = ["--strategy", strategy, "--threads=2", "--cluster-size=16k", *(mode or ["--alignment=1"])]
+    record = write(replicated, *options, launcher=TWO_NODES, entries=20_000)
+    assert (record["nodes"], record["layout"]["file_system"]) == (2, "cephfs")
+    assert record["clusters"] >= 80
+    run("srun", "-N1", "--nodelist=node2", "sheaf", "verify", replicated / "out.root")
+    assert_each_event_once(replicated / "out.root", 80_000)
+    assert sorted(path.name for path in replicated.iterdir()) == ["out.json", "out.root"]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ([], (1, 4 * MIB, 4 * MIB, "replicated")),
+        (
+            ["--stripe-count=3", "--stripe-size=128k", "--object-size=1m", "--pool=erasure"],
+            (3, 128 * KIB, MIB, "erasure"),
+        ),
+        (["--stripe-count=2"], (2, 4 * MIB, 4 * MIB, "replicated")),
+        (["--stripe-size=3m"], (1, 3 * MIB, 6 * MIB, "replicated")),
+        (["--object-size=1m"], (1, MIB, MIB, "replicated")),
+        (["--object-size=32m"], (1, 4 * MIB, 32 * MIB, "replicated")),
+    ],
+)
+def test_the_layout_is_set_and_recorded(replicated, options, expected):
+    layout = write(replicated, *options, entries=30_000)["layout"]
+    assert (layout["stripe_count"], layout["stripe_size"], layout["object_size"], layout["pool"]) == expected
+    stored = os.getxattr(replicated / "out.root", "ceph.file.layout").decode()
+    assert stored == "stripe_unit={1} stripe_count={0} object_size={2} pool={3}".format(*expected)
+    assert_each_event_once(replicated / "out.root", 30_000)
+
+
+def test_another_node_writes_with_the_layout_that_rank_0_set(replicated):
+    options = ["--stripe-count=4", "--stripe-size=64k", "--pool=erasure", "--cluster-size=100k"]
+    write(replicated, *options, launcher=TWO_NODES, entries=30_000)
+    assert_each_event_once(replicated / "out.root", 60_000)
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "message"),
+    [
+        (["--pool=absent"], 1, "no such data pool"),
+        (["--pool=metadata"], 1, "no such data pool"),
+        (["--stripe-count=-1"], 2, "-1 is for Lustre"),
+        (["--stripe-size=100k"], 2, "multiple of 64 KiB"),
+        (["--stripe-size=192k", "--object-size=1m"], 2, "multiple of the stripe size, 192 KiB"),
+    ],
+)
+def test_an_impossible_layout_is_refused_and_leaves_nothing(replicated, options, status, message):
+    error = run("sheaf", "write", "-o", replicated / "out.root", "--entries=1", *options, status=status).stderr
+    assert message in error
+    assert error.count("\n") == 1
+    assert not list(replicated.iterdir())
+
+
+def test_alignment_is_the_stripe_width_of_an_erasure_coded_pool(erasure, replicated):
+    assert write(erasure)["settings"]["alignment"] == 8 * KIB
+    assert write(replicated)["settings"]["alignment"] == 64 * KIB
+    assert write(replicated, "--pool=erasure")["settings"]["alignment"] == 8 * KIB
+    assert "alignment      8 KiB" in run("sheaf", "probe", erasure).stdout
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"CEPH_CONF": "/run/local/absent.conf"},
+        {"CEPH_ARGS": "--mon-host=[v2:127.0.0.1:3301]"},
+        {"CEPH_ARGS": "--auth-client-required=cephx --keyring=/run/local/absent.keyring"},
+    ],
+    ids=["no configuration", "no answer", "no key"],
+)
+def test_alignment_is_64_kib_without_the_monitors(erasure, variables):
+    done = run("sheaf", "probe", erasure, env=os.environ | variables, timeout=30)
+    assert "alignment      64 KiB" in done.stdout
+    assert done.stderr == ""
+
+
+def wait_until_longer(path, size, writer):
+    deadline = time.monotonic() + 90
+    while not (path.exists() and path.stat().st_size > size):
+        assert writer.poll() is None
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def reads_during_100_clusters(folder, *options):
+    """Counts from the middle of a run, because commit rewrites the header and cuts the file within a stripe."""
+    command = ["sheaf", "write", "-o", folder / "out.root", "--entries=100000000", "--cluster-size=64k", "--direct-io"]
+    partial = folder / "out.root.partial"
+    with subprocess.Popen([*TWO_NODES, *command, *options]) as writer:
+        try:
+            wait_until_longer(partial, MIB, writer)
+            before = osd_reads()
+            wait_until_longer(partial, partial.stat().st_size + 100 * 72 * KIB, writer)
+            return osd_reads() - before
+        finally:
+            writer.terminate()
+
+
+@pytest.mark.parametrize("options", [[], ["--alignment=64k", "--strategy=one-sided"]], ids=["auto", "64 KiB"])
+def test_aligned_writing_causes_no_read_modify_write(erasure, options):
+    assert reads_during_100_clusters(erasure, *options) == 0
+
+
+def test_writing_half_stripes_causes_read_modify_write(erasure):
+    assert reads_during_100_clusters(erasure, "--alignment=4k") >= 50
+
+
+def test_a_live_file_is_safe_from_other_nodes_until_its_writer_dies(replicated):
+    output, partial = replicated / "out.root", replicated / "out.root.partial"
+    command = ["sheaf", "write", "-o", output, "--cluster-size=64k", "--sync-interval=cluster"]
+    recover = ["srun", "-N1", "sheaf", "recover", partial, "-o", replicated / "saved.root"]
+    with subprocess.Popen([*command, "--entries=100000000"]) as writer:
+        try:
+            wait_until_longer(partial, MIB, writer)
+            writer.send_signal(signal.SIGSTOP)
+            assert "another job is writing" in run("srun", "-N1", *command, "--entries=1", status=1).stderr
+            assert "still writing" in run(*recover, status=1).stderr
+        finally:
+            writer.kill()
+    run(*recover)
+    with uproot.open(replicated / "saved.root") as file:
+        saved = file["Events"].num_entries
+    assert saved > 0
+    assert_each_event_once(replicated / "saved.root", saved)
