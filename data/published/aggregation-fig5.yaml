@@ -1,0 +1,14 @@
+# Stated in the paper's text. None of these was measured with sheaf.
+schema_version: 1
+source:
+  authors: Hahnfeld, Blomer, Kollegger
+  title: Aggregating Columnar Data on Cluster File Systems
+  part: Figure 5
+system: Vega, up to 16 nodes of 128 ranks, Lustre
+unit: GB/s
+values:
+  - {label: "1 stripe, buffered", value: 3, qualifier: about}
+  - {label: "8 stripes, buffered, peak", value: 12.9}
+  - {label: "16 stripes, direct, peak", value: 20.3}
+  - {label: "8 stripes, 4 KiB, buffered", value: 12}
+  - {label: "8 stripes, 4 KiB, direct", value: 10.8}

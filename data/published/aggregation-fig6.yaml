@@ -1,0 +1,13 @@
+# Stated in the paper's text. None of these was measured with sheaf.
+schema_version: 1
+source:
+  authors: Hahnfeld, Blomer, Kollegger
+  title: Aggregating Columnar Data on Cluster File Systems
+  part: Figure 6
+system: Vega, up to 16 nodes of 128 ranks, erasure-coded CephFS
+unit: GB/s
+values:
+  - {label: "send-metadata, 64 KiB, peak", value: 11.2}
+  - {label: "one-sided, 64 KiB, peak", value: 10.6}
+  - {label: "file locks, 64 KiB, peak", value: 2.6}
+  - {label: "send-metadata, 4 KiB, peak", value: 2.9}
