@@ -1,0 +1,163 @@
+"""The shipped sites, what `auto` finds, and environments. Slurm, Spack and Apptainer are stand-in scripts here."""
+
+import json
+import os
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from workflows.config.options import parse_options
+from workflows.config.site import load_site
+from workflows.errors import SweepError
+from workflows.planning.jobs import Order
+from workflows.planning.plan import Plan
+from workflows.running import programs, slurm
+
+from .made_up import write
+from .sweeps import EXPERIMENT, SITE
+
+ONE_POINT = EXPERIMENT.replace("[local, send-metadata]", "local")
+SINFO = """\
+debug|4|2|8|16|30:00|1-2
+cpu*|700|2|64|256|2-00:00:00|1-64
+cpu*|100|2|48|192|2-00:00:00|1-64
+long|6|2|8|16|infinite|1-infinite
+empty|0|0|0|0|infinite|1-infinite
+"""
+
+
+@pytest.fixture
+def stand_in(tmp_path, monkeypatch):
+    """Puts a script on PATH."""
+    (tmp_path / "bin").mkdir()
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+    return lambda name, script: write(tmp_path / "bin" / name, f"#!/bin/bash\n{script}\n").chmod(0o755)
+
+
+def slurm_site(folder, partition):
+    named = f"scheduler: {{partition: {partition}}}" if partition else ""
+    return load_site(str(write(folder / "mine.yaml", f"extends: slurm\n{named}")), folder)
+
+
+@pytest.mark.parametrize(
+    ("partition", "expected"),
+    [(None, ("cpu", 64, 96, 2, 172800)), ("debug", ("debug", 2, 16, 1, 1800)), ("long", ("long", 6, 16, 1, None))],
+)
+def test_auto_takes_the_partitions_smallest_node_and_its_limits(tmp_path, stand_in, partition, expected):
+    stand_in("sinfo", f"echo '{SINFO}'")
+    site = slurm_site(tmp_path, partition)
+    shape = (site.nodes, site.cores, site.threads_per_core)
+    assert (site.scheduler["partition"], *shape, site.scheduler.get("time_limit")) == expected
+
+
+@pytest.mark.parametrize(
+    ("script", "partition", "message"),
+    [
+        (f"echo '{SINFO}'", "gpu", "no partition 'gpu' with nodes; set scheduler.partition to one of: debug, cpu"),
+        (f"echo '{SINFO}'", "empty", "no partition 'empty' with nodes"),
+        ("echo 'a|1|1|1|1|infinite|1'", None, "no default partition"),
+        ("echo no controller >&2; exit 1", None, "sinfo failed: no controller"),
+    ],
+)
+def test_a_slurm_that_cannot_tell_is_named(tmp_path, stand_in, script, partition, message):
+    stand_in("sinfo", script)
+    with pytest.raises(SweepError, match=message):
+        slurm_site(tmp_path, partition)
+
+
+@pytest.mark.parametrize(
+    ("variables", "path", "kind"),
+    [
+        ({}, None, "shared"),
+        ({"SCRATCH": "/big/me"}, "/big/me", "lustre"),
+        ({"SCRATCH": "/big/me", "SHEAF_SCRATCH": "/big/ceph/me"}, "/big/ceph/me", "cephfs"),
+        ({"SCRATCH": "/bigger"}, "/bigger", "shared"),
+    ],
+)
+def test_the_default_site_finds_its_scratch_folder(tmp_path, stand_in, monkeypatch, variables, path, kind):
+    stand_in("sinfo", f"echo '{SINFO}'")
+    table = {"/": "ext4", "/big": "lustre", "/big/ceph": "ceph", "/bigger": "gpfs"}
+    mounts = [SimpleNamespace(mountpoint=point, fstype=system) for point, system in table.items()]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda **_: mounts)
+    for name in ("SCRATCH", "SHEAF_SCRATCH"):
+        monkeypatch.setenv(name, variables.get(name, ""))
+    target = load_site("slurm", tmp_path).targets["scratch"]
+    assert (target.path, target.kind) == (path or str(tmp_path), kind)
+
+
+def paper_plan(site, experiment, folder):
+    return Plan(parse_options({"site": site, "scale": "paper", "experiments": experiment, "outdir": folder}))
+
+
+def test_vega_runs_the_papers_points_as_the_paper_asked_for_them(tmp_path, monkeypatch):
+    with pytest.raises(SweepError, match=r"uses \$SHEAF_LUSTRE, which is not set"):
+        load_site("vega", tmp_path)
+    monkeypatch.setenv("SHEAF_LUSTRE", "/lustre/me")
+    monkeypatch.setenv("SHEAF_CEPHFS", "/ceph/me")
+    plan = paper_plan("vega", "aggregation-fig3", tmp_path)
+    points = [point for point in plan.points["aggregation-fig3"] if point.tool == "sheaf"]
+    assert {(point.target, point.not_run, *point.stand_ins) for point in points} == {("lustre", "")}
+    largest = slurm.resources(Order(plan.jobs[-1], plan.site, tmp_path, 0, ""))
+    assert [largest[key] for key in ("nodes", "tasks", "cpus_per_task", "mem_mb")] == [16, 2048, 2, 219346]
+
+
+def test_the_daos_site_labels_its_stand_in(tmp_path, monkeypatch):
+    monkeypatch.setenv("DAOS_POOL", "pool")
+    monkeypatch.setenv("SHEAF_DFUSE", "/dfuse")
+    plan = paper_plan("daos", "aggregation-fig3", tmp_path)
+    assert plan.site.targets["daos"].url == "daos://pool/sheaf"
+    runnable = [point for point in plan.points["aggregation-fig3"] if point.tool == "sheaf" and not point.not_run]
+    assert {(p.nodes, *p.stand_ins) for p in runnable} == {
+        (nodes, "DAOS through dfuse stands in for Lustre") for nodes in (1, 2, 4)
+    }
+
+
+def test_a_site_with_slurm_does_not_measure_on_the_login_node(sweep, monkeypatch):
+    monkeypatch.delenv("SLURM_JOB_ID", raising=False)
+    sweep.define(site=SITE + "nodes: {cores: 2}\nscheduler: {kind: slurm}")
+    done = sweep.snakemake()
+    assert done.returncode != 0
+    assert "runs its jobs under Slurm; add --profile slurm" in done.stderr
+    assert not sweep.store.root.exists()
+
+
+def test_spack_is_asked_once_and_its_environment_surrounds_every_command(sweep, stand_in):
+    calls = sweep.folder / "calls"
+    stand_in("spack", f'echo "spack $*" >>"{calls}"; echo "export FROM_SPACK=yes;"')
+    stand_in("traced", f'echo "$FROM_SPACK $2" >>"{calls}"; exec "$@"')
+    environment = {"setup": "echo noise", "spack": "./my stack/spack.yaml", "wrapper": "traced"}
+    sweep.define(ONE_POINT, SITE + f"environment: {json.dumps(environment)}")
+    assert len(sweep.measure()) == 1
+    activation = f"spack env activate --sh {sweep.folder / 'my stack'}"
+    assert calls.read_text().splitlines() == [activation, "yes --version", "yes probe", "yes write", "yes verify"]
+
+
+def test_a_spack_environment_that_is_missing_stops_the_sweep(sweep, stand_in):
+    stand_in("spack", "echo \"==> Error: No such environment: '$4'\" >&2; exit 1")
+    sweep.define(ONE_POINT, SITE + "environment: {spack: stack}")
+    with pytest.raises(SweepError, match=r"stack cannot be activated: ==> Error: No such environment: 'stack'$"):
+        sweep.measure()
+
+
+def test_an_image_goes_inside_the_launcher_and_sees_the_targets(sweep, stand_in):
+    calls = sweep.folder / "calls"
+    stand_in("apptainer", f'printf "%s\\n" "$@" >"{calls}"; until [[ $1 == *.sif ]]; do shift; done; exec "${{@:2}}"')
+    sweep.define(ONE_POINT.replace("target: disk", "target: disk, ranks: 2").replace("local", "one-sided"))
+    plain = sweep.orders()[0].job.tasks[0].point.id
+    write(sweep.folder / "my site.yaml", SITE + "environment: {image: sheaf.sif}")
+    with pytest.raises(SweepError, match=r"environment.image: .*sheaf.sif does not exist"):
+        sweep.measure()
+
+    (sweep.folder / "sheaf.sif").touch()
+    (record,) = sweep.measure()
+    assert record["point"] != plain
+    assert " -n 2 apptainer --quiet exec " in record["provenance"]["command"]
+    for place in (sweep.disk, sweep.store.root):
+        assert f"--mount=type=bind,src={place},dst={place}" in calls.read_text().splitlines()
+
+
+def test_a_comma_in_a_mounted_path_is_quoted(tmp_path):
+    (outdir := tmp_path / "a,b").mkdir()
+    site = load_site(str(write(tmp_path / "mine.yaml", "extends: local\nenvironment: {image: .}")), outdir)
+    assert f'--mount=type=bind,"src={outdir}","dst={outdir}"' in programs.program(site, "sheaf")
