@@ -1,6 +1,7 @@
 """Draws a site's nightly history: a row per target, bandwidth on the left and share of the ceiling on the right."""
 
 import itertools
+import textwrap
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from .store import ResultError
 _MOST_NIGHTS = 180
 _TOOLS = {"fio": "fio", "ior": "IOR"}
 _CEILINGS = ("fio/buffered", "fio/direct", "fio/preallocated", "ior/shared-file", "ior/file-per-process")
-_CEILING_DASHES = dict(zip(_CEILINGS, ("--", ":", "-.", "-", (0, (6, 1, 1, 1, 1, 1))), strict=True))
+_CEILING_MARKERS = dict(zip(_CEILINGS, "12|+x", strict=True))
 _MISSED = "below the reference"
 
 Nights = dict[str, Value]
@@ -32,7 +33,7 @@ def _line(axes: Axes, what: str, values: Nights) -> dict[str, Line2D]:
     name, mode = what.split("/")
     if name in _TOOLS:
         label = f"{_TOOLS[name]}, {mode}"
-        line = {"color": style.CEILING, "linestyle": _CEILING_DASHES.get(what, "-"), "linewidth": 1, "marker": "_"}
+        line = {"color": style.CEILING, "linestyle": ":", "linewidth": 0.8, "marker": _CEILING_MARKERS.get(what, ".")}
     else:
         look = style.looks([(name,)], ["strategy"])[name,]
         label, line = name, {"color": look.colour, "marker": look.marker, "markersize": 4, "linewidth": 1.2}
@@ -63,13 +64,11 @@ def draw(series: dict[str, Nights], title: str) -> Figure:
             if "/share_of_" not in what or what.endswith(f"/share_of_{tool}"):
                 legend |= _line(right if "/share_of_" in what else left, what, values)
         left.set(title=f"{target}: bandwidth", ylabel="MB/s")
-        right.set(title=f"{target}: share of the ceiling")
         if tool:
-            right.set(ylabel="% of IOR, shared file" if tool == "ior" else "% of fio, buffered, one node")
+            ceiling = "IOR, shared file" if tool == "ior" else "fio, buffered, one node"
+            right.set(title=f"{target}: share of the ceiling", ylabel=f"% of {ceiling}")
         else:
-            right.set(yticks=[])
-            right.grid(False)
-            right.text(0.5, 0.5, "no ceiling measured", ha="center", color=style.CEILING, transform=right.transAxes)
+            right.set_axis_off()
         for axes in (left, right):
             axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
 
@@ -83,14 +82,15 @@ def draw(series: dict[str, Nights], title: str) -> Figure:
         axes.set_xlabel("start of the run (UTC)")
     order = sorted(legend, key=lambda label: (label == _MISSED, label not in style.STRATEGIES))
     figure.legend([legend[label] for label in order], order, loc="outside lower center", ncols=5, frameon=False)
-    figure.suptitle(title)
+    figure.suptitle(title, fontsize="medium")
     return figure
 
 
-def write_trend(history: History, site: str) -> Path:
+def write_trend(history: History, site: str, description: str) -> Path:
     if not (series := history.series()):
         raise ResultError(f"{history.root} holds no night to draw; run the nightly first")
     path = history.root / "trend.png"
     with mpl.rc_context(style.theme()):
-        draw(series, f"Nightly checks on site {site}: uncompressed writes, median of each run").savefig(path, dpi=130)
+        title = f"Nightly checks on site {site}: uncompressed writes, median of each run"
+        draw(series, "\n".join([title, *textwrap.wrap(description, 120)])).savefig(path, dpi=130)
     return path

@@ -13,6 +13,7 @@ from analysis import text
 from analysis.history import Reference, Tolerance
 from analysis.store import Json, ResultError, build_of
 
+from ..config.site import read_site
 from ..errors import SweepError
 from ..planning.jobs import Order
 from ..running import programs, slurm
@@ -93,7 +94,7 @@ def _run(arguments: argparse.Namespace) -> int:
     elif arguments.command == "trend":
         from analysis.trend import write_trend  # Matplotlib is slow to load, and only this command draws.
 
-        print(write_trend(place.history, place.site_file.stem))
+        print(write_trend(place.history, place.site_file.stem, read_site(place.site_file)["description"]))
     elif arguments.command == "accept":
         if arguments.nights is not None and arguments.nights < 1:
             raise SweepError("--nights must be 1 or more")

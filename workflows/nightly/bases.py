@@ -48,6 +48,7 @@ class Check(rfm.RunOnlyRegressionTest):
         try:
             yield
         except CannotRunError as error:
+            tonight().skip_reasons[self.display_name] = str(error)
             self.skip(str(error))
         except (SweepError, ResultError, OSError) as error:
             tonight().verdicts += 1

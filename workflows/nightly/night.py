@@ -44,6 +44,7 @@ class Night:
         self.references = place.history.references()
         self.values: dict[str, Value] = {}
         self.verdicts = 0
+        self.skip_reasons: dict[str, str] = {}
         self.check_files: set[Path] = set()
         self._estimator = Estimator(self.site, Store(self.latest).records())
 

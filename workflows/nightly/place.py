@@ -10,6 +10,7 @@ from analysis.history import History
 
 from ..config import documents
 from ..config.site import Site, load_site, read_site
+from ..errors import SweepError
 from .plan import NightlyPlan
 
 # Where Slurm's packages, and its configless mode, keep the configuration.
@@ -36,7 +37,10 @@ class Place:
         chosen = name if name and not (file and Path(file).stem == name) else file or _usual_site()
         site_file = documents.locate(chosen, "site", Path()).absolute()
         folder = os.environ.get("SHEAF_NIGHTLY") or f"results/{site_file.stem}-nightly"
-        return cls(site_file, Path(folder).expanduser().resolve())
+        path = Path(folder).expanduser().resolve()
+        if re.search("[$`]", str(path)):
+            raise SweepError(f"ReFrame would expand the $ or ` in {path}; set SHEAF_NIGHTLY to another folder")
+        return cls(site_file, path)
 
     @property
     def history(self) -> History:

@@ -8,7 +8,10 @@ import os
 import re
 import shlex
 import sys
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from analysis.history import FIRST_NIGHTS
@@ -18,6 +21,7 @@ from analysis.text import counted
 from ..config.machine import keeps_accounts
 from ..config.site import Site
 from ..errors import SweepError
+from ..planning.points import digest
 from .build import SOURCE
 from .night import Night
 from .place import Place
@@ -59,37 +63,49 @@ def _partition(site: Site) -> Json:
     }
 
 
+def _prefix(folder: Path) -> Path:
+    """ReFrame cannot start a script whose path has a space or a quotation mark."""
+    if not re.search(r"[\s'\"\\]", str(folder)):
+        return folder / "reframe"
+    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
+    return state / "sheaf" / f"nightly-{digest(str(folder))}"
+
+
 def _configuration(night: Night) -> Json:
     site = night.site
     system = {
         "name": re.sub(r"^(?=[\d-])|[^\w-]", "_", site.name, flags=re.ASCII),
         "descr": site.description,
         "hostnames": [".*"],
-        "prefix": str(night.place.folder / "reframe"),
+        "prefix": str(_prefix(night.place.folder)),
         "partitions": [_partition(site)],
     }
     reports = {"report_file": str(night.folder / "report.json"), "report_junit": str(night.folder / "junit.xml")}
     return {"systems": [system], "general": [reports | {"poll_rate_min": 0.2}]}
 
 
-def _mark_skipped(junit: Path, report: Path) -> None:
+def _mark_skipped(junit: Path, report: Path, reasons: dict[str, str]) -> None:
     """ReFrame's JUnit file shows a check that was skipped, or cut short, as one that passed."""
     tree = ElementTree.parse(junit)
     for suite, run in zip(tree.iter("testsuite"), json.loads(report.read_bytes())["runs"], strict=True):
         for element, case in zip(suite.iter("testcase"), run["testcases"], strict=True):
             if case["result"] not in ("pass", "fail"):
-                ElementTree.SubElement(element, "skipped", message=case.get("fail_reason") or case["result"])
+                reason = reasons.get(
+                    case["display_name"], "the run was stopped, or a check that this needs did not pass"
+                )
+                ElementTree.SubElement(element, "skipped", message=reason)
         suite.set("skipped", str(len(suite.findall("testcase/skipped"))))
     write_atomically(junit, ElementTree.tostring(tree.getroot(), encoding="unicode"))
 
 
 def _conclude(night: Night, expected: set[Path]) -> None:
-    if not night.verdicts:
-        raise SweepError("no check ran, so nothing is known about this site; check the options -c, -t and -n")
     junit, report = night.folder / "junit.xml", night.folder / "report.json"
     if junit.exists() and report.exists():
-        _mark_skipped(junit, report)
+        _mark_skipped(junit, report, night.skip_reasons)
         print(f"JUnit report: {night.latest / junit.name}")
+    if not night.verdicts:
+        advice = "see above" if report.exists() else "check the options -c, -t and -n"
+        raise SweepError(f"no check ran to its end, so nothing is known about this site; {advice}")
     if night.values:
         _update_history(night)
     # ReFrame only warns about a file that it cannot load.
@@ -101,7 +117,7 @@ def _update_history(night: Night) -> None:
     from analysis.trend import write_trend  # Matplotlib is slow to load, and only this step draws.
 
     history = night.place.history
-    print(f"Trend: {write_trend(history, night.site.name)}")
+    print(f"Trend: {write_trend(history, night.site.name, night.site.description)}")
     if first := history.accept_first():
         print(f"Made the first reference of {counted(len(first), 'value')}.")
     if unjudged := sum(value.floor is None and name not in first for name, value in night.values.items()):
@@ -122,7 +138,7 @@ def _at_exit(night: Night, expected: set[Path]) -> None:
         os._exit(1)  # An exit handler has no other way to change the status.
 
 
-def configure() -> Json:
+def _configure() -> Json:
     arguments = _arguments()
     try:
         night = Night(Place.find(arguments.system.partition(":")[0]))
@@ -140,3 +156,20 @@ def configure() -> Json:
         raise SystemExit(f"error: {error}") from None
     _nights[:] = [night]
     return _configuration(night)
+
+
+class Configuration(Mapping[str, Any]):
+    """Made on first use: while ReFrame loads settings.py it works in that file's folder, not in the caller's."""
+
+    @cached_property
+    def _content(self) -> Json:
+        return _configure()
+
+    def __getitem__(self, key: str) -> Any:
+        return self._content[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._content)
+
+    def __len__(self) -> int:
+        return len(self._content)
