@@ -3,6 +3,7 @@ project(sheaf VERSION 0.1.0 LANGUAGES CXX)
 
 option(SHEAF_BUILD_TESTS "Build the C++ tests" ON)
 option(SHEAF_BUILD_EXAMPLES "Build the examples" ON)
+option(SHEAF_LINK_FUZZER "Link the fuzz target with libFuzzer (Clang)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -33,4 +34,5 @@ if(SHEAF_BUILD_EXAMPLES)
 endif()
 if(SHEAF_BUILD_TESTS)
   add_subdirectory(tests/cpp)
+  add_subdirectory(tests/fuzz)
 endif()

@@ -1,7 +1,5 @@
 #include "cli/job.hpp"
 
-#include <TError.h>
-
 #include <algorithm>
 #include <atomic>
 #include <csignal>
@@ -77,17 +75,6 @@ void Job::PrintError(const std::string& text) {
   std::string line = "sheaf: " + text;
   std::ranges::replace_if(line, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
   if (group_.IsRoot()) std::cerr << line + "\n";
-}
-
-void QuietenRoot() {
-  std::signal(SIGXFSZ, SIG_IGN);  // Passing `ulimit -f` is then a failed write like any other.
-  if (std::getenv("SHEAF_VERBOSE") != nullptr) return;
-  gErrorIgnoreLevel = kFatal;
-  SetErrorHandler([](int level, bool aborts, const char* location, const char* message) {
-    if (level < kFatal && !aborts) return;
-    std::cerr << std::format("sheaf: ROOT gave up in {}: {}; an input may be damaged\n", location, message);
-    std::_Exit(1);
-  });
 }
 
 }  // namespace sheaf::cli

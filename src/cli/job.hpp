@@ -34,7 +34,4 @@ class Job {
   ProgressBar bar_;
 };
 
-/// Keeps ROOT's messages and stack traces off the terminal, unless SHEAF_VERBOSE is set. sheaf reports for itself.
-void QuietenRoot();
-
 }  // namespace sheaf::cli

@@ -1,6 +1,10 @@
+#include <csignal>
+
 #include "cli/command.hpp"
+#include "cli/root_messages.hpp"
 
 int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // Passing `ulimit -f` is then a failed write like any other.
   sheaf::cli::QuietenRoot();
   sheaf::cli::Job job;
   try {

@@ -1,10 +1,17 @@
 // Reads files with unmodified ROOT, for the Python tests.
 #include <TFile.h>
 #include <TLeaf.h>
+#include <TRedirectOutputGuard.h>
 #include <TTree.h>
 
 #include <ROOT/RNTupleReader.hxx>
 #include <sstream>
+
+void WriteMap(const std::string& path, const std::string& listing) {
+  TFile file(path.c_str());
+  const TRedirectOutputGuard redirect(listing.c_str(), "w");
+  file.Map();
+}
 
 std::unique_ptr<ROOT::RNTupleReader> OpenWithoutDictionaries(const std::string& path, const std::string& name) {
   ROOT::RNTupleDescriptor::RCreateModelOptions options;

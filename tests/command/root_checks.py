@@ -7,13 +7,8 @@ from tests.command.support import sheaf
 
 
 def assert_map_walks_all_keys(root, path):
-    listing = Path("map.txt").absolute()
-    file = root.TFile(str(path))
-    root.gSystem.RedirectOutput(str(listing), "w")
-    file.Map()
-    root.gSystem.RedirectOutput(root.nullptr)
-    file.Close()
-    lines = listing.read_text().splitlines()
+    root.WriteMap(str(path), "map.txt")
+    lines = Path("map.txt").read_text().splitlines()
     offset = 100
     for line in lines[:-1]:
         at, length, kind = re.search(r"At:(\d+)\s+N=(\d+)\s+(\S+)", line).groups()

@@ -9,7 +9,7 @@ from tests.command.support import STRATEGIES, run
 
 def google_test(program, *arguments, tmp_path, variables=None, **options):
     variables = {"SHEAF_TEST_DIR": tmp_path, **(variables or {})}
-    result = run(program, *arguments, variables=variables, limit=400, **options)
+    result = run(program, *arguments, "--gtest_color=no", variables=variables, limit=400, **options)
     assert re.search(r"\[  PASSED  \] [1-9]", result.stdout)
 
 

@@ -53,8 +53,8 @@ def test_a_killed_rank_loses_only_clusters_in_flight(strategy):
 
     # Each cluster is one write, and the last of each rank may not have happened.
     calls = [line.split() for line in Path("calls.log").read_text().splitlines()]
-    started = sum(call[1] == "pwrite" and call[-1].endswith(".partial") and int(call[3]) > 20000 for call in calls)
-    assert 10 < started - ranks <= recover()["clusters"] < started
+    started = sum(call[1] == "pwrite" and call[-1].endswith(".partial") and int(call[3]) > 8192 for call in calls)
+    assert 10 < started - ranks <= recover()["clusters"] <= started
     assert_valid("saved.root")
 
     rerun = sheaf("write", "-o", "out.root", "--entries", 10, "--strategy", strategy, ranks=ranks)

@@ -18,7 +18,7 @@ def test_help_has_examples(command):
         ((), "name a command"),
         (("wirte",), "the commands are write, copy"),
         (("write", "-o", "out.root"), "--entries is required"),
-        ((*WRITE, "--threads", 0), "1 to 4096"),
+        ((*WRITE, "--threads", 0), "not in range [1 - 4096]"),
         (("write", "-o", "out.root", "--entries", "-1"), "not a whole number from 0"),
         ((*WRITE, "--alignment", 0), "alignment: 0 is outside the allowed range, 1 to 512 MiB"),
         ((*WRITE, "--page-size", "large"), "page-size: 'large' is not a size"),

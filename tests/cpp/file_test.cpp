@@ -47,6 +47,28 @@ TEST_F(OneProcess, ThreadsShareAFileUnderEachLock) {
   }
 }
 
+TEST_F(OneProcess, ThreadsMayDoEverythingThatIsNotCollectiveAtOnce) {
+  for (const char* strategy : {"local", "send-data", "send-metadata", "aggregator-key", "lock-file", "lock-output"}) {
+    auto file =
+        sheaf::File::Create(path, {.strategy = strategy, .alignment = 1, .clusterSize = 5000, .syncInterval = 0.002});
+    const std::array datasets{file.AddDataset("Events", EventModel()), file.AddDataset("More", EventModel())};
+    std::vector<std::jthread> threads;
+    for (std::uint64_t i = 0; i < 4; ++i) {
+      threads.emplace_back([&, i] {
+        auto writer = datasets.at(i % 2).CreateWriter();
+        FillEvents(writer, i / 2 * 3000, 3000);
+        file.AddObject("note" + std::to_string(i), std::string("done"));
+        EXPECT_EQ(file.GetFailure(), std::nullopt);
+      });
+    }
+    threads.clear();
+    file.Commit();
+    for (const auto& dataset : datasets)
+      EXPECT_EQ(Sorted(ReadIds(path, dataset.GetName())), Sequence(0, 6000)) << strategy;
+    EXPECT_EQ(sheaf::Verify(path).otherObjects.size(), 4);
+  }
+}
+
 TEST_F(OneProcess, ClustersAreInFileOrderUnlessTheyHaveKeys) {
   auto file = sheaf::File::Create(path);
   const auto events = file.AddDataset("Events", EventModel());

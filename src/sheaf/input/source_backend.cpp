@@ -14,6 +14,18 @@
 namespace sheaf {
 namespace {
 
+/// TFile takes a name for a URL, in which '?', '#', '$' and more have a meaning. A descriptor's name has none.
+/// TFile looks the name up again later, so the descriptor stays open.
+class FileByDescriptor final : public TFile {
+ public:
+  explicit FileByDescriptor(Descriptor opened)
+      : TFile(std::format("/proc/self/fd/{}", opened.Get()).c_str(), "READ_WITHOUT_GLOBALREGISTRATION"),
+        opened_(std::move(opened)) {}
+
+ private:
+  Descriptor opened_;
+};
+
 Progress OrContinue(const Progress& progress) {
   return progress ? progress : [](std::uint64_t /*entries*/) { return true; };
 }
@@ -43,11 +55,8 @@ ReadResult SourceBackend::Read(EntryRange range, const Progress& progress) {
 
 std::unique_ptr<TFile> OpenRootFile(const std::string& path) {
   rootio::Initialize();
-  // TFile takes a name for a URL, in which '?', '#', '$' and more have a meaning. A descriptor's name has none.
-  const Descriptor opened(path, O_RDONLY);
-  const std::string name = std::format("/proc/self/fd/{}", opened.Get());
   const TDirectory::TContext keepCurrentDirectory;
-  auto file = std::make_unique<TFile>(name.c_str(), "READ_WITHOUT_GLOBALREGISTRATION");
+  auto file = std::make_unique<FileByDescriptor>(Descriptor(path, O_RDONLY));
   if (file->IsZombie()) throw Error(std::format("ROOT cannot open '{}'", path));
   return file;
 }

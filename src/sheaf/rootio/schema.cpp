@@ -98,8 +98,7 @@ class Selector {
     for (const auto& column : stored_->GetColumnIterable(field)) AddColumn(column, id);
 
     // Only an untyped record can lose members and stay what it is.
-    const bool canShrink = field.GetStructure() == ROOT::ENTupleStructure::kRecord && field.GetTypeName().empty() &&
-                           wanted_.contains(field.GetId());
+    const bool canShrink = field.GetStructure() == ROOT::ENTupleStructure::kRecord && field.GetTypeName().empty();
     for (const Id child : field.GetLinkIds()) {
       if (!canShrink || wanted_.contains(child)) AddField(Field(child), id);
     }

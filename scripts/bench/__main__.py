@@ -1,0 +1,137 @@
+"""Benchmarks of the sheaf command: interleaved runs, medians, ratios. docs/benchmarks.md explains each."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+
+from .commands import Record, sheaf
+
+Medians = dict[str, Record]
+
+
+def interleave(cases: Mapping[str, Callable[[], Record]], repeats: int) -> Medians:
+    """Run each case once per round, and return the median of each of its numbers."""
+    runs: dict[str, list[Record]] = defaultdict(list)
+    for _ in range(repeats):
+        for name, case in cases.items():
+            record = case()
+            runs[name].append(record | record.get("phases", {}))
+    return {
+        name: {key: statistics.median(run[key] for run in records) for key in records[0] if is_number(records[0][key])}
+        | {"spread": max(run["seconds"] for run in records) / min(run["seconds"] for run in records) - 1}
+        for name, records in runs.items()
+    }
+
+
+def is_number(value: object) -> bool:
+    """Whether a record's value has a median."""
+    return isinstance(value, int | float)
+
+
+def timing(result: Record) -> str:
+    """The median time, how far the slowest run is from the fastest, and the peak memory."""
+    memory = f", {result['peak_rss_bytes'] / 1e6:.0f} MB" if "peak_rss_bytes" in result else ""
+    return f"{result['seconds']:.2f} s (spread {result['spread']:.0%}){memory}"
+
+
+def write(_folder: Path, repeats: int) -> None:
+    """Two ranks against two threads of ROOT's RNTupleParallelWriter."""
+    for compression in ("505", "none"):
+        common = ("write", "-o", "/dev/null", "--entries", 10**7, "--compression", compression)
+        cases = {
+            "sheaf": partial(sheaf, *common, "--codec", "stock", ranks=2),
+            "root": partial(sheaf, *common, "--baseline", "root", "--threads", 2),
+        }
+        result = interleave(cases, repeats)
+        ratio = result["root"]["seconds"] / result["sheaf"]["seconds"]
+        print(f"write {compression}: sheaf {timing(result['sheaf'])}; ROOT {timing(result['root'])}; rate {ratio:.2f}")
+
+
+def evict(path: Path) -> None:
+    """Drop a synced file from the page cache, and confirm it."""
+    with path.open("rb") as file:
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    resident = subprocess.check_output(["fincore", "--bytes", "--noheadings", "--output", "RES", path], text=True)
+    if int(resident) > path.stat().st_size / 100:
+        raise RuntimeError(f"{path} stays in memory; choose a folder on a disk")
+
+
+def fio_read(path: Path) -> Record:
+    """The time that fio takes to read the file once, buffered."""
+    options = ("--rw=read", "--bs=4194304", "--readonly", "--output-format=json")
+    report = json.loads(
+        subprocess.check_output(["fio", "--name=read", f"--filename={path.name}", *options], cwd=path.parent)
+    )
+    return {"seconds": path.stat().st_size / report["jobs"][0]["read"]["bw_bytes"]}
+
+
+def scan_once(folder: Path, gigabytes: int, repeats: int) -> None:
+    """Compare the commands that read a whole file of this size with fio."""
+    path, copy = folder / "scan.root", folder / "copy.root"
+    written = sheaf("write", "-o", path, "--entries", gigabytes * 10**9 // 72, "--compression", "none", ranks=2)
+
+    def cold(case: Callable[[], Record]) -> Record:
+        evict(path)
+        record = case()
+        copy.unlink(missing_ok=True)
+        os.sync()
+        if record.get("entries", written["entries"]) != written["entries"]:
+            raise RuntimeError(f"{record['command']} found {record['entries']} of {written['entries']} entries")
+        return record
+
+    cases = {
+        "fio": partial(fio_read, path),
+        "verify": partial(sheaf, "verify", path),
+        "recover --in-place": partial(sheaf, "recover", path, "-o", path, "--in-place"),
+        "recover": partial(sheaf, "recover", path, "-o", copy),
+    }
+    results = interleave({name: partial(cold, case) for name, case in cases.items()}, repeats)
+    for name, result in results.items():
+        rate, share = written["file_bytes"] / result["seconds"] / 1e6, results["fio"]["seconds"] / result["seconds"]
+        print(f"scan {gigabytes} GB: {name} {timing(result)}; {rate:.0f} MB/s, {share:.2f} of fio")
+
+
+def scan(folder: Path, repeats: int) -> None:
+    """Cold verify and recover against the disk's read rate, at 1 and 10 GB."""
+    for gigabytes in (1, 10):
+        scan_once(folder, gigabytes, repeats)
+
+
+def commit(_folder: Path, repeats: int) -> None:
+    """Commit time at 10,000 and 100,000 clusters, with a strategy whose records all travel then."""
+    options = ("--strategy", "one-sided", "--compression", "none", "--cluster-size", 3580, "--alignment", 1)
+    cases = {
+        str(clusters): partial(sheaf, "write", "-o", "/dev/null", "--entries", clusters * 50, *options, ranks=2)
+        for clusters in (10_000, 100_000)
+    }
+    for result in interleave(cases, repeats).values():
+        each = 1e6 * result["commit"] / result["clusters"]
+        print(f"commit: {result['clusters']:.0f} clusters in {result['commit']:.3f} s, {each:.1f} us each")
+
+
+BENCHMARKS = {"write": write, "scan": scan, "commit": commit}
+
+
+def main() -> None:
+    """Run the benchmarks that the command line names."""
+    listing = "; ".join(f"{name}: {benchmark.__doc__}" for name, benchmark in BENCHMARKS.items())
+    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__, epilog=listing)
+    parser.add_argument("names", nargs="*", choices=list(BENCHMARKS), help="default: all")
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--dir", type=Path, default=Path(), help="a folder on the disk to measure; scan needs 21 GB")
+    arguments = parser.parse_args()
+    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}; medians of {arguments.repeats} interleaved runs")
+    with tempfile.TemporaryDirectory(prefix="sheaf-bench-", dir=arguments.dir) as folder:
+        for name in arguments.names or BENCHMARKS:
+            BENCHMARKS[name](Path(folder).absolute(), arguments.repeats)
+
+
+if __name__ == "__main__":
+    main()

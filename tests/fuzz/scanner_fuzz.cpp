@@ -1,0 +1,78 @@
+// Feeds arbitrary bytes to what verify and recover read a file with. Throwing is fine; crashing, hanging, leaking and
+// allocating by an unchecked length are not.
+#include <TError.h>
+
+#include <cstdint>
+#include <memory>
+
+#include "sheaf/base/checksum.hpp"
+#include "sheaf/format/catalog.hpp"
+#include "sheaf/format/scanner.hpp"
+#include "sheaf/format/stored_dataset.hpp"
+
+namespace {
+
+using sheaf::Bytes;
+
+class Memory final : public sheaf::ByteSource {
+ public:
+  explicit Memory(Bytes bytes) : bytes_(std::move(bytes)) {}
+  const std::string& Name() const override { return name_; }
+  std::uint64_t Size() const override { return bytes_.size(); }
+  void ReadAt(std::uint64_t offset, std::span<char> to) const override {
+    if (!sheaf::Span{.offset = offset, .length = to.size()}.FitsIn(Size())) std::abort();  // Callers check first.
+    bytes_.copy(to.data(), to.size(), offset);
+  }
+
+ private:
+  std::string name_ = "input";
+  Bytes bytes_;
+};
+
+/// Without this, hardly any mutation would get past a record's checksum.
+Bytes MendRecordChecksums(Bytes bytes) {
+  for (auto at = bytes.find(sheaf::kRecordMagic); at != Bytes::npos; at = bytes.find(sheaf::kRecordMagic, at + 1)) {
+    const sheaf::ByteView rest = sheaf::ByteView(bytes).substr(at);
+    const auto prefix = sheaf::DecodeRecordPrefix(rest);
+    if (!prefix || prefix->size > rest.size()) continue;
+    const std::size_t body = prefix->size - sheaf::kChecksumSize;
+    bytes.replace(at + body, sheaf::kChecksumSize, sheaf::Encoder().U64(sheaf::Checksum(rest.substr(0, body))).View());
+  }
+  return bytes;
+}
+
+void Scan(const Memory& source) {
+  const sheaf::Head head = sheaf::ReadHead(source);
+  sheaf::Catalog catalog;
+  sheaf::ScanRecords(source, head.uuid, [&](sheaf::Record record, auto /*pages*/) { catalog.Add(std::move(record)); });
+  catalog.Seal(head.length);
+}
+
+void ReadDatasets(const std::shared_ptr<const Memory>& source) {
+  const sheaf::Container container(source);
+  for (const sheaf::ListedKey& listed : container.Keys()) {
+    container.CheckObject(listed.key);
+    sheaf::StoredDataset dataset(container, listed.key);
+    const std::vector<std::uint64_t> first{0};
+    for (const auto& cluster : dataset.Clusters()) dataset.Load(cluster, first);
+  }
+}
+
+template <typename Step>
+void MayThrow(const Step& step) {
+  try {
+    step();
+  } catch (const std::runtime_error&) {
+    return;
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  gErrorIgnoreLevel = kFatal;
+  const auto source = std::make_shared<const Memory>(MendRecordChecksums({reinterpret_cast<const char*>(data), size}));
+  MayThrow([&] { Scan(*source); });
+  MayThrow([&] { ReadDatasets(source); });
+  return 0;
+}
