@@ -1,0 +1,41 @@
+"""The ReFrame checks under Slurm, on two nodes and CephFS."""
+
+import shlex
+
+from analysis.store import Store
+from tests.nightly.nights import FAULTY_SHEAF, Nightly
+
+from .login_node import run
+
+SITE = f"""
+extends: test-cluster
+nodes: {{cores: 1, threads_per_core: 2}}
+programs: {{sheaf: {FAULTY_SHEAF}, ior: no-such-program}}
+nightly: {{targets: erasure, strategies: lock-file, entries: 20000, repeats: 1}}
+"""
+
+
+def test_the_checks_run_as_jobs_on_both_nodes(tmp_path):
+    nightly = Nightly(tmp_path, SITE)
+    # What scrontab sets, and what would leave the checks' jobs without an environment.
+    done = nightly(SLURM_EXPORT_ENV="NONE", SLURM_MEM_PER_CPU="100000")
+    assert done.returncode == 0, done.stdout
+    assert nightly.cases("skipped").keys() == {"Ceiling %target=erasure %tool=ior"}
+    assert len(nightly.cases("passed")) == 7
+
+    records = [record for record in Store(nightly.results / "latest").records() if record["tool"] == "sheaf"]
+    assert [(record["result"]["nodes"], record["verified"]) for record in records] == [(2, True)] * 3
+    assert len({record["provenance"]["job_id"] for record in records}) == 2
+    assert "--stripe-count 2" in (nightly.results / "latest/logs/preflight-erasure.log").read_text()
+
+
+def test_slurm_takes_the_options_of_the_scrontab_entry(tmp_path):
+    """Debian 12 has no scrontab, whose options are those of sbatch."""
+    nightly = Nightly(tmp_path, SITE + "inputs: {data: $MY_DATA}\nenvironment: {variables: {TOKEN: $MY_SECRET}}")
+    *options, line = nightly("scrontab", MY_DATA="/my data", MY_SECRET="secret").stdout.splitlines()
+    script = "\n".join(["#!/bin/sh", *(option.replace("#SCRON", "#SBATCH") for option in options), "true"])
+    assert "in partition main" in run("sbatch", "--test-only", input=script).stderr
+    words = shlex.split(line)
+    assert words[:6] == ["30", "2", "*", "*", "*", "env"]
+    assert {"MY_DATA=/my data", f"SHEAF_NIGHTLY={nightly.results}", "nightly"} < set(words)
+    assert "MY_SECRET" not in line

@@ -1,0 +1,3 @@
+from tests.harness.conftest import own_node_lock
+
+__all__ = ["own_node_lock"]

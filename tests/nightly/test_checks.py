@@ -1,0 +1,173 @@
+"""ReFrame with the real checks on this machine. Faults come from a wrapper around the real sheaf."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from analysis.history import History
+from analysis.store import build_of, read_document
+from tests.harness.sweeps import CHECKOUT
+from workflows.errors import SweepError
+from workflows.nightly import steps
+from workflows.nightly.night import Night
+from workflows.nightly.place import Place
+from workflows.running import programs
+
+from .nights import FAULTY_SHEAF, Nightly
+
+SITE = f"""
+extends: local
+nodes: {{cores: 2}}
+programs: {{sheaf: {FAULTY_SHEAF}, ior: no-such-program}}
+nightly: {{targets: disk, strategies: [local, lock-output], entries: 50000, repeats: 1}}
+"""
+ONE_STRATEGY = SITE.replace("[local, lock-output]", "lock-output")
+
+
+pytestmark = pytest.mark.usefixtures("own_node_lock")
+
+
+def taking(local, lock_output):
+    """Puts these times into sheaf's records, so that the verdicts do not depend on this machine's load."""
+    edits = [
+        f'/"strategy": "{strategy}"/ s/"seconds": [^,]+/"seconds": {seconds}/'
+        for strategy, seconds in (("local", local), ("lock-output", lock_output))
+    ]
+    return {"FAULT": "edit", "FAULT_IF": "--compression none", "FAULT_EDIT": ";".join([":a;N;$!ba", *edits])}
+
+
+def test_a_slow_down_of_30_percent_fails_and_one_of_5_passes(tmp_path):
+    nightly = Nightly(tmp_path, SITE)
+    first = nightly(**taking(0.1, 0.1))
+    assert first.returncode == 0, first.stdout
+    per_strategy = {
+        f"{check} %target=disk %strategy={name}"
+        for check in ("Correctness", "Bandwidth")
+        for name in ("local", "lock-output")
+    }
+    jobs = {f"{check} %target=disk" for check in ("Preflight", "CorrectnessJob", "BandwidthJob")}
+    assert nightly.cases("passed").keys() == {"Build", "Ceiling %target=disk %tool=fio", *jobs, *per_strategy}
+    assert nightly.cases("skipped") == {"Ceiling %target=disk %tool=ior": "IOR is not installed"}
+    assert "7 values without a reference" in first.stdout
+    assert (nightly.results / "trend.png").stat().st_size > 10_000
+    assert list(nightly.results.rglob("*.root*")) == []
+
+    values = {name: next(iter(nights.values())).value for name, nights in History(nightly.results).series().items()}
+    assert values["disk/local/bandwidth"] == pytest.approx(2 * 50000 * 36 / 0.1 / 1e6, rel=0.01)
+    share = 100 * values["disk/local/bandwidth"] / values["disk/fio/buffered"]
+    assert values["disk/local/share_of_fio"] == pytest.approx(share)
+
+    assert "disk/lock-output/bandwidth" in nightly("accept", "*/bandwidth").stdout
+    slower = nightly("-n", "^Bandwidth", **taking(0.1 / 0.95, 0.1 / 0.7))
+    assert slower.returncode == 1
+    ((name, reason),) = nightly.cases("failure").items()
+    assert name == "Bandwidth %target=disk %strategy=lock-output"
+    assert "failed to meet reference(s): bandwidth=25." in reason
+
+    nightly("accept", "disk/lock-output/bandwidth")
+    accepted = History(nightly.results).references()
+    assert accepted["disk/lock-output/bandwidth"].value == pytest.approx(0.7 * values["disk/lock-output/bandwidth"])
+    assert accepted["disk/local/bandwidth"].value == values["disk/local/bandwidth"]
+
+
+def test_a_corrupted_output_fails(tmp_path):
+    nightly = Nightly(tmp_path, ONE_STRATEGY)
+    done = nightly("-n", "^Correctness", FAULT="corrupt", FAULT_IF="--direct-io")
+    assert done.returncode == 1
+    ((name, reason),) = nightly.cases("failure").items()
+    assert name == "Correctness %target=disk %strategy=lock-output"
+    assert "sheaf verify ended with status 1" in reason
+
+
+def test_a_run_of_zero_checks_fails(tmp_path):
+    done = Nightly(tmp_path, SITE)("-t", "no-such-tag")
+    assert done.returncode == 1
+    assert "error: no check ran" in done.stdout
+
+
+def test_a_check_that_cannot_be_loaded_fails_the_run(tmp_path):
+    for name in ("reframe", "workflows", "analysis"):
+        shutil.copytree(CHECKOUT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / "reframe/checks/broken.py").write_text("import reframe\nimport no_such_module\n")
+    command = ["reframe", "-C", "reframe/settings.py", "-c", "reframe/checks", "-r", "--system=local", "-n", "^Build"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "broken.py was loaded" in done.stderr
+    # Without the sources, as in the image, the build check takes the installed command.
+    outcome = read_document(tmp_path / "results/local-nightly/latest/steps/build.outcome.json")
+    assert "sheaf 0." in outcome["build"]
+
+
+def test_a_build_that_fails_fails_the_run_and_measures_nothing(tmp_path):
+    nightly = Nightly(tmp_path, "extends: local")
+    assert nightly(SHEAF_CMAKE_ARGS="-DCMAKE_CXX_COMPILER=/no/such/compiler").returncode == 1
+    assert "configuring ended with status 1" in nightly.cases("failure")["Build"]
+    assert nightly.cases("passed") == {}
+    assert "Bandwidth %target=disk %strategy=one-sided" in nightly.cases("skipped")
+
+
+def test_the_checkout_builds_and_its_installed_command_is_what_runs(tmp_path):
+    nightly = Nightly(tmp_path, "extends: local\nnightly: {targets: devnull}")
+    done = nightly("-n", "^Preflight")
+    assert done.returncode == 0, done.stdout
+    assert "install/bin/sheaf' probe" in (nightly.results / "latest/logs/preflight-devnull.log").read_text()
+
+
+def order_of(folder, step):
+    nightly = Nightly(folder, ONE_STRATEGY)
+    night = Night(Place(folder / "my site.yaml", nightly.results))
+    night.begin()
+    build = build_of(programs.sheaf_versions(night.site))
+    steps.report(night.step_path("build", "outcome"), lambda: {"build": build})
+    return night, night.order(step, "disk")
+
+
+def inject(monkeypatch, where, edit):
+    for name, value in {"FAULT": "edit", "FAULT_IF": where, "FAULT_EDIT": edit}.items():
+        monkeypatch.setenv(name, value)
+
+
+def test_the_preflight_fails_without_locks(tmp_path, monkeypatch):
+    _, order = order_of(tmp_path, "preflight")
+    inject(monkeypatch, " probe ", 's/"locks": true/"locks": false/')
+    with pytest.raises(SweepError, match=r"no locks that every rank sees.*leave lock-output out of nightly.strategies"):
+        steps.check_target(order)
+
+
+def test_other_values_in_a_well_formed_file_fail(tmp_path, monkeypatch):
+    night, order = order_of(tmp_path, "correctness")
+    inject(monkeypatch, "out.root --json", 's/"digest": "[0-9a-f]+"/"digest": "0"/')
+    steps.write_and_read_back(order)
+    with pytest.raises(SweepError, match="have the digest 0, and those of ROOT's own writer"):
+        night.completed("correctness", night.points["correctness"]["disk"])
+
+
+def test_a_folder_that_reframe_would_expand_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHEAF_NIGHTLY", str(tmp_path / "$(x)"))
+    with pytest.raises(SweepError, match="set SHEAF_NIGHTLY to another folder"):
+        Place.find("local")
+
+
+def test_two_nightlies_do_not_share_a_folder(tmp_path):
+    night, _ = order_of(tmp_path, "preflight")
+    with pytest.raises(SweepError, match="another nightly is running"):
+        Night(night.place).begin()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("targets: disk", "targets: dsik", "nightly.targets: 'dsik' is no file system or null target here; did you"),
+        ("repeats: 1", "nodes: 2", "nightly.nodes: is more than the site's 1"),
+        ("repeats: 1", "least_tolerance: 30%", "nightly.least_tolerance: is above most_tolerance"),
+        ("repeats: 1", "most_tolerance: 25", "nightly.most_tolerance: 25.0 is greater than or equal to the maximum"),
+        ("lock-output", "lock-outptu", "did you mean 'lock-output'?"),
+    ],
+)
+def test_a_mistake_in_the_site_names_the_key(tmp_path, old, new, message):
+    nightly = Nightly(tmp_path, SITE.replace(old, new))
+    with pytest.raises(SweepError) as raised:
+        Night(Place(tmp_path / "my site.yaml", nightly.results))
+    assert message in str(raised.value)
+    assert not nightly.results.exists()
