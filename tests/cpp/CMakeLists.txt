@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 
 # Injects errors into system calls and logs them. Linked into the tests, and preloaded into the command.
 add_library(sheaf-faults SHARED support/faults.cpp)
+add_library(sheaf-lustre-stand-in SHARED support/lustre_stand_in.cpp)
 
 add_library(SheafTestClasses SHARED)
 target_include_directories(SheafTestClasses PUBLIC support)
