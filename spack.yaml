@@ -1,0 +1,58 @@
+# The cluster stack: `spack -e . install` builds it, with sheaf from this checkout. docs/spack.md is the manual.
+spack:
+  include:
+    # The site's own MPI and Slurm; start from spack/site.example.yaml.
+    - path: spack/site.yaml
+      optional: true
+
+  repos:
+    sheaf: spack/spack_repo/sheaf
+    builtin:
+      git: https://github.com/spack/spack-packages.git
+      # This fixes the recipes of every dependency. No release has ROOT 6.40 up to v2026.06.0.
+      commit: 1e8cf059e35d55c4fe1142fed41785bedf6c7246
+
+  specs:
+    # The library and the command
+    - sheaf@main
+    - root@6.40.00 cxxstd=20 +root7 +xrootd ~webgui ~x ~opengl ~examples
+    - openmpi@5.0.10 fabrics=ucx
+    - zstd@1.5.7
+    - xxhash@0.8.3
+    - cli11@2.6.1
+    - nlohmann-json@3.12.0
+    # The ceilings
+    - fio@3.37
+    - ior@4.0.0
+    # The workflow and the analysis
+    - python@3.13.13
+    - snakemake@9.14.0
+    - py-snakemake-executor-plugin-slurm@2.8.0
+    - py-jinja2@3.1.6
+    - py-jsonschema@4.26.0
+    - py-matplotlib@3.11.0
+    - py-numpy@2.5.0
+    - py-pandas@3.0.3 ~performance
+    - py-psutil@7.2.2
+    - py-pyyaml@6.0.3
+    - py-scipy@1.18.0
+    - py-seaborn@0.13.2
+    - py-tabulate@0.9.0
+    # The nightly, and the image
+    - reframe@4.9.3
+    - cmake@3.31.11
+    - apptainer@1.4.4 ~suid
+
+  develop:
+    sheaf:
+      spec: sheaf@main
+      path: .
+
+  packages:
+    ucx:
+      # sheaf calls MPI from several threads.
+      prefer: ["+thread_multiple +cma +verbs +rc +ud"]
+
+  concretizer:
+    unify: true
+  view: true

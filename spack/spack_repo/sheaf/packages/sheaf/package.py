@@ -1,0 +1,45 @@
+from pathlib import Path
+
+from spack.package import conflicts, depends_on, license, variant, version
+from spack_repo.builtin.build_systems.cmake import CMakePackage
+
+
+class Sheaf(CMakePackage):
+    """Writes ROOT RNTuple files from many MPI ranks and threads."""
+
+    # The checkout that holds this recipe.
+    git = Path(__file__).resolve().parents[5].as_uri()
+
+    license("Apache-2.0")
+
+    version("main", branch="main")
+
+    variant("examples", default=False, description="Build the examples")
+    variant("rados", default=False, description="Find the site's librados, which tells a Ceph pool's stripe width")
+    variant("daos", default=False, description="Add DAOS and ROOT's support for it; sheaf does not use them yet")
+    variant("pythia8", default=False, description="Add Pythia 8; sheaf does not use it yet")
+
+    depends_on("c", type="build")
+    depends_on("cxx", type="build")
+    depends_on("cmake@3.24:", type="build")
+    depends_on("cli11@2.6:", type="build")
+    depends_on("nlohmann-json@3.11:", type="build")
+    depends_on("googletest +gmock", type="test")
+
+    depends_on("mpi@3:")
+    depends_on("root@6.40 cxxstd=20")
+    depends_on("xxhash")
+    depends_on("zstd")
+    depends_on("ceph", when="+rados")
+    depends_on("daos", when="+daos")
+    depends_on("root +daos", when="+daos")
+    depends_on("pythia8", when="+pythia8")
+
+    conflicts("%gcc@:12", msg="sheaf needs std::format")
+    conflicts("platform=darwin", msg="sheaf uses Linux's locks and Direct I/O")
+
+    def cmake_args(self):
+        return [
+            self.define("SHEAF_BUILD_TESTS", self.run_tests),
+            self.define_from_variant("SHEAF_BUILD_EXAMPLES", "examples"),
+        ]
