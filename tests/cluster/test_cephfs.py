@@ -126,7 +126,9 @@ def reads_during_100_clusters(folder, *options):
             wait_until_longer(partial, MIB, writer)
             before = osd_reads()
             wait_until_longer(partial, partial.stat().st_size + 100 * 72 * KIB, writer)
-            return osd_reads() - before
+            reads = osd_reads() - before
+            print(f"{reads} OSD reads with {' '.join(options) or 'the defaults'}")
+            return reads
         finally:
             writer.terminate()
 

@@ -1,5 +1,5 @@
 schema_version: 1
-title: Strategies and alignment on CephFS
+title: Strategies and alignment
 description: >-
   The strategies write one shared file of compressed clusters with Direct I/O. On an erasure-coded pool, a cluster
   that ends within a stripe makes the servers read that stripe before they can write it.
