@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 from analysis import results, status
-from analysis.store import Json, ResultError, Store, write_atomically
+from analysis.store import Json, Store, write_atomically
 
 from .config import documents
 from .config.experiment import load_experiment
 from .config.options import Options, parse_options
-from .errors import SweepError
+from .errors import SweepError, exit_status
 from .planning.jobs import Order
 from .planning.listing import describe
 from .planning.plan import Plan
@@ -68,13 +68,7 @@ def main(arguments: list[str] | None = None) -> int:
     parsed = parser.parse_args(arguments)
     if parsed.step == "job" and len(parsed.arguments) != 1:
         parser.error("job takes one file")
-    try:
-        return _run(parsed.step, parsed.arguments)
-    except (SweepError, ResultError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    return exit_status(lambda: _run(parsed.step, parsed.arguments))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,10 @@
 """The errors that are reported as one message, without a traceback."""
 
 import difflib
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
+
+from analysis.store import ResultError
 
 
 class SweepError(Exception):
@@ -10,6 +13,17 @@ class SweepError(Exception):
 
 class CannotRunError(SweepError):
     """The site lacks something that a point needs. That is no failure."""
+
+
+def exit_status(command: Callable[[], int]) -> int:
+    """Runs the body of a command, and reports its error as one line."""
+    try:
+        return command()
+    except (SweepError, ResultError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
 
 
 def suggest(word: str, valid: Iterable[str]) -> str:

@@ -25,7 +25,6 @@ class FromBandwidthJob(Verdict):
         self.follow(BandwidthJob)
 
 
-@rfm.simple_test
 class Ceiling(FromBandwidthJob):
     descr = "What the storage takes without sheaf"
     target = parameter(tonight().plan.file_systems)
@@ -36,6 +35,10 @@ class Ceiling(FromBandwidthJob):
         points = [point for point in night.points["bandwidth"][self.target] if point.tool == self.tool]
         for point in night.completed("bandwidth", points):
             self.report(self.tool, point.labels["mode"], night.bandwidth(point))
+
+
+if tonight().plan.file_systems:  # ReFrame warns about a parameter without values.
+    rfm.simple_test(Ceiling)
 
 
 @rfm.simple_test

@@ -11,10 +11,10 @@ from tabulate import tabulate
 
 from analysis import text
 from analysis.history import Reference, Tolerance
-from analysis.store import Json, ResultError, build_of
+from analysis.store import Json, build_of
 
 from ..config.site import read_site
-from ..errors import SweepError
+from ..errors import SweepError, exit_status
 from ..planning.jobs import Order
 from ..running import programs, slurm
 from . import build, steps
@@ -108,13 +108,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def main(arguments: list[str] | None = None) -> int:
-    try:
-        return _run(_parser().parse_args(arguments))
-    except (SweepError, ResultError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    return exit_status(lambda: _run(_parser().parse_args(arguments)))
 
 
 if __name__ == "__main__":
