@@ -41,7 +41,7 @@ std::optional<std::string> ParentLauncher() {
   while (std::ranges::count(kContainerRuntimes, ProcessField(pid, "comm")) != 0) {
     pid = ParseInteger(Normalize(ProcessField(pid, "status", "PPid:"))).value_or(0);
   }
-  const std::string name = ProcessField(pid, "comm");
+  std::string name = ProcessField(pid, "comm");
   if (std::ranges::count(kLaunchers, name) == 0) return std::nullopt;
   // A batch script is a single task. Its daemon calls itself "slurmstepd: [12.batch]".
   if (ProcessField(pid, "cmdline").find(".batch]") != std::string::npos) return std::nullopt;

@@ -1,6 +1,7 @@
 #include "sheaf/options.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <format>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -141,7 +142,7 @@ Row SyncInterval(std::optional<double>& seconds) {
     if (!seconds && word != "commit") throw UsageError(std::format("'{}' is not seconds, cluster or commit", text));
   };
   const auto check = [&seconds] {
-    if (seconds && !(*seconds >= 0 && *seconds <= kDay)) {
+    if (seconds && (std::isnan(*seconds) || *seconds < 0 || *seconds > kDay)) {
       throw UsageError(std::format("{} is outside the allowed range, 0 to {} seconds", *seconds, kDay));
     }
   };

@@ -43,7 +43,8 @@ class SyntheticEvents {
         target.Fill(*entry);
         total += size;
         if (++nextSize == sizes_.size()) nextSize = 0;
-        if ((nextValue += size) >= period_) nextValue -= period_;
+        nextValue += size;
+        if (nextValue >= period_) nextValue -= period_;
       }
       if (!worker.Advance(count)) break;
     }

@@ -30,6 +30,42 @@ std::string DumpNTuple(const std::string& path, const std::string& name) {
   return text.str() + "]";
 }
 
+void AppendBytes(const ROOT::RFieldBase::RValue& value, std::string& bytes) {
+  const ROOT::RFieldBase& field = value.GetField();
+  const auto* memory = static_cast<const char*>(value.GetPtr<void>().get());
+  if (field.GetTypeName() == "std::string") {
+    bytes += *reinterpret_cast<const std::string*>(memory);
+  } else if (field.GetConstSubfields().empty() && field.GetStructure() == ROOT::ENTupleStructure::kPlain) {
+    bytes.append(memory, field.GetValueSize());
+  } else {
+    for (const auto& item : field.SplitValue(value)) AppendBytes(item, bytes);
+  }
+  bytes += ';';
+}
+
+/// For each top-level field, its name and a hash of the bytes of all its values. Show cannot print all types.
+std::vector<std::string> HashNTuple(const std::string& path, const std::string& name, bool withClasses = true) {
+  auto reader = OpenWithoutDictionaries(path, name);
+  if (!withClasses) {
+    auto model = ROOT::RNTupleModel::Create();
+    for (const auto& field : reader->GetDescriptor().GetTopLevelFields()) {
+      if (std::ranges::any_of(field.GetTypeName(), isupper)) continue;
+      model->AddField(ROOT::RFieldBase::Create(field.GetFieldName(), field.GetTypeName()).Unwrap());
+    }
+    reader = ROOT::RNTupleReader::Open(std::move(model), name, path);
+  }
+  std::map<std::string, std::string> fields;
+  for (const auto entry : reader->GetEntryRange()) {
+    reader->LoadEntry(entry);
+    for (const auto& value : reader->GetModel().GetDefaultEntry())
+      AppendBytes(value, fields[value.GetField().GetFieldName()]);
+  }
+  std::vector<std::string> hashes;
+  for (const auto& [field, bytes] : fields)
+    hashes.push_back(field + " " + std::to_string(std::hash<std::string>()(bytes)));
+  return hashes;
+}
+
 /// The values of the events [first, last) as id, size, values..., id, ...
 std::vector<double> FlattenEvents(const std::string& path, const std::string& name, const std::string& idField,
                                   const std::string& valuesField, std::uint64_t first, std::uint64_t last) {

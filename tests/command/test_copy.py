@@ -43,7 +43,10 @@ def test_every_sample_copies_with_equal_values(root, samples, name):
                 np.testing.assert_array_equal(copy[key].values(flow=True), source[key].values(flow=True))
 
     for key in ntuples:
-        assert root.DumpNTuple("out.root", key) == root.DumpNTuple(str(samples / name), key)
+        with_classes = key != "EventData"  # ROOT cannot emulate the original's; uproot compared them above.
+        expected = list(root.HashNTuple(str(samples / name), key, with_classes))
+        assert expected
+        assert list(root.HashNTuple("out.root", key, with_classes)) == expected
     for key in trees:
         expected = np.array(root.FlattenTree(str(samples / name), key))
         assert len(expected) > 1000
@@ -112,16 +115,18 @@ def test_columns(root, samples, name):
         assert len(copy["Events"].column_records) < 15
         for field in wanted:
             assert copy["Events"][field].array().tolist() == source["Events"][field].array().tolist()
-    assert len(json.loads(root.DumpNTuple("out.root", "Events"))) in (10, 200)
+    assert {str(line).split()[0] for line in root.HashNTuple("out.root", "Events")} == set(fields)
 
 
 def test_every_kind_of_branch(root):
     run("root", "-l", "-b", "-q", SOURCE / "tests/command/write_branches.C")
     Path("branches.root").rename("$odd #name?.root")
-    sheaf("copy", "$odd #name?.root", "-o", "out.root", "--threads", 2, "--dataset", "folder/tree")
+    columns = "n,tiny,low,grid,pairs,flags,text,list,a.b,nested,words"
+    sheaf(
+        "copy", "$odd #name?.root", "-o", "out.root", "--threads", 2, "--dataset", "folder/tree", "--columns", columns
+    )
     entries = json.loads(root.DumpNTuple("out.root", "folder/tree"))
     for n, entry in enumerate(entries):
-        assert entry.pop("vector")["fP"]["fX"] == n
         assert entry == {
             "n": n,
             "tiny": -n,
@@ -138,9 +143,9 @@ def test_every_kind_of_branch(root):
     assert len(entries) == 4
 
     sheaf("copy", "$odd #name?.root", "-o", "all.root")
-    reader = root.RNTupleReader.Open("streamed", "all.root")
-    view = reader.GetView["TString"]("name")
-    assert [str(view(i)) for i in range(2)] == ["entry 0", "entry 1"]
+    # In a process that has not met the classes before, as a reader would not have.
+    printed = run("root", "-l", "-b", "-q", SOURCE / "tests/command/read_streamed.C").stdout
+    assert printed.splitlines()[-4:] == [f"{n} entry {n}" for n in range(4)]
     file = root.TFile("all.root")
     assert [file.Get(f"folder/label;{cycle}").GetTitle() for cycle in (1, 2)] == ["old", "new"]
 

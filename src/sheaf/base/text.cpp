@@ -66,8 +66,8 @@ std::string FormatVolume(double bytes) {
   if (bytes < 1000) return std::format("{:.0f} B", bytes);
   constexpr std::array kUnits{"kB", "MB", "GB", "TB", "PB"};
   std::size_t unit = 0;
-  for (bytes /= 1000; bytes >= 1000 && unit + 1 < kUnits.size(); bytes /= 1000) ++unit;
-  return std::format("{:.1f} {}", bytes, kUnits.at(unit));
+  for (; bytes >= 1e6 && unit + 1 < kUnits.size(); ++unit) bytes /= 1000;
+  return std::format("{:.1f} {}", bytes / 1000, kUnits.at(unit));
 }
 
 std::string Normalize(std::string_view text) {

@@ -1,5 +1,6 @@
 #include "sheaf/format/key.hpp"
 
+#include <algorithm>
 #include <ctime>
 #include <limits>
 #include <utility>
@@ -58,7 +59,8 @@ Key MakeKey(std::string className, std::string name, std::string title, std::uin
   Key key;
   key.className = std::move(className);
   key.name = std::move(name);
-  key.title = std::move(title).substr(0, kLongestTitle);
+  key.title = std::move(title);
+  key.title.resize(std::min(key.title.size(), kLongestTitle));
   std::size_t headerSize = kNumbers;
   for (const std::string* text : {&key.className, &key.name, &key.title}) {
     headerSize += text->size() + (text->size() < kLongString ? 1 : 5);

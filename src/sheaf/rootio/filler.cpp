@@ -70,6 +70,7 @@ void Filler::FlushCluster() { writer_->FlushCluster(); }
 
 void Filler::SetRepresentation(const std::string& field, std::uint16_t index) {
   auto& top = ROOT::Internal::GetFieldZeroOfModel(*model_);
+  // NOLINTNEXTLINE(modernize-use-ranges): ROOT's iterators need not satisfy the concepts.
   const auto found = std::find_if(top.begin(), top.end(), [&](const ROOT::RFieldBase& candidate) {
     return candidate.GetQualifiedFieldName() == field;
   });

@@ -11,6 +11,7 @@
 
 #include <format>
 #include <memory>
+#include <vector>
 
 #include "sheaf/rootio/objects.hpp"
 
@@ -36,12 +37,16 @@ std::unique_ptr<T> ReadWithClass(ByteView stored) {
   return object;
 }
 
-std::unique_ptr<TList> ToList(const TypeSet& types) {
-  auto list = std::make_unique<TList>();
-  list->SetOwner();
-  for (const auto& [id, bytes] : types) list->Add(ReadWithClass<TStreamerInfo>(bytes).release());
-  return list;
-}
+/// A list that does not own its items. That flag is stored with it, and ROOT's readers keep the items of the list that
+/// they read and delete the list.
+struct InfoList {
+  explicit InfoList(const TypeSet& types) {
+    for (const auto& [id, bytes] : types) list.Add(items.emplace_back(ReadWithClass<TStreamerInfo>(bytes)).get());
+  }
+
+  std::vector<std::unique_ptr<TStreamerInfo>> items;
+  TList list;
+};
 
 TypeSet FromList(TList& list) {
   list.SetOwner();
@@ -78,7 +83,8 @@ void AddClass(TypeSet& types, const TClass& type) {
 bool HasChecksum(const std::string& id, std::uint32_t checksum) { return id.ends_with(std::format(";{}", checksum)); }
 
 Bytes EncodeStreamerInfoKey(const TypeSet& types, std::size_t keyLength) {
-  return StreamObject(ToList(types).get(), *TList::Class(), keyLength, nullptr);
+  const InfoList infos(types);
+  return StreamObject(&infos.list, *TList::Class(), keyLength, nullptr);
 }
 
 TypeSet DecodeStreamerInfoKey(ByteView payload, std::size_t keyLength) {
@@ -92,7 +98,7 @@ TypeSet DecodeStreamerInfoKey(ByteView payload, std::size_t keyLength) {
   return FromList(list);
 }
 
-Bytes EncodeExtraTypeInfo(const TypeSet& types) { return WriteWithClass(*ToList(types)); }
+Bytes EncodeExtraTypeInfo(const TypeSet& types) { return WriteWithClass(InfoList(types).list); }
 
 TypeSet DecodeExtraTypeInfo(ByteView content) { return FromList(*ReadWithClass<TList>(content)); }
 

@@ -124,7 +124,7 @@ void FindMount(const std::filesystem::path& folder, FileSystem& fileSystem) {
 /// What statx(2) says of Direct I/O on this file, if it says anything: the offset alignment, 0 meaning unsupported.
 std::optional<std::uint32_t> AskDirectIoAlignment(const Descriptor& file) {
   // The C library that we build against may be older than statx and than STATX_DIOALIGN (Linux 6.1).
-#if defined(SYS_statx)
+#ifdef SYS_statx
   constexpr long kStatx = SYS_statx;
 #elif defined(__x86_64__)
   constexpr long kStatx = 332;

@@ -18,13 +18,9 @@ World::~World() {
 }
 
 sheaf::File World::Create(sheaf::WriteOptions options) {
+  if (!strategy.empty()) options.strategy = strategy;
   options.onWarning = [this](const std::string& text) { warnings.push_back(text); };
   return sheaf::File::Create(MPI_COMM_WORLD, path, options);
-}
-
-sheaf::File EachStrategy::Create(sheaf::WriteOptions options) {
-  options.strategy = GetParam();
-  return World::Create(options);
 }
 
 const std::vector<std::string>& MpiStrategies() {

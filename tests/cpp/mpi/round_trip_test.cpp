@@ -39,7 +39,7 @@ T Draw(Random& random) {
   } else if constexpr (requires { value.index(); }) {
     value = random() % 2 == 0 ? T(Draw<std::variant_alternative_t<0, T>>(random))
                               : T(Draw<std::variant_alternative_t<1, T>>(random));
-  } else if constexpr (requires { std::tuple_size<T>::value; }) {
+  } else if constexpr (requires { std::get<0>(value); }) {
     std::apply([&](auto&... items) { ((items = Draw<std::decay_t<decltype(items)>>(random)), ...); }, value);
   } else if constexpr (requires { typename T::mapped_type; }) {
     for (auto left = random() % 4; left > 0; --left)

@@ -51,13 +51,13 @@ TEST_F(Scenario, EveryStrategyBufferedAndDirect) {
   const char* keep = std::getenv("SHEAF_TEST_KEEP");
   std::vector<std::string> strategies = MpiStrategies();
   if (ranks == 1) strategies.emplace_back("local");
-  for (const std::string& strategy : strategies) {
+  for (const std::string& name : strategies) {
+    strategy = name;
     for (const bool isDirect : {false, true}) {
       for (const char* shape : {"uneven", "empty", "hollow"}) {
         path = (keep != nullptr ? keep : folder) /
                std::format("{}_{}_{}.root", strategy, isDirect ? "direct" : "buffered", shape);
-        WriteScenario(Create({.strategy = strategy, .directIo = isDirect, .bufferSize = 8192, .clusterSize = 10000}),
-                      rank, ranks, shape);
+        WriteScenario(Create({.directIo = isDirect, .bufferSize = 8192, .clusterSize = 10000}), rank, ranks, shape);
       }
     }
   }

@@ -14,7 +14,7 @@ class World : public testing::Test {
   World();
   ~World() override;
 
-  sheaf::File Create(sheaf::WriteOptions options);
+  sheaf::File Create(sheaf::WriteOptions options = {});
   bool IsLast() const { return rank == ranks - 1; }
 
   sheaf::Group group{MPI_COMM_WORLD};
@@ -22,13 +22,14 @@ class World : public testing::Test {
   int ranks = group.Size();
   std::filesystem::path folder;  ///< Shared and empty.
   std::string path;
+  std::string strategy;  ///< If set, that of every file.
   std::vector<std::string> warnings;
 };
 
 /// For each strategy that works with several ranks.
 class EachStrategy : public World, public testing::WithParamInterface<std::string> {
  protected:
-  sheaf::File Create(sheaf::WriteOptions options = {});
+  EachStrategy() { strategy = GetParam(); }
 };
 
 const std::vector<std::string>& MpiStrategies();
