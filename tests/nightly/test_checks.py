@@ -86,6 +86,13 @@ def test_a_run_of_zero_checks_fails(tmp_path):
     assert "error: no check ran" in done.stdout
 
 
+def test_listing_shows_every_strategy_on_every_target_and_starts_no_night(tmp_path):
+    nightly = Nightly(tmp_path, "extends: local")
+    listed = nightly("-l").stdout
+    assert listed.count("- Correctness %") == listed.count("- Bandwidth %") == 7 * 2
+    assert not (nightly.results / "nights").exists()
+
+
 def test_a_check_that_cannot_be_loaded_fails_the_run(tmp_path):
     for name in ("reframe", "workflows", "analysis"):
         shutil.copytree(CHECKOUT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
