@@ -24,6 +24,7 @@ programs: {fio: "true", ior: "true"}
 targets:
   devnull: {kind: null}
   scratch: {kind: lustre, path: /lustre/scratch}
+  objects: {kind: cephfs, path: /ceph}
   ssd: {kind: disk, medium: ssd, path: /ssd}
   hdd: {kind: disk, medium: hdd, path: /hdd}
 """

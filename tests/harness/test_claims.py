@@ -7,26 +7,36 @@ from analysis import claims, results
 from .made_up import CLUSTER, invent, plan_of
 
 
+def tuning(labels):
+    """What the papers say that stripes, Direct I/O and alignment gain over the usual settings."""
+    direct, stripes = labels["direct_io"], labels.get("stripe_count")
+    gain = {1: 0.25, 16: 1.3 if direct else 1}.get(stripes, 1) * (1.2 if direct else 1)
+    return gain * ((0.6 if direct else 0.9) if labels.get("alignment") == 4096 else 1)
+
+
 def as_published(labels):
     """Bandwidths that have the shape that the papers describe."""
     if labels["tool"] != "sheaf":
         return 1e9 if labels["mode"] == "preallocated" else 7e8
-    if "variant" in labels:
+    if labels.get("strategy", "local") == "local":
         per_thread = 25e6 if labels["compression"] else 600e6
         threads = min(labels["threads"], 32) if labels["variant"] == "unbuffered" else labels["threads"]
         disk = 1e12 if labels["kind"] == "null" else 0.9 * (1e9 if labels["preallocate"] else 7e8)
         return min(per_thread * threads, disk)
     if labels["strategy"] == "send-data" or (labels["strategy"], labels["kind"]) == ("aggregator-key", "lustre"):
         return 1e9
-    return labels["nodes"] * (2e9 if labels["compression"] else 1e10)
+    if (labels["strategy"], labels["kind"]) == ("lock-file", "cephfs"):
+        return 2e9
+    return labels["nodes"] * (2e9 if labels["compression"] else 1e10) * tuning(labels)
 
 
 def otherwise(labels):
     if labels["tool"] != "sheaf":
         return 1e11
-    if "variant" in labels:
+    if labels.get("strategy", "local") == "local":
         return {"unbuffered": 4e9, "buffered": 3e9}.get(labels["variant"], 1e9) / (1 + labels["preallocate"])
-    return {"send-data": 9e9, "aggregator-key": 5e9, "one-sided": 3e9}.get(labels["strategy"], 1e9)
+    usual = {"send-data": 9e9, "aggregator-key": 5e9, "one-sided": 3e9}.get(labels["strategy"], 1e9)
+    return usual / tuning(labels) / (2 if labels["buffer_size"] > 4 << 20 else 1)
 
 
 def verdicts(folder, experiments, rate, site=CLUSTER, scale="paper", **how):
@@ -45,7 +55,7 @@ def verdicts(folder, experiments, rate, site=CLUSTER, scale="paper", **how):
 )
 def test_every_shipped_claim_can_get_each_verdict(tmp_path, rate, how, expected):
     found = verdicts(tmp_path, "all", rate, **how)
-    assert len(found) >= 11
+    assert len(found) >= 18
     assert {(v.experiment, v.claim): v.verdict for v in found if v.verdict != expected} == {}
 
 

@@ -67,7 +67,7 @@ def test_stand_ins_on_the_local_site(tmp_path):
 @pytest.mark.parametrize(
     ("settings", "reason"),
     [
-        ("target: cephfs", "site cluster has no CephFS target"),
+        ("target: rados", "site cluster has no RADOS target"),
         ("target: lustre, nodes: 32", "site cluster has only 16 nodes"),
         ("target: ssd, nodes: 2", "SSD is not shared between nodes"),
         ("target: ssd, threads: 512", "too many writers"),

@@ -32,7 +32,8 @@ def test_the_demo_at_smoke_scale(sweep):
     assert done.stdout.splitlines()[-1] == str(outdir / "report.html")
 
     found = {row["experiment"]: row["status"] for row in rows(outdir / "status.csv")}
-    assert found == dict.fromkeys(documents.shipped("experiment"), "measured") | {"threads-fig5": "not-run"}
+    lacking = dict.fromkeys(["aggregation-fig5", "aggregation-fig6", "threads-fig5"], "not-run")
+    assert found == dict.fromkeys(documents.shipped("experiment"), "measured") | lacking
     drawn = {path.name for path in (outdir / "figures").iterdir()}
     assert drawn == {f"{name}.{kind}" for name in found if found[name] == "measured" for kind in ("pdf", "png")}
     assert {row["verdict"] for row in rows(outdir / "claims.csv")} == {"not-testable", "inconclusive"}
