@@ -51,9 +51,9 @@ class Trial:
         choices = STRATEGIES if ranks <= 2 else STRATEGIES[1:]
         strategy = choices[seed % len(choices)]
         ranks = 1 if strategy == "local" else ranks
-        flip = lambda: generator.random() < 0.5  # noqa: E731
+        has_two_threads, direct, in_place = (generator.random() < 0.5 for _ in range(3))
         size = generator.randrange(1, (20 + 2 * ranks) * CLUSTER_BYTES)
-        return cls(strategy, ranks, 1 + flip(), flip(), flip(), generator.randrange(ranks), size)
+        return cls(strategy, ranks, 1 + has_two_threads, direct, in_place, generator.randrange(ranks), size)
 
 
 @cache

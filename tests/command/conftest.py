@@ -24,5 +24,5 @@ def root():
     import ROOT
 
     ROOT.gROOT.SetBatch(True)
-    ROOT.gInterpreter.Declare((SOURCE / "tests/command/read_with_root.C").read_text())
+    assert ROOT.gInterpreter.Declare((SOURCE / "tests/command/read_with_root.C").read_text())
     return ROOT

@@ -49,7 +49,7 @@ std::vector<std::string> HashNTuple(const std::string& path, const std::string& 
   if (!withClasses) {
     auto model = ROOT::RNTupleModel::Create();
     for (const auto& field : reader->GetDescriptor().GetTopLevelFields()) {
-      if (std::ranges::any_of(field.GetTypeName(), isupper)) continue;
+      if (field.GetTypeName().find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") != std::string::npos) continue;
       model->AddField(ROOT::RFieldBase::Create(field.GetFieldName(), field.GetTypeName()).Unwrap());
     }
     reader = ROOT::RNTupleReader::Open(std::move(model), name, path);
