@@ -67,3 +67,10 @@ def test_probe():
     in_memory = record("probe", "/dev/shm")
     assert (in_memory["file_system"], in_memory["direct_io"]) == ("tmpfs", False)
     assert "No such file or directory" in error_of("probe", "missing")
+
+
+def test_an_mpi_without_windows_fails_at_open():
+    without = {"OMPI_MCA_osc": "monitoring"}  # Open MPI's one component that cannot serve a window by itself.
+    error = error_of(*WRITE, "--strategy", "one-sided", ranks=2, variables=without)
+    assert "the window that the strategy one-sided needs" in error
+    assert listing() == []
