@@ -1,0 +1,52 @@
+"""The Apptainer image that `./run image` built, under the host's launchers."""
+
+import csv
+import json
+import os
+import shutil
+
+import pytest
+
+from tests.command.support import SOURCE, event_ids
+
+from .login_node import run
+
+LAUNCHERS = {"mpirun": ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", "2"], "srun": ["srun", "-N2"]}
+
+pytestmark = pytest.mark.skipif("SHEAF_IMAGE" not in os.environ, reason="SHEAF_IMAGE names no image from ./run image")
+
+
+@pytest.fixture
+def apptainer(monkeypatch):
+    """Makes the command line of `apptainer exec` up to the image."""
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{SOURCE}/.sheaf/apptainer/bin")
+    monkeypatch.setenv("APPTAINER_DROP_CAPS", "CAP_SYS_RESOURCE")
+    assert shutil.which("apptainer")
+    return lambda *options: ["apptainer", "exec", *options, os.environ["SHEAF_IMAGE"]]
+
+
+@pytest.mark.parametrize(("launcher", "nodes"), [("mpirun", 1), ("srun", 2)])
+def test_two_containers_write_one_file(apptainer, replicated, launcher, nodes):
+    write = ["sheaf", "write", "-o", "out.root", "--entries=1000", "--json", "out.json"]
+    run(*LAUNCHERS[launcher], *apptainer("--bind", replicated), *write, cwd=replicated)
+    record = json.loads((replicated / "out.json").read_text())
+    assert (record["ranks"], record["nodes"], record["layout"]["file_system"]) == (2, nodes, "cephfs")
+    assert sorted(event_ids(replicated / "out.root")) == list(range(2000))
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS)
+def test_cleanenv_fails_before_writing(apptainer, tmp_path, launcher):
+    write = ["sheaf", "write", "-o", tmp_path / "out.root", "--entries=1000"]
+    error = run(*LAUNCHERS[launcher], *apptainer("--cleanenv", "--bind", tmp_path), *write, status=1).stderr
+    assert "no --cleanenv" in error
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_smoke_sweep_needs_no_checkout(apptainer, tmp_path):
+    isolated = apptainer("--cleanenv", "--no-home", "--bind", tmp_path)
+    run(*isolated, "sheaf-sweep", "--config", "scale=smoke", "outdir=out", cwd=tmp_path, timeout=900)
+    with (tmp_path / "out/status.csv").open() as rows:
+        status = {row["experiment"]: row["status"] for row in csv.DictReader(rows)}
+    assert status["aggregation-fig3"] == status["threads-fig3"] == "measured"
+    assert "failed" not in status.values()
+    assert (tmp_path / "out/report.html").stat().st_size > 0
