@@ -26,7 +26,7 @@ spack:
     - ior@4.0.0
     # The workflow and the analysis
     - python@3.13.13
-    - snakemake@9.14.0
+    - snakemake@9.13.7 # 9.14.0 fails an assertion of its own inside each Slurm job.
     - py-snakemake-executor-plugin-slurm@2.8.0
     - py-jinja2@3.1.6
     - py-jsonschema@4.26.0
@@ -38,7 +38,7 @@ spack:
     - py-scipy@1.18.0
     - py-seaborn@0.13.2
     - py-tabulate@0.9.0
-    # The nightly, and the image
+    # The nightly and the image
     - reframe@4.9.3
     - cmake@3.31.11
     - apptainer@1.4.4 ~suid
