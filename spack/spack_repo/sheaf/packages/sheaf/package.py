@@ -41,5 +41,6 @@ class Sheaf(CMakePackage):
     def cmake_args(self):
         return [
             self.define("SHEAF_BUILD_TESTS", self.run_tests),
+            self.define("SHEAF_LINK_FUZZER", False),
             self.define_from_variant("SHEAF_BUILD_EXAMPLES", "examples"),
         ]
