@@ -28,7 +28,8 @@ def apptainer(monkeypatch):
 @pytest.mark.parametrize(("launcher", "nodes"), [("mpirun", 1), ("srun", 2)])
 def test_two_containers_write_one_file(apptainer, replicated, launcher, nodes):
     write = ["sheaf", "write", "-o", "out.root", "--entries=1000", "--json", "out.json"]
-    run(*LAUNCHERS[launcher], *apptainer("--bind", replicated), *write, cwd=replicated)
+    # Slurm's spool folder holds the session of its PMIx server.
+    run(*LAUNCHERS[launcher], *apptainer("--bind", f"{replicated},/run/local"), *write, cwd=replicated)
     record = json.loads((replicated / "out.json").read_text())
     assert (record["ranks"], record["nodes"], record["layout"]["file_system"]) == (2, nodes, "cephfs")
     assert sorted(event_ids(replicated / "out.root")) == list(range(2000))
