@@ -8,6 +8,9 @@ target_link_libraries(sheaf
 set_source_files_properties(sheaf/version.cpp PROPERTIES COMPILE_DEFINITIONS SHEAF_VERSION="${PROJECT_VERSION}")
 # Calls inside the library, such as those behind each Fill, need not go through the dynamic linker.
 target_compile_options(sheaf PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+# These inline ROOT's TBufferFile, which stores integers unaligned by design.
+set_source_files_properties(sheaf/rootio/objects.cpp sheaf/rootio/types.cpp PROPERTIES
+  COMPILE_OPTIONS -fno-sanitize=alignment)
 set_target_properties(sheaf PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp workloads/*.cpp)

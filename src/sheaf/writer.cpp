@@ -1,6 +1,7 @@
 #include "sheaf/writer.hpp"
 
 #include <ROOT/REntry.hxx>
+#include <ROOT/RNTupleWriter.hxx>
 #include <utility>
 
 #include "sheaf/dataset.hpp"
@@ -8,6 +9,12 @@
 #include "sheaf/write/writer_core.hpp"
 
 namespace sheaf {
+namespace {
+
+/// Out of line, which keeps Core small enough to be inlined into Fill.
+[[noreturn]] void ThrowMovedFrom() { throw UsageError("this Writer was moved from"); }
+
+}  // namespace
 
 const std::string& Dataset::GetName() const { return state_->declaration.name; }
 
@@ -27,7 +34,8 @@ Writer::~Writer() {
 }
 
 WriterCore& Writer::Core() const {
-  if (!core_) throw UsageError("this Writer was moved from");
+  if (!core_) [[unlikely]]
+    ThrowMovedFrom();
   return *core_;
 }
 
@@ -37,7 +45,11 @@ const ROOT::RNTupleModel& Writer::GetModel() const { return Core().GetFiller().M
 
 std::size_t Writer::Fill(ROOT::REntry& entry) {
   WriterCore& core = Core();
-  return core.Change([&] { return core.GetFiller().Fill(entry); });
+  ROOT::RNTupleWriter& entries = core.GetFiller().Entries();
+  if (entry.GetModelId() != entries.GetModel().GetModelId()) [[unlikely]] {
+    throw UsageError("the entry belongs to another writer or model; use this writer's CreateEntry");
+  }
+  return core.Change([&] { return entries.Fill(entry); });
 }
 
 void Writer::Copy(Source& source, std::uint64_t first, std::uint64_t last, const Progress& progress) {

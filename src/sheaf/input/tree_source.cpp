@@ -4,6 +4,7 @@
 #include <TTree.h>
 
 #include <ROOT/RNTupleModel.hxx>
+#include <ROOT/RNTupleWriter.hxx>
 #include <algorithm>
 #include <format>
 
@@ -115,7 +116,7 @@ class TreeSource final : public SourceBackend {
       const std::uint64_t count = std::min(kEntriesPerReport, range.last - next);
       for (const std::uint64_t end = next + count; next < end; ++next) {
         Load(static_cast<Long64_t>(next), bindings, *entry);
-        filler.Fill(*entry);
+        filler.Entries().Fill(*entry);
       }
       if (!progress(count)) break;
     }

@@ -59,13 +59,6 @@ const ROOT::RNTupleModel& Filler::Model() const { return *model_; }
 
 std::unique_ptr<ROOT::REntry> Filler::CreateEntry() const { return writer_->CreateEntry(); }
 
-std::size_t Filler::Fill(ROOT::REntry& entry) {
-  if (entry.GetModelId() != model_->GetModelId()) [[unlikely]] {
-    throw UsageError("the entry belongs to another writer or model; use this writer's CreateEntry");
-  }
-  return writer_->Fill(entry);
-}
-
 void Filler::FlushCluster() { writer_->FlushCluster(); }
 
 void Filler::SetRepresentation(const std::string& field, std::uint16_t index) {

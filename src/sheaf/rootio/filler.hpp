@@ -38,9 +38,9 @@ class Filler {
 
   const ROOT::RNTupleModel& Model() const;
   std::unique_ptr<ROOT::REntry> CreateEntry() const;
-  /// Throws UsageError, and changes nothing, for an entry of another model. After any other exception the open
-  /// cluster holds a part of an entry and must not be flushed.
-  std::size_t Fill(ROOT::REntry& entry);
+  /// To fill with. Its Fill is inline, and a call less per entry shows. After an exception from it, the open cluster
+  /// may hold a part of an entry and must not be flushed.
+  ROOT::RNTupleWriter& Entries() { return *writer_; }
   void FlushCluster();
   /// Ends the cluster, and stores the field with another of its column representations from now on.
   void SetRepresentation(const std::string& field, std::uint16_t index);
