@@ -147,8 +147,12 @@ class _Plot:
         for tool in ("fio", "ior"):
             of_tool = [ceiling for ceiling in ceilings if ceiling.tool == tool]
             names = ["mode", *(name for name in varied(c.labels for c in of_tool) if name in details)]
-            for (mode, *_), members in _group(of_tool, names).items():
-                line: Json = {"color": style.CEILING, "linestyle": _CEILING_DASHES[mode], "linewidth": 1, "zorder": 1}
+            groups = _group(of_tool, names)
+            for key, members in groups.items():
+                # Dashes tell the mode. Width tells apart the ceilings of one mode, such as those of two stripe counts.
+                mode = key[0]
+                width = 1 + 0.8 * [other for other in groups if other[0] == mode].index(key)
+                line: Json = {"color": style.CEILING, "linestyle": _CEILING_DASHES[mode], "lw": width, "zorder": 1}
                 if tool == "ior":
                     line["marker"] = "+" if mode == "shared-file" else "x"
                 if placed := [c for c in members if self.x in c.labels and c.labels[self.x] in self.values]:
