@@ -51,10 +51,11 @@ def test_a_killed_rank_loses_only_clusters_in_flight(strategy):
     assert sheaf(*WRITE, "--strategy", strategy, ranks=ranks, variables=variables, status=None).returncode != 0
     assert Path("out.root").read_text() == "the old file"
 
-    # Each cluster is one write, and the last of each rank may not have happened.
+    # Each full cluster is one long write, and the last of each rank may not have happened. A rank that the launcher
+    # tells to stop may add a short one.
     calls = [line.split() for line in Path("calls.log").read_text().splitlines()]
     started = sum(call[1] == "pwrite" and call[-1].endswith(".partial") and int(call[3]) > 8192 for call in calls)
-    assert 10 < started - ranks <= recover()["clusters"] <= started
+    assert 10 < started - ranks <= recover()["clusters"] <= started + ranks - 1
     assert_valid("saved.root")
 
     rerun = sheaf("write", "-o", "out.root", "--entries", 10, "--strategy", strategy, ranks=ranks)
