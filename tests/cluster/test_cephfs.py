@@ -118,15 +118,22 @@ def wait_until_longer(path, size, writer):
 
 
 def reads_during_100_clusters(folder, *options):
-    """Counts from the middle of a run, because commit rewrites the header and cuts the file within a stripe."""
+    """Counts from the middle of a run, because commit rewrites the header and cuts the file within a stripe.
+
+    The counters cover all pools, and Ceph's own work adds a few reads now and then. The writer's would be in every
+    stretch, so the quietest of up to five counts.
+    """
     command = ["sheaf", "write", "-o", folder / "out.root", "--entries=100000000", "--cluster-size=64k", "--direct-io"]
     partial = folder / "out.root.partial"
     with subprocess.Popen([*TWO_NODES, *command, *options]) as writer:
         try:
             wait_until_longer(partial, MIB, writer)
-            before = osd_reads()
-            wait_until_longer(partial, partial.stat().st_size + 100 * 72 * KIB, writer)
-            reads = osd_reads() - before
+            stretches = []
+            while len(stretches) < 5 and 0 not in stretches:
+                before = osd_reads()
+                wait_until_longer(partial, partial.stat().st_size + 100 * 72 * KIB, writer)
+                stretches.append(osd_reads() - before)
+            reads = min(stretches)
             print(f"{reads} OSD reads with {' '.join(options) or 'the defaults'}")
             return reads
         finally:
