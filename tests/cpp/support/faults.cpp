@@ -81,7 +81,8 @@ std::string Decide(const std::string& call, int fd, const char* path = nullptr, 
   if (rule.action != "stop" && rule.action != "term") return rule.action;
   const int signal = rule.action == "stop" ? SIGSTOP : SIGTERM;
   lock.unlock();
-  if (strike == 0) kill(getpid(), signal);
+  // Sent to the process, SIGSTOP may go to another thread while this one still makes its call.
+  if (strike == 0) signal == SIGSTOP ? raise(signal) : kill(getpid(), signal);
   return {};
 }
 
