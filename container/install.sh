@@ -16,7 +16,7 @@ export HOME=/opt/sheaf/.sheaf/home PIP_NO_CACHE_DIR=1
 if [[ -d /mnt/ccache ]]; then export CCACHE_DIR=/mnt/ccache; fi
 mkdir -p $HOME
 
-sed -i -E '/- (clang-tools|gtest|shellcheck)=/d' environment.yml
+sed -i -E '/- (clang-tools|gtest|minio-server|shellcheck)=/d' environment.yml
 export SHEAF_CMAKE_ARGS="-DSHEAF_BUILD_TESTS=OFF -DSHEAF_BUILD_EXAMPLES=OFF -DCMAKE_INSTALL_LIBDIR=lib"
 ./run cmake --install .sheaf/build --prefix /opt/sheaf/.sheaf/env
 
