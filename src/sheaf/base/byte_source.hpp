@@ -8,6 +8,14 @@
 
 namespace sheaf {
 
+/// One part of a vector read.
+struct ReadPart {
+  std::uint64_t offset = 0;
+  std::span<char> to;
+
+  std::uint64_t End() const { return offset + to.size(); }
+};
+
 /// Stored bytes that can be read at any offset, from several threads at once.
 class ByteSource {
  public:
@@ -18,6 +26,11 @@ class ByteSource {
   virtual std::uint64_t Size() const = 0;
   /// Fills all of `to`, or throws.
   virtual void ReadAt(std::uint64_t offset, std::span<char> to) const = 0;
+  /// The same for many parts, in as few requests as the storage allows. Returns how many bytes came from a cache.
+  virtual std::uint64_t ReadParts(std::span<const ReadPart> parts) const {
+    for (const ReadPart& part : parts) ReadAt(part.offset, part.to);
+    return 0;
+  }
 
   /// Throws unless `span` lies inside. Spans come from files, so check them before they size an allocation.
   void Require(Span span) const {
