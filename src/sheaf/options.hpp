@@ -43,6 +43,20 @@ struct WriteOptions {
   /// Where lock-file puts its side file. If empty, beside the output, or in the working directory for a device.
   std::string lockDir;
 
+  /// For object stores. "locality" maps cluster, column and page to object, dkey and akey; "page" gives each page an
+  /// object of its own, and leaves nothing to coalesce or splice.
+  std::string mapping = "locality";
+  /// Sends the values that share object and dkey in one request.
+  bool coalesce = true;
+  /// Has all of a cluster's requests in flight together.
+  bool vectorWrites = true;
+  /// "persistent" keeps a queue with its connections from one call to the next, "per-call" does not.
+  std::string queue = "persistent";
+  /// Consecutive pages of a column are stored as one value of up to this size. 0 stores each alone.
+  std::uint64_t spliceSize = std::uint64_t{1} << 20U;
+  /// DAOS's class for the objects that hold pages, such as "SX" or "RP_2G1". If empty, the container's choice.
+  std::string objectClass;
+
   /// The limits of a TFile key and of an MPI message. Lower them only to test what happens beyond.
   std::uint64_t maxKeySize = std::uint64_t{1} << 30U;
   std::uint64_t maxMessageSize = std::uint64_t{1} << 30U;
