@@ -52,21 +52,24 @@ require_root() {
 
 # cluster_up tied|detached: a tied cluster ends with the calling shell, even if that is killed.
 cluster_up() {
-  local folder tie=() keeper
+  local folder tie=() keeper name programs=()
   require_root
   [[ -c /dev/fuse ]] || die "CephFS needs /dev/fuse, which this system lacks"
   unshare --net --mount --pid --fork true 2>/dev/null ||
     die "this system allows no new namespaces; in a container, it must be a privileged one"
+  for name in xrootd minio python; do
+    programs+=("$(type -P "$name")") || die "$name is not on PATH; environment.yml names its package"
+  done
   install_cluster_packages || exit
   cluster_down
 
   folder=$(mktemp -d "${SHEAF_CLUSTER_TMPDIR:-/var/tmp}/sheaf-cluster.XXXXXX") || exit
   ln -sfn "$folder" "$cluster_link"
   [[ $1 == detached ]] || tie=(setpriv --pdeathsig KILL)
-  say "starting Ceph and Slurm in $folder"
+  say "starting Ceph, Slurm, XRootD and MinIO in $folder"
   env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin setsid "${tie[@]}" \
     unshare --net --mount --uts --ipc --pid --mount-proc --kill-child \
-    bash "$cluster_scripts/init.sh" "$folder" </dev/null >"$folder/init.log" 2>&1 &
+    bash "$cluster_scripts/init.sh" "$folder" "${programs[@]}" </dev/null >"$folder/init.log" 2>&1 &
   keeper=$!
   echo "$keeper $(start_time "$keeper")" >"$folder/keeper"
 
@@ -110,14 +113,19 @@ cluster_down() {
 cluster_enter() {
   require_root
   cluster_is_up || die "it is not running; start it with ./run cluster up"
-  local first name unset=()
+  local first name key secret unset=()
   first=$(pgrep --parent "$(cluster_keeper)")
   # These would point the clients at the host's own cluster.
   for name in $(compgen -e); do
     case $name in SLURM_* | SBATCH_* | SALLOC_* | SRUN_* | SQUEUE_* | CEPH_*) unset+=(-u "$name") ;; esac
+    case $name in AWS_ACCESS_KEY_ID | AWS_SECRET_ACCESS_KEY) ;; AWS_* | *_proxy | *_PROXY) unset+=(-u "$name") ;; esac
   done
+  read -r key secret <"$cluster_link/s3-keys"
   # Open MPI must use the loopback interface, and conda-forge's PMIx lacks the MUNGE plugin that Debian's offers it.
-  nsenter --target "$first" --net --mount --uts --ipc --pid env --chdir "$PWD" "${unset[@]}" SHEAF_CLUSTER=1 \
+  # The keys are no arguments, which every user could read.
+  AWS_ACCESS_KEY_ID=$key AWS_SECRET_ACCESS_KEY=$secret \
+    nsenter --target "$first" --net --mount --uts --ipc --pid env --chdir "$PWD" "${unset[@]}" SHEAF_CLUSTER=1 \
+    AWS_ENDPOINT_URL=http://127.0.0.1:9000 AWS_REGION=us-east-1 \
     PMIX_MCA_psec=native OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm,tcp OMPI_MCA_btl_tcp_if_include=lo \
     OMPI_MCA_osc=sm,rdma "$@"
 }

@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # The first process of the throwaway cluster's namespaces: sets up the login node, starts the daemons, and stays.
-# Its argument is the folder for disks and logs, which appears as /run/cluster.
+# Its arguments are the folder for disks and logs, which appears as /run/cluster, and the environment's xrootd, minio
+# and python.
 set -euo pipefail
 ((BASHPID == 1)) || { echo "start the cluster with ./run cluster up" >&2 && exit 2; }
 
 here=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 state=/run/cluster
 nodes=(node1 node2)
+xrootd=$2 minio=$3 python=$4
 
 # wait_for WHAT COMMAND...
 wait_for() {
@@ -46,7 +48,7 @@ start_osd() {
   ceph-osd --id "$id"
 }
 
-ceph_is_clean() { [[ $(ceph pg stat) =~ ^([0-9]+)\ pgs:\ ([0-9]+)\ active\+clean\; ]] && ((BASH_REMATCH[1] >= 24)); }
+ceph_is_clean() { [[ $(ceph pg stat) =~ ^([0-9]+)\ pgs:\ ([0-9]+)\ active\+clean\; ]] && ((BASH_REMATCH[1] >= 32)); }
 
 start_ceph() {
   local fsid id starting=()
@@ -68,10 +70,46 @@ start_ceph() {
   ceph osd pool create replicated 8
   ceph osd pool create erasure 8 erasure two-plus-one
   ceph osd pool set erasure allow_ec_overwrites true
+  # For rados://. As on most sites, the erasure-coded one allows no overwrites.
+  ceph osd pool create objects 4
+  ceph osd pool create objects-ec 4 erasure two-plus-one
   ceph fs new cephfs metadata replicated
   ceph fs add_data_pool cephfs erasure
   ceph-mds --id a
   wait_for "Ceph's placement groups" ceph_is_clean
+}
+
+accepts() { : <>"/dev/tcp/127.0.0.1/$1"; }
+
+start_xrootd() {
+  mkdir $state/{xrootd,xrootd-state}
+  # It refuses to run as root. Under another number in a user namespace, it still reads all that root writes.
+  unshare --map-user=65534 --map-group=65534 "$xrootd" -c "$here/xrootd.cfg" >$state/xrootd.log 2>&1 &
+  PYTHONPATH=$here/../.. "$python" -m workflows.services delay root://127.0.0.1:1094 --latency 20ms --port 1095 \
+    >$state/delay.log 2>&1 &
+}
+
+random_word() { od -An -N"$1" -tx1 /dev/urandom | tr -d ' \n'; }
+
+start_minio() {
+  local key secret
+  key=$(random_word 10) secret=$(random_word 20)
+  printf '%s %s\n' "$key" "$secret" | install -m 600 /dev/stdin $state/s3-keys
+  mkdir -p $state/minio/sheaf # A folder is a bucket.
+  HOME=$state MINIO_ROOT_USER=$key MINIO_ROOT_PASSWORD=$secret MINIO_UPDATE=off MINIO_BROWSER=off \
+    "$minio" server --quiet --address 127.0.0.1:9000 $state/minio >$state/minio.log 2>&1 &
+}
+
+minio_is_ready() (
+  exec 3<>/dev/tcp/127.0.0.1/9000
+  printf 'GET /minio/health/cluster HTTP/1.0\r\nHost: 127.0.0.1:9000\r\n\r\n' >&3
+  read -r _ status _ <&3 && [[ $status == 200 ]]
+)
+
+wait_for_servers() {
+  wait_for XRootD grep -q '^------ xrootd .* initialization completed' $state/xrootd.log
+  wait_for "the delayed link to XRootD" accepts 1095
+  wait_for MinIO minio_is_ready
 }
 
 slurm_is_idle() { [[ $(sinfo --noheader --format '%D %t') == "${#nodes[@]} idle" ]]; }
@@ -101,9 +139,12 @@ mount_on_login_node() {
 
 cd /
 set_up_login_node "$1"
+start_xrootd
+start_minio
 start_ceph
 start_slurm
 mount_on_login_node
+wait_for_servers
 touch $state/ready
 
 # Waiting also reaps the orphans that the first process inherits.

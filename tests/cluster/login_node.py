@@ -5,6 +5,14 @@ import subprocess
 from pathlib import Path
 
 CEPHFS = Path("/run/cephfs")
+# A file NAME in XROOTD_FOLDER is f"{XROOTD}/NAME", and the same under the other two.
+XROOTD_FOLDER = Path("/run/cluster/xrootd")
+XROOTD = "root://127.0.0.1:1094/"
+XROOTD_DELAYED = "root://127.0.0.1:1095/"  # 20 ms more a round trip.
+HTTP = "http://127.0.0.1:1094"
+RADOS = "rados://objects"
+RADOS_ERASURE = "rados://objects-ec"
+S3 = "s3://sheaf"
 
 
 def run(*command, status=0, timeout=120, **options):

@@ -66,6 +66,13 @@ def duration(text: str) -> float:
     return sum(float(amount) * seconds[unit[0]] for amount, unit in re.findall(part, text.lower()))
 
 
+def latency(text: str) -> float:
+    """Seconds."""
+    if not (found := re.fullmatch(r"(\d*\.?\d+)\s*(ms|[uµμ]s|s)|0", text.lower())):
+        raise ValueError("is not a latency such as 20ms or 0.1s")
+    return float(Fraction(found[1] or 0) / {"s": 1, "ms": 1000}.get(found[2], 10**6))
+
+
 def compression(text: str) -> int:
     """ROOT's number for a setting."""
     if text.lower() in ("none", "uncompressed", "no", "off", "0"):
@@ -93,7 +100,7 @@ def anything(text: str) -> Any:
 
 
 PARSERS: dict[str, Callable[[str], Any]] = {
-    parser.__name__: parser for parser in (integer, number, boolean, size, duration, compression, anything)
+    parser.__name__: parser for parser in (integer, number, boolean, size, duration, latency, compression, anything)
 }
 
 
