@@ -7,7 +7,6 @@ run gives them, and all but one cluster per writer of the space that the job had
 
 import argparse
 import contextlib
-import os
 import random
 import subprocess
 import tempfile
@@ -23,9 +22,8 @@ import numpy as np
 import psutil
 import uproot
 
-from .commands import ONE_HOST, command_line, sheaf
+from .commands import STRATEGIES, command_line, sheaf
 
-STRATEGIES = ("local", "send-data", "send-metadata", "aggregator-key", "one-sided", "lock-file", "lock-output")
 ENDLESS = 10**11
 CLUSTER_BYTES = 65536
 REFERENCE_ENTRIES = 300_000
@@ -75,9 +73,8 @@ def write_and_kill(trial: Trial, output: Path, partial: Path) -> None:
     """Start the job, and kill one of its ranks once the file has grown to the trial's size."""
     options = ["--strategy", trial.strategy, "--threads", trial.threads, *(["--direct-io"] if trial.direct else [])]
     sizes = ("--cluster-size", CLUSTER_BYTES, "--buffer-size", "16k", "--alignment", "4k", "--compression", "none")
-    words = command_line(["write", "-o", output, "--entries", ENDLESS, *options, *sizes], trial.ranks)
-    environment = os.environ | ONE_HOST | {"PRTE_MCA_odls_base_sigkill_timeout": "0"}
-    with subprocess.Popen(words, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as job:
+    words = command_line("sheaf", ["write", "-o", output, "--entries", ENDLESS, *options, *sizes], trial.ranks)
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as job:
         try:
             deadline = time.monotonic() + PATIENCE_SECONDS
             ranks: list[psutil.Process] = []

@@ -1,24 +1,22 @@
 """Runs the built programs as a user would, each under a time limit."""
 
+import fcntl
 import json
 import os
 import shutil
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import uproot
 
+from scripts.bench import commands
+from scripts.bench.commands import command_line
+
 SOURCE = Path(__file__).parents[2]
-STRATEGIES = ["local", "send-data", "send-metadata", "aggregator-key", "one-sided", "lock-file", "lock-output"]
-# Open MPI on one host, with more ranks than cores, talking through shared memory only.
-MPIRUN = [
-    *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
-    *("--mca", "pml", "ob1", "--mca", "btl", "self,sm", "--mca", "osc", "sm"),
-    *("--prtemca", "odls_base_sigkill_timeout", "0"),
-]
-MPI_ALONE = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,sm", "OMPI_MCA_osc": "sm"}
+STRATEGIES = list(commands.STRATEGIES)
 
 
 def ranks_for(strategy):
@@ -29,12 +27,6 @@ def built(name):
     program = shutil.which("sheaf")
     assert program, "sheaf is not on PATH; use ./run test"
     return Path(program).parents[1] / name
-
-
-def command_line(program, arguments, ranks=1, variables=None):
-    """The variables reach the program only, not the launcher."""
-    command = ["env", *(f"{name}={value}" for name, value in {**MPI_ALONE, **(variables or {})}.items()), program]
-    return [str(part) for part in [*([*MPIRUN, "-n", ranks] if ranks > 1 else []), *command, *arguments]]
 
 
 def finish(process, limit=120):
@@ -128,6 +120,19 @@ def traced(*arguments, rule="", **options):
             )
     log.unlink()
     return result, calls
+
+
+def wait_until_released(partial):
+    """A launcher may end before the ranks that it killed, and a file system may drop their locks later still."""
+    with Path(partial).open("rb") as file:
+        deadline = time.monotonic() + 120
+        while True:
+            try:
+                fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB, 1)
+                return fcntl.lockf(file, fcntl.LOCK_UN, 1)
+            except BlockingIOError:
+                assert time.monotonic() < deadline
+                time.sleep(0.01)
 
 
 def event_ids(path):

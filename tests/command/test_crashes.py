@@ -21,6 +21,7 @@ from tests.command.support import (
     run,
     sheaf,
     start,
+    wait_until_released,
 )
 
 # Would run for hours. Each test also shows that the job ends.
@@ -49,6 +50,7 @@ def test_a_killed_rank_loses_only_clusters_in_flight(strategy):
     victim = 0 if strategy == "send-data" else ranks - 1
     variables = fault("pwrite kill 40 .partial", rank=victim, log="calls.log")
     assert sheaf(*WRITE, "--strategy", strategy, ranks=ranks, variables=variables, status=None).returncode != 0
+    wait_until_released(PARTIAL)
     assert Path("out.root").read_text() == "the old file"
 
     # Each full cluster is one long write, and the last of each rank may not have happened. A rank that the launcher
