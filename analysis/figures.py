@@ -20,6 +20,7 @@ from .store import Json
 _WIDTH = 10.5
 _MOST_LINEAR_SPAN = 8
 _MOST_LEGEND_ENTRIES = 48
+_MOST_CEILINGS_OF_A_TOOL = 6
 _QUANTITIES = {
     "bandwidth": "bandwidth",
     "entry_rate": "entry rate",
@@ -143,11 +144,18 @@ class _Plot:
     def draw_ceilings(self, axes: Axes, points: list[Point]) -> None:
         targets = {point.target for point in points}
         ceilings = [c for c in self.experiment.ceilings if c.records and c.target in targets]
+        direct = {point.labels.get("direct_io") for point in points} if "direct_io" in self.panel_names else None
         details = ["target", "stripe_count", "stripe_size", "direct_io"]
         for tool in ("fio", "ior"):
             of_tool = [ceiling for ceiling in ceilings if ceiling.tool == tool]
             names = ["mode", *(name for name in varied(c.labels for c in of_tool) if name in details)]
-            groups = _group(of_tool, names)
+            # Too many grey lines cannot be told apart. The table still compares each point with its own.
+            is_crowded = len(_group(of_tool, names)) > _MOST_CEILINGS_OF_A_TOOL
+            merged = [name for name in names if is_crowded and name.startswith("stripe")]
+            names = [name for name in names if name not in merged and not (direct and name == "direct_io")]
+            groups = _group(
+                [c for c in of_tool if not direct or tool == "fio" or c.labels["direct_io"] in direct], names
+            )
             for key, members in groups.items():
                 # Dashes tell the mode. Width tells apart the ceilings of one mode, such as those of two stripe counts.
                 mode = key[0]
@@ -156,12 +164,14 @@ class _Plot:
                 if tool == "ior":
                     line["marker"] = "+" if mode == "shared-file" else "x"
                 if placed := [c for c in members if self.x in c.labels and c.labels[self.x] in self.values]:
-                    curve = self.curve(placed)
-                    (handle,) = axes.plot([x for x, *_ in curve], [y for _, y, *_ in curve], **line)
+                    best = dict(sorted((x, y) for x, y, *_ in self.curve(placed)))
+                    (handle,) = axes.plot(list(best), list(best.values()), **line)
                 else:
                     handle = axes.axhline(max(self.experiment.summarise(c)[0] for c in members) / self.factor, **line)
                 name = "IOR" if tool == "ior" else "fio, one node"
-                self.legend[f"{name}: {text.settings(members[0].labels, names)}"] = handle
+                self.legend[f"{name}: {text.settings(members[0].labels, names)}{', best layout' if merged else ''}"] = (
+                    handle
+                )
 
     def label_axes(self, axes: Axes) -> None:
         spec = self.experiment.view["figure"]

@@ -108,6 +108,19 @@ def test_a_figure_draws_its_records_and_ceilings(tmp_path):
     assert "site cluster (16 nodes of 128 cores) at scale paper" in figure.get_supxlabel()
 
 
+def test_a_panel_draws_the_best_of_its_many_ceilings(tmp_path):
+    def how(labels):
+        return 1e9 * labels["stripe_count"] * (1 + labels.get("direct_io", 0)) if labels["tool"] == "ior" else 5e9
+
+    figure = drawn(tmp_path, "aggregation-fig5", how=how)
+    for axes, best in zip(figure.subfigs[0].axes, (16, 32), strict=True):
+        ior = [line.get_ydata() for line in axes.lines if line.get_marker() in ("+", "x")]
+        assert [list(values) for values in ior] == [pytest.approx([best] * 5, rel=0.05)] * 2
+    labels = [label.get_text() for label in figure.subfigs[0].legends[0].get_texts()]
+    assert len(labels) == 5 + 3 + 2
+    assert "IOR: shared-file, best layout" in labels
+
+
 @pytest.mark.parametrize(("ceiling", "scale"), [(2e9, "linear"), (9e10, "log")])
 def test_a_high_ceiling_does_not_flatten_the_series(tmp_path, ceiling, scale):
     figure = drawn(tmp_path, EXPERIMENT, how=lambda labels: 1e9 if labels["tool"] == "sheaf" else ceiling)
