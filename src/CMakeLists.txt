@@ -1,4 +1,5 @@
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS sheaf/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/sheaf/objstore/daos/[^/]*$")
 add_library(sheaf SHARED ${library_sources})
 add_library(sheaf::sheaf ALIAS sheaf)
 target_include_directories(sheaf PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>")
@@ -28,3 +29,4 @@ set_target_properties(sheaf-command PROPERTIES
 set_target_properties(sheaf sheaf-command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS sheaf sheaf-command)
+add_subdirectory(sheaf/objstore/daos)

@@ -4,6 +4,8 @@ find_package(GTest REQUIRED)
 add_library(sheaf-faults SHARED support/faults.cpp)
 add_library(sheaf-lustre-stand-in SHARED support/lustre_stand_in.cpp)
 
+add_subdirectory(daos)
+
 add_library(SheafTestClasses SHARED)
 target_include_directories(SheafTestClasses PUBLIC support)
 target_link_libraries(SheafTestClasses PUBLIC ROOT::Core ROOT::RIO)

@@ -16,7 +16,7 @@ class Sheaf(CMakePackage):
 
     variant("examples", default=False, description="Build the examples")
     variant("rados", default=False, description="Find the site's librados, which tells a Ceph pool's stripe width")
-    variant("daos", default=False, description="Add DAOS and ROOT's support for it; sheaf does not use them yet")
+    variant("daos", default=False, description="Build the module for daos:// URLs")
     variant("pythia8", default=False, description="Add Pythia 8; sheaf does not use it yet")
 
     depends_on("c", type="build")
@@ -31,8 +31,7 @@ class Sheaf(CMakePackage):
     depends_on("xxhash")
     depends_on("zstd")
     depends_on("ceph", when="+rados")
-    depends_on("daos", when="+daos")
-    depends_on("root +daos", when="+daos")
+    depends_on("daos@2.2:", when="+daos")
     depends_on("pythia8", when="+pythia8")
 
     conflicts("%gcc@:12", msg="sheaf needs std::format")
@@ -43,4 +42,5 @@ class Sheaf(CMakePackage):
             self.define("SHEAF_BUILD_TESTS", self.run_tests),
             self.define("SHEAF_LINK_FUZZER", False),
             self.define_from_variant("SHEAF_BUILD_EXAMPLES", "examples"),
+            self.define_from_variant("SHEAF_WITH_DAOS", "daos"),
         ]

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "sheaf/objstore/daos/request.hpp"
+
+namespace sheaf::daos {
+
+/// A DAOS event queue, which has a network context of its own. For one thread at a time.
+class EventQueue {
+ public:
+  static constexpr std::size_t kMostInFlight = 128;
+  /// Makes the request with this number when there is room for it, or none.
+  using Source = std::function<std::optional<Request>(std::size_t)>;
+
+  /// It warns when no request has completed for `patience` seconds.
+  EventQueue(const Container& container, double patience);
+  EventQueue(const EventQueue&) = delete;
+  EventQueue& operator=(const EventQueue&) = delete;
+  ~EventQueue() { daos_eq_destroy(handle_, 0); }
+
+  /// Runs requests 0 to `count` - 1. It starts none after a failure, which it throws once none is in flight: DAOS
+  /// cannot cancel a request, and a server may reach into its memory until it completes.
+  void Run(std::size_t count, const Source& source);
+
+ private:
+  void Start(Request request);
+  /// Waits until at least one request has completed.
+  void Collect();
+  void Finish(std::size_t slot);
+  /// Remembers what `action` throws, unless something failed before.
+  void Attempt(const std::function<void()>& action);
+  std::size_t InFlight() const { return kMostInFlight - freeSlots_.size(); }
+
+  const Container* container_;
+  double patience_;
+  daos_handle_t handle_{};
+  // One element for each slot. They never move.
+  std::vector<daos_event_t> events_;
+  std::vector<std::optional<Request>> requests_;
+  std::vector<std::size_t> freeSlots_;
+  std::exception_ptr failure_;
+  bool hasWarned_ = false;
+};
+
+}  // namespace sheaf::daos

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "sheaf/objstore/daos/container.hpp"
+#include "sheaf/objstore/store.hpp"
+
+// Which objects of a container hold what. docs/daos.md describes the format.
+namespace sheaf::daos {
+
+/// The objects that all stores of a container share.
+enum class Table : std::uint8_t {
+  kBlobs = 1,    ///< The blobs without coordinates, a distribution key each.
+  kFolders = 2,  ///< For each folder, an attribute key for each cached blob.
+  kMarks = 3,    ///< For each generation, an attribute key for each block of objects that may exist.
+};
+
+/// The attribute keys of a blob without coordinates.
+constexpr const char* kStatusKey = "status";
+constexpr const char* kBytesKey = "bytes";
+
+/// What is stored under kStatusKey.
+struct BlobStatus {
+  static constexpr std::size_t kStoredSize = 16;
+
+  std::uint64_t size = 0;
+  std::uint64_t modified = 0;  ///< Nanoseconds since 1970.
+
+  Bytes Encode() const { return Encoder().U64(size).U64(modified).Take(); }
+  static BlobStatus Decode(ByteView bytes) {
+    Decoder decoder(bytes);
+    return {.size = decoder.U64(), .modified = decoder.U64()};
+  }
+};
+
+/// A generation is the upper half of its objects' ids. That includes the bits in which DAOS encodes the object class
+/// and the pool's size of the day, which a reader could not make again.
+bool IsGeneration(std::uint64_t number);
+daos_obj_id_t PageObject(const Coordinates& at);
+
+/// The block of objects that one mark stands for, as a range of the lower halves of their ids. Blocks grow with a
+/// writer's count, so that many objects need few marks, and few objects are removed with few calls.
+Span MarkedBlock(std::uint64_t lowerHalf);
+
+/// One store's part of a container. Thread-safe.
+class Layout {
+ public:
+  enum class Access : std::uint8_t { kRead, kWrite };
+
+  /// `prefix` is empty or ends in '/'. Throws UsageError if the container cannot have objects of this class.
+  Layout(std::shared_ptr<const Container> container, const std::string& prefix, std::string objectClass);
+
+  const Container& GetContainer() const { return *container_; }
+  /// The key of a blob or folder. It begins with '/', because no key may be empty.
+  std::string Path(const std::string& name) const { return root_ + name; }
+  /// The key of the folder that holds this blob.
+  std::string FolderPath(const std::string& name) const { return Path(name.substr(0, name.rfind('/') + 1)); }
+
+  /// The first to write to a container records the layout in it.
+  std::shared_ptr<const Object> Open(Table table, Access access);
+  std::uint64_t NewGeneration();
+
+ private:
+  /// The bits that DAOS sets in the id of an object of pages.
+  std::uint64_t PageBits() const;
+  /// The same for the tables.
+  std::uint64_t TableBits(Access access);
+  std::optional<std::uint64_t> ReadRecord(const std::shared_ptr<const Object>& record) const;
+
+  std::shared_ptr<const Container> container_;
+  std::string root_;
+  std::string objectClass_;
+  std::mutex mutex_;  ///< Guards recordedBits_.
+  std::optional<std::uint64_t> recordedBits_;
+};
+
+}  // namespace sheaf::daos
