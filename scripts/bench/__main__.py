@@ -41,7 +41,7 @@ def timing(result: Record) -> str:
     return f"{result['seconds']:.2f} s (spread {result['spread']:.0%}){memory}"
 
 
-def write(_folder: Path, repeats: int) -> None:
+def write(_folder: Path, arguments: argparse.Namespace) -> None:
     """Two ranks against two threads of ROOT's RNTupleParallelWriter."""
     for compression in ("505", "none"):
         common = ("write", "-o", "/dev/null", "--entries", 10**7, "--compression", compression)
@@ -49,7 +49,7 @@ def write(_folder: Path, repeats: int) -> None:
             "sheaf": partial(sheaf, *common, "--codec", "stock", ranks=2),
             "root": partial(sheaf, *common, "--baseline", "root", "--threads", 2),
         }
-        result = interleave(cases, repeats)
+        result = interleave(cases, arguments.repeats)
         ratio = result["root"]["seconds"] / result["sheaf"]["seconds"]
         print(f"write {compression}: sheaf {timing(result['sheaf'])}; ROOT {timing(result['root'])}; rate {ratio:.2f}")
 
@@ -72,10 +72,11 @@ def fio_read(path: Path) -> Record:
     return {"seconds": path.stat().st_size / report["jobs"][0]["read"]["bw_bytes"]}
 
 
-def scan_once(folder: Path, gigabytes: int, repeats: int) -> None:
+def scan_once(folder: Path, gigabytes: float, repeats: int) -> None:
     """Compare the commands that read a whole file of this size with fio."""
     path, copy = folder / "scan.root", folder / "copy.root"
-    written = sheaf("write", "-o", path, "--entries", gigabytes * 10**9 // 72, "--compression", "none", ranks=2)
+    entries = round(gigabytes * 1e9 / 2 / 36)  # Two writers, 36 bytes an entry.
+    written = sheaf("write", "-o", path, "--entries", entries, "--compression", "none", ranks=2)
 
     def cold(case: Callable[[], Record]) -> Record:
         evict(path)
@@ -95,23 +96,23 @@ def scan_once(folder: Path, gigabytes: int, repeats: int) -> None:
     results = interleave({name: partial(cold, case) for name, case in cases.items()}, repeats)
     for name, result in results.items():
         rate, share = written["file_bytes"] / result["seconds"] / 1e6, results["fio"]["seconds"] / result["seconds"]
-        print(f"scan {gigabytes} GB: {name} {timing(result)}; {rate:.0f} MB/s, {share:.2f} of fio")
+        print(f"scan {gigabytes:g} GB: {name} {timing(result)}; {rate:.0f} MB/s, {share:.2f} of fio")
 
 
-def scan(folder: Path, repeats: int) -> None:
-    """Cold verify and recover against the disk's read rate, at 1 and 10 GB."""
-    for gigabytes in (1, 10):
-        scan_once(folder, gigabytes, repeats)
+def scan(folder: Path, arguments: argparse.Namespace) -> None:
+    """Cold verify and recover against the disk's read rate."""
+    for gigabytes in arguments.gigabytes:
+        scan_once(folder, gigabytes, arguments.repeats)
 
 
-def commit(_folder: Path, repeats: int) -> None:
+def commit(_folder: Path, arguments: argparse.Namespace) -> None:
     """Commit time at 10,000 and 100,000 clusters, with a strategy whose records all travel then."""
     options = ("--strategy", "one-sided", "--compression", "none", "--cluster-size", 3580, "--alignment", 1)
     cases = {
         str(clusters): partial(sheaf, "write", "-o", "/dev/null", "--entries", clusters * 50, *options, ranks=2)
         for clusters in (10_000, 100_000)
     }
-    for result in interleave(cases, repeats).values():
+    for result in interleave(cases, arguments.repeats).values():
         each = 1e6 * result["commit"] / result["clusters"]
         print(f"commit: {result['clusters']:.0f} clusters in {result['commit']:.3f} s, {each:.1f} us each")
 
@@ -126,11 +127,12 @@ def main() -> None:
     parser.add_argument("names", nargs="*", choices=list(BENCHMARKS), help="default: all")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--dir", type=Path, default=Path(), help="a folder on the disk to measure; scan needs 21 GB")
+    parser.add_argument("--gigabytes", type=float, nargs="+", default=[1, 10], help="scan's sizes; default: 1 10")
     arguments = parser.parse_args()
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}; medians of {arguments.repeats} interleaved runs")
     with tempfile.TemporaryDirectory(prefix="sheaf-bench-", dir=arguments.dir) as folder:
         for name in arguments.names or BENCHMARKS:
-            BENCHMARKS[name](Path(folder).absolute(), arguments.repeats)
+            BENCHMARKS[name](Path(folder).absolute(), arguments)
 
 
 if __name__ == "__main__":
