@@ -1,13 +1,19 @@
 #include "cli/root_messages.hpp"
 
 #include <TError.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include <array>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <format>
 #include <iostream>
 #include <string_view>
+
+#include "sheaf/base/suspect.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -42,11 +48,37 @@ void FilterStandardError() {
 #endif
 }
 
+std::array<struct sigaction, NSIG> earlierHandlers{};
+
+/// A crash that no input can explain is a fault of sheaf, and gets ROOT's stack trace.
+void ReportCrash(int number) {
+  const char* suspect = LatestSuspect();
+  if (*suspect == '\0') {
+    sigaction(number, &earlierHandlers[number], nullptr);
+    raise(number);
+    return;
+  }
+  const auto part = [](const char* text) { return iovec{const_cast<char*>(text), std::strlen(text)}; };
+  const std::array line{part("sheaf: crashed after ROOT began to read "), part(suspect),
+                        part(", which is probably damaged; SHEAF_VERBOSE=1 shows where\n")};
+  [[maybe_unused]] const ssize_t written = writev(STDERR_FILENO, line.data(), line.size());
+  std::_Exit(1);
+}
+
+void HandleCrashes() {
+  struct sigaction action{};
+  action.sa_handler = ReportCrash;
+  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {
+    sigaction(number, &action, &earlierHandlers[number]);
+  }
+}
+
 }  // namespace
 
 void QuietenRoot() {
   if (std::getenv("SHEAF_VERBOSE") != nullptr) return;
   FilterStandardError();
+  HandleCrashes();
   gErrorIgnoreLevel = kFatal;
   SetErrorHandler([](int level, bool aborts, const char* location, const char* message) {
     if (level < kFatal && !aborts) return;

@@ -10,6 +10,7 @@
 #include <format>
 #include <ranges>
 
+#include "sheaf/base/suspect.hpp"
 #include "sheaf/source.hpp"
 
 namespace sheaf::workloads {
@@ -60,6 +61,7 @@ void CarriedObjects::Read(const std::string& path) {
   if (names.empty()) return;
   const auto file = OpenForObjects(path, names);
   for (const std::string& name : names) {
+    NoteSuspect(path, name);
     try {
       const std::vector<TKey*> cycles = Cycles(*file, name);
       const auto newestFirst = objects_ | std::views::reverse;

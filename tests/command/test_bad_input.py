@@ -101,6 +101,17 @@ def test_a_damaged_tree(samples):
     assert not Path("out.root").exists()
 
 
+def test_damage_that_crashes_root_is_an_error_line():
+    with uproot.recreate("tree.root", compression=None) as file:
+        file.mktree("T", {"x": "float32"}).extend({"x": np.arange(100, dtype="f4")})
+    whole = Path("tree.root").read_bytes()
+    # ROOT then uses a plain object as a branch.
+    Path("bad.root").write_bytes(whole.replace(b"\xffTBranch\0", b"\xffTObject\0", 1))
+    for command in COMMANDS[1:3]:
+        assert "crashed after ROOT began to read 'T' in 'bad.root'" in error_of(*command, "bad.root")
+    assert not Path("out.root").exists()
+
+
 def test_random_damage_never_gives_wrong_values(good):
     digest = record("read", "good.root")["digest"]
     generator = random.Random(1)

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <format>
 
+#include "sheaf/base/suspect.hpp"
 #include "sheaf/format/container.hpp"
 #include "sheaf/input/branch_converter.hpp"
 #include "sheaf/input/digest.hpp"
@@ -191,6 +192,7 @@ class TreeSource final : public SourceBackend {
 
 std::unique_ptr<SourceBackend> OpenTree(const SourceName& name, const Container& container, const Key& key,
                                         const std::vector<std::string>& patterns) {
+  NoteSuspect(name.path, name.dataset);
   container.CheckObject(key);
   return std::make_unique<TreeSource>(name, patterns);
 }
