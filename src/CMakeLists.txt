@@ -22,7 +22,7 @@ add_custom_command(OUTPUT build_id.cpp
   DEPENDS ${library_sources} ${command_sources} ${headers}
   VERBATIM)
 add_executable(sheaf-command ${command_sources} "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
-target_link_libraries(sheaf-command PRIVATE sheaf ROOT::RIO CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(sheaf-command PRIVATE sheaf ROOT::RIO ROOT::Tree CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 set_target_properties(sheaf-command PROPERTIES
   OUTPUT_NAME sheaf
   INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")

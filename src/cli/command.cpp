@@ -20,6 +20,7 @@ constexpr std::array kCommands{
     Command{"verify", "Check a file's keys, extents and checksums", DeclareVerify},
     Command{"recover", "Make a valid file of the complete clusters of an unfinished one", DeclareRecover},
     Command{"probe", "Try what a folder's file system offers", DeclareProbe},
+    Command{"generate", "Make a stand-in for the B2HHH or NanoAOD open data", DeclareGenerate},
 };
 
 constexpr const char* kFooter = R"(Under mpirun or srun, a command is shared between the ranks.

@@ -74,6 +74,10 @@ Action DeclareRead(Arguments arguments);
 Action DeclareVerify(Arguments arguments);
 Action DeclareRecover(Arguments arguments);
 Action DeclareProbe(Arguments arguments);
+Action DeclareGenerate(Arguments arguments);
+Action DeclareSkim(Arguments arguments);
+Action DeclareSimulate(Arguments arguments);
+Action DeclareAnalyze(Arguments arguments);
 
 /// Parses the command line and runs what it asks for. Throws UsageError if it is wrong.
 void RunCommandLine(int argc, char** argv, Job& job);

@@ -4,31 +4,16 @@
 #include <ROOT/RNTupleParallelWriter.hxx>
 #include <atomic>
 #include <format>
-#include <set>
 
+#include "cli/root_output.hpp"
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/rootio/write_options.hpp"
-#include "sheaf/storage/output_file.hpp"
 #include "workloads/synthetic_events.hpp"
 
 namespace sheaf::cli {
 namespace {
 
 using workloads::SyntheticEvents;
-
-void RequireKnownToRoot(const WriteOptions& options) {
-  const std::set<std::string> known{"direct_io",   "buffer_size",  "stripe_count", "stripe_size",
-                                    "compression", "cluster_size", "page_size",    "same_page_merging"};
-  const auto defaults = WriteOptions().List();
-  auto standard = defaults.begin();
-  for (WriteOptions::Setting setting : options.List()) {
-    const bool isDefault =
-        setting.value == (standard++)->value || (setting.key == "strategy" && options.strategy == "local");
-    if (isDefault || known.contains(setting.key)) continue;
-    std::ranges::replace(setting.key, '_', '-');
-    throw UsageError(std::format("ROOT's writer has no option {}; leave it out with --baseline root", setting.key));
-  }
-}
 
 Summary Fill(const workloads::Team& team, const workloads::SyntheticJob& job,
              const std::vector<SyntheticEvents>& events, const std::string& path) {
@@ -68,27 +53,19 @@ Summary Fill(const workloads::Team& team, const workloads::SyntheticJob& job,
 
 workloads::WriteResult WriteWithRoot(const workloads::Team& team, const workloads::SyntheticJob& job) {
   if (team.group.Size() > 1) throw UsageError("ROOT's writer is for one process; use --threads, not several ranks");
-  RequireKnownToRoot(job.options);
+  RequireKnownToRoot(job.options,
+                     {"direct_io", "buffer_size", "stripe_count", "stripe_size", "compression", "cluster_size",
+                      "page_size", "same_page_merging"},
+                     "--baseline root");
   const auto events = workloads::DrawEvents(team, job.entriesPerWriter, job.options.pageSize);
 
   workloads::WriteResult result{.summary = {}, .options = job.options, .layout = {}, .outputs = {job.output}};
   result.options.strategy = "local";
   result.seconds = workloads::TimeTogether(team.group, [&] {
-    OutputFile output(
-        job.output,
-        {.directIo = job.options.directIo, .striping = job.options.striping, .warn = job.options.onWarning});
-    try {
-      result.layout = output.GetLayout();
-      result.summary = Fill(team, job, events, output.GetAddress().path);
-      if (!output.IsDevice()) {
-        output.GetDescriptor().Sync();
-        result.summary.fileBytes = output.GetDescriptor().Stat().st_size;
-      }
-      output.Publish();
-    } catch (...) {
-      output.GiveUp(false);
-      throw;
-    }
+    RootOutput output(job.output, job.options);
+    result.layout = output.GetLayout();
+    result.summary = Fill(team, job, events, output.WorkingPath());
+    result.summary.fileBytes = std::max(output.Publish(), result.summary.fileBytes);
   });
   return result;
 }

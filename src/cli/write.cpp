@@ -1,8 +1,7 @@
-#include <cmath>
-#include <format>
 #include <memory>
 
 #include "cli/command.hpp"
+#include "cli/numbers.hpp"
 #include "cli/result_record.hpp"
 #include "cli/root_baseline.hpp"
 #include "sheaf/version.hpp"
@@ -21,19 +20,9 @@ struct WriteArguments {
   bool separateFiles = false;
 };
 
-/// Also reads "1e7".
-std::uint64_t ParseEntries(const std::string& text) {
-  constexpr double kMost = 1e12;
-  const auto number = ParseReal(text);
-  if (!number || *number < 0 || *number > kMost || std::floor(*number) != *number) {
-    throw UsageError(std::format("option entries: '{}' is not a whole number from 0 to {:.0f}", text, kMost));
-  }
-  return static_cast<std::uint64_t>(*number);
-}
-
 void Run(const WriteArguments& given, Job& job) {
   const workloads::SyntheticJob synthetic{.output = given.writing.output,
-                                          .entriesPerWriter = ParseEntries(given.entries),
+                                          .entriesPerWriter = ParseCount("entries", given.entries),
                                           .options = given.writing.Resolve(job)};
   if (given.separateFiles && !given.baseline.empty())
     throw UsageError("--separate-files and --baseline exclude each other");

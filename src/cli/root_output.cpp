@@ -1,0 +1,72 @@
+#include "cli/root_output.hpp"
+
+#include <TFile.h>
+#include <TMemFile.h>
+
+#include <algorithm>
+#include <format>
+
+namespace sheaf::cli {
+namespace {
+
+const std::string& RequirePath(const std::string& path) {
+  if (path.find("://") == std::string::npos) return path;
+  throw UsageError(std::format("'{}' is a URL, but ROOT's writers need a file; name one", path));
+}
+
+}  // namespace
+
+void RequireKnownToRoot(const WriteOptions& options, const std::set<std::string>& known, const std::string& choice) {
+  const auto defaults = WriteOptions().List();
+  auto standard = defaults.begin();
+  for (WriteOptions::Setting setting : options.List()) {
+    const bool isDefault =
+        setting.value == (standard++)->value || (setting.key == "strategy" && options.strategy == "local");
+    if (isDefault || known.contains(setting.key)) continue;
+    std::ranges::replace(setting.key, '_', '-');
+    throw UsageError(std::format("ROOT's writer has no option {}; leave it out with {}", setting.key, choice));
+  }
+}
+
+RootOutput::RootOutput(const std::string& path, const WriteOptions& options)
+    : file_(RequirePath(path), {.directIo = options.directIo, .striping = options.striping, .warn = options.onWarning}),
+      compression_(options.compression) {}
+
+RootOutput::~RootOutput() {
+  if (!isPublished_) file_.GiveUp(false);
+}
+
+std::unique_ptr<TFile> RootOutput::OpenTFile() {
+  const std::string path = WorkingPath();
+  const TDirectory::TContext keepsCurrentDirectory;
+  if (!IsDevice()) {
+    // To create a file, ROOT would delete this one, with its stripes and its claim. So it gets an empty one to update.
+    TMemFile empty("empty", "RECREATE", "", static_cast<int>(compression_));
+    empty.Write();
+    Bytes bytes(empty.GetEND(), '\0');
+    empty.CopyTo(bytes.data(), static_cast<Long64_t>(bytes.size()));
+    file_.WriteAt(0, bytes);
+  }
+  auto file = std::make_unique<TFile>(path.c_str(), IsDevice() ? "RECREATE" : "UPDATE");
+  if (file->IsZombie()) throw Error(std::format("ROOT cannot open '{}' for writing", path));
+  file->SetCompressionSettings(static_cast<int>(compression_));
+  return file;
+}
+
+std::uint64_t RootOutput::Publish() {
+  std::uint64_t size = 0;
+  if (!IsDevice()) {
+    file_.GetDescriptor().Sync();
+    size = file_.GetDescriptor().Stat().st_size;
+  }
+  file_.Publish();
+  isPublished_ = true;
+  return size;
+}
+
+void RequireWritten(const TFile& file) {
+  if (!file.TestBit(TFile::kWriteError)) return;
+  throw Error(std::format("ROOT could not write '{}'; is the disk full?", file.GetName()));
+}
+
+}  // namespace sheaf::cli

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "sheaf/options.hpp"
+#include "sheaf/storage/output_file.hpp"
+
+class TFile;
+
+namespace sheaf::cli {
+
+/// Throws UsageError for an option that is set although its key is not `known`. `choice` is what selected ROOT's
+/// writer on the command line.
+void RequireKnownToRoot(const WriteOptions& options, const std::set<std::string>& known, const std::string& choice);
+
+/// A file that ROOT's own classes write, and that gets its name like any of sheaf's: complete and synced, or never.
+class RootOutput {
+ public:
+  RootOutput(const std::string& path, const WriteOptions& options);
+  RootOutput(const RootOutput&) = delete;
+  RootOutput& operator=(const RootOutput&) = delete;
+  /// Removes the file unless it was published.
+  ~RootOutput();
+
+  /// For a writer that opens the file by name and does not replace it.
+  std::string WorkingPath() const { return file_.GetAddress().path; }
+  std::unique_ptr<TFile> OpenTFile();
+  const Layout& GetLayout() const { return file_.GetLayout(); }
+  bool IsDevice() const { return file_.IsDevice(); }
+
+  /// Once ROOT has closed the file. Returns its size, which is 0 for a device.
+  std::uint64_t Publish();
+
+ private:
+  OutputFile file_;
+  std::uint32_t compression_;
+  bool isPublished_ = false;
+};
+
+/// Throws if a write to `file` has failed, which ROOT only notes.
+void RequireWritten(const TFile& file);
+
+}  // namespace sheaf::cli
