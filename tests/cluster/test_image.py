@@ -7,11 +7,16 @@ import shutil
 
 import pytest
 
+from analysis.store import Store
 from tests.command.support import SOURCE, event_ids
+from tests.harness import made_up
 
 from .login_node import run
 
-LAUNCHERS = {"mpirun": ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", "2"], "srun": ["srun", "-N2"]}
+LAUNCHERS = {
+    "mpirun": ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", "2"],
+    "srun": ["env", "SLURM_PMIX_TMPDIR=/dev/shm", "srun", "-N2"],
+}
 
 pytestmark = pytest.mark.skipif("SHEAF_IMAGE" not in os.environ, reason="SHEAF_IMAGE names no image from ./run image")
 
@@ -28,8 +33,7 @@ def apptainer(monkeypatch):
 @pytest.mark.parametrize(("launcher", "nodes"), [("mpirun", 1), ("srun", 2)])
 def test_two_containers_write_one_file(apptainer, replicated, launcher, nodes):
     write = ["sheaf", "write", "-o", "out.root", "--entries=1000", "--json", "out.json"]
-    # Slurm's spool folder holds the session of its PMIx server.
-    run(*LAUNCHERS[launcher], *apptainer("--bind", f"{replicated},/run/local"), *write, cwd=replicated)
+    run(*LAUNCHERS[launcher], *apptainer("--bind", replicated), *write, cwd=replicated)
     record = json.loads((replicated / "out.json").read_text())
     assert (record["ranks"], record["nodes"], record["layout"]["file_system"]) == (2, nodes, "cephfs")
     assert sorted(event_ids(replicated / "out.root")) == list(range(2000))
@@ -41,6 +45,24 @@ def test_cleanenv_fails_before_writing(apptainer, tmp_path, launcher):
     error = run(*LAUNCHERS[launcher], *apptainer("--cleanenv", "--bind", tmp_path), *write, status=1).stderr
     assert "no --cleanenv" in error
     assert not list(tmp_path.iterdir())
+
+
+def test_a_site_runs_its_jobs_in_the_image_under_srun(apptainer, replicated, tmp_path):
+    site = {"extends": "test-cluster", "environment": {"image": os.environ["SHEAF_IMAGE"]}}
+    site["targets"] = {"shared": {"kind": "cephfs", "path": str(replicated)}}
+    experiment = {"settings": {"nodes": 2, "ranks_per_node": 2, "entries": 20000, "alignment": "4k"}}
+    experiment |= {"axes": {"strategy": ["send-metadata", "one-sided"]}, "ceilings": {"tools": ["fio"]}}
+    made_up.write(tmp_path / "mine.yaml", json.dumps(site))
+    made_up.write(tmp_path / "two.yaml", json.dumps(experiment))
+    config = ["site=mine.yaml", "experiments=two.yaml", "scale=smoke", "outdir=out"]
+    where = ["--snakefile", SOURCE / "Snakefile", "--profile", SOURCE / "slurm"]
+    run("snakemake", *where, "--config", *config, cwd=tmp_path, timeout=900)
+
+    records = list(Store(tmp_path / "out").records())
+    assert {record["tool"] for record in records} == {"sheaf", "fio"}
+    assert all(" apptainer --quiet exec " in f" {record['provenance']['command']}" for record in records)
+    results = [(r["result"]["nodes"], r["result"]["ranks"], r["verified"]) for r in records if r["tool"] == "sheaf"]
+    assert results == [(2, 4, True)] * 2
 
 
 def test_the_smoke_sweep_needs_no_checkout(apptainer, tmp_path):

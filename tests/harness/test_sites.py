@@ -142,7 +142,8 @@ def test_a_spack_environment_that_is_missing_stops_the_sweep(sweep, stand_in):
 
 def test_an_image_goes_inside_the_launcher_and_sees_the_targets(sweep, stand_in):
     calls = sweep.folder / "calls"
-    stand_in("apptainer", f'printf "%s\\n" "$@" >"{calls}"; until [[ $1 == *.sif ]]; do shift; done; exec "${{@:2}}"')
+    note = f'printf "%s\\n" "$@" "$SLURM_PMIX_TMPDIR" >"{calls}"'
+    stand_in("apptainer", note + '; until [[ $1 == *.sif ]]; do shift; done; exec "${@:2}"')
     sweep.define(ONE_POINT.replace("target: disk", "target: disk, ranks: 2").replace("local", "one-sided"))
     plain = sweep.orders()[0].job.tasks[0].point.id
     write(sweep.folder / "my site.yaml", SITE + "environment: {image: sheaf.sif}")
@@ -155,6 +156,7 @@ def test_an_image_goes_inside_the_launcher_and_sees_the_targets(sweep, stand_in)
     assert " -n 2 apptainer --quiet exec " in record["provenance"]["command"]
     for place in (sweep.disk, sweep.store.root):
         assert f"--mount=type=bind,src={place},dst={place}" in calls.read_text().splitlines()
+    assert calls.read_text().endswith("\n/dev/shm\n")
 
 
 def test_a_comma_in_a_mounted_path_is_quoted(tmp_path):

@@ -90,6 +90,9 @@ def _preamble(site: Site) -> list[str]:
 
 def _environment(site: Site) -> dict[str, str]:
     environment = dict(os.environ)
+    if site.image:
+        # Slurm gives Open MPI a folder under the site's TmpFS. Where a container cannot see that, the ranks crash.
+        environment.setdefault("SLURM_PMIX_TMPDIR", "/dev/shm")
     for name, text in site.variables.items():
         try:
             environment[name] = values.expand(text, environment)

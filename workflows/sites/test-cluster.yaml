@@ -15,11 +15,6 @@ scheduler:
   partition: main
   time_limit: 1h
 
-environment:
-  variables:
-    # For `image`: a container under srun must see the spool folder of Slurm.
-    APPTAINER_BIND: /run/local
-
 targets:
   devnull:
     kind: null
