@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 from pathlib import Path
 
 CEPHFS = Path("/run/cephfs")
@@ -20,6 +21,14 @@ def run(*command, status=0, timeout=120, **options):
     done = subprocess.run([str(word) for word in command], capture_output=True, text=True, timeout=timeout, **options)
     assert done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def wait_until_idle():
+    """A job that was told to end still holds its nodes, and may still write, for a moment."""
+    deadline = time.monotonic() + 120
+    while queue := run("squeue", "--noheader").stdout:
+        assert time.monotonic() < deadline, queue
+        time.sleep(0.2)
 
 
 def osd_reads():

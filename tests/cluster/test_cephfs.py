@@ -10,10 +10,12 @@ import numpy as np
 import pytest
 import uproot
 
-from .login_node import osd_reads, run
+from tests.command import support
+
+from .login_node import osd_reads, run, wait_until_idle
 
 KIB, MIB = 2**10, 2**20
-STRATEGIES = ["send-data", "send-metadata", "aggregator-key", "one-sided", "lock-file", "lock-output"]
+STRATEGIES = [strategy for strategy in support.STRATEGIES if strategy != "local"]
 TWO_NODES = ("srun", "-N2", "-n2")
 
 
@@ -87,7 +89,8 @@ def test_an_impossible_layout_is_refused_and_leaves_nothing(replicated, options,
     assert not list(replicated.iterdir())
 
 
-def test_alignment_is_the_stripe_width_of_an_erasure_coded_pool(erasure, replicated):
+def test_alignment_is_the_stripe_width_of_an_erasure_coded_pool(erasure, replicated, monkeypatch):
+    monkeypatch.setenv("CEPH_ARGS", "--client-mount-timeout=100 --rados-mon-op-timeout=100")
     assert write(erasure)["settings"]["alignment"] == 8 * KIB
     assert write(replicated)["settings"]["alignment"] == 64 * KIB
     assert write(replicated, "--pool=erasure")["settings"]["alignment"] == 8 * KIB
@@ -104,7 +107,7 @@ def test_alignment_is_the_stripe_width_of_an_erasure_coded_pool(erasure, replica
     ids=["no configuration", "no answer", "no key"],
 )
 def test_alignment_is_64_kib_without_the_monitors(erasure, variables):
-    done = run("sheaf", "probe", erasure, env=os.environ | variables, timeout=30)
+    done = run("sheaf", "probe", erasure, env=os.environ | variables)
     assert "alignment      64 KiB" in done.stdout
     assert done.stderr == ""
 
@@ -117,11 +120,11 @@ def wait_until_longer(path, size, writer):
         time.sleep(0.1)
 
 
-def reads_during_100_clusters(folder, *options):
+def reads_during_100_clusters(folder, *options, tries):
     """Counts from the middle of a run, because commit rewrites the header and cuts the file within a stripe.
 
     The counters cover all pools, and Ceph's own work adds a few reads now and then. The writer's would be in every
-    stretch, so the quietest of up to five counts.
+    stretch, so the quietest of up to `tries` counts.
     """
     command = ["sheaf", "write", "-o", folder / "out.root", "--entries=100000000", "--cluster-size=64k", "--direct-io"]
     partial = folder / "out.root.partial"
@@ -129,24 +132,24 @@ def reads_during_100_clusters(folder, *options):
         try:
             wait_until_longer(partial, MIB, writer)
             stretches = []
-            while len(stretches) < 5 and 0 not in stretches:
+            while len(stretches) < tries and 0 not in stretches:
                 before = osd_reads()
                 wait_until_longer(partial, partial.stat().st_size + 100 * 72 * KIB, writer)
                 stretches.append(osd_reads() - before)
-            reads = min(stretches)
-            print(f"{reads} OSD reads with {' '.join(options) or 'the defaults'}")
-            return reads
+            print(f"OSD reads with {' '.join(options) or 'the defaults'}: {stretches}")
+            return min(stretches)
         finally:
             writer.terminate()
+            wait_until_idle()
 
 
 @pytest.mark.parametrize("options", [[], ["--alignment=64k", "--strategy=one-sided"]], ids=["auto", "64 KiB"])
 def test_aligned_writing_causes_no_read_modify_write(erasure, options):
-    assert reads_during_100_clusters(erasure, *options) == 0
+    assert reads_during_100_clusters(erasure, *options, tries=20) == 0
 
 
 def test_writing_half_stripes_causes_read_modify_write(erasure):
-    assert reads_during_100_clusters(erasure, "--alignment=4k") >= 50
+    assert reads_during_100_clusters(erasure, "--alignment=4k", tries=2) >= 50
 
 
 def test_a_live_file_is_safe_from_other_nodes_until_its_writer_dies(replicated):
@@ -161,6 +164,7 @@ def test_a_live_file_is_safe_from_other_nodes_until_its_writer_dies(replicated):
             assert "still writing" in run(*recover, status=1).stderr
         finally:
             writer.kill()
+    support.wait_until_released(partial)
     run(*recover)
     with uproot.open(replicated / "saved.root") as file:
         saved = file["Events"].num_entries

@@ -12,7 +12,7 @@ from analysis.store import Store
 from tests.harness.made_up import write
 from tests.harness.sweeps import CHECKOUT, rows
 
-from .login_node import run
+from .login_node import run, wait_until_idle
 
 SNAKEMAKE = ["snakemake", "--profile", "slurm", "--slurm-init-seconds-before-status-checks", "3"]
 SECONDS = 400
@@ -101,6 +101,7 @@ def test_a_cancelled_job_is_resumed(clone, replicated):
     assert first.returncode != 0
     assert "CANCELLED" in said
     assert "the same command runs what is missing" in said
+    wait_until_idle()
 
     # As if Snakemake had been killed with a job in the queue.
     held = run("sbatch", "--parsable", "--hold", f"--comment={comment}", "--wrap=true").stdout.strip()

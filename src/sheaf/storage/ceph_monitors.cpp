@@ -44,8 +44,8 @@ std::uint64_t Ask(const std::string& clusterId, const std::string& pool) {
   };
   quieten();
   if (!Succeeds("rados_conf_read_file", cluster, kDefault)) return 0;
+  quieten();  // Again, over what the site configures. CEPH_ARGS has the last word.
   if (!Succeeds("rados_conf_parse_env", cluster, kDefault)) return 0;
-  quieten();  // Again, over what the site configures.
 
   std::array<char, 64> id{};
   if (!Succeeds("rados_connect", cluster) || !Succeeds("rados_cluster_fsid", cluster, id.data(), id.size())) return 0;
