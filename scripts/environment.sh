@@ -94,6 +94,8 @@ enter_environment() {
     *) die "SHEAF_ENV is '$SHEAF_ENV'; it must be 'managed' (the default) or 'active'" ;;
   esac
   export SHEAF_BUILD
+  # Without it Python sets LC_CTYPE for its children, and ccache takes the nightly's build for another one.
+  export LANG=${LANG:-C.UTF-8}
   # Containers and CI machines often have no other user.
   if ((EUID == 0)); then export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1; fi
 }
