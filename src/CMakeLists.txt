@@ -29,4 +29,7 @@ set_target_properties(sheaf-command PROPERTIES
 set_target_properties(sheaf sheaf-command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS sheaf sheaf-command)
+
+target_link_libraries(sheaf-command PRIVATE ROOT::Imt ${CMAKE_DL_LIBS})
+add_subdirectory(workloads/toolkit)
 add_subdirectory(sheaf/objstore/daos)

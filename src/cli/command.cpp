@@ -21,6 +21,8 @@ constexpr std::array kCommands{
     Command{"recover", "Make a valid file of the complete clusters of an unfinished one", DeclareRecover},
     Command{"probe", "Try what a folder's file system offers", DeclareProbe},
     Command{"generate", "Make a stand-in for the B2HHH or NanoAOD open data", DeclareGenerate},
+    Command{"skim", "Keep the columns, events and objects of NanoAOD that a ttbar analysis needs", DeclareSkim},
+    Command{"simulate", "Simulate top pairs with Pythia 8 and a toy detector, standing in for CMSSW", DeclareSimulate},
 };
 
 constexpr const char* kFooter = R"(Under mpirun or srun, a command is shared between the ranks.

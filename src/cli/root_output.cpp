@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <format>
+#include <utility>
 
 namespace sheaf::cli {
 namespace {
@@ -29,11 +30,13 @@ void RequireKnownToRoot(const WriteOptions& options, const std::set<std::string>
 }
 
 RootOutput::RootOutput(const std::string& path, const WriteOptions& options)
-    : file_(RequirePath(path), {.directIo = options.directIo, .striping = options.striping, .warn = options.onWarning}),
+    : path_(RequirePath(path)),
+      file_(std::make_unique<OutputFile>(
+          path, OutputSettings{.directIo = options.directIo, .striping = options.striping, .warn = options.onWarning})),
       compression_(options.compression) {}
 
 RootOutput::~RootOutput() {
-  if (!isPublished_) file_.GiveUp(false);
+  if (!isPublished_) file_->GiveUp(false);
 }
 
 std::unique_ptr<TFile> RootOutput::OpenTFile() {
@@ -45,7 +48,7 @@ std::unique_ptr<TFile> RootOutput::OpenTFile() {
     empty.Write();
     Bytes bytes(empty.GetEND(), '\0');
     empty.CopyTo(bytes.data(), static_cast<Long64_t>(bytes.size()));
-    file_.WriteAt(0, bytes);
+    file_->WriteAt(0, bytes);
   }
   auto file = std::make_unique<TFile>(path.c_str(), IsDevice() ? "RECREATE" : "UPDATE");
   if (file->IsZombie()) throw Error(std::format("ROOT cannot open '{}' for writing", path));
@@ -53,13 +56,17 @@ std::unique_ptr<TFile> RootOutput::OpenTFile() {
   return file;
 }
 
+void RootOutput::Adopt(const std::string& finished) {
+  std::exchange(file_, std::make_unique<OutputFile>(finished, path_))->GiveUp(false);
+}
+
 std::uint64_t RootOutput::Publish() {
   std::uint64_t size = 0;
   if (!IsDevice()) {
-    file_.GetDescriptor().Sync();
-    size = file_.GetDescriptor().Stat().st_size;
+    file_->GetDescriptor().Sync();
+    size = file_->GetDescriptor().Stat().st_size;
   }
-  file_.Publish();
+  file_->Publish();
   isPublished_ = true;
   return size;
 }

@@ -26,16 +26,19 @@ class RootOutput {
   ~RootOutput();
 
   /// For a writer that opens the file by name and does not replace it.
-  std::string WorkingPath() const { return file_.GetAddress().path; }
+  std::string WorkingPath() const { return file_->GetAddress().path; }
   std::unique_ptr<TFile> OpenTFile();
-  const Layout& GetLayout() const { return file_.GetLayout(); }
-  bool IsDevice() const { return file_.IsDevice(); }
+  /// For a program that insists on creating its file: that one, on the same file system, takes the place of this.
+  void Adopt(const std::string& finished);
+  const Layout& GetLayout() const { return file_->GetLayout(); }
+  bool IsDevice() const { return file_->IsDevice(); }
 
   /// Once ROOT has closed the file. Returns its size, which is 0 for a device.
   std::uint64_t Publish();
 
  private:
-  OutputFile file_;
+  std::string path_;
+  std::unique_ptr<OutputFile> file_;
   std::uint32_t compression_;
   bool isPublished_ = false;
 };

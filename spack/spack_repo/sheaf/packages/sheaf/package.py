@@ -17,7 +17,7 @@ class Sheaf(CMakePackage):
     variant("examples", default=False, description="Build the examples")
     variant("rados", default=False, description="Find the site's librados, which tells a Ceph pool's stripe width")
     variant("daos", default=False, description="Build the module for daos:// URLs")
-    variant("pythia8", default=False, description="Add Pythia 8; sheaf does not use it yet")
+    variant("pythia8", default=False, description="Let sheaf simulate generate events, with Pythia 8")
 
     depends_on("c", type="build")
     depends_on("cxx", type="build")
@@ -42,5 +42,6 @@ class Sheaf(CMakePackage):
             self.define("SHEAF_BUILD_TESTS", self.run_tests),
             self.define("SHEAF_LINK_FUZZER", False),
             self.define_from_variant("SHEAF_BUILD_EXAMPLES", "examples"),
+            self.define_from_variant("SHEAF_WITH_PYTHIA8", "pythia8"),
             self.define_from_variant("SHEAF_WITH_DAOS", "daos"),
         ]

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "workloads/simulated_event.hpp"
+#include "workloads/write_job.hpp"
+
+namespace sheaf::workloads {
+
+struct SimulateJob {
+  Step first = Step::kGenerate;
+  Step last = Step::kReduce;
+  std::string input;  ///< What the step before `first` wrote.
+  /// How many events to generate, or to take from the start of the input. If not set, all of the input.
+  std::optional<std::uint64_t> events;
+  /// Each rank processes all these events, under numbers of its own, instead of a share.
+  bool isForEachRank = false;
+  std::uint64_t seed = 0;
+  std::string output;
+  WriteOptions options;
+
+  /// "digitise,reconstruct".
+  std::string Steps() const;
+};
+
+struct SimulateResult {
+  WriteResult written;  ///< With the phase "startup", which is not a part of its seconds.
+  std::uint64_t events = 0;
+};
+
+/// Runs the steps, and writes the dataset Events, the dataset Runs with an entry for each writer, and the histogram
+/// "multiplicity".
+SimulateResult Simulate(const Team& team, const SimulateJob& job);
+
+}  // namespace sheaf::workloads

@@ -1,0 +1,20 @@
+#include "workloads/toolkit.hpp"
+
+#include <dlfcn.h>
+
+#include <format>
+
+#include "sheaf/base/error.hpp"
+#include "workloads/installation.hpp"
+
+namespace sheaf::workloads {
+
+const Toolkit& Toolkit::Load() {
+  const auto path = LibraryPath().replace_filename("libsheaf-toolkit.so");
+  void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
+  void* entry = module == nullptr ? nullptr : dlsym(module, "SheafToolkit");
+  if (entry == nullptr) throw Error(std::format("cannot load the simulation's module: {}", dlerror()));
+  return *reinterpret_cast<decltype(&SheafToolkit)>(entry)();
+}
+
+}  // namespace sheaf::workloads
