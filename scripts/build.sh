@@ -22,5 +22,5 @@ update_build() {
   configure_build
   cmake --build "$SHEAF_BUILD" --parallel "${SHEAF_JOBS:-$((cores < 16 ? cores : 16))}" |
     sed -u '/^ninja: no work to do/d; /Re-checking globbed directories/d; /Built target /d' || die "the build failed"
-  export PATH=$SHEAF_BUILD/bin:$PATH
+  export PATH=$SHEAF_BUILD/bin:$PATH PYTHONPATH=$SHEAF_SOURCE/python${PYTHONPATH:+:$PYTHONPATH}
 }

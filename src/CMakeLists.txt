@@ -5,8 +5,11 @@ add_library(sheaf::sheaf ALIAS sheaf)
 target_include_directories(sheaf PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>")
 target_link_libraries(sheaf
   PUBLIC MPI::MPI_CXX ROOT::ROOTNTuple
-  PRIVATE ROOT::RIO ROOT::Tree Threads::Threads nlohmann_json::nlohmann_json plain::xxhash plain::zstd ${CMAKE_DL_LIBS})
+  PRIVATE ROOT::RIO ROOT::Tree CURL::libcurl $<LINK_ONLY:XRootD::XrdCl> Threads::Threads
+          nlohmann_json::nlohmann_json plain::xxhash plain::zstd ${CMAKE_DL_LIBS})
 set_source_files_properties(sheaf/version.cpp PROPERTIES COMPILE_DEFINITIONS SHEAF_VERSION="${PROJECT_VERSION}")
+# XRootD's compile settings would rename the C library's file calls in every source.
+set_source_files_properties(sheaf/remote/xrootd_file.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${XRootD_INCLUDE_DIR}")
 # Calls inside the library, such as those behind each Fill, need not go through the dynamic linker.
 target_compile_options(sheaf PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 # These inline ROOT's TBufferFile, which stores integers unaligned by design.

@@ -3,42 +3,15 @@
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import tempfile
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from .commands import Record, sheaf
-
-Medians = dict[str, Record]
-
-
-def interleave(cases: Mapping[str, Callable[[], Record]], repeats: int) -> Medians:
-    """Run each case once per round, and return the median of each of its numbers."""
-    runs: dict[str, list[Record]] = defaultdict(list)
-    for _ in range(repeats):
-        for name, case in cases.items():
-            record = case()
-            runs[name].append(record | record.get("phases", {}))
-    return {
-        name: {key: statistics.median(run[key] for run in records) for key in records[0] if is_number(records[0][key])}
-        | {"spread": max(run["seconds"] for run in records) / min(run["seconds"] for run in records) - 1}
-        for name, records in runs.items()
-    }
-
-
-def is_number(value: object) -> bool:
-    """Whether a record's value has a median."""
-    return isinstance(value, int | float)
-
-
-def timing(result: Record) -> str:
-    """The median time, how far the slowest run is from the fastest, and the peak memory."""
-    memory = f", {result['peak_rss_bytes'] / 1e6:.0f} MB" if "peak_rss_bytes" in result else ""
-    return f"{result['seconds']:.2f} s (spread {result['spread']:.0%}){memory}"
+from .reading import cache, store
+from .runs import evict, interleave, timing
 
 
 def write(_folder: Path, arguments: argparse.Namespace) -> None:
@@ -52,15 +25,6 @@ def write(_folder: Path, arguments: argparse.Namespace) -> None:
         result = interleave(cases, arguments.repeats)
         ratio = result["root"]["seconds"] / result["sheaf"]["seconds"]
         print(f"write {compression}: sheaf {timing(result['sheaf'])}; ROOT {timing(result['root'])}; rate {ratio:.2f}")
-
-
-def evict(path: Path) -> None:
-    """Drop a synced file from the page cache, and confirm it."""
-    with path.open("rb") as file:
-        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-    resident = subprocess.check_output(["fincore", "--bytes", "--noheadings", "--output", "RES", path], text=True)
-    if int(resident) > path.stat().st_size / 100:
-        raise RuntimeError(f"{path} stays in memory; choose a folder on a disk")
 
 
 def fio_read(path: Path) -> Record:
@@ -117,7 +81,7 @@ def commit(_folder: Path, arguments: argparse.Namespace) -> None:
         print(f"commit: {result['clusters']:.0f} clusters in {result['commit']:.3f} s, {each:.1f} us each")
 
 
-BENCHMARKS = {"write": write, "scan": scan, "commit": commit}
+BENCHMARKS = {"write": write, "scan": scan, "commit": commit, "cache": cache, "store": store}
 
 
 def main() -> None:
@@ -128,6 +92,9 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--dir", type=Path, default=Path(), help="a folder on the disk to measure; scan needs 21 GB")
     parser.add_argument("--gigabytes", type=float, nargs="+", default=[1, 10], help="scan's sizes; default: 1 10")
+    parser.add_argument("--store", help="store's URL, such as rados://pool/bench; default: a folder")
+    parser.add_argument("--events", type=int, default=2_000_000, help="of B2HHH, for cache and store")
+    parser.add_argument("--cluster-sizes", nargs="+", default=["1MiB", "16MiB"], help="of cache; default: 1MiB 16MiB")
     arguments = parser.parse_args()
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}; medians of {arguments.repeats} interleaved runs")
     with tempfile.TemporaryDirectory(prefix="sheaf-bench-", dir=arguments.dir) as folder:

@@ -5,9 +5,9 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
-#include <format>
 
 #include "cli/result_record.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/version.hpp"
 
 namespace sheaf::cli {
@@ -19,7 +19,10 @@ constexpr std::array kCommands{
     Command{"read", "Read a dataset, and print a digest of its values", DeclareRead},
     Command{"verify", "Check a file's keys, extents and checksums", DeclareVerify},
     Command{"recover", "Make a valid file of the complete clusters of an unfinished one", DeclareRecover},
-    Command{"probe", "Try what a folder's file system offers", DeclareProbe},
+    Command{"probe", "Try what a folder's file system or a store offers", DeclareProbe},
+    Command{"store", "List or remove the datasets in an object store", DeclareStore},
+    Command{"cache", "List, prune or clear a cache", DeclareCache},
+    Command{"env", "Print the variables that put a cache under an existing RNTuple program", DeclareEnv},
     Command{"generate", "Make a stand-in for the B2HHH or NanoAOD open data", DeclareGenerate},
     Command{"skim", "Keep the columns, events and objects of NanoAOD that a ttbar analysis needs", DeclareSkim},
     Command{"simulate", "Simulate top pairs with Pythia 8 and a toy detector, standing in for CMSSW", DeclareSimulate},
@@ -43,14 +46,18 @@ std::string DefaultOf(const WriteOptions::Setting& setting) {
 
 void PrintVersions(Job& job, const std::string& json) {
   const auto versions = GetVersions();
-  job.Print(std::format("sheaf {} (ROOT {}, {}, zstd {})", versions.at("sheaf"), versions.at("root"),
-                        versions.at("mpi"), versions.at("zstd")));
+  job.Print(Format("sheaf {} (ROOT {}, {}, zstd {})", versions.at("sheaf"), versions.at("root"), versions.at("mpi"),
+                   versions.at("zstd")));
   ResultRecord(job, "version", json, {}).Write({});
 }
 
 }  // namespace
 
 void Arguments::Examples(const std::string& text) { app_->footer("Examples:\n" + text); }
+
+void Arguments::Verb(std::string& value, const std::vector<std::string>& allowed, const std::string& help) {
+  app_->add_option("ACTION", value, help)->required()->check(CLI::IsMember(allowed))->type_name("");
+}
 
 void Arguments::Input(const std::string& name, std::string& value, const std::string& help) {
   app_->add_option(name, value, help)->required()->type_name("");
@@ -104,26 +111,34 @@ void Arguments::Add(Parallel& parallel) {
 
 void Arguments::Add(Writing& writing) {
   constexpr const char* kGroup = "Write options (sizes like 4096, 4k, 1MiB)";
-  Required("-o,--output", "OUT", writing.output, "The file to write, or /dev/null");
+  Required("-o,--output", "OUT", writing.output, "A file, /dev/null, or a daos://, rados://, s3:// or dir:// URL");
   app_->add_option("--settings", writing.settingsFile, "Take write options from a JSON file; those given here win")
       ->type_name("FILE")
       ->group(kGroup);
-  for (const WriteOptions::Setting& setting : WriteOptions().List()) {
+  AddSettings(WriteOptions().List(), kGroup, writing.given);
+}
+
+void Arguments::Add(Reading& reading) { AddSettings(ReadOptions().List(), "Read options", reading.given); }
+
+void Arguments::AddSettings(const std::vector<WriteOptions::Setting>& settings, const char* group,
+                            std::map<std::string, std::string>& given) {
+  for (const WriteOptions::Setting& setting : settings) {
     std::string flag = setting.key;
     std::ranges::replace(flag, '_', '-');
-    const auto keep = [&writing, key = setting.key](const std::string& text) { writing.given[key] = text; };
+    if (app_->get_option_no_throw("--" + flag) != nullptr) continue;
+    const auto keep = [&given, key = setting.key](const std::string& text) { given[key] = text; };
     if (setting.valueName.empty()) {
       const auto onFlag = [keep](std::int64_t count) { keep(count > 0 ? "true" : "false"); };
       const bool isOn = std::get<bool>(setting.value);
-      app_->add_flag_function(std::format("--{0},!--no-{0}", flag), onFlag, setting.help + (isOn ? " (default)" : ""))
+      app_->add_flag_function(Format("--{0},!--no-{0}", flag), onFlag, setting.help + (isOn ? " (default)" : ""))
           ->take_last()
-          ->group(kGroup);
+          ->group(group);
     } else {
       app_->add_option_function<std::string>("--" + flag, keep, setting.help)
           ->type_name(setting.valueName)
           ->default_str(DefaultOf(setting))
           ->take_last()
-          ->group(kGroup);
+          ->group(group);
     }
   }
 }
@@ -137,6 +152,14 @@ WriteOptions Arguments::Writing::Resolve(Job& job) const {
   });
   options.onWarning = [&job](const std::string& text) { job.Warn(text); };
   job.StartMpi(options.strategy == "one-sided");
+  return options;
+}
+
+ReadOptions Arguments::Reading::Resolve(Job& job) const {
+  ReadOptions options;
+  for (const auto& [key, text] : given) options.Set(key, text);
+  options.Check();
+  options.onWarning = [&job](const std::string& text) { job.Warn(text); };
   return options;
 }
 
@@ -167,16 +190,15 @@ void RunCommandLine(int argc, char** argv, Job& job) {
     return;
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
-    if (chosen.empty()) throw UsageError(std::format("{}; the commands are {}", error.what(), ListNames(names)));
-    throw UsageError(std::format("{}; see 'sheaf {} --help'", error.what(), chosen.front()->get_name()));
+    if (chosen.empty()) throw UsageError(Format("{}; the commands are {}", error.what(), ListNames(names)));
+    throw UsageError(Format("{}; see 'sheaf {} --help'", error.what(), chosen.front()->get_name()));
   }
   if (showsVersion) {
     PrintVersions(job, versionJson);
     return;
   }
   const auto chosen = std::ranges::find_if(actions, [](const auto& action) { return action.first->parsed(); });
-  if (chosen == actions.end())
-    throw UsageError(std::format("name a command: {}; see 'sheaf --help'", ListNames(names)));
+  if (chosen == actions.end()) throw UsageError(Format("name a command: {}; see 'sheaf --help'", ListNames(names)));
   chosen->second(job);
 }
 

@@ -8,6 +8,7 @@
 
 #include "cli/job.hpp"
 #include "sheaf/options.hpp"
+#include "sheaf/read_options.hpp"
 
 namespace CLI {
 class App;
@@ -22,6 +23,8 @@ class Arguments {
   explicit Arguments(CLI::App& app) : app_(&app) {}
 
   void Examples(const std::string& text);
+  /// A first word that says what to do.
+  void Verb(std::string& value, const std::vector<std::string>& allowed, const std::string& help);
   void Input(const std::string& name, std::string& value, const std::string& help);
   void Inputs(const std::string& name, std::vector<std::string>& values, const std::string& help);
   void Required(const std::string& flags, const std::string& valueName, std::string& value, const std::string& help);
@@ -55,7 +58,18 @@ class Arguments {
   };
   void Add(Writing& writing);
 
+  /// The options of every command that reads. If it also writes, add those first: --queue then serves the output.
+  struct Reading {
+    std::map<std::string, std::string> given;
+
+    ReadOptions Resolve(Job& job) const;
+  };
+  void Add(Reading& reading);
+
  private:
+  void AddSettings(const std::vector<WriteOptions::Setting>& settings, const char* group,
+                   std::map<std::string, std::string>& given);
+
   CLI::App* app_;
 };
 
@@ -78,6 +92,9 @@ Action DeclareGenerate(Arguments arguments);
 Action DeclareSkim(Arguments arguments);
 Action DeclareSimulate(Arguments arguments);
 Action DeclareAnalyze(Arguments arguments);
+Action DeclareStore(Arguments arguments);
+Action DeclareCache(Arguments arguments);
+Action DeclareEnv(Arguments arguments);
 
 /// Parses the command line and runs what it asks for. Throws UsageError if it is wrong.
 void RunCommandLine(int argc, char** argv, Job& job);

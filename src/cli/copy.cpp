@@ -12,13 +12,15 @@ namespace {
 struct CopyArguments {
   workloads::InputRequest inputs;
   Arguments::Writing writing;
+  Arguments::Reading reading;
   Arguments::Parallel parallel;
   Arguments::Common common;
 };
 
 void Run(const CopyArguments& given, Job& job) {
-  const workloads::CopyJob copy{
+  workloads::CopyJob copy{
       .inputs = given.inputs, .output = given.writing.output, .options = given.writing.Resolve(job)};
+  copy.inputs.options = given.reading.Resolve(job);
   std::vector<std::string> dataFiles = copy.inputs.paths;
   dataFiles.push_back(copy.output);
   const ResultRecord record(job, "copy", given.common.json, dataFiles);
@@ -31,12 +33,13 @@ void Run(const CopyArguments& given, Job& job) {
 
 Action DeclareCopy(Arguments arguments) {
   const auto given = std::make_shared<CopyArguments>();
-  arguments.Inputs("IN", given->inputs.paths, "ROOT files; their entries are copied in this order");
+  arguments.Inputs("IN", given->inputs.paths, "ROOT files or URLs; their entries are copied in this order");
   arguments.Add(given->writing);
   arguments.List("--dataset", "NAME,...", given->inputs.datasets,
                  "Copy these RNTuples or TTrees, and no other objects");
   arguments.List("--columns", "NAME,...", given->inputs.columns,
                  "Copy these top-level fields or branches; * and ? match");
+  arguments.Add(given->reading);
   arguments.Add(given->parallel);
   arguments.Add(given->common);
   arguments.Examples(

@@ -4,11 +4,11 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
-#include <format>
 #include <iostream>
 #include <optional>
 
 #include "cli/launcher.hpp"
+#include "sheaf/base/format.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -42,9 +42,9 @@ void Job::StartMpi(bool isNeededAlone) {
   group_ = Group(MPI_COMM_WORLD);
   if (tasks && *tasks > group_.Size()) {
     throw Error(
-        std::format("the launcher started {} tasks, but MPI sees {}; use a launcher that fits this MPI, such "
-                    "as srun --mpi=pmix, and let its environment through",
-                    *tasks, group_.Size()));
+        Format("the launcher started {} tasks, but MPI sees {}; use a launcher that fits this MPI, such "
+               "as srun --mpi=pmix, and let its environment through",
+               *tasks, group_.Size()));
   }
 }
 
@@ -54,7 +54,7 @@ workloads::Team Job::MakeTeam(int threads, bool showsProgress) {
   if (showsProgress) team.onProgress = [this](std::uint64_t done, std::uint64_t total) { bar_.Show(done, total); };
   team.interruption = []() -> std::optional<std::string> {
     if (receivedSignal == 0) return std::nullopt;
-    return std::format("stopped by {}", receivedSignal == SIGTERM ? "SIGTERM" : "SIGINT");
+    return Format("stopped by {}", receivedSignal == SIGTERM ? "SIGTERM" : "SIGINT");
   };
   return team;
 }

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <format>
 #include <fstream>
 #include <string>
 
 #include "sheaf/base/error.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
 
 namespace sheaf::cli {
@@ -28,7 +28,7 @@ std::optional<std::int64_t> NumberIn(const char* variable) {
 
 /// What follows `key` on its line of /proc/PID/`file`, or nothing if that cannot be read.
 std::string ProcessField(std::int64_t pid, const char* file, const std::string& key = "") {
-  std::ifstream lines(std::format("/proc/{}/{}", pid, file));
+  std::ifstream lines(Format("/proc/{}/{}", pid, file));
   for (std::string line; std::getline(lines, line);) {
     if (line.starts_with(key)) return line.substr(key.size());
   }
@@ -67,9 +67,9 @@ void RequireLauncherVariables() {
   if (IsLaunched() || LauncherTasks() || NumberIn("SLURM_JOB_ID") || NumberIn("PMI_ID")) return;
   if (const auto launcher = ParentLauncher()) {
     throw Error(
-        std::format("{} started this process, but its variables are gone, so each task would work alone; let "
-                    "the environment through (no --cleanenv or env -i)",
-                    *launcher));
+        Format("{} started this process, but its variables are gone, so each task would work alone; let "
+               "the environment through (no --cleanenv or env -i)",
+               *launcher));
   }
 }
 

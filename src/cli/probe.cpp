@@ -1,10 +1,11 @@
 #include "sheaf/probe.hpp"
 
-#include <format>
 #include <memory>
 
 #include "cli/command.hpp"
 #include "cli/result_record.hpp"
+#include "sheaf/base/format.hpp"
+#include "sheaf/base/url.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -17,8 +18,8 @@ struct ProbeArguments {
 std::string DescribeStripes(const Striping& striping) {
   if (!striping.count) return "none";
   if (striping.count == 0) return "on the metadata server";
-  std::string text = std::format("{} of {}", striping.count == -1 ? "all" : std::to_string(*striping.count),
-                                 FormatSize(striping.size.value_or(0)));
+  std::string text = Format("{} of {}", striping.count == -1 ? "all" : std::to_string(*striping.count),
+                            FormatSize(striping.size.value_or(0)));
   if (striping.objectSize) text += ", objects of " + FormatSize(*striping.objectSize);
   return striping.pool.empty() ? text : text + ", pool " + striping.pool;
 }
@@ -28,16 +29,24 @@ void Run(const ProbeArguments& given, Job& job) {
   const Group& group = job.GetGroup();
   const Probe probe = group.UsesMpi() ? ProbeFolder(group.Comm(), given.folder) : ProbeFolder(given.folder);
 
-  const auto line = [&](const char* name, const std::string& value) {
-    job.Print(std::format("{:<15}{}", name, value));
-  };
+  const auto line = [&](const char* name, const std::string& value) { job.Print(Format("{:<15}{}", name, value)); };
   const auto yesOrNo = [](bool value) { return value ? "yes" : "no"; };
-  line("file system", std::format("{} at {} ({})", probe.layout.fileSystem, probe.mountPoint, probe.mountOptions));
+  if (!SchemeOf(given.folder).empty()) {
+    line("store", probe.layout.fileSystem);
+    if (group.Size() > 1) line("shared", yesOrNo(probe.isShared));
+    record.Write({{"path", given.folder},
+                  {"file_system", probe.layout.fileSystem},
+                  {"writable", true},
+                  {"layout", ToJson(probe.layout)},
+                  {"shared", probe.isShared}});
+    return;
+  }
+  line("file system", Format("{} at {} ({})", probe.layout.fileSystem, probe.mountPoint, probe.mountOptions));
   line("free", FormatVolume(static_cast<double>(probe.freeBytes)));
   line("block size", FormatSize(probe.layout.blockSize));
   if (probe.layout.components.empty()) line("stripes", DescribeStripes(probe.layout.striping));
   for (const LayoutComponent& component : probe.layout.components) {
-    line("stripes", std::format("from {}: {}", FormatSize(component.begin), DescribeStripes(component.striping)));
+    line("stripes", Format("from {}: {}", FormatSize(component.begin), DescribeStripes(component.striping)));
   }
   line("alignment", FormatSize(probe.alignment));
   line("Direct I/O",
@@ -45,8 +54,8 @@ void Run(const ProbeArguments& given, Job& job) {
   line("preallocation", yesOrNo(probe.canPreallocate));
   line("locks", yesOrNo(probe.hasLocks));
   if (group.Size() > 1) {
-    line("shared", std::format("{} ({} ranks on {})", yesOrNo(probe.isShared), group.Size(),
-                               Count(group.Nodes(), "node", "nodes")));
+    line("shared",
+         Format("{} ({} ranks on {})", yesOrNo(probe.isShared), group.Size(), Count(group.Nodes(), "node", "nodes")));
   }
   record.Write({{"path", given.folder},
                 {"file_system", probe.layout.fileSystem},
@@ -68,7 +77,7 @@ void Run(const ProbeArguments& given, Job& job) {
 
 Action DeclareProbe(Arguments arguments) {
   const auto given = std::make_shared<ProbeArguments>();
-  arguments.Input("DIR", given->folder, "The folder; a small file is created in it and removed");
+  arguments.Input("DIR", given->folder, "A folder or a store's URL; a small file is created in it and removed");
   arguments.Add(given->common);
   arguments.Examples(
       "  sheaf probe $SCRATCH\n"

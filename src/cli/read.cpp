@@ -1,10 +1,10 @@
 #include "workloads/read.hpp"
 
-#include <format>
 #include <memory>
 
 #include "cli/command.hpp"
 #include "cli/result_record.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/version.hpp"
 
 namespace sheaf::cli {
@@ -13,6 +13,7 @@ namespace {
 struct ReadArguments {
   workloads::InputRequest inputs;
   std::string dataset;
+  Arguments::Reading reading;
   Arguments::Parallel parallel;
   Arguments::Common common;
 };
@@ -20,36 +21,46 @@ struct ReadArguments {
 void Run(const ReadArguments& given, Job& job) {
   workloads::InputRequest request = given.inputs;
   if (!given.dataset.empty()) request.datasets = {given.dataset};
+  request.options = given.reading.Resolve(job);
   const ResultRecord record(job, "read", given.common.json, request.paths);
   Initialize();
   const workloads::Team team = job.MakeTeam(given.parallel.threads, given.parallel.showsProgress);
   const workloads::ReadJobResult result = workloads::Read(team, request);
 
-  const std::string digest = std::format("{:016x}", result.total.digest);
-  job.Print(std::format("{}: {} of {}, {} in {:.2f} s, digest {}", result.dataset,
-                        Count(result.total.entries, "entry", "entries"), Count(result.columns, "column", "columns"),
-                        FormatVolume(static_cast<double>(result.total.sourceBytes)), result.seconds, digest));
-  record.Write({{"entries", result.total.entries},
+  const std::string digest = Format("{:016x}", result.total.digest);
+  const ReadResult& total = result.total;
+  const std::string cached = Format(" and {} from the cache", FormatVolume(static_cast<double>(total.cacheBytes)));
+  job.Print(Format("{}: {} of {}, {}{} in {:.2f} s, digest {}", result.dataset,
+                   Count(total.entries, "entry", "entries"), Count(result.columns, "column", "columns"),
+                   FormatVolume(static_cast<double>(total.sourceBytes)), request.options.cache.empty() ? "" : cached,
+                   result.seconds, digest));
+  Json settings{{"dataset", result.dataset}, {"columns", request.columns}};
+  settings.update(ToJson(request.options.List()));
+  record.Write({{"entries", total.entries},
                 {"seconds", result.seconds},
                 {"digest", digest},
-                {"source_bytes", result.total.sourceBytes},
-                {"cache_bytes", 0},
+                {"source_bytes", total.sourceBytes},
+                {"cache_bytes", total.cacheBytes},
+                {"origin_requests", result.traffic.originRequests},
+                {"origin_bytes", result.traffic.originBytes},
                 {"threads", team.threads},
-                {"settings", {{"dataset", result.dataset}, {"columns", request.columns}}}});
+                {"settings", settings}});
 }
 
 }  // namespace
 
 Action DeclareRead(Arguments arguments) {
   const auto given = std::make_shared<ReadArguments>();
-  arguments.Inputs("IN", given->inputs.paths, "ROOT files");
+  arguments.Inputs("IN", given->inputs.paths, "ROOT files, or URLs of servers and stores");
   arguments.Optional("--dataset", "NAME", given->dataset, "The RNTuple or TTree (default: the only one)");
   arguments.List("--columns", "NAME,...", given->inputs.columns,
                  "Top-level fields or branches; * and ? match (default: all)");
+  arguments.Add(given->reading);
   arguments.Add(given->parallel);
   arguments.Add(given->common);
   arguments.Examples(
       "  sheaf read out.root\n"
+      "  sheaf read root://server//data/events.root --cache $SCRATCH/cache --cache-limit 100GB\n"
       "  mpirun -n 4 sheaf read part*.root --dataset Events --columns 'Muon_*' --json result.json");
   return [given](Job& job) { Run(*given, job); };
 }

@@ -1,10 +1,10 @@
 #include "sheaf/recover.hpp"
 
-#include <format>
 #include <memory>
 
 #include "cli/command.hpp"
 #include "cli/result_record.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/version.hpp"
 
 namespace sheaf::cli {
@@ -20,16 +20,16 @@ struct RecoverArguments {
 void Report(const Recovery& result, Job& job, Json& fields) {
   fields["datasets"] = fields["writers"] = Json::array();
   for (const auto& dataset : result.datasets) {
-    job.Print(std::format("  {}: {} in {}", dataset.name, Count(dataset.entries, "entry", "entries"),
-                          Count(dataset.clusters, "cluster", "clusters")));
+    job.Print(Format("  {}: {} in {}", dataset.name, Count(dataset.entries, "entry", "entries"),
+                     Count(dataset.clusters, "cluster", "clusters")));
     fields["datasets"].push_back(
         {{"name", dataset.name}, {"entries", dataset.entries}, {"clusters", dataset.clusters}});
     for (const auto& writer : result.writers) {
       if (writer.dataset != dataset.name) continue;
-      job.Print(std::format(
-          "    rank {} writer {}: {} in {}{}", writer.rank, writer.writer, Count(writer.entries, "entry", "entries"),
-          Count(writer.clusters, "cluster", "clusters"),
-          writer.missingClusters > 0 ? std::format(", {} missing before its last", writer.missingClusters) : ""));
+      job.Print(
+          Format("    rank {} writer {}: {} in {}{}", writer.rank, writer.writer,
+                 Count(writer.entries, "entry", "entries"), Count(writer.clusters, "cluster", "clusters"),
+                 writer.missingClusters > 0 ? Format(", {} missing before its last", writer.missingClusters) : ""));
       fields["writers"].push_back({{"dataset", writer.dataset},
                                    {"rank", writer.rank},
                                    {"writer", writer.writer},
@@ -51,8 +51,8 @@ void Run(const RecoverArguments& given, Job& job) {
     });
   });
   const Summary& summary = result.summary;
-  job.Print(std::format("{}: recovered {}; skipped {}", given.output, Count(summary.entries, "entry", "entries"),
-                        Count(result.damagedClusters, "damaged cluster", "damaged clusters")));
+  job.Print(Format("{}: recovered {}; skipped {}", given.output, Count(summary.entries, "entry", "entries"),
+                   Count(result.damagedClusters, "damaged cluster", "damaged clusters")));
   Json fields{{"entries", summary.entries},
               {"seconds", seconds},
               {"payload_bytes", summary.payloadBytes},

@@ -3,11 +3,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <ctime>
 #include <filesystem>
-#include <format>
 #include <fstream>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/storage/descriptor.hpp"
 #include "sheaf/version.hpp"
 
@@ -31,25 +33,25 @@ void CheckPlace(const fs::path& path, const std::vector<std::string>& dataFiles)
     const bool isSame = fs::weakly_canonical(fs::absolute(path), ignored) ==
                         fs::weakly_canonical(fs::absolute(other, ignored), ignored);
     if (isSame && !fs::is_character_file(path, ignored)) {
-      throw UsageError(std::format("--json would overwrite '{}'; name another file", other));
+      throw UsageError(Format("--json would overwrite '{}'; name another file", other));
     }
   }
   const fs::path needed = IsWrittenInPlace(path) ? path : FolderOf(path);
   if (const bool isFolder = fs::is_directory(path, ignored); isFolder || access(needed.c_str(), W_OK) != 0) {
     const int code = isFolder ? EISDIR : errno;
-    throw SystemError(std::format("cannot write the record '{}'", path.string()), code);
+    throw SystemError(Format("cannot write the record '{}'", path.string()), code);
   }
 }
 
 void Store(const fs::path& path, const std::string& text) {
-  const fs::path working = IsWrittenInPlace(path) ? path : fs::path(std::format("{}.{}.tmp", path.string(), getpid()));
+  const fs::path working = IsWrittenInPlace(path) ? path : fs::path(Format("{}.{}.tmp", path.string(), getpid()));
   std::ofstream file(working);
   file << text;
   file.close();
   if (file && (working == path || rename(working.c_str(), path.c_str()) == 0)) return;
   const int code = errno;
   if (working != path) unlink(working.c_str());
-  throw SystemError(std::format("the work is done, but cannot write the record '{}'", path.string()), code);
+  throw SystemError(Format("the work is done, but cannot write the record '{}'", path.string()), code);
 }
 
 std::uint64_t PeakRssBytes() {
@@ -63,18 +65,6 @@ Json OrNull(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
-Json ToJson(const WriteOptions& options) {
-  Json settings;
-  for (const WriteOptions::Setting& setting : options.List()) {
-    Json& slot = settings[setting.key];
-    const auto store = [&]<typename T>(const T& value) {
-      if constexpr (!std::is_same_v<T, std::monostate>) slot = value;
-    };
-    std::visit(store, setting.value);
-  }
-  return settings;
-}
-
 Json WithStriping(Json object, const Striping& striping) {
   object.update({{"stripe_count", OrNull(striping.count)},
                  {"stripe_size", OrNull(striping.size)},
@@ -85,6 +75,18 @@ Json WithStriping(Json object, const Striping& striping) {
 
 }  // namespace
 
+Json ToJson(const std::vector<WriteOptions::Setting>& options) {
+  Json settings;
+  for (const WriteOptions::Setting& setting : options) {
+    Json& slot = settings[setting.key];
+    const auto store = [&]<typename T>(const T& value) {
+      if constexpr (!std::is_same_v<T, std::monostate>) slot = value;
+    };
+    std::visit(store, setting.value);
+  }
+  return settings;
+}
+
 Json ToJson(const Layout& layout) {
   Json json = WithStriping({{"file_system", layout.fileSystem}, {"block_size", layout.blockSize}}, layout.striping);
   for (const LayoutComponent& component : layout.components) {
@@ -94,8 +96,15 @@ Json ToJson(const Layout& layout) {
   return json;
 }
 
+std::string FormatTime(double seconds) {
+  const auto time = static_cast<std::time_t>(seconds);
+  std::tm parts{};
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%F %T", localtime_r(&time, &parts))};
+}
+
 std::string Count(std::uint64_t count, const char* one, const char* many) {
-  return std::format("{} {}", count, count == 1 ? one : many);
+  return Format("{} {}", count, count == 1 ? one : many);
 }
 
 ResultRecord::ResultRecord(Job& job, std::string command, std::string path, const std::vector<std::string>& dataFiles)
@@ -124,12 +133,11 @@ void ResultRecord::Write(const Json& fields) const {
 void ResultRecord::Report(const workloads::WriteResult& result, int threads, const Json& moreSettings) const {
   const Summary& summary = result.summary;
   const auto payload = static_cast<double>(summary.payloadBytes);
-  job_->Print(std::format("{}{}: {}, {} in {:.2f} s ({}/s)", result.outputs.front(),
-                          result.outputs.size() > 1 ? std::format(" and {} more", result.outputs.size() - 1) : "",
-                          Count(summary.entries, "entry", "entries"),
-                          FormatVolume(static_cast<double>(summary.fileBytes)), result.seconds,
-                          FormatVolume(payload / result.seconds)));
-  Json settings = ToJson(result.options);
+  job_->Print(Format("{}{}: {}, {} in {:.2f} s ({}/s)", result.outputs.front(),
+                     result.outputs.size() > 1 ? Format(" and {} more", result.outputs.size() - 1) : "",
+                     Count(summary.entries, "entry", "entries"), FormatVolume(static_cast<double>(summary.fileBytes)),
+                     result.seconds, FormatVolume(payload / result.seconds)));
+  Json settings = ToJson(result.options.List());
   settings.update(moreSettings);
   Write({{"entries", summary.entries},
          {"seconds", result.seconds},

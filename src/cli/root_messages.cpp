@@ -9,10 +9,10 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <format>
 #include <iostream>
 #include <string_view>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/base/suspect.hpp"
 
 namespace sheaf::cli {
@@ -82,7 +82,7 @@ void QuietenRoot() {
   gErrorIgnoreLevel = kFatal;
   SetErrorHandler([](int level, bool aborts, const char* location, const char* message) {
     if (level < kFatal && !aborts) return;
-    std::cerr << std::format("sheaf: ROOT gave up in {}: {}; an input may be damaged\n", location, message);
+    std::cerr << Format("sheaf: ROOT gave up in {}: {}; an input may be damaged\n", location, message);
     std::_Exit(1);
   });
 }

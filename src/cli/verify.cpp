@@ -1,10 +1,11 @@
 #include "sheaf/verify.hpp"
 
-#include <format>
 #include <memory>
 
 #include "cli/command.hpp"
 #include "cli/result_record.hpp"
+#include "sheaf/base/format.hpp"
+#include "sheaf/base/url.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -23,16 +24,16 @@ void Run(const VerifyArguments& given, Job& job) {
 
   const auto padding = static_cast<double>(result.paddingBytes);
   const auto size = static_cast<double>(result.fileBytes);
-  job.Print(std::format("{}: valid, {} with {} of padding ({:.1f} %)", given.path, FormatVolume(size),
-                        FormatVolume(padding), 100 * padding / size));
+  job.Print(Format("{}: valid, {} with {} of padding ({:.1f} %)", Redact(given.path), FormatVolume(size),
+                   FormatVolume(padding), 100 * padding / size));
   Json datasets = Json::array();
   std::uint64_t entries = 0;
   std::uint64_t payloadBytes = 0;
   for (const auto& dataset : result.datasets) {
-    const std::string unchecked = std::format(", {} without a checksum", dataset.pagesWithoutChecksum);
-    job.Print(std::format("  {}: {}, {}, {}{}", dataset.name, Count(dataset.entries, "entry", "entries"),
-                          Count(dataset.clusters, "cluster", "clusters"), Count(dataset.pages, "page", "pages"),
-                          dataset.pagesWithoutChecksum > 0 ? unchecked : ""));
+    const std::string unchecked = Format(", {} without a checksum", dataset.pagesWithoutChecksum);
+    job.Print(Format("  {}: {}, {}, {}{}", dataset.name, Count(dataset.entries, "entry", "entries"),
+                     Count(dataset.clusters, "cluster", "clusters"), Count(dataset.pages, "page", "pages"),
+                     dataset.pagesWithoutChecksum > 0 ? unchecked : ""));
     datasets.push_back({{"name", dataset.name},
                         {"entries", dataset.entries},
                         {"clusters", dataset.clusters},
@@ -42,7 +43,7 @@ void Run(const VerifyArguments& given, Job& job) {
     payloadBytes += dataset.payloadBytes;
   }
   if (!result.otherObjects.empty())
-    job.Print(std::format("  other objects, which have no checksums: {}", ListNames(result.otherObjects)));
+    job.Print(Format("  other objects, which have no checksums: {}", ListNames(result.otherObjects)));
   record.Write({{"entries", entries},
                 {"seconds", seconds},
                 {"payload_bytes", payloadBytes},
@@ -57,7 +58,7 @@ void Run(const VerifyArguments& given, Job& job) {
 
 Action DeclareVerify(Arguments arguments) {
   const auto given = std::make_shared<VerifyArguments>();
-  arguments.Input("FILE", given->path, "A ROOT file, written by sheaf or not");
+  arguments.Input("FILE", given->path, "A ROOT file or URL, written by sheaf or not");
   arguments.Add(given->common);
   arguments.Examples("  sheaf verify out.root\n  mpirun -n 16 sheaf verify out.root");
   return [given](Job& job) { Run(*given, job); };

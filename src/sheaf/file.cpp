@@ -3,8 +3,8 @@
 #include <TClass.h>
 
 #include <ROOT/RNTupleModel.hxx>
-#include <format>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/input/source_backend.hpp"
 #include "sheaf/rootio/objects.hpp"
 #include "sheaf/source.hpp"
@@ -44,7 +44,7 @@ Session& File::Open() const {
 Dataset File::AddDataset(const std::string& name, std::unique_ptr<ROOT::RNTupleModel> model) {
   auto state = std::make_shared<DatasetState>();
   state->declaration = Open().Declare(name, [&] {
-    if (!model) throw UsageError(std::format("the model of '{}' is null", name));
+    if (!model) throw UsageError(Format("the model of '{}' is null", name));
     // An expired model can be cloned but never unfrozen, so nobody can extend it through a pointer that they kept.
     model->Freeze();
     if (!model->IsExpired()) model->Expire();
@@ -67,12 +67,11 @@ void File::AddObject(const std::string& name, const void* object, const std::typ
   CheckPath(name);
   const TClass* known = TClass::GetClass(type);
   if (known == nullptr || !known->HasDictionary()) {
-    throw UsageError(std::format("the class of object '{}' has no dictionary", name));
+    throw UsageError(Format("the class of object '{}' has no dictionary", name));
   }
   for (const char* container : {"TTree", "TDirectory", "ROOT::RNTuple"}) {
     if (known->InheritsFrom(container)) {
-      throw UsageError(
-          std::format("'{}' is a {}, whose data lies outside the object; it cannot be added", name, container));
+      throw UsageError(Format("'{}' is a {}, whose data lies outside the object; it cannot be added", name, container));
     }
   }
   StoredObject stored;

@@ -2,86 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
-#include <format>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/placement/registry.hpp"
+#include "sheaf/settings/table.hpp"
 #include "sheaf/storage/input_file.hpp"
 
 namespace sheaf {
 namespace {
 
-using Value = decltype(WriteOptions::Setting::value);
-
-/// One row of the table that serves the command line, settings files, result records and the comparison of ranks.
-struct Row {
-  std::string key;
-  std::string valueName;
-  std::string help;
-  std::function<void(std::string_view)> set;
-  std::function<Value()> get;
-  std::function<void()> check = [] {};
-};
-
-void CheckRange(std::uint64_t size, std::uint64_t least, std::uint64_t most) {
-  if (size < least || size > most) {
-    throw UsageError(std::format("{} is outside the allowed range, {} to {}", FormatSize(size), FormatSize(least),
-                                 FormatSize(most)));
-  }
-}
-
-Row Size(std::string key, std::string help, std::uint64_t& size, std::uint64_t least, std::uint64_t most) {
-  return {std::move(key),
-          "SIZE",
-          std::move(help),
-          [&size](std::string_view text) { size = ParseSize(text); },
-          [&size] { return Value(static_cast<std::int64_t>(size)); },
-          [&size, least, most] { CheckRange(size, least, most); }};
-}
-
-Row AutoSize(std::string key, std::string help, std::optional<std::uint64_t>& size, std::uint64_t least,
-             std::uint64_t most) {
-  return {std::move(key),
-          "SIZE",
-          std::move(help),
-          [&size](std::string_view text) {
-            size = Normalize(text) == "auto" ? std::nullopt : std::optional(ParseSize(text));
-          },
-          [&size] { return size ? Value(static_cast<std::int64_t>(*size)) : Value(); },
-          [&size, least, most] { CheckRange(size.value_or(least), least, most); }};
-}
-
-Row Switch(std::string key, std::string help, bool& isOn) {
-  const auto set = [&isOn](std::string_view text) {
-    const std::string word = Normalize(text);
-    isOn = word == "true" || word == "yes" || word == "on" || word == "1";
-    if (!isOn && word != "false" && word != "no" && word != "off" && word != "0") {
-      throw UsageError(std::format("'{}' is neither true nor false", text));
-    }
-  };
-  return {std::move(key), "", std::move(help), set, [&isOn] { return Value(isOn); }};
-}
-
-Row Choice(std::string key, const std::string& help, std::string& word, const std::vector<std::string>& words) {
-  return {std::move(key),
-          "NAME",
-          std::format("{}: {}", help, ListNames(words)),
-          [&word](std::string_view text) { word = Normalize(text); },
-          [&word] { return Value(word); },
-          [&word, words] {
-            if (std::ranges::count(words, word) == 0) {
-              throw UsageError(std::format("'{}' is not one of {}", word, ListNames(words)));
-            }
-          }};
-}
-
-Row Text(std::string key, std::string valueName, std::string help, std::string& text) {
-  return {std::move(key), std::move(valueName), std::move(help), [&text](std::string_view given) { text = given; },
-          [&text] { return text.empty() ? Value() : Value(text); }};
-}
+using namespace settings;
 
 Row Compression(std::uint32_t& number) {
   static const std::string kAllowed =
@@ -96,14 +30,14 @@ Row Compression(std::uint32_t& number) {
       const auto level = colon == std::string::npos ? known->second % 100 : ParseInteger(word.substr(colon + 1));
       if (level && *level >= 0 && *level <= 9) value = (known->second / 100 * 100) + *level;
     }
-    if (!value || *value < 0 || *value > 999) throw UsageError(std::format("'{}' is not known; {}", text, kAllowed));
+    if (!value || *value < 0 || *value > 999) throw UsageError(Format("'{}' is not known; {}", text, kAllowed));
     number = *value % 100 == 0 && *value <= 500 ? 0 : *value;  // Level 0 of any algorithm.
   };
   const auto check = [&number] {
     const std::uint32_t algorithm = number / 100;
     const bool isKnown = algorithm == 1 || algorithm == 2 || algorithm == 4 || algorithm == 5;
     if (number != 0 && (!isKnown || number % 100 < 1 || number % 100 > 9)) {
-      throw UsageError(std::format("{} is not known; {}", number, kAllowed));
+      throw UsageError(Format("{} is not known; {}", number, kAllowed));
     }
   };
   return {"compression",
@@ -118,11 +52,11 @@ Row StripeCount(std::optional<std::int64_t>& count) {
   static constexpr std::int64_t kMost = 2000;  // Lustre's LOV_MAX_STRIPE_COUNT.
   const auto set = [&count](std::string_view text) {
     count = ParseInteger(text);
-    if (!count && Normalize(text) != "auto") throw UsageError(std::format("'{}' is not a whole number", text));
+    if (!count && Normalize(text) != "auto") throw UsageError(Format("'{}' is not a whole number", text));
   };
   const auto check = [&count] {
     if (count && *count != -1 && (*count < 1 || *count > kMost)) {
-      throw UsageError(std::format("{} is outside the allowed range, 1 to {}, or -1 for all", *count, kMost));
+      throw UsageError(Format("{} is outside the allowed range, 1 to {}, or -1 for all", *count, kMost));
     }
   };
   return {"stripe_count",
@@ -139,11 +73,11 @@ Row SyncInterval(std::optional<double>& seconds) {
     std::string word = Normalize(text);
     if (word.ends_with('s')) word.pop_back();
     seconds = word == "cluster" ? 0.0 : ParseReal(word);
-    if (!seconds && word != "commit") throw UsageError(std::format("'{}' is not seconds, cluster or commit", text));
+    if (!seconds && word != "commit") throw UsageError(Format("'{}' is not seconds, cluster or commit", text));
   };
   const auto check = [&seconds] {
     if (seconds && (std::isnan(*seconds) || *seconds < 0 || *seconds > kDay)) {
-      throw UsageError(std::format("{} is outside the allowed range, 0 to {} seconds", *seconds, kDay));
+      throw UsageError(Format("{} is outside the allowed range, 0 to {} seconds", *seconds, kDay));
     }
   };
   return {"sync_interval",
@@ -154,7 +88,7 @@ Row SyncInterval(std::optional<double>& seconds) {
           check};
 }
 
-std::vector<Row> Table(WriteOptions& options) {
+Table TableOf(WriteOptions& options) {
   std::vector<std::string> strategies{"auto"};
   for (const StrategyKind& kind : kStrategies) strategies.emplace_back(kind.name);
   return {
@@ -176,19 +110,16 @@ std::vector<Row> Table(WriteOptions& options) {
       Switch("same_page_merging", "Store equal pages of a cluster once", options.samePageMerging),
       SyncInterval(options.syncInterval),
       Text("lock_dir", "DIR", "Shared folder for the side file of lock-file", options.lockDir),
+      Choice("mapping", "How pages become a store's objects", options.mapping, {"locality", "page"}),
+      Switch("coalesce", "Send a column's values to a store in one request", options.coalesce),
+      Switch("vector_writes", "Have all of a cluster's requests to a store in flight together", options.vectorWrites),
+      QueueChoice(options.queue),
+      Size("splice_size", "Store a column's pages in values of up to this size; 0 is off", options.spliceSize, 0,
+           16 * kMiB),
+      Text("object_class", "NAME", "DAOS's class for objects of pages, such as SX", options.objectClass),
       Size("max_key_size", "Limit of a TFile key, for tests", options.maxKeySize, kKiB, kGiB),
       Size("max_message_size", "Limit of an MPI message, for tests", options.maxMessageSize, 64, (2 * kGiB) - 1),
   };
-}
-
-/// Runs a row's step, and names the option in what it throws.
-void ForOption(std::string key, const std::function<void()>& step) {
-  try {
-    step();
-  } catch (const UsageError& error) {
-    std::ranges::replace(key, '_', '-');
-    throw UsageError(std::format("option {}: {}", key, error.what()));
-  }
 }
 
 nlohmann::json ReadSettings(const std::string& path) {
@@ -198,35 +129,20 @@ nlohmann::json ReadSettings(const std::string& path) {
   try {
     document = nlohmann::json::parse(file->Read({.offset = 0, .length = file->Size()}), nullptr, true, true);
   } catch (const nlohmann::json::parse_error& error) {
-    throw UsageError(std::format("it is not valid JSON, at byte {}", error.byte));
+    throw UsageError(Format("it is not valid JSON, at byte {}", error.byte));
   }
   if (!document.is_object() || !document.contains("settings") || !document["settings"].is_object()) {
     throw UsageError(R"(it must hold an object like {"schema_version": 1, "settings": {"strategy": "one-sided"}})");
   }
   if (document.value("schema_version", nlohmann::json(1)) != 1) {
-    throw UsageError(
-        std::format("it has schema_version {}, and this sheaf reads 1", document["schema_version"].dump()));
+    throw UsageError(Format("it has schema_version {}, and this sheaf reads 1", document["schema_version"].dump()));
   }
   return document["settings"];
 }
 
 }  // namespace
 
-void WriteOptions::Set(std::string_view key, std::string_view text) {
-  std::string wanted = Normalize(key);
-  std::ranges::replace(wanted, '-', '_');
-  std::vector<std::string> keys;
-  for (const Row& row : Table(*this)) {
-    keys.push_back(row.key);
-    if (row.key != wanted) continue;
-    ForOption(row.key, [&] {
-      row.set(text);
-      row.check();
-    });
-    return;
-  }
-  throw UsageError(std::format("there is no option '{}'; the options are {}", key, ListNames(keys)));
-}
+void WriteOptions::Set(std::string_view key, std::string_view text) { settings::Set(TableOf(*this), key, text); }
 
 void WriteOptions::Load(const std::string& path) {
   try {
@@ -235,25 +151,21 @@ void WriteOptions::Load(const std::string& path) {
       if (!value.is_null()) Set(key, value.is_string() ? value.get<std::string>() : value.dump());
     }
   } catch (const Error& error) {
-    throw UsageError(std::format("settings file '{}': {}", path, error.what()));
+    throw UsageError(Format("settings file '{}': {}", path, error.what()));
   }
 }
 
 void WriteOptions::Check() const {
   WriteOptions copy = *this;
-  for (const Row& row : Table(copy)) ForOption(row.key, row.check);
+  settings::Check(TableOf(copy));
   if (localLock != "none" && strategy != "local" && strategy != "auto") {
-    throw UsageError(std::format("option local-lock is for the strategy local, not for {}", strategy));
+    throw UsageError(Format("option local-lock is for the strategy local, not for {}", strategy));
   }
 }
 
 std::vector<WriteOptions::Setting> WriteOptions::List() const {
   WriteOptions copy = *this;
-  std::vector<Setting> settings;
-  for (const Row& row : Table(copy)) {
-    settings.push_back({.key = row.key, .valueName = row.valueName, .help = row.help, .value = row.get()});
-  }
-  return settings;
+  return settings::List(TableOf(copy));
 }
 
 }  // namespace sheaf

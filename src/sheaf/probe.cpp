@@ -3,12 +3,16 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <format>
-
 #include "sheaf/base/buffer.hpp"
 #include "sheaf/base/checksum.hpp"
+#include "sheaf/base/failure.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/base/group.hpp"
+#include "sheaf/base/random.hpp"
+#include "sheaf/base/url.hpp"
 #include "sheaf/format/head.hpp"
+#include "sheaf/objstore/manifest.hpp"
+#include "sheaf/objstore/open_store.hpp"
 #include "sheaf/storage/file_system.hpp"
 
 namespace sheaf {
@@ -55,11 +59,11 @@ Probe ProbeTogether(const Group& group, const std::filesystem::path& folder, Des
   const Bytes report = group.OnRoot([&] {
     const FileSystem fileSystem = ExamineFileSystem(folder);
     const Uuid uuid = RandomUuid();
-    const std::string name = std::format(".sheaf-probe-{:016x}", Checksum({uuid.data(), uuid.size()}));
+    const std::string name = Format(".sheaf-probe-{:016x}", Checksum({uuid.data(), uuid.size()}));
     try {
       file = CreateStriped(folder / name, O_RDWR, {}, fileSystem);
     } catch (const SystemError& error) {
-      throw SystemError(std::format("cannot write in the folder '{}'", folder.string()), error.GetCode());
+      throw SystemError(Format("cannot write in the folder '{}'", folder.string()), error.GetCode());
     }
     return TryOnRoot(file, fileSystem);
   });
@@ -83,7 +87,31 @@ Probe ProbeTogether(const Group& group, const std::filesystem::path& folder, Des
   return probe;
 }
 
+Probe ProbeStore(const Group& group, const std::string& url) {
+  const std::string roots = group.Broadcast(Format("sheaf.probe.{:016x}.", RandomNumber()));
+  const std::string mine = roots + std::to_string(group.Rank());
+  std::unique_ptr<Store> store;
+  group.Together([&] { store = OpenStore(url); });
+  Probe probe{.layout = {.fileSystem = store->Kind()}};
+  const auto cleanUp = [&] { store->Remove({&mine, 1}); };
+  try {
+    group.Together([&] {
+      const auto queue = store->OpenQueue();
+      PutOne(*queue, mine, mine);
+      if (GetOne(*queue, mine, mine.size()) != mine) throw Error(Format("'{}' does not return what it took", url));
+    });
+    group.Together([&] { probe.isShared = GetOne(*store->OpenQueue(), roots + "0", 1).has_value(); });
+  } catch (const Error&) {
+    Failure().Catch(cleanUp);
+    throw;
+  }
+  probe.isShared = group.Sum(probe.isShared ? 0 : 1) == 0;
+  group.Together(cleanUp);
+  return probe;
+}
+
 Probe ProbeAndCleanUp(const Group& group, const std::string& folder) {
+  if (!SchemeOf(folder).empty()) return ProbeStore(group, folder);
   Descriptor file;
   const auto cleanUp = [&] {
     if (file.IsOpen()) unlink(file.Path().c_str());

@@ -24,6 +24,7 @@ struct Probe {
 };
 
 /// Creates, tries and removes a small file in `folder`. Throws if it cannot be written.
+/// Given a store's URL, it does so with a blob, and sets only the layout's `fileSystem` and `isShared`.
 Probe ProbeFolder(const std::string& folder);
 /// Collective, with the same result on every rank.
 Probe ProbeFolder(MPI_Comm comm, const std::string& folder);

@@ -1,10 +1,10 @@
 #include "sheaf/recover.hpp"
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <ranges>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/format/container.hpp"
 #include "sheaf/format/extent.hpp"
 #include "sheaf/format/scanner.hpp"
@@ -30,7 +30,7 @@ std::uint64_t Scan(const ByteSource& source, const Head& head, const Catalog& ca
     }
   });
   if (catalog.Datasets().empty()) throw Error("it holds no intact schema, so nothing can be recovered");
-  if (orphans > 0) warn(std::format("{} clusters are lost with their dataset's damaged schema", orphans));
+  if (orphans > 0) warn(Format("{} clusters are lost with their dataset's damaged schema", orphans));
   return damaged + orphans;
 }
 
@@ -62,7 +62,7 @@ void SalvageObjects(const std::shared_ptr<const ByteSource>& source, Catalog& ca
   } catch (const std::exception&) {
     warn("the end of the file is damaged, so any objects beside the datasets are lost");
   }
-  if (!lost.empty()) warn(std::format("not recovered: {}", ListNames(lost)));
+  if (!lost.empty()) warn(Format("not recovered: {}", ListNames(lost)));
 }
 
 /// Appends intact records to a new file, one after the other.
@@ -107,8 +107,7 @@ class Repacker {
 
 /// Covers [from, to) with padding keys, and returns how many bytes they hold.
 std::uint64_t Bridge(OutputFile& output, std::uint64_t from, std::uint64_t to) {
-  if (to > from && to - from < kPaddingKeySize)
-    throw Error(std::format("its extents do not line up at offset {}", from));
+  if (to > from && to - from < kPaddingKeySize) throw Error(Format("its extents do not line up at offset {}", from));
   std::uint64_t padding = 0;
   while (from < to) {
     const std::uint64_t length = to - from > kGiB + kPaddingKeySize ? kGiB : to - from;
@@ -201,7 +200,7 @@ Recovery Recover(const std::string& input, const std::string& output, const Reco
   std::error_code ignored;
   if (!options.inPlace && (std::filesystem::equivalent(input, output, ignored) ||
                            std::filesystem::equivalent(input, output + ".recovering", ignored))) {
-    throw UsageError(std::format("the output '{}' is also the input; name another, or recover in place", output));
+    throw UsageError(Format("the output '{}' is also the input; name another, or recover in place", output));
   }
   try {
     RequireNotLive(input);
@@ -213,7 +212,7 @@ Recovery Recover(const std::string& input, const std::string& output, const Reco
   } catch (const UsageError&) {
     throw;
   } catch (const std::exception& error) {
-    throw Error(std::format("cannot recover '{}': {}", input, Describe(error)));
+    throw Error(Format("cannot recover '{}': {}", input, Describe(error)));
   }
 }
 

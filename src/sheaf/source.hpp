@@ -22,7 +22,7 @@ struct Contents {
 
 Contents ListContents(const std::string& path);
 
-/// Opens a local file with ROOT, to read these objects from it. Throws instead if ROOT would meet damage on the way.
+/// Opens a file with ROOT, to read these objects from it. Throws instead if ROOT would meet damage on the way.
 std::unique_ptr<TFile> OpenForObjects(const std::string& path, const std::vector<std::string>& objects);
 
 struct ReadResult {
@@ -30,11 +30,12 @@ struct ReadResult {
   /// The sum of a hash of each entry's values, so that the digests of parts add up. It does not depend on the order
   /// of entries or columns, on compression and encoding, or on whether a TTree or an RNTuple holds the values.
   std::uint64_t digest = 0;
-  std::uint64_t sourceBytes = 0;
+  std::uint64_t sourceBytes = 0;  ///< Of pages or baskets, from the origin.
+  std::uint64_t cacheBytes = 0;   ///< The same, from a cache.
 };
 
-/// Columns of an RNTuple or TTree in a local file, to read or to copy. For one thread at a time.
-/// An RNTuple needs no dictionaries.
+/// Columns of an RNTuple or TTree, to read or to copy. For one thread at a time. An RNTuple needs no dictionaries.
+/// Each path here may be a URL too. To read with options, such as a cache, open it with Inputs.
 class Source {
  public:
   /// `columns` are names or patterns such as "Jet_*" of top-level fields or branches; none means all.
@@ -59,6 +60,7 @@ class Source {
   ~Source();
 
  private:
+  friend class Inputs;
   explicit Source(std::unique_ptr<SourceBackend> backend);
 
   std::unique_ptr<SourceBackend> backend_;

@@ -1,14 +1,15 @@
 #include "sheaf/verify.hpp"
 
 #include <algorithm>
-#include <format>
 #include <map>
 
 #include "sheaf/base/checksum.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/base/group.hpp"
+#include "sheaf/base/url.hpp"
 #include "sheaf/format/scanner.hpp"
 #include "sheaf/format/stored_dataset.hpp"
-#include "sheaf/storage/input_file.hpp"
+#include "sheaf/input/opener.hpp"
 
 namespace sheaf {
 namespace {
@@ -94,7 +95,7 @@ class Verifier {
       }
       offset = key.span.End();
     }
-    if (offset != head.end) throw Error(std::format("its keys end at {}, and its header says {}", offset, head.end));
+    if (offset != head.end) throw Error(Format("its keys end at {}, and its header says {}", offset, head.end));
     result_.keys = payloads_.size();
   }
 
@@ -104,8 +105,7 @@ class Verifier {
       if (lead >= key.span.length) return;
       const auto record = ReadRecord(container_->Source(), key.span.offset + lead, container_->GetHead().uuid);
       if (!record) continue;
-      if (record->keys.back() != key.span)
-        throw Error(std::format("the key at {} is not its record's", key.span.offset));
+      if (record->keys.back() != key.span) throw Error(Format("the key at {} is not its record's", key.span.offset));
       Claim({.offset = record->offset, .length = EncodedSize(*record)});
       result_.paddingBytes += record->paddingBytes;
       if (record->kind == RecordKind::kSchema) {
@@ -114,8 +114,7 @@ class Verifier {
         return;
       }
       const auto dataset = recorded_.find(record->dataset);
-      if (dataset == recorded_.end())
-        throw Error(std::format("the cluster at {} has no schema record", record->offset));
+      if (dataset == recorded_.end()) throw Error(Format("the cluster at {} has no schema record", record->offset));
       ++dataset->second.clusters;
       dataset->second.entries += record->content.entries;
       return;
@@ -136,12 +135,12 @@ class Verifier {
         if (recorded.name != listed.path || recorded.schemaHash != dataset.SchemaHash() || listed.key.cycle != 1)
           continue;
         if (recorded.clusters != report.clusters || recorded.entries != report.entries) {
-          throw Error(std::format("its footer lists {} clusters with {} entries, and its records {} with {}",
-                                  report.clusters, report.entries, recorded.clusters, recorded.entries));
+          throw Error(Format("its footer lists {} clusters with {} entries, and its records {} with {}",
+                             report.clusters, report.entries, recorded.clusters, recorded.entries));
         }
       }
     } catch (const std::exception& error) {
-      throw Error(std::format("dataset '{}': {}", listed.path, Describe(error)));
+      throw Error(Format("dataset '{}': {}", listed.path, Describe(error)));
     }
   }
 
@@ -175,7 +174,7 @@ class Verifier {
     if (span.length == 0) return;
     const auto key = std::ranges::lower_bound(payloads_, span.End(), {}, &Span::End);
     if (key == payloads_.end() || span.offset < key->offset) {
-      throw Error(std::format("the {} bytes at offset {} are not inside one key", span.length, span.offset));
+      throw Error(Format("the {} bytes at offset {} are not inside one key", span.length, span.offset));
     }
     if (!claimed_.empty() && claimed_.back().End() == span.offset) {
       claimed_.back().length += span.length;
@@ -188,8 +187,7 @@ class Verifier {
     std::ranges::sort(claimed_);
     const auto overlap =
         std::ranges::adjacent_find(claimed_, [](Span left, Span right) { return left.End() > right.offset; });
-    if (overlap != claimed_.end())
-      throw Error(std::format("two extents overlap at offset {}", std::next(overlap)->offset));
+    if (overlap != claimed_.end()) throw Error(Format("two extents overlap at offset {}", std::next(overlap)->offset));
   }
 
   const Container* container_;
@@ -226,8 +224,8 @@ void CheckShare(const ByteSource& source, ByteView share) {
       const std::vector<ByteView> pages = reader.Read(source, batch, maxKeySize);
       const auto bad = std::ranges::find_if_not(pages, HasValidChecksum);
       if (bad == pages.end()) continue;
-      throw Error(std::format("dataset '{}': the checksum of the page at offset {} is wrong", dataset,
-                              batch[bad - pages.begin()].offset));
+      throw Error(Format("dataset '{}': the checksum of the page at offset {} is wrong", dataset,
+                         batch[bad - pages.begin()].offset));
     }
   }
 }
@@ -235,13 +233,13 @@ void CheckShare(const ByteSource& source, ByteView share) {
 Verification VerifyTogether(const Group& group, const std::string& path) {
   constexpr int kShareTag = 1;
   std::shared_ptr<const ByteSource> source;
-  group.Together([&] { source = OpenInput(path); });
+  group.Together([&] { source = OpenOrigin(path); });
   const auto check = [&](const std::function<void()>& step) {
     group.Together([&] {
       try {
         step();
       } catch (const std::exception& error) {
-        throw Error(std::format("'{}' is not valid: {}", path, Describe(error)));
+        throw Error(Format("'{}' is not valid: {}", Redact(path), Describe(error)));
       }
     });
   };

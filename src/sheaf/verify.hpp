@@ -27,9 +27,9 @@ struct Verification {
   std::uint64_t paddingBytes = 0;
 };
 
-/// Checks a ROOT file, whoever wrote it: that its keys form one chain, that no pages or envelopes overlap, every
-/// RNTuple checksum, and sheaf's records against the footers. Throws Error at the first fault.
-/// Memory use follows the page lists, not the payload.
+/// Checks a ROOT file at a path or URL, whoever wrote it: that its keys form one chain, that no pages or envelopes
+/// overlap, every RNTuple checksum, and sheaf's records against the footers. Throws Error at the first fault. Memory
+/// use follows the page lists, not the payload.
 Verification Verify(const std::string& path);
 /// Collective: the ranks share the reading of pages. All throw the same error, but only rank 0 gets the report.
 Verification Verify(MPI_Comm comm, const std::string& path);

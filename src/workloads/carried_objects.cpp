@@ -7,11 +7,11 @@
 #include <TList.h>
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/base/suspect.hpp"
-#include "sheaf/source.hpp"
+#include "sheaf/base/url.hpp"
 
 namespace sheaf::workloads {
 namespace {
@@ -36,7 +36,7 @@ std::vector<TKey*> Cycles(TFile& file, const std::string& path) {
 CarriedObjects::Object CarriedObjects::Load(const std::string& name, TKey& key) {
   TClass* type = TClass::GetClass(key.GetClassName());
   if (type == nullptr || !type->HasDictionary() || type->GetTypeInfo() == nullptr) {
-    throw Error(std::format("its class {} has no dictionary", key.GetClassName()));
+    throw Error(Format("its class {} has no dictionary", key.GetClassName()));
   }
   void* value = key.ReadObjectAny(nullptr);
   if (value == nullptr) throw Error("ROOT cannot read it");
@@ -56,12 +56,12 @@ bool CarriedObjects::Merge(const Object& into, const Object& other) {
   return true;
 }
 
-void CarriedObjects::Read(const std::string& path) {
-  const std::vector<std::string> names = ListContents(path).objects;
+void CarriedObjects::Read(const TeamInputs& inputs, const std::string& path) {
+  const std::vector<std::string> names = inputs->ListContents(path).objects;
   if (names.empty()) return;
-  const auto file = OpenForObjects(path, names);
+  const auto file = inputs->OpenForObjects(path, names);
   for (const std::string& name : names) {
-    NoteSuspect(path, name);
+    NoteSuspect(Redact(path), name);
     try {
       const std::vector<TKey*> cycles = Cycles(*file, name);
       const auto newestFirst = objects_ | std::views::reverse;
@@ -69,8 +69,8 @@ void CarriedObjects::Read(const std::string& path) {
       if (earlier != newestFirst.end() && Merge(*earlier, Load(name, *cycles.back()))) continue;
       for (TKey* key : cycles) objects_.push_back(Load(name, *key));
     } catch (const Error& error) {
-      throw Error(
-          std::format("cannot copy '{}' from '{}': {}; choose what to copy with --dataset", name, path, error.what()));
+      throw Error(Format("cannot copy '{}' from '{}': {}; choose what to copy with --dataset", name, Redact(path),
+                         error.what()));
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sheaf/file.hpp"
+#include "workloads/team_inputs.hpp"
 
 class TClass;
 class TKey;
@@ -16,7 +17,7 @@ namespace sheaf::workloads {
 class CarriedObjects {
  public:
   /// Throws, naming the object, if one cannot be read or merged.
-  void Read(const std::string& path);
+  void Read(const TeamInputs& inputs, const std::string& path);
   bool IsEmpty() const { return objects_.empty(); }
   void AddTo(File& file) const;
 

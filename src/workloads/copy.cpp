@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <format>
 
+#include "sheaf/base/format.hpp"
+#include "sheaf/base/url.hpp"
 #include "workloads/carried_objects.hpp"
 
 namespace sheaf::workloads {
@@ -12,10 +13,19 @@ namespace {
 void RequireDistinct(const CopyJob& job) {
   std::error_code ignored;
   for (const std::string& input : job.inputs.paths) {
-    if (std::filesystem::equivalent(input, job.output, ignored) ||
+    const bool isSameStore = !SchemeOf(input).empty() && SchemeOf(input) == SchemeOf(job.output) &&
+                             (SplitAddress(AddressOf(input)) == SplitAddress(AddressOf(job.output)) ||
+                              std::filesystem::equivalent(AddressOf(input), AddressOf(job.output), ignored));
+    if (isSameStore ||
+        std::filesystem::equivalent(SchemeOf(input) == "file" ? AddressOf(input) : input, job.output, ignored) ||
         std::filesystem::equivalent(input, job.output + ".partial", ignored)) {
-      throw UsageError(std::format("the output '{}' would replace the input '{}'; name another", job.output, input));
+      throw UsageError(
+          Format("the output '{}' would replace the input '{}'; name another", Redact(job.output), Redact(input)));
     }
+  }
+  const std::string& trace = job.inputs.options.trace;
+  if (!trace.empty() && (trace == job.output || std::filesystem::equivalent(trace, job.output, ignored))) {
+    throw UsageError(Format("--trace would overwrite '{}'; name another file", job.output));
   }
 }
 
@@ -27,8 +37,8 @@ void WarnOfUnusedSizes(const InputPlan& plan, const WriteOptions& options) {
     if (dataset.hasNTuples) names.push_back(dataset.name);
   }
   if (names.empty()) return;
-  options.onWarning(std::format("RNTuple inputs keep their clusters and pages, so the sizes given do not apply to {}",
-                                ListNames(names)));
+  options.onWarning(
+      Format("RNTuple inputs keep their clusters and pages, so the sizes given do not apply to {}", ListNames(names)));
 }
 
 void CopyDatasets(const Team& team, const InputPlan& plan, File& file) {
@@ -36,7 +46,7 @@ void CopyDatasets(const Team& team, const InputPlan& plan, File& file) {
   for (const DatasetPlan& dataset : plan.datasets) {
     std::optional<Source> first;
     team.group.Together(
-        [&] { first = Source::Open(plan.paths[dataset.parts.front().input], dataset.name, dataset.columns); });
+        [&] { first = plan.inputs->Open(plan.paths[dataset.parts.front().input], dataset.name, dataset.columns); });
     datasets.push_back(file.AddDataset(dataset.name, first.value()));
   }
   std::atomic<std::uint64_t> copied = 0;
@@ -52,7 +62,7 @@ void CopyDatasets(const Team& team, const InputPlan& plan, File& file) {
   };
   team.Run(plan.Entries(), work, [&] { return file.GetFailure(); });
   if (const std::uint64_t total = team.group.Sum(copied); total != plan.Entries()) {
-    throw Error(std::format("{} entries were copied of {}; did an input change?", total, plan.Entries()));
+    throw Error(Format("{} entries were copied of {}; did an input change?", total, plan.Entries()));
   }
 }
 
@@ -70,7 +80,7 @@ WriteResult Copy(const Team& team, const CopyJob& job) {
   CarriedObjects objects;
   group.Together([&] {
     if (!group.IsRoot() || !request.datasets.empty()) return;
-    for (const std::string& path : request.paths) objects.Read(path);
+    for (const std::string& path : request.paths) objects.Read(plan.inputs, path);
     if (plan.datasets.empty() && objects.IsEmpty()) throw Error("there is nothing to copy: the inputs hold no objects");
   });
 
@@ -78,6 +88,7 @@ WriteResult Copy(const Team& team, const CopyJob& job) {
     if (group.IsRoot()) WarnOfUnusedSizes(plan, file.GetOptions());
     group.Together([&] { objects.AddTo(file); });
     CopyDatasets(team, plan, file);
+    plan.inputs.Finish();
   };
   WriteResult result;
   const double seconds = TimeTogether(group, [&] { result = WriteFile(group, job.output, job.options, fill); });

@@ -1,10 +1,11 @@
 #include "workloads/input_plan.hpp"
 
 #include <algorithm>
-#include <format>
 #include <numeric>
 
 #include "sheaf/base/checksum.hpp"
+#include "sheaf/base/format.hpp"
+#include "sheaf/base/url.hpp"
 
 namespace sheaf::workloads {
 namespace {
@@ -29,19 +30,19 @@ std::vector<std::string> ChooseDatasets(const InputRequest& request, const std::
       if (std::ranges::count(found, name) == 0) found.push_back(name);
     }
   }
-  const std::string where = request.paths.size() == 1 ? std::format("'{}'", request.paths.front()) : "the inputs";
+  const std::string where = request.paths.size() == 1 ? Format("'{}'", Redact(request.paths.front())) : "the inputs";
   std::vector<std::string> chosen;
   for (const std::string& name : request.datasets) {
     if (std::ranges::count(found, name) == 0) {
-      throw Error(std::format("there is no dataset '{}' in {}; the datasets are {}", name, where, ListNames(found)));
+      throw Error(Format("there is no dataset '{}' in {}; the datasets are {}", name, where, ListNames(found)));
     }
     if (std::ranges::count(chosen, name) == 0) chosen.push_back(name);
   }
   if (!chosen.empty()) return chosen;
-  if (found.empty() && request.wantsOneDataset) throw Error(std::format("there is no RNTuple or TTree in {}", where));
+  if (found.empty() && request.wantsOneDataset) throw Error(Format("there is no RNTuple or TTree in {}", where));
   if (found.size() > 1 && request.wantsOneDataset) {
     throw UsageError(
-        std::format("there are several datasets in {}; choose one of {} with --dataset", where, ListNames(found)));
+        Format("there are several datasets in {}; choose one of {} with --dataset", where, ListNames(found)));
   }
   return found;
 }
@@ -54,24 +55,24 @@ std::vector<std::string> Signature(const Source& source, const InputRequest& req
   return lines;
 }
 
-[[noreturn]] void ThrowDifference(const InputRequest& request, const std::string& dataset, std::size_t one,
-                                  std::size_t other) {
+[[noreturn]] void ThrowDifference(const TeamInputs& opened, const InputRequest& request, const std::string& dataset,
+                                  std::size_t one, std::size_t other) {
   const auto signature = [&](std::size_t input) {
-    return Signature(Source::Open(request.paths[input], dataset, request.columns), request);
+    return Signature(opened->Open(request.paths[input], dataset, request.columns), request);
   };
   const std::array signatures{signature(one), signature(other)};
   std::array<std::vector<std::string>, 2> only;
   std::ranges::set_difference(signatures[0], signatures[1], std::back_inserter(only[0]));
   std::ranges::set_difference(signatures[1], signatures[0], std::back_inserter(only[1]));
-  throw Error(std::format(
+  throw Error(Format(
       "the schemas of '{}' differ: only '{}' has {}; only '{}' has {}; choose common columns with --columns", dataset,
-      request.paths[one], ListNames(only[0], 3), request.paths[other], ListNames(only[1], 3)));
+      Redact(request.paths[one]), ListNames(only[0], 3), Redact(request.paths[other]), ListNames(only[1], 3)));
 }
 
-DatasetPlan PlanDataset(const Group& group, const InputRequest& request, const std::string& name,
-                        const std::vector<std::size_t>& inputs) {
+DatasetPlan PlanDataset(const Group& group, const TeamInputs& opened, const InputRequest& request,
+                        const std::string& name, const std::vector<std::size_t>& inputs) {
   const std::vector<Bytes> surveys = SurveyInputs(group, inputs.size(), [&](std::size_t i) {
-    const Source source = Source::Open(request.paths[inputs[i]], name, request.columns);
+    const Source source = opened->Open(request.paths[inputs[i]], name, request.columns);
     Encoder out;
     out.U64(source.GetEntries()).U8(source.IsTree() ? 0 : 1).U64(Checksum(EncodeLines(Signature(source, request))));
     return out.Blob(i == 0 ? EncodeLines(source.GetColumns()) : "").Take();
@@ -89,7 +90,7 @@ DatasetPlan PlanDataset(const Group& group, const InputRequest& request, const s
       expected = signature;
       plan.columns = DecodeLines(in.Blob());
     } else if (signature != expected) {
-      group.OnRoot([&]() -> Bytes { ThrowDifference(request, name, inputs.front(), inputs[i]); });
+      group.OnRoot([&]() -> Bytes { ThrowDifference(opened, request, name, inputs.front(), inputs[i]); });
     }
   }
   return plan;
@@ -114,9 +115,9 @@ void InputPlan::VisitShare(const DatasetPlan& dataset, Worker& worker, const Vis
     const std::uint64_t to = std::min(last, start + part.entries);
     if (from < to) {
       if (!worker.Advance(0)) return;
-      Source source = Source::Open(paths[part.input], dataset.name, dataset.columns);
+      Source source = inputs->Open(paths[part.input], dataset.name, dataset.columns);
       if (source.GetEntries() != part.entries)
-        throw Error(std::format("'{}' changed while it was read", paths[part.input]));
+        throw Error(Format("'{}' changed while it was read", Redact(paths[part.input])));
       visit(source, part.input, from - start, to - start);
     }
     start += part.entries;
@@ -124,9 +125,11 @@ void InputPlan::VisitShare(const DatasetPlan& dataset, Worker& worker, const Vis
 }
 
 InputPlan PlanInputs(const Group& group, const InputRequest& request) {
-  const std::vector<Bytes> listings = SurveyInputs(
-      group, request.paths.size(), [&](std::size_t i) { return EncodeLines(ListContents(request.paths[i]).datasets); });
-  InputPlan plan{.paths = request.paths, .datasets = {}};
+  const TeamInputs opened(group, request.options, request.paths);
+  const std::vector<Bytes> listings = SurveyInputs(group, request.paths.size(), [&](std::size_t i) {
+    return EncodeLines(opened->ListContents(request.paths[i]).datasets);
+  });
+  InputPlan plan{.paths = request.paths, .datasets = {}, .inputs = opened};
   for (const std::string& name : ChooseDatasets(request, listings)) {
     std::vector<std::size_t> inputs;
     for (std::size_t i = 0; i < listings.size(); ++i) {
@@ -135,10 +138,10 @@ InputPlan PlanInputs(const Group& group, const InputRequest& request) {
         inputs.push_back(i);
       } else if (!request.datasets.empty() || request.wantsOneDataset) {
         throw Error(
-            std::format("'{}' has no dataset '{}'; its datasets are {}", request.paths[i], name, ListNames(names)));
+            Format("'{}' has no dataset '{}'; its datasets are {}", Redact(request.paths[i]), name, ListNames(names)));
       }
     }
-    plan.datasets.push_back(PlanDataset(group, request, name, inputs));
+    plan.datasets.push_back(PlanDataset(group, opened, request, name, inputs));
   }
   return plan;
 }

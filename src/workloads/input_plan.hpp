@@ -8,6 +8,7 @@
 
 #include "sheaf/source.hpp"
 #include "workloads/team.hpp"
+#include "workloads/team_inputs.hpp"
 
 namespace sheaf::workloads {
 
@@ -18,6 +19,7 @@ struct InputRequest {
   /// If set, a dataset's inputs must agree on the schema of a copy with this compression.
   std::optional<std::uint32_t> compression;
   bool wantsOneDataset = false;
+  ReadOptions options;
 };
 
 /// One dataset across the inputs that have it.
@@ -38,6 +40,7 @@ struct DatasetPlan {
 struct InputPlan {
   std::vector<std::string> paths;
   std::vector<DatasetPlan> datasets;
+  TeamInputs inputs;  ///< Opens them. Call its Finish when the work is done.
 
   std::uint64_t Entries() const;
 

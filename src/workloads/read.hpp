@@ -8,7 +8,8 @@ namespace sheaf::workloads {
 
 struct ReadJobResult {
   ReadResult total;
-  double seconds = 0;  ///< From the barrier before the inputs are opened until the slowest rank is done.
+  Traffic traffic;
+  double seconds = 0;  ///< From the barrier before the inputs are opened until all ranks and caches are done.
   std::string dataset;
   std::size_t columns = 0;
 };

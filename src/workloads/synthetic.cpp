@@ -1,8 +1,9 @@
 #include "workloads/synthetic.hpp"
 
 #include <filesystem>
-#include <format>
 
+#include "sheaf/base/format.hpp"
+#include "sheaf/base/url.hpp"
 #include "workloads/synthetic_events.hpp"
 
 namespace sheaf::workloads {
@@ -10,9 +11,10 @@ namespace {
 
 std::string SeparatePath(const std::filesystem::path& output, std::uint64_t writer) {
   std::error_code ignored;
+  if (!SchemeOf(output.string()).empty()) return Format("{}/{}", output.string(), writer);
   const auto status = std::filesystem::status(output, ignored);
   if (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status)) return output;
-  return std::filesystem::path(output).replace_extension(std::format("{}{}", writer, output.extension().string()));
+  return std::filesystem::path(output).replace_extension(Format("{}{}", writer, output.extension().string()));
 }
 
 /// Collective. Counts add up, and phases take the longest.

@@ -1,8 +1,7 @@
 #include "workloads/write_job.hpp"
 
-#include <format>
-
 #include "sheaf/base/clock.hpp"
+#include "sheaf/recover.hpp"
 
 namespace sheaf::workloads {
 
@@ -21,7 +20,7 @@ WriteResult WriteFile(const Group& group, const std::string& path, const WriteOp
   } catch (const std::exception& error) {
     const auto unfinished = file.Abort(Describe(error));
     if (!unfinished) throw;
-    throw Error(std::format("{}; 'sheaf recover' saves the complete clusters in '{}'", Describe(error), *unfinished));
+    throw Error(WithRecoveryAdvice(error, *unfinished));
   }
   return {.summary = file.Commit(), .options = file.GetOptions(), .layout = file.GetLayout(), .outputs = {path}};
 }

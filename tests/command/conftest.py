@@ -1,9 +1,13 @@
+import contextlib
 import functools
 import os
+from types import SimpleNamespace
 
 import pytest
 
 from tests.command.support import SOURCE, sheaf
+from workflows.errors import CannotRunError
+from workflows.services import origin
 
 
 @pytest.fixture(autouse=True)
@@ -43,3 +47,23 @@ def generated(tmp_path_factory):
         return path
 
     return generate
+
+
+@pytest.fixture(scope="session")
+def events(tmp_path_factory):
+    """A synthetic file of several clusters, alone in its folder."""
+    path, entries = tmp_path_factory.mktemp("origin") / "events.root", 30_000
+    sheaf("write", "-o", path, "--entries", entries, "--cluster-size", "30k", "--page-size", "4k")
+    digest = sheaf("read", path).stdout.split()[-1]
+    return SimpleNamespace(path=path, entries=entries, id_sum=sum(range(entries)), digest=digest)
+
+
+@pytest.fixture(scope="session")
+def xrootd(events):
+    """The URL of a real XRootD server for that folder."""
+    with contextlib.ExitStack() as stack:
+        try:
+            url = stack.enter_context(origin(events.path.parent))
+        except CannotRunError as error:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+        yield url

@@ -26,3 +26,7 @@ target_link_libraries(sheaf-tests PRIVATE sheaf-test-support GTest::gtest_main)
 file(GLOB sources CONFIGURE_DEPENDS mpi/*.cpp)
 add_executable(sheaf-mpi-tests ${sources})
 target_link_libraries(sheaf-mpi-tests PRIVATE sheaf-test-support)
+
+add_executable(sheaf-plain-reader plain_reader.cpp)
+target_link_libraries(sheaf-plain-reader PRIVATE ROOT::ROOTNTuple)
+target_compile_options(sheaf-plain-reader PRIVATE -O0)

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <format>
 #include <optional>
 
 #include "sheaf/base/clock.hpp"
+#include "sheaf/base/format.hpp"
 
 namespace sheaf {
 namespace {
@@ -38,7 +38,7 @@ void CheckMpi(int status, const char* action) {
   std::array<char, MPI_MAX_ERROR_STRING> reason{};
   int length = 0;
   MPI_Error_string(status, reason.data(), &length);
-  throw Error(std::format("MPI failed while {}: {}", action, reason.data()));
+  throw Error(Format("MPI failed while {}: {}", action, reason.data()));
 }
 
 Group::Group(MPI_Comm comm, std::uint64_t maxMessageSize) : maxMessageSize_(maxMessageSize) {
@@ -155,8 +155,8 @@ void Group::Together(const std::function<void()>& step) const {
   const bool isUsage = decoder.U8() != 0;
   const std::string cause(decoder.Blob());
   // A wrong request is usually the same everywhere, and then the rank says nothing.
-  if (isUsage) throw UsageError(culprit == 0 ? cause : std::format("rank {}: {}", culprit, cause));
-  throw Error(cause.starts_with("rank ") ? cause : std::format("rank {}: {}", culprit, cause));
+  if (isUsage) throw UsageError(culprit == 0 ? cause : Format("rank {}: {}", culprit, cause));
+  throw Error(cause.starts_with("rank ") ? cause : Format("rank {}: {}", culprit, cause));
 }
 
 Bytes Group::OnRoot(const std::function<Bytes()>& step) const {
@@ -172,7 +172,7 @@ void Group::RequireEqual(const std::string& subject, const std::vector<std::stri
   const std::vector<std::string> expected = DecodeLines(Broadcast(EncodeLines(description)));
   Together([&] {
     if (const auto difference = FirstDifference(description, "this rank", expected, "rank 0")) {
-      throw UsageError(std::format("the ranks disagree on {}: {}", subject, *difference));
+      throw UsageError(Format("the ranks disagree on {}: {}", subject, *difference));
     }
   });
 }

@@ -5,9 +5,9 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
-#include <format>
 
 #include "sheaf/base/error.hpp"
+#include "sheaf/base/format.hpp"
 
 namespace sheaf {
 namespace {
@@ -46,28 +46,28 @@ std::uint64_t ParseSize(std::string_view text) {
   const std::size_t split = std::min(clean.find_first_not_of("0123456789."), clean.size());
   const auto number = ParseReal(clean.substr(0, split));
   const auto factor = UnitFactor(Normalize(clean.substr(split)));
-  if (!number || !factor) throw UsageError(std::format("'{}' is not a size; write it like 4096, 4k or 1MiB", text));
+  if (!number || !factor) throw UsageError(Format("'{}' is not a size; write it like 4096, 4k or 1MiB", text));
   const double bytes = *number * *factor;
-  if (bytes > 0x1p53) throw UsageError(std::format("'{}' is too large for a size", text));
+  if (bytes > 0x1p53) throw UsageError(Format("'{}' is too large for a size", text));
   if (std::abs(bytes - std::round(bytes)) > 1e-3) {
-    throw UsageError(std::format("'{}' is not a whole number of bytes", text));
+    throw UsageError(Format("'{}' is not a whole number of bytes", text));
   }
   return static_cast<std::uint64_t>(std::llround(bytes));
 }
 
 std::string FormatSize(std::uint64_t bytes) {
   for (const auto& [unit, name] : {std::pair{kGiB, "GiB"}, {kMiB, "MiB"}, {kKiB, "KiB"}}) {
-    if (bytes != 0 && bytes % unit == 0) return std::format("{} {}", bytes / unit, name);
+    if (bytes != 0 && bytes % unit == 0) return Format("{} {}", bytes / unit, name);
   }
   return std::to_string(bytes);
 }
 
 std::string FormatVolume(double bytes) {
-  if (bytes < 1000) return std::format("{:.0f} B", bytes);
+  if (bytes < 1000) return Format("{:.0f} B", bytes);
   constexpr std::array kUnits{"kB", "MB", "GB", "TB", "PB"};
   std::size_t unit = 0;
   for (; bytes >= 1e6 && unit + 1 < kUnits.size(); ++unit) bytes /= 1000;
-  return std::format("{:.1f} {}", bytes / 1000, kUnits.at(unit));
+  return Format("{:.1f} {}", bytes / 1000, kUnits.at(unit));
 }
 
 std::string Normalize(std::string_view text) {
@@ -83,7 +83,7 @@ std::string ListNames(const std::vector<std::string>& names, std::size_t limit) 
   if (names.empty()) return "none";
   std::string list;
   for (std::size_t i = 0; i < std::min(limit, names.size()); ++i) list += (i == 0 ? "" : ", ") + names[i];
-  if (names.size() > limit) list += std::format(" and {} more", names.size() - limit);
+  if (names.size() > limit) list += Format(" and {} more", names.size() - limit);
   return list;
 }
 
@@ -91,8 +91,8 @@ std::optional<std::string> FirstDifference(const std::vector<std::string>& left,
                                            const std::vector<std::string>& right, std::string_view rightName) {
   const auto [inLeft, inRight] = std::ranges::mismatch(left, right);
   if (inLeft == left.end() && inRight == right.end()) return std::nullopt;
-  return std::format("{} has {} where {} has {}", leftName, inLeft == left.end() ? "nothing more" : *inLeft, rightName,
-                     inRight == right.end() ? "nothing more" : *inRight);
+  return Format("{} has {} where {} has {}", leftName, inLeft == left.end() ? "nothing more" : *inLeft, rightName,
+                inRight == right.end() ? "nothing more" : *inRight);
 }
 
 }  // namespace sheaf

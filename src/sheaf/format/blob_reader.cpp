@@ -1,8 +1,8 @@
 #include "sheaf/format/blob_reader.hpp"
 
 #include <algorithm>
-#include <format>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/format/container.hpp"
 
 namespace sheaf {
@@ -20,7 +20,7 @@ std::vector<ByteView> BlobReader::Read(const ByteSource& source, std::span<const
   for (const Span& blob : distinct) {
     const Span first{.offset = blob.offset, .length = isChunked(blob) ? maxKeySize : blob.length};
     source.Require(first);
-    if (blob.offset < end) throw Error(std::format("two pages overlap at offset {}", blob.offset));
+    if (blob.offset < end) throw Error(Format("two pages overlap at offset {}", blob.offset));
     end = first.End();
     places.push_back(total);
     source.Require({.offset = total, .length = blob.length});
@@ -28,18 +28,19 @@ std::vector<ByteView> BlobReader::Read(const ByteSource& source, std::span<const
   }
 
   const std::span<char> memory = buffer_.Reserve(total);
-  for (std::size_t first = 0, last = 0; first < distinct.size(); first = ++last) {
-    const std::span<char> rest = memory.subspan(places[first]);
-    if (isChunked(distinct[first])) {
-      ReadBlob(source, distinct[first].offset, maxKeySize, rest.first(distinct[first].length));
-      continue;
+  std::vector<ReadPart> parts;
+  for (std::size_t i = 0; i < distinct.size(); ++i) {
+    const Span& blob = distinct[i];
+    const std::span<char> to = memory.subspan(places[i], blob.length);
+    if (isChunked(blob)) {
+      cachedBytes_ += ReadBlob(source, blob.offset, maxKeySize, to);
+    } else if (!parts.empty() && parts.back().End() == blob.offset && !isChunked(distinct[i - 1])) {
+      parts.back().to = {parts.back().to.data(), parts.back().to.size() + to.size()};
+    } else if (!to.empty()) {
+      parts.push_back({.offset = blob.offset, .to = to});
     }
-    while (last + 1 < distinct.size() && distinct[last + 1].offset == distinct[last].End() &&
-           !isChunked(distinct[last + 1])) {
-      ++last;
-    }
-    source.ReadAt(distinct[first].offset, rest.first(distinct[last].End() - distinct[first].offset));
   }
+  if (!parts.empty()) cachedBytes_ += source.ReadParts(parts);
   bytesRead_ += total;
 
   std::vector<ByteView> views;

@@ -9,7 +9,7 @@
 
 namespace sheaf {
 
-/// Reads the pages of a cluster with few requests, into memory that it reuses. For one thread at a time.
+/// Reads the pages of a cluster with one vector read, into memory that it reuses. For one thread at a time.
 class BlobReader {
  public:
   /// The bytes of each blob, valid until the next call. Neighbours are read together, equal spans once.
@@ -17,10 +17,13 @@ class BlobReader {
   std::vector<ByteView> Read(const ByteSource& source, std::span<const Span> blobs, std::uint64_t maxKeySize);
 
   std::uint64_t BytesRead() const { return bytesRead_; }
+  /// Those of them that came from a cache.
+  std::uint64_t CachedBytes() const { return cachedBytes_; }
 
  private:
   Buffer buffer_;
   std::uint64_t bytesRead_ = 0;
+  std::uint64_t cachedBytes_ = 0;
 };
 
 }  // namespace sheaf

@@ -1,9 +1,10 @@
 #include "sheaf/format/catalog.hpp"
 
 #include <algorithm>
-#include <format>
 #include <ranges>
 #include <tuple>
+
+#include "sheaf/base/format.hpp"
 
 namespace sheaf {
 namespace {
@@ -24,9 +25,9 @@ void CheckPath(const std::string& path) {
   if (path.empty() || std::ranges::any_of(std::views::split(path, '/'), isBad) ||
       std::ranges::any_of(path, isForbidden)) {
     throw UsageError(
-        std::format("'{}' cannot be a name in a ROOT file; use 1 to {} characters without ';', and '/' "
-                    "only between folders",
-                    path, kLongestName));
+        Format("'{}' cannot be a name in a ROOT file; use 1 to {} characters without ';', and '/' "
+               "only between folders",
+               path, kLongestName));
   }
 }
 
@@ -39,13 +40,13 @@ bool Catalog::Knows(const Record& cluster) const {
 
 void Catalog::Add(Record record) {
   if (record.kind == RecordKind::kCluster && !Knows(record)) {
-    throw Error(std::format("the cluster at offset {} belongs to no schema in the file", record.offset));
+    throw Error(Format("the cluster at offset {} belongs to no schema in the file", record.offset));
   }
   keys_.insert(keys_.end(), record.keys.begin(), record.keys.end());
   paddingBytes_ += record.paddingBytes;
 
   if (record.kind == RecordKind::kSchema) {
-    if (datasets_.contains(record.dataset)) throw Error(std::format("dataset {} has two schemas", record.dataset));
+    if (datasets_.contains(record.dataset)) throw Error(Format("dataset {} has two schemas", record.dataset));
     NamedSchema schema = DecodeSchemaAttachment(record.attachment);
     CheckPath(schema.name);
     Dataset& dataset = datasets_[record.dataset];
@@ -67,7 +68,7 @@ void Catalog::Seal(std::uint64_t firstOffset) {
   std::ranges::sort(keys_);
   std::uint64_t end = firstOffset;
   for (const Span& key : keys_) {
-    if (key.offset < end) throw Error(std::format("two extents overlap at offset {}", key.offset));
+    if (key.offset < end) throw Error(Format("two extents overlap at offset {}", key.offset));
     end = key.End();
   }
   for (auto& [index, dataset] : datasets_) std::ranges::sort(dataset.clusters, ComesBefore);

@@ -1,10 +1,10 @@
 #include "sheaf/format/container.hpp"
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <utility>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/format/extent.hpp"
 #include "sheaf/rootio/compression.hpp"
 #include "sheaf/rootio/types.hpp"
@@ -17,14 +17,14 @@ Container::Container(std::shared_ptr<const ByteSource> source) : source_(std::mo
                                   : "it was not closed by the program that wrote it");
   }
   if (head_.end > source_->Size()) {
-    throw Error(std::format("it is truncated: it has {} of its {} bytes{}", source_->Size(), head_.end,
-                            head_.length != 0 ? "; 'sheaf recover' saves its complete clusters" : ""));
+    throw Error(Format("it is truncated: it has {} of its {} bytes{}", source_->Size(), head_.end,
+                       head_.length != 0 ? "; 'sheaf recover' saves its complete clusters" : ""));
   }
   try {
     std::vector<std::uint64_t> seen;
     List(head_.keyList, "", seen);
   } catch (const Error& error) {
-    throw Error(std::format("its list of keys is damaged: {}", error.what()));
+    throw Error(Format("its list of keys is damaged: {}", error.what()));
   }
 
   std::map<std::string, std::uint16_t> newest;
@@ -70,7 +70,7 @@ Key Container::ReadKey(std::uint64_t offset) const {
   } catch (const SystemError&) {
     throw;
   } catch (const Error& error) {
-    throw Error(std::format("the key at offset {} is damaged: {}", offset, error.what()));
+    throw Error(Format("the key at offset {} is damaged: {}", offset, error.what()));
   }
 }
 
@@ -89,7 +89,7 @@ void Container::CheckObject(const Key& listed) const {
   const Key stored = ReadKey(listed.span.offset);
   if (stored.span != listed.span || stored.headerSize != listed.headerSize || stored.objectSize != listed.objectSize ||
       stored.name != listed.name || stored.className != listed.className) {
-    throw Error(std::format("the key of '{}' is not what its directory lists", listed.name));
+    throw Error(Format("the key of '{}' is not what its directory lists", listed.name));
   }
   ReadPayload(stored);
   std::call_once(streamerInfoChecked_, [&] {
@@ -111,11 +111,14 @@ std::vector<Span> LocateBlob(const ByteSource& source, Span stored, std::uint64_
   return chunks;
 }
 
-void ReadBlob(const ByteSource& source, std::uint64_t offset, std::uint64_t maxKeySize, std::span<char> to) {
+std::uint64_t ReadBlob(const ByteSource& source, std::uint64_t offset, std::uint64_t maxKeySize, std::span<char> to) {
+  std::uint64_t cached = 0;
   for (const Span& chunk : LocateBlob(source, {.offset = offset, .length = to.size()}, maxKeySize)) {
-    source.ReadAt(chunk.offset, to.first(chunk.length));
+    const ReadPart part{.offset = chunk.offset, .to = to.first(chunk.length)};
+    if (chunk.length > 0) cached += source.ReadParts({&part, 1});
     to = to.subspan(chunk.length);
   }
+  return cached;
 }
 
 }  // namespace sheaf

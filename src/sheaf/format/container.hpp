@@ -26,6 +26,7 @@ class Container {
   explicit Container(std::shared_ptr<const ByteSource> source);
 
   const ByteSource& Source() const { return *source_; }
+  const std::shared_ptr<const ByteSource>& SharedSource() const { return source_; }
   const Head& GetHead() const { return head_; }
   /// Everything but the directories themselves.
   const std::vector<ListedKey>& Keys() const { return keys_; }
@@ -50,6 +51,7 @@ class Container {
 
 /// The ranges that hold a page or envelope of `stored.length` bytes, in order: several if it was chunked.
 std::vector<Span> LocateBlob(const ByteSource& source, Span stored, std::uint64_t maxKeySize);
-void ReadBlob(const ByteSource& source, std::uint64_t offset, std::uint64_t maxKeySize, std::span<char> to);
+/// Returns how many bytes came from a cache.
+std::uint64_t ReadBlob(const ByteSource& source, std::uint64_t offset, std::uint64_t maxKeySize, std::span<char> to);
 
 }  // namespace sheaf

@@ -1,8 +1,9 @@
 #include "sheaf/format/extent.hpp"
 
 #include <algorithm>
-#include <format>
 #include <utility>
+
+#include "sheaf/base/format.hpp"
 
 namespace sheaf {
 namespace {
@@ -18,7 +19,7 @@ std::uint64_t CountChunks(std::uint64_t size, std::uint64_t maxKeySize) {
   if (size + ((chunks - 1) * kChunkOffsetSize) > chunks * maxKeySize) ++chunks;
   const std::uint64_t table = (chunks - 1) * kChunkOffsetSize;
   if (table > maxKeySize || size + table > chunks * maxKeySize) {
-    throw Error(std::format("{} bytes cannot be cut into keys of {} bytes", size, maxKeySize));
+    throw Error(Format("{} bytes cannot be cut into keys of {} bytes", size, maxKeySize));
   }
   return chunks;
 }
@@ -135,6 +136,15 @@ void Extent::MoveTo(std::uint64_t offset) {
     AddOwnedPiece(record_->offset - offset, EncodeRecord(*record_));
   }
   std::ranges::sort(pieces_, {}, &Piece::offset);
+}
+
+std::vector<ByteView> Extent::Pieces(Span range) const {
+  std::vector<ByteView> pieces;
+  auto piece = std::ranges::upper_bound(pieces_, range.offset - offset_, {}, &Piece::offset) - 1;
+  for (std::uint64_t skip = range.offset - offset_ - piece->offset; range.length > 0; ++piece, skip = 0) {
+    range.length -= pieces.emplace_back(piece->bytes.substr(skip, range.length)).size();
+  }
+  return pieces;
 }
 
 void Extent::Emit(Stager& stager) const {

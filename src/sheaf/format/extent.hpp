@@ -46,6 +46,8 @@ class Extent {
   void MoveTo(std::uint64_t offset);
   /// Appends the rest of the extent to a stager that stands at its start, or at the end of its lead.
   void Emit(Stager& stager) const;
+  /// Instead of Emit: the pieces that make up a range without padding, such as a run of pages.
+  std::vector<ByteView> Pieces(Span range) const;
 
  private:
   struct Piece {

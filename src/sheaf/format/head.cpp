@@ -15,6 +15,21 @@ constexpr std::uint16_t kDirectoryVersion = 5;
 
 void PutUuid(Encoder& encoder, const Uuid& uuid) { encoder.U16(1).Raw({uuid.data(), uuid.size()}); }
 
+/// The header, the top directory and the header of the key after it. Little more, as that would be pages.
+Bytes ReadStart(const ByteSource& source) {
+  constexpr std::uint64_t kUsualSize = 384;
+  constexpr std::size_t kBeginOffset = 8;
+  const auto first = [&](std::uint64_t size) {
+    return source.Read({.offset = 0, .length = std::min({size, source.Size(), 64 * kKiB})});
+  };
+  Bytes bytes = first(kUsualSize);
+  if (bytes.size() < kUsualSize) return bytes;
+  const std::uint64_t begin = Decoder(ByteView(bytes).substr(kBeginOffset)).U32();
+  if (begin + 4 > bytes.size()) return first(source.Size());
+  const std::uint64_t size = begin + Decoder(ByteView(bytes).substr(begin)).U32() + kPaddingKeySize;
+  return size <= bytes.size() ? bytes : first(size);
+}
+
 /// Reads the top directory's key, and sheaf's padding key after it.
 void ReadTopDirectory(ByteView bytes, std::uint64_t begin, Head& head) {
   Decoder decoder(bytes);
@@ -92,7 +107,7 @@ Bytes EncodeHead(const Head& head) {
 
 Head ReadHead(const ByteSource& source) {
   if (source.Size() == 0) throw Error("the file is empty");
-  const Bytes bytes = source.Read({.offset = 0, .length = std::min(source.Size(), 64 * kKiB)});
+  const Bytes bytes = ReadStart(source);
   if (!bytes.starts_with(kMagic)) throw Error("it is not a ROOT file");
 
   try {

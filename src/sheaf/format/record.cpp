@@ -1,9 +1,9 @@
 #include "sheaf/format/record.hpp"
 
 #include <algorithm>
-#include <format>
 
 #include "sheaf/base/checksum.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/rootio/compression.hpp"
 
 namespace sheaf {
@@ -103,8 +103,8 @@ Record DecodeRecord(ByteView bytes) {
 
   Decoder in(body.substr(kRecordMagic.size()));
   if (const std::uint16_t version = in.U16(); version != kRecordVersion) {
-    throw NewerFormatError(std::format(
-        "its records have format version {}, and this sheaf reads version {}; upgrade it", version, kRecordVersion));
+    throw NewerFormatError(Format("its records have format version {}, and this sheaf reads version {}; upgrade it",
+                                  version, kRecordVersion));
   }
   Record record;
   const std::uint16_t kind = in.U16();

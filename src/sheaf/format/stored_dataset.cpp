@@ -2,9 +2,9 @@
 
 #include <ROOT/RNTupleDescriptor.hxx>
 #include <algorithm>
-#include <format>
 
 #include "sheaf/base/checksum.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/rootio/compression.hpp"
 
 namespace sheaf {
@@ -27,10 +27,10 @@ StoredDataset::StoredDataset(const Container& container, const Key& anchor) : so
 
   std::uint64_t next = 0;
   for (const Cluster& cluster : clusters_) {
-    if (cluster.firstEntry != next) throw Error(std::format("no cluster starts at entry {}", next));
+    if (cluster.firstEntry != next) throw Error(Format("no cluster starts at entry {}", next));
     next += cluster.entries;
   }
-  if (next != Entries()) throw Error(std::format("its clusters hold {} of its {} entries", next, Entries()));
+  if (next != Entries()) throw Error(Format("its clusters hold {} of its {} entries", next, Entries()));
 }
 
 std::uint64_t StoredDataset::Entries() const { return descriptor_->GetNEntries(); }
@@ -78,9 +78,9 @@ std::vector<StoredColumn> StoredDataset::Load(const Cluster& cluster, std::span<
       if (!page.hasChecksum) continue;
       if (!HasValidChecksum(page.bytes)) {
         const auto field = descriptor_->GetColumnDescriptor(columns[i]).GetFieldId();
-        throw Error(std::format("the checksum of the page at offset {} is wrong (field '{}', entries {} to {})",
-                                page.span.offset, descriptor_->GetQualifiedFieldName(field), cluster.firstEntry,
-                                cluster.firstEntry + cluster.entries - 1));
+        throw Error(Format("the checksum of the page at offset {} is wrong (field '{}', entries {} to {})",
+                           page.span.offset, descriptor_->GetQualifiedFieldName(field), cluster.firstEntry,
+                           cluster.firstEntry + cluster.entries - 1));
       }
       page.bytes.remove_suffix(kChecksumSize);
     }

@@ -53,7 +53,7 @@ class StoredDataset {
   StoredColumn Locate(const Cluster& cluster, std::uint64_t column) const;
   /// Reads these physical columns of a cluster, and throws if a checksum is wrong. Valid until the next call.
   std::vector<StoredColumn> Load(const Cluster& cluster, std::span<const std::uint64_t> columns);
-  std::uint64_t BytesRead() const { return reader_.BytesRead(); }
+  const BlobReader& Reader() const { return reader_; }
 
  private:
   const ByteSource* source_;

@@ -1,10 +1,10 @@
 #include "sheaf/format/tail.hpp"
 
 #include <algorithm>
-#include <format>
 #include <limits>
 #include <list>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/format/extent.hpp"
 #include "sheaf/rootio/compression.hpp"
 #include "sheaf/rootio/envelopes.hpp"
@@ -36,14 +36,14 @@ class DirectoryWriter {
       key.directory = directory.span.offset;
       key.cycle = ++cycles[name];
       if (key.cycle > std::numeric_limits<std::int16_t>::max()) {
-        throw Error(std::format("more than 32767 objects are named '{}'", object->path));
+        throw Error(Format("more than 32767 objects are named '{}'", object->path));
       }
       // ROOT takes the first key of a name for its newest cycle.
       const auto place = key.cycle == 1 ? listed.end() : std::ranges::find(listed, name, &Key::name);
       listed.insert(place, WriteKey(key, object->payload, true));
     }
     for (const auto& [name, contents] : folders) {
-      if (cycles.contains(name)) throw Error(std::format("'{}{}' names both an object and a folder", prefix, name));
+      if (cycles.contains(name)) throw Error(Format("'{}{}' names both an object and a folder", prefix, name));
       listed.push_back(WriteFolder(directory, prefix + name, contents));
     }
 

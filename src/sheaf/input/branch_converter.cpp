@@ -11,12 +11,12 @@
 #include <ROOT/RField.hxx>
 #include <algorithm>
 #include <cstring>
-#include <format>
 #include <map>
 #include <ranges>
 #include <vector>
 
 #include "sheaf/base/error.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
 
 namespace sheaf {
@@ -30,7 +30,7 @@ std::string NumberType(const TLeaf& leaf) {
       {"Long64_t", "std::int64_t"}, {"ULong64_t", "std::uint64_t"}, {"Float_t", "float"},
       {"Float16_t", "float"},       {"Double_t", "double"},         {"Double32_t", "double"}};
   const auto found = kTypes.find(leaf.GetTypeName());
-  if (found == kTypes.end()) throw Error(std::format("leaves of type {} are not known", leaf.GetTypeName()));
+  if (found == kTypes.end()) throw Error(Format("leaves of type {} are not known", leaf.GetTypeName()));
   return found->second;
 }
 
@@ -54,7 +54,7 @@ std::size_t CountedLength(const TLeaf& leaf) {
   const TLeaf& counter = *leaf.GetLeafCount();
   const Long64_t count = counter.GetValueLong64();
   if (count < 0 || count > counter.GetMaximum()) {
-    throw Error(std::format("'{}' is {}, outside its recorded range", counter.GetName(), count));
+    throw Error(Format("'{}' is {}, outside its recorded range", counter.GetName(), count));
   }
   return count * leaf.GetLenStatic();
 }
@@ -67,7 +67,7 @@ BranchConverter ConvertLeaf(TLeaf& leaf, const std::string& name) {
   std::string type = NumberType(leaf);
   const std::size_t numberSize = ROOT::RFieldBase::Create("number", type).Unwrap()->GetValueSize();
   for (const std::int64_t size : FixedDimensions(leaf) | std::views::reverse) {
-    type = std::format("std::array<{},{}>", type, size);
+    type = Format("std::array<{},{}>", type, size);
   }
   if (leaf.GetLeafCount() == nullptr) {
     return {ROOT::RFieldBase::Create(name, type).Unwrap(),
@@ -76,7 +76,7 @@ BranchConverter ConvertLeaf(TLeaf& leaf, const std::string& name) {
             }};
   }
 
-  auto field = ROOT::RFieldBase::Create(name, std::format("std::vector<{}>", type)).Unwrap();
+  auto field = ROOT::RFieldBase::Create(name, Format("std::vector<{}>", type)).Unwrap();
   if (type == "bool") {
     return {std::move(field), [&leaf](void* value) {
               const auto* flags = static_cast<const bool*>(leaf.GetValuePointer());
@@ -127,7 +127,7 @@ BranchConverter ConvertObject(TBranch& branch, const std::string& name) {
   TClass* type = nullptr;
   EDataType number = kOther_t;
   if (branch.GetExpectedType(type, number) != 0 || type == nullptr || !HasRealLayout(*type)) {
-    throw Error(std::format("its class {} has no dictionary", branch.GetClassName()));
+    throw Error(Format("its class {} has no dictionary", branch.GetClassName()));
   }
   std::unique_ptr<ROOT::RFieldBase> field;
   if (auto split = ROOT::RFieldBase::Create(name, type->GetName())) {
@@ -139,7 +139,7 @@ BranchConverter ConvertObject(TBranch& branch, const std::string& name) {
   branch.SetAddress(static_cast<void*>(object.get()));
   return {std::move(field), [object, type](void* /*value*/) {
             if (*object == nullptr || type->GetActualClass(*object) != type) {
-              throw Error(std::format("it holds no object, or one of another class than {}", type->GetName()));
+              throw Error(Format("it holds no object, or one of another class than {}", type->GetName()));
             }
             return *object;
           }};
@@ -160,7 +160,7 @@ BranchConverter ConvertBranch(TBranch& branch) {
     return ConvertObject(branch, name);
   }
   if (branch.IsA() != TBranch::Class() || !branch.GetListOfBranches()->IsEmpty() || branch.GetNleaves() == 0) {
-    throw Error(std::format("it is a {} without a counterpart in RNTuple", branch.ClassName()));
+    throw Error(Format("it is a {} without a counterpart in RNTuple", branch.ClassName()));
   }
   if (branch.GetNleaves() > 1) return ConvertLeafList(branch, name);
   return ConvertLeaf(dynamic_cast<TLeaf&>(*branch.GetListOfLeaves()->First()), name);

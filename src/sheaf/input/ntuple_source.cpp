@@ -1,8 +1,8 @@
 // An RNTuple as a source. Its pages are passed on or resealed as they are, so no object is ever built.
 #include <ROOT/RNTupleDescriptor.hxx>
 #include <algorithm>
-#include <format>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/format/stored_dataset.hpp"
 #include "sheaf/input/digest.hpp"
 #include "sheaf/input/source_backend.hpp"
@@ -38,8 +38,8 @@ class NTupleSource final : public SourceBackend {
   Schema DoMakeSchema(const std::string& name, const rootio::FillSettings& /*settings*/) const override {
     const auto& stored = dataset_.Descriptor();
     if (stored.GetNAttributeSets() > 0) {
-      throw Error(std::format("it has the attribute set '{}', which sheaf cannot copy",
-                              stored.GetAttrSetIterable().begin()->GetName()));
+      throw Error(Format("it has the attribute set '{}', which sheaf cannot copy",
+                         stored.GetAttrSetIterable().begin()->GetName()));
     }
     Schema schema{.header = rootio::SelectFields(stored, name, columns_).header, .types = {}};
     const auto copy = rootio::DecodeHeader(schema.header);
@@ -81,14 +81,16 @@ class NTupleSource final : public SourceBackend {
 
   ReadResult DoRead(EntryRange range, const Progress& progress) override {
     Digester digester(dataset_.Descriptor(), columns_);
-    const std::uint64_t before = dataset_.BytesRead();
+    const std::uint64_t before = dataset_.Reader().BytesRead();
+    const std::uint64_t cachedBefore = dataset_.Reader().CachedBytes();
     ReadResult result;
     for (const StoredDataset::Cluster& cluster : ClustersIn(range)) {
       result.digest += digester.Digest(dataset_.Load(cluster, digester.Columns()), cluster.entries);
       result.entries += cluster.entries;
       if (!progress(cluster.entries)) break;
     }
-    result.sourceBytes = dataset_.BytesRead() - before;
+    result.cacheBytes = dataset_.Reader().CachedBytes() - cachedBefore;
+    result.sourceBytes = dataset_.Reader().BytesRead() - before - result.cacheBytes;
     return result;
   }
 
@@ -120,8 +122,8 @@ class NTupleSource final : public SourceBackend {
   void RequireZeroIsDefault(std::uint64_t column) const {
     const auto& description = dataset_.Descriptor().GetColumnDescriptor(column);
     if (const auto range = description.GetValueRange(); range && range->fMin != 0) {
-      throw Error(std::format("field '{}' was added late and is quantised, so it cannot store the 0 of earlier entries",
-                              dataset_.Descriptor().GetQualifiedFieldName(description.GetFieldId())));
+      throw Error(Format("field '{}' was added late and is quantised, so it cannot store the 0 of earlier entries",
+                         dataset_.Descriptor().GetQualifiedFieldName(description.GetFieldId())));
     }
   }
 

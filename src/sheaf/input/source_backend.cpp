@@ -1,30 +1,17 @@
 #include "sheaf/input/source_backend.hpp"
 
-#include <TFile.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 
-#include <format>
 #include <set>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
+#include "sheaf/format/container.hpp"
 #include "sheaf/rootio/objects.hpp"
-#include "sheaf/storage/descriptor.hpp"
+#include "sheaf/rootio/source_file.hpp"
 
 namespace sheaf {
 namespace {
-
-/// TFile takes a name for a URL, in which '?', '#', '$' and more have a meaning. A descriptor's name has none.
-/// TFile looks the name up again later, so the descriptor stays open.
-class FileByDescriptor final : public TFile {
- public:
-  explicit FileByDescriptor(Descriptor opened)
-      : TFile(std::format("/proc/self/fd/{}", opened.Get()).c_str(), "READ_WITHOUT_GLOBALREGISTRATION"),
-        opened_(std::move(opened)) {}
-
- private:
-  Descriptor opened_;
-};
 
 Progress OrContinue(const Progress& progress) {
   return progress ? progress : [](std::uint64_t /*entries*/) { return true; };
@@ -38,8 +25,8 @@ Schema SourceBackend::MakeSchema(const std::string& name, const rootio::FillSett
 
 void SourceBackend::CheckRange(EntryRange range) const {
   if (range.first > range.last || range.last > Entries()) {
-    throw UsageError(std::format("the entries [{}, {}) are not among the {} of '{}' in '{}'", range.first, range.last,
-                                 Entries(), name_.dataset, name_.path));
+    throw UsageError(Format("the entries [{}, {}) are not among the {} of '{}' in '{}'", range.first, range.last,
+                            Entries(), name_.dataset, name_.path));
   }
 }
 
@@ -53,11 +40,13 @@ ReadResult SourceBackend::Read(EntryRange range, const Progress& progress) {
   return name_.Explain([&] { return DoRead(range, OrContinue(progress)); });
 }
 
-std::unique_ptr<TFile> OpenRootFile(const std::string& path) {
+std::unique_ptr<rootio::SourceFile> OpenRootFile(const Container& container) {
   rootio::Initialize();
   const TDirectory::TContext keepCurrentDirectory;
-  auto file = std::make_unique<FileByDescriptor>(Descriptor(path, O_RDONLY));
-  if (file->IsZombie()) throw Error(std::format("ROOT cannot open '{}'", path));
+  // Not under its own name, in which TFile would give '?', '#', '$' and more a meaning.
+  auto file = std::make_unique<rootio::SourceFile>(container.SharedSource(), "input", false);
+  if (file->IsZombie())
+    throw Error(file->Failure().value_or(Format("ROOT cannot open '{}'", container.Source().Name())));
   return file;
 }
 
@@ -81,7 +70,7 @@ std::vector<std::string> SelectColumns(const std::vector<std::string>& names,
       matches = true;
       take(name);
     }
-    if (!matches) throw Error(std::format("it has no column '{}'; its columns are {}", pattern, ListNames(names, 100)));
+    if (!matches) throw Error(Format("it has no column '{}'; its columns are {}", pattern, ListNames(names, 100)));
   }
   return selected;
 }

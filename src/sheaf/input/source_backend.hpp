@@ -10,6 +10,9 @@
 
 namespace sheaf {
 
+namespace rootio {
+class SourceFile;
+}
 class Container;
 struct Key;
 
@@ -66,8 +69,8 @@ class SourceBackend {
 /// The names that `patterns` select, in the order of the patterns. Throws for a pattern that selects none.
 std::vector<std::string> SelectColumns(const std::vector<std::string>& names, const std::vector<std::string>& patterns);
 
-/// Opens a local file with ROOT, whatever characters its name has.
-std::unique_ptr<TFile> OpenRootFile(const std::string& path);
+/// The same bytes as a TFile, for trees and objects.
+std::unique_ptr<rootio::SourceFile> OpenRootFile(const Container& container);
 
 std::unique_ptr<SourceBackend> OpenNTuple(const SourceName& name, std::unique_ptr<Container> container,
                                           const Key& anchor, const std::vector<std::string>& patterns);

@@ -1,19 +1,19 @@
 // A TTree as a source. ROOT reads its entries, and a Filler turns them into pages.
 #include <TBranch.h>
-#include <TFile.h>
 #include <TTree.h>
 
 #include <ROOT/RNTupleModel.hxx>
 #include <ROOT/RNTupleWriter.hxx>
 #include <algorithm>
-#include <format>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/base/suspect.hpp"
 #include "sheaf/format/container.hpp"
 #include "sheaf/input/branch_converter.hpp"
 #include "sheaf/input/digest.hpp"
 #include "sheaf/input/source_backend.hpp"
 #include "sheaf/rootio/schema.hpp"
+#include "sheaf/rootio/source_file.hpp"
 
 namespace sheaf {
 namespace {
@@ -62,15 +62,15 @@ class DigestingReceiver final : public PageReceiver {
 
 class TreeSource final : public SourceBackend {
  public:
-  TreeSource(const SourceName& name, const std::vector<std::string>& patterns)
-      : SourceBackend(name), file_(OpenRootFile(name.path)), tree_(file_->Get<TTree>(name.dataset.c_str())) {
-    if (tree_ == nullptr) throw Error("ROOT cannot read the tree");
+  TreeSource(const SourceName& name, const Container& container, const std::vector<std::string>& patterns)
+      : SourceBackend(name), file_(OpenRootFile(container)), tree_(file_->Get<TTree>(name.dataset.c_str())) {
+    if (tree_ == nullptr) throw Error(file_->Failure().value_or("ROOT cannot read the tree"));
     tree_->SetImplicitMT(false);
     std::map<std::string, TBranch*> branches;
     std::vector<std::string> names;
     for (TObject* branch : *tree_->GetListOfBranches()) {
       if (!branches.emplace(names.emplace_back(branch->GetName()), dynamic_cast<TBranch*>(branch)).second) {
-        throw Error(std::format("two of its branches are named '{}'", branch->GetName()));
+        throw Error(Format("two of its branches are named '{}'", branch->GetName()));
       }
     }
     columns_ = SelectColumns(names, patterns);
@@ -81,12 +81,12 @@ class TreeSource final : public SourceBackend {
       try {
         Add(*branches.at(column));
       } catch (const std::exception& error) {
-        refusals.push_back(std::format("'{}' ({})", column, Describe(error)));
+        refusals.push_back(Format("'{}' ({})", column, Describe(error)));
       }
     }
     if (!refusals.empty()) {
-      throw Error(std::format("these branches cannot be converted: {}; leave them out with --columns or --dataset",
-                              ListNames(refusals, 10)));
+      throw Error(Format("these branches cannot be converted: {}; leave them out with --columns or --dataset",
+                         ListNames(refusals, 10)));
     }
     model_->Freeze();
   }
@@ -131,9 +131,11 @@ class TreeSource final : public SourceBackend {
     std::ranges::transform(converted_, std::back_inserter(fields), &Column::field);
     DigestingReceiver receiver(*rootio::DecodeHeader(header), fields, rootio::CountColumns(header));
     const Long64_t before = file_->GetBytesRead();
+    const std::uint64_t cachedBefore = file_->CachedBytes();
     DoFeed(range, settings, receiver, progress);
     ReadResult result = receiver.Result();
-    result.sourceBytes = file_->GetBytesRead() - before;
+    result.cacheBytes = file_->CachedBytes() - cachedBefore;
+    result.sourceBytes = file_->GetBytesRead() - before - result.cacheBytes;
     return result;
   }
 
@@ -151,7 +153,7 @@ class TreeSource final : public SourceBackend {
 
   void Add(TBranch& branch) {
     if (branch.GetEntries() != tree_->GetEntries()) {
-      throw Error(std::format("it has {} of the tree's {} entries", branch.GetEntries(), tree_->GetEntries()));
+      throw Error(Format("it has {} of the tree's {} entries", branch.GetEntries(), tree_->GetEntries()));
     }
     BranchConverter converter = ConvertBranch(branch);
     converted_.push_back(
@@ -172,17 +174,17 @@ class TreeSource final : public SourceBackend {
     for (std::size_t i = 0; i < converted_.size(); ++i) {
       const Column& column = converted_[i];
       try {
-        if (column.branch->GetEntry(index, 1) < 0) throw Error("its data is damaged");
+        if (column.branch->GetEntry(index, 1) < 0) throw Error(file_->Failure().value_or("its data is damaged"));
         void* value = column.fetch(bindings[i].own.get());
         if (value != bindings[i].bound) entry.BindRawPtr(bindings[i].token, bindings[i].bound = value);
       } catch (const Error& error) {
-        throw Error(std::format("entry {} of branch '{}': {}", index, column.branch->GetName(), error.what()));
+        throw Error(Format("entry {} of branch '{}': {}", index, column.branch->GetName(), error.what()));
       }
     }
   }
 
   std::vector<Column> converted_;  ///< Before the file, whose tree points into it until it is destroyed.
-  std::unique_ptr<TFile> file_;
+  std::unique_ptr<rootio::SourceFile> file_;
   TTree* tree_;  ///< Owned by the file.
   std::vector<std::string> columns_;
   std::unique_ptr<ROOT::RNTupleModel> model_ = ROOT::RNTupleModel::CreateBare();
@@ -194,7 +196,7 @@ std::unique_ptr<SourceBackend> OpenTree(const SourceName& name, const Container&
                                         const std::vector<std::string>& patterns) {
   NoteSuspect(name.path, name.dataset);
   container.CheckObject(key);
-  return std::make_unique<TreeSource>(name, patterns);
+  return std::make_unique<TreeSource>(name, container, patterns);
 }
 
 }  // namespace sheaf

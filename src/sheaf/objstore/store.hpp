@@ -64,7 +64,7 @@ struct ListedBlob {
 
 struct StoreSettings {
   std::string objectClass;  ///< For DAOS. If empty, the container's choice.
-  double timeout = 60;      ///< Seconds without an answer after which a request fails.
+  double timeout = 60;      ///< Seconds without an answer after which a request fails. DAOS can only warn.
 };
 
 /// The blobs below one URL. It is all that datasets and caches know of DAOS, RADOS, S3 or a folder. Thread-safe.
@@ -84,7 +84,7 @@ class Store {
   /// The named blobs at any depth below `folder`, which is empty or ends in '/', that `keep` accepts.
   virtual std::vector<ListedBlob> List(const std::string& folder, const Filter& keep) = 0;
   /// The names of the cached blobs directly in `folder`, at a cost that does not grow with the rest of the store.
-  /// Some may have been removed.
+  /// Some may not be there yet, or any more.
   virtual std::vector<std::string> Names(const std::string& folder) = 0;
   /// A name that does not exist is no error. One that ends in '/' drops what the store keeps for an emptied folder.
   virtual void Remove(std::span<const std::string> names) = 0;

@@ -1,8 +1,7 @@
 #include "sheaf/placement/aggregator.hpp"
 
-#include <format>
-
 #include "sheaf/base/clock.hpp"
+#include "sheaf/base/format.hpp"
 
 namespace sheaf {
 namespace {
@@ -15,7 +14,7 @@ constexpr int kReplyTag = 3;
 AggregatorStrategy::AggregatorStrategy(const PlacementContext& context, const char* name)
     : Strategy(context), next_(context.firstOffset) {
   if (context.group.Size() > 1) {
-    context.group.Together([&] { RequireThreadMultiple(std::format("the strategy {}", name)); });
+    context.group.Together([&] { RequireThreadMultiple(Format("the strategy {}", name)); });
   }
 }
 
@@ -26,7 +25,7 @@ void AggregatorStrategy::Start() {
       Serve(stop);
     } catch (const std::exception& error) {
       // I/O errors are remembered inside. What is left breaks the exchange, and other ranks would wait for ever.
-      std::fputs(std::format("sheaf: the aggregator cannot go on: {}\n", Describe(error)).c_str(), stderr);
+      std::fputs(Format("sheaf: the aggregator cannot go on: {}\n", Describe(error)).c_str(), stderr);
       MPI_Abort(Context().group.Comm(), 1);
     }
   });

@@ -1,8 +1,8 @@
 // local: the threads of one process share an atomic offset.
 #include <atomic>
-#include <format>
 
 #include "sheaf/base/clock.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/placement/registry.hpp"
 
 namespace sheaf {
@@ -33,8 +33,8 @@ class Local final : public OffsetStrategy {
 
 std::unique_ptr<Strategy> MakeLocal(const PlacementContext& context) {
   if (context.group.Size() > 1) {
-    throw UsageError(std::format("the strategy local is for one process, and there are {} ranks; use send-metadata",
-                                 context.group.Size()));
+    throw UsageError(Format("the strategy local is for one process, and there are {} ranks; use send-metadata",
+                            context.group.Size()));
   }
   return std::make_unique<Local>(context);
 }

@@ -2,10 +2,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <format>
 #include <optional>
 
 #include "sheaf/base/checksum.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/placement/locked_counter.hpp"
 #include "sheaf/placement/registry.hpp"
 
@@ -18,7 +18,7 @@ std::string SideFilePath(const PlacementContext& context) {
   const std::filesystem::path output = context.output->GetAddress().path;
   if (context.lockDir.empty() && !context.output->IsDevice()) return output.string() + ".lock";
   const std::uint64_t tag = Checksum({context.uuid.data(), context.uuid.size()});
-  return std::filesystem::absolute(context.lockDir / std::format("sheaf-{:016x}.lock", tag));
+  return std::filesystem::absolute(context.lockDir / Format("sheaf-{:016x}.lock", tag));
 }
 
 /// Rank 0 creates the file and removes it again.
@@ -56,7 +56,7 @@ class SideFile {
     try {
       file_ = Descriptor(path, O_RDWR);
     } catch (const SystemError& error) {
-      throw Error(std::format("{}; the lock file must be in a folder that all ranks share", error.what()));
+      throw Error(Format("{}; the lock file must be in a folder that all ranks share", error.what()));
     }
   }
 

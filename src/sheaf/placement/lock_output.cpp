@@ -1,6 +1,6 @@
 // lock-output: the offset lives in a block of the output itself, inside the padding after the file header.
-#include <format>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/placement/locked_counter.hpp"
 #include "sheaf/placement/registry.hpp"
 
@@ -25,9 +25,9 @@ class LockOutput final : public OffsetStrategy {
 std::unique_ptr<Strategy> MakeLockOutput(const PlacementContext& context) {
   if (context.output->IsDevice()) {
     throw UsageError(
-        std::format("the strategy lock-output keeps its offset in the output, and '{}' is not a regular "
-                    "file; use lock-file",
-                    context.output->GetAddress().path));
+        Format("the strategy lock-output keeps its offset in the output, and '{}' is not a regular "
+               "file; use lock-file",
+               context.output->GetAddress().path));
   }
   return std::make_unique<LockOutput>(context);
 }

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <format>
 
 #include "sheaf/base/checksum.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/storage/file_system.hpp"
 
 namespace sheaf {
@@ -23,7 +23,7 @@ LockedCounter::LockedCounter(const Group& group, const Descriptor& file, Span bl
         step();
       } catch (const SystemError& error) {
         if (!MeansNoLocks(error)) throw;
-        throw Error(std::format("{}; the file system offers no locks, so {}", error.what(), kAlternative));
+        throw Error(Format("{}; the file system offers no locks, so {}", error.what(), kAlternative));
       }
     });
   };
@@ -35,7 +35,7 @@ LockedCounter::LockedCounter(const Group& group, const Descriptor& file, Span bl
   });
   together([&] {
     if (!group.IsRoot() && !file_->IsLockedByOthers(block)) {
-      throw Error(std::format("locks on '{}' do not reach from one rank to another; {}", file.Path(), kAlternative));
+      throw Error(Format("locks on '{}' do not reach from one rank to another; {}", file.Path(), kAlternative));
     }
   });
   together([&] {
@@ -48,8 +48,8 @@ void LockedCounter::Open(const Group& group) {
   if (group.Nodes() > 1) {
     const FileSystem fileSystem = ExamineFileSystem(FolderOf(path));
     if (const std::string option = OptionAgainstSharedLocks(fileSystem); !option.empty()) {
-      throw Error(std::format("{} is mounted with {}, so locks on '{}' do not hold across nodes; {}",
-                              fileSystem.mountPoint, option, path, kAlternative));
+      throw Error(Format("{} is mounted with {}, so locks on '{}' do not hold across nodes; {}", fileSystem.mountPoint,
+                         option, path, kAlternative));
     }
   }
   if (group.Size() > 1 && HasLaxPageCache(*file_)) {
@@ -63,7 +63,7 @@ std::uint64_t LockedCounter::Load() {
   const bool isWhole = file_->ReadAt(block_.offset, bytes) == bytes.size();
   const std::uint64_t value = LoadLittleEndian(bytes.data());
   if (!isWhole || !HasValidChecksum({bytes.data(), 8 + kChecksumSize}) || value < highest_) {
-    throw Error(std::format("the shared offset in '{}' is damaged or stale; {}", file_->Path(), kAlternative));
+    throw Error(Format("the shared offset in '{}' is damaged or stale; {}", file_->Path(), kAlternative));
   }
   return value;
 }

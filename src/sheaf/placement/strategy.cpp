@@ -1,9 +1,9 @@
 #include "sheaf/placement/strategy.hpp"
 
-#include <format>
 #include <utility>
 
 #include "sheaf/base/clock.hpp"
+#include "sheaf/base/format.hpp"
 
 namespace sheaf {
 namespace {
@@ -63,9 +63,9 @@ void RequireThreadMultiple(const std::string& why) {
   if (level == MPI_THREAD_FUNNELED) name = "FUNNELED";
   if (level == MPI_THREAD_SERIALIZED) name = "SERIALIZED";
   throw UsageError(
-      std::format("{} needs MPI_THREAD_MULTIPLE, and MPI gives MPI_THREAD_{}; ask for it in "
-                  "MPI_Init_thread, or use the strategy lock-file",
-                  why, name));
+      Format("{} needs MPI_THREAD_MULTIPLE, and MPI gives MPI_THREAD_{}; ask for it in "
+             "MPI_Init_thread, or use the strategy lock-file",
+             why, name));
 }
 
 }  // namespace sheaf

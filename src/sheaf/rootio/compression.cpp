@@ -2,7 +2,8 @@
 
 #include <ROOT/RError.hxx>
 #include <ROOT/RNTupleZip.hxx>
-#include <format>
+
+#include "sheaf/base/format.hpp"
 
 namespace sheaf::rootio {
 
@@ -33,7 +34,7 @@ void CheckUnzippedSize(ByteView stored, std::uint64_t size) {
     decoder.Raw(blockSize);
   }
   if (total != size || size < stored.size()) {
-    throw Error(std::format("compressed data holds {} bytes where {} are expected", total, size));
+    throw Error(Format("compressed data holds {} bytes where {} are expected", total, size));
   }
 }
 

@@ -4,9 +4,9 @@
 #include <ROOT/RNTupleDescriptor.hxx>
 #include <ROOT/RNTupleSerialize.hxx>
 #include <algorithm>
-#include <format>
 
 #include "sheaf/base/checksum.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/rootio/objects.hpp"
 #include "sheaf/rootio/types.hpp"
 
@@ -81,8 +81,7 @@ class FooterBuilder {
  private:
   ROOT::RClusterDescriptor Describe(const ClusterPages& cluster, ROOT::DescriptorId_t id) {
     if (cluster.columns.size() != nextElement_.size()) {
-      throw Error(
-          std::format("a cluster has {} columns and its schema {}", cluster.columns.size(), nextElement_.size()));
+      throw Error(Format("a cluster has {} columns and its schema {}", cluster.columns.size(), nextElement_.size()));
     }
     ROOT::Internal::RClusterDescriptorBuilder builder;
     builder.ClusterId(id).FirstEntryIndex(nextEntry_).NEntries(cluster.entries);
@@ -151,7 +150,7 @@ Anchor DecodeAnchor(ByteView payload) {
   for (std::uint16_t& part : anchor.version) part = decoder.U16();
   if (anchor.version[0] != ROOT::RNTuple::kVersionEpoch) {
     throw Error(
-        std::format("it has RNTuple format epoch {}, which ROOT {} does not read", anchor.version[0], RootVersion()));
+        Format("it has RNTuple format epoch {}, which ROOT {} does not read", anchor.version[0], RootVersion()));
   }
   for (EnvelopeLink* link : {&anchor.header, &anchor.footer}) {
     *link = {.stored = {.offset = decoder.U64(), .length = decoder.U64()}, .size = decoder.U64()};

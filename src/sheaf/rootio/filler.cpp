@@ -6,8 +6,8 @@
 #include <ROOT/RNTupleModel.hxx>
 #include <ROOT/RNTupleWriter.hxx>
 #include <algorithm>
-#include <format>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/rootio/sink.hpp"
 #include "sheaf/rootio/types.hpp"
 #include "sheaf/rootio/write_options.hpp"
@@ -26,13 +26,13 @@ const TClass* ClassOf(const ROOT::RFieldBase& field) {
 
 Schema MakeSchema(const std::string& name, const ROOT::RNTupleModel& model, const FillSettings& settings) {
   if (!model.GetRegisteredSubfieldNames().empty()) {
-    throw UsageError(std::format("the model of '{}' has registered subfields, which are for reading only", name));
+    throw UsageError(Format("the model of '{}' has registered subfields, which are for reading only", name));
   }
   Schema schema;
   for (const ROOT::RFieldBase& field : model.GetConstFieldZero()) {
     if ((field.GetTraits() & ROOT::RFieldBase::kTraitEmulatedField) != 0) {
-      throw UsageError(std::format("field '{}' has type {}, which has no dictionary; load its library",
-                                   field.GetQualifiedFieldName(), field.GetTypeName()));
+      throw UsageError(Format("field '{}' has type {}, which has no dictionary; load its library",
+                              field.GetQualifiedFieldName(), field.GetTypeName()));
     }
     if (const TClass* type = ClassOf(field)) AddClass(schema.types, *type);
   }
@@ -67,11 +67,11 @@ void Filler::SetRepresentation(const std::string& field, std::uint16_t index) {
   const auto found = std::find_if(top.begin(), top.end(), [&](const ROOT::RFieldBase& candidate) {
     return candidate.GetQualifiedFieldName() == field;
   });
-  if (found == top.end()) throw UsageError(std::format("the model has no field '{}'", field));
+  if (found == top.end()) throw UsageError(Format("the model has no field '{}'", field));
   const std::size_t count = found->GetColumnRepresentatives().size();
   if (count < 2 || index >= count) {
-    throw UsageError(std::format(
-        "field '{}' has no column representation {} to switch to; see SetColumnRepresentatives", field, index));
+    throw UsageError(
+        Format("field '{}' has no column representation {} to switch to; see SetColumnRepresentatives", field, index));
   }
   FlushCluster();
   ROOT::Internal::RFieldRepresentationModifier::SetPrimaryColumnRepresentation(*found, index);

@@ -4,10 +4,10 @@
 #include <ROOT/RNTupleDescriptor.hxx>
 #include <ROOT/RNTupleSerialize.hxx>
 #include <algorithm>
-#include <format>
 #include <map>
 #include <set>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/rootio/envelopes.hpp"
 
 namespace sheaf::rootio {
@@ -17,21 +17,21 @@ using Id = ROOT::DescriptorId_t;
 
 void DescribeField(const ROOT::RNTupleDescriptor& schema, const ROOT::RFieldDescriptor& field,
                    std::vector<std::string>& lines) {
-  std::string line = std::format("field '{}' ({}", schema.GetQualifiedFieldName(field.GetId()),
-                                 field.GetTypeName().empty() ? "untyped" : field.GetTypeName());
-  if (field.GetNRepetitions() > 0) line += std::format(", {} items", field.GetNRepetitions());
-  if (field.GetFieldVersion() != 0) line += std::format(", field version {}", field.GetFieldVersion());
+  std::string line = Format("field '{}' ({}", schema.GetQualifiedFieldName(field.GetId()),
+                            field.GetTypeName().empty() ? "untyped" : field.GetTypeName());
+  if (field.GetNRepetitions() > 0) line += Format(", {} items", field.GetNRepetitions());
+  if (field.GetFieldVersion() != 0) line += Format(", field version {}", field.GetFieldVersion());
   if (const auto checksum = field.GetTypeChecksum()) {
-    line += std::format(", class version {} with checksum {}", static_cast<int>(field.GetTypeVersion()), *checksum);
+    line += Format(", class version {} with checksum {}", static_cast<int>(field.GetTypeVersion()), *checksum);
   }
   if (field.IsProjectedField()) {
-    line += std::format(", projected from '{}'", schema.GetQualifiedFieldName(field.GetProjectionSourceId()));
+    line += Format(", projected from '{}'", schema.GetQualifiedFieldName(field.GetProjectionSourceId()));
   }
   for (const auto& column : schema.GetColumnIterable(field)) {
-    line += std::format(", {}", ROOT::Internal::RColumnElementBase::GetColumnTypeName(column.GetType()));
+    line += Format(", {}", ROOT::Internal::RColumnElementBase::GetColumnTypeName(column.GetType()));
     const auto [fewest, most] = ROOT::Internal::RColumnElementBase::GetValidBitRange(column.GetType());
-    if (fewest != most) line += std::format(" of {} bits", column.GetBitsOnStorage());
-    if (const auto range = column.GetValueRange()) line += std::format(" in [{}, {}]", range->fMin, range->fMax);
+    if (fewest != most) line += Format(" of {} bits", column.GetBitsOnStorage());
+    if (const auto range = column.GetValueRange()) line += Format(" in [{}, {}]", range->fMin, range->fMax);
   }
   lines.push_back(line + ")");
   for (const auto& child : schema.GetFieldIterable(field)) DescribeField(schema, child, lines);
@@ -106,8 +106,8 @@ class Selector {
 
   void AddColumn(const ROOT::RColumnDescriptor& column, Id field) {
     if (column.GetType() == ROOT::ENTupleColumnType::kUnknown) {
-      throw Error(std::format("field '{}' has a column type that this ROOT does not know",
-                              stored_->GetQualifiedFieldName(column.GetFieldId())));
+      throw Error(Format("field '{}' has a column type that this ROOT does not know",
+                         stored_->GetQualifiedFieldName(column.GetFieldId())));
     }
     const Id id = builder_.GetDescriptor().GetNLogicalColumns();
     if (!column.IsAliasColumn()) {

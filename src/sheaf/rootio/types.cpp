@@ -9,17 +9,17 @@
 #include <TStreamerInfo.h>
 #include <TVirtualCollectionProxy.h>
 
-#include <format>
 #include <memory>
 #include <vector>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/rootio/objects.hpp"
 
 namespace sheaf::rootio {
 namespace {
 
 std::string IdOf(const TVirtualStreamerInfo& info) {
-  return std::format("{};{};{}", info.GetName(), info.GetClassVersion(), info.GetCheckSum());
+  return Format("{};{};{}", info.GetName(), info.GetClassVersion(), info.GetCheckSum());
 }
 
 Bytes WriteWithClass(const TObject& object) {
@@ -80,7 +80,7 @@ void AddClass(TypeSet& types, const TClass& type) {
   }
 }
 
-bool HasChecksum(const std::string& id, std::uint32_t checksum) { return id.ends_with(std::format(";{}", checksum)); }
+bool HasChecksum(const std::string& id, std::uint32_t checksum) { return id.ends_with(Format(";{}", checksum)); }
 
 Bytes EncodeStreamerInfoKey(const TypeSet& types, std::size_t keyLength) {
   const InfoList infos(types);

@@ -4,7 +4,8 @@
 #include <sys/xattr.h>
 
 #include <cerrno>
-#include <format>
+
+#include "sheaf/base/format.hpp"
 
 namespace sheaf {
 
@@ -14,7 +15,7 @@ std::optional<Bytes> ReadAttribute(const Descriptor& file, const std::string& na
   if (size >= 0) return value.substr(0, size);
   const int code = errno;
   if (code == ENODATA || code == EOPNOTSUPP) return std::nullopt;
-  throw SystemError(std::format("cannot read the attribute {} of '{}'", name, file.Path()), code);
+  throw SystemError(Format("cannot read the attribute {} of '{}'", name, file.Path()), code);
 }
 
 }  // namespace sheaf

@@ -3,8 +3,8 @@
 #include <sys/xattr.h>
 
 #include <cerrno>
-#include <format>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/storage/attribute.hpp"
 #include "sheaf/storage/ceph_monitors.hpp"
@@ -31,11 +31,11 @@ Striping Read(const Descriptor& file) {
 void Set(const Descriptor& file, const char* name, const std::string& value, const char* ifInvalid) {
   if (fsetxattr(file.Get(), name, value.data(), value.size(), 0) == 0) return;
   const int code = errno;
-  const std::string action = std::format("CephFS refuses {} '{}' for '{}'", name, value, file.Path());
-  if (code == EINVAL) throw Error(std::format("{}: {}", action, ifInvalid));
+  const std::string action = Format("CephFS refuses {} '{}' for '{}'", name, value, file.Path());
+  if (code == EINVAL) throw Error(Format("{}: {}", action, ifInvalid));
   const bool isDenied = code == EPERM || code == EACCES;
-  throw Error(std::format("{}{}", SystemError(action, code).what(),
-                          isDenied ? "; setting layouts needs the flag 'p' in the client's MDS capabilities" : ""));
+  throw Error(Format("{}{}", SystemError(action, code).what(),
+                     isDenied ? "; setting layouts needs the flag 'p' in the client's MDS capabilities" : ""));
 }
 
 }  // namespace
@@ -45,12 +45,12 @@ void Check(const Striping& striping) {
   for (const auto& [name, size] : {std::pair{"stripe-size", striping.size}, {"object-size", striping.objectSize}}) {
     if (size && (*size % kStripeStep != 0 || *size >= 4 * kGiB)) {
       throw UsageError(
-          std::format("option {}: CephFS needs a multiple of 64 KiB below 4 GiB, not {}", name, FormatSize(*size)));
+          Format("option {}: CephFS needs a multiple of 64 KiB below 4 GiB, not {}", name, FormatSize(*size)));
     }
   }
   if (striping.size && striping.objectSize && *striping.objectSize % *striping.size != 0) {
-    throw UsageError(std::format("option object-size: CephFS needs a multiple of the stripe size, {}, not {}",
-                                 FormatSize(*striping.size), FormatSize(*striping.objectSize)));
+    throw UsageError(Format("option object-size: CephFS needs a multiple of the stripe size, {}, not {}",
+                            FormatSize(*striping.size), FormatSize(*striping.objectSize)));
   }
 }
 
@@ -66,8 +66,8 @@ void SetStriping(const Descriptor& file, const Striping& striping) {
   const std::uint64_t objectSize = striping.objectSize.value_or(RoundUp(inherited.objectSize.value_or(unit), unit));
   if (objectSize % unit != 0) unit = objectSize;
   Set(file, "ceph.file.layout",
-      std::format("stripe_unit={} stripe_count={} object_size={}", unit,
-                  striping.count.value_or(inherited.count.value_or(1)), objectSize),
+      Format("stripe_unit={} stripe_count={} object_size={}", unit,
+             striping.count.value_or(inherited.count.value_or(1)), objectSize),
       "it is not a valid layout");
 }
 

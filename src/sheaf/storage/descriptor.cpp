@@ -4,8 +4,9 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <format>
 #include <utility>
+
+#include "sheaf/base/format.hpp"
 
 namespace sheaf {
 namespace {
@@ -32,7 +33,7 @@ auto Descriptor::Retry(const char* action, const Call& call) const {
     const auto result = call();
     const int code = errno;
     if (result >= 0) return result;
-    if (code != EINTR) throw SystemError(std::format("cannot {} '{}'", action, path_), code);
+    if (code != EINTR) throw SystemError(Format("cannot {} '{}'", action, path_), code);
   }
 }
 
@@ -81,7 +82,7 @@ void Descriptor::WriteAt(std::uint64_t offset, ByteView bytes) const {
   while (!bytes.empty()) {
     const auto count =
         Retry("write", [&] { return pwrite(fd_, bytes.data(), bytes.size(), static_cast<off_t>(offset)); });
-    if (count == 0) throw SystemError(std::format("cannot write '{}'", path_), ENOSPC);
+    if (count == 0) throw SystemError(Format("cannot write '{}'", path_), ENOSPC);
     bytes.remove_prefix(count);
     offset += count;
   }
@@ -105,7 +106,7 @@ void Descriptor::Close() {
   // Linux releases the descriptor whatever close returns, so it is never repeated.
   if (IsOpen() && close(std::exchange(fd_, -1)) != 0 && errno != EINTR) {
     const int code = errno;
-    throw SystemError(std::format("cannot close '{}'", path_), code);
+    throw SystemError(Format("cannot close '{}'", path_), code);
   }
 }
 

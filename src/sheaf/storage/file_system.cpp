@@ -11,10 +11,10 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <format>
 #include <memory>
 #include <optional>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/storage/cephfs.hpp"
 #include "sheaf/storage/lustre.hpp"
@@ -58,10 +58,10 @@ void RecogniseStriped(const std::filesystem::path& folder, FileSystem& fileSyste
 
 std::string DescribeStriping(const Striping& striping) {
   std::vector<std::string> parts;
-  if (striping.count) parts.push_back(std::format("stripe count {}", *striping.count));
+  if (striping.count) parts.push_back(Format("stripe count {}", *striping.count));
   if (striping.size) parts.push_back("stripe size " + FormatSize(*striping.size));
   if (striping.objectSize) parts.push_back("object size " + FormatSize(*striping.objectSize));
-  if (!striping.pool.empty()) parts.push_back(std::format("pool '{}'", striping.pool));
+  if (!striping.pool.empty()) parts.push_back(Format("pool '{}'", striping.pool));
   return parts.empty() ? "no layout" : ListNames(parts);
 }
 
@@ -72,10 +72,10 @@ void RequireStriping(const Descriptor& file, const Striping& asked, const Layout
   const bool hasSizes =
       (!asked.size || got.size == asked.size) && (!asked.objectSize || got.objectSize == asked.objectSize);
   if (hasCount && hasSizes && (asked.pool.empty() || got.pool == asked.pool) && layout.components.empty()) return;
-  throw Error(std::format("{} gave '{}' {} instead of {}; ask for what it offers, or leave out the stripe options",
-                          layout.fileSystem, file.Path(),
-                          layout.components.empty() ? DescribeStriping(got) : "a progressive layout",
-                          DescribeStriping(asked)));
+  throw Error(Format("{} gave '{}' {} instead of {}; ask for what it offers, or leave out the stripe options",
+                     layout.fileSystem, file.Path(),
+                     layout.components.empty() ? DescribeStriping(got) : "a progressive layout",
+                     DescribeStriping(asked)));
 }
 
 template <typename T>
@@ -146,7 +146,7 @@ FileSystem ExamineFileSystem(const std::filesystem::path& folder) {
   struct statvfs status{};
   if (statvfs(folder.c_str(), &status) != 0) {
     const int code = errno;
-    throw SystemError(std::format("cannot use the folder '{}'", folder.string()), code);
+    throw SystemError(Format("cannot use the folder '{}'", folder.string()), code);
   }
   FileSystem fileSystem;
   fileSystem.name = "unknown";
@@ -163,8 +163,8 @@ Descriptor CreateStriped(const std::filesystem::path& path, int flags, const Str
   if (striping == Striping{}) return {path, flags};
   const Striped* striped = FindStriped(fileSystem);
   if (striped == nullptr) {
-    throw UsageError(std::format("sheaf cannot set stripes on {}, which holds '{}'; leave out the stripe options",
-                                 fileSystem.name, path.string()));
+    throw UsageError(Format("sheaf cannot set stripes on {}, which holds '{}'; leave out the stripe options",
+                            fileSystem.name, path.string()));
   }
   striped->check(striping);
   Descriptor file(path, flags | striped->creationFlags);
@@ -214,7 +214,7 @@ std::uint64_t AutoAlignment(const Descriptor& file, const Layout& layout) {
 std::string OptionAgainstSharedLocks(const FileSystem& fileSystem) {
   if (fileSystem.name != "lustre") return "";
   for (const char* option : {"localflock", "noflock"}) {
-    if (std::format(",{},", fileSystem.mountOptions).find(std::format(",{},", option)) != std::string::npos) {
+    if (Format(",{},", fileSystem.mountOptions).find(Format(",{},", option)) != std::string::npos) {
       return option;
     }
   }
@@ -230,8 +230,8 @@ std::uint64_t EnableDirectIo(const Descriptor& file, const FileSystem& fileSyste
   const auto reported = AskDirectIoAlignment(file);
   const bool isMemory = fileSystem.name == "tmpfs" || fileSystem.name == "ramfs";
   if (isMemory || reported == 0U || fcntl(file.Get(), F_SETFL, fcntl(file.Get(), F_GETFL) | O_DIRECT) != 0) {
-    throw Error(std::format("{}, which holds '{}', does not offer Direct I/O; write elsewhere or without it",
-                            fileSystem.name, file.Path()));
+    throw Error(Format("{}, which holds '{}', does not offer Direct I/O; write elsewhere or without it",
+                       fileSystem.name, file.Path()));
   }
   // Less than a page or a block may be accepted, but makes the kernel serialise the writers.
   return std::max<std::uint64_t>({reported.value_or(0), kSmallestBlock, static_cast<std::uint64_t>(getpagesize())});

@@ -6,8 +6,8 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
-#include <format>
 
+#include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/storage/attribute.hpp"
 
@@ -104,13 +104,13 @@ void Check(const Striping& striping) {
   if (striping.objectSize) throw UsageError("option object-size is for CephFS, and the output is on Lustre");
   if (const std::uint64_t size = striping.size.value_or(0); size % kStripeStep != 0 || size >= 4 * kGiB) {
     throw UsageError(
-        std::format("option stripe-size: Lustre needs a multiple of 64 KiB below 4 GiB, not {}", FormatSize(size)));
+        Format("option stripe-size: Lustre needs a multiple of 64 KiB below 4 GiB, not {}", FormatSize(size)));
   }
   if (striping.pool.size() >= sizeof(WithPool::pool)) {
     throw UsageError(
-        std::format("option pool: '{}' is longer than Lustre's 15 letters; give the name without the "
-                    "file system's",
-                    striping.pool));
+        Format("option pool: '{}' is longer than Lustre's 15 letters; give the name without the "
+               "file system's",
+               striping.pool));
   }
 }
 
@@ -123,7 +123,7 @@ void SetStriping(const Descriptor& file, const Striping& striping) {
   striping.pool.copy(request.pool.data(), request.pool.size() - 1);
   if (ioctl(file.Get(), kSetStripe, &request) == 0) return;
   const int code = errno;
-  throw Error(SystemError(std::format("Lustre refuses the stripes of '{}'", file.Path()), code).what());
+  throw Error(SystemError(Format("Lustre refuses the stripes of '{}'", file.Path()), code).what());
 }
 
 void ReadStriping(const Descriptor& file, Layout& layout) {
@@ -137,7 +137,7 @@ void ReadStriping(const Descriptor& file, Layout& layout) {
     layout.components = ParseComposite(*bytes);
     if (!layout.components.empty()) layout.striping = layout.components.back().striping;
   } catch (const Error& error) {
-    throw Error(std::format("cannot understand the Lustre layout of '{}': {}", file.Path(), error.what()));
+    throw Error(Format("cannot understand the Lustre layout of '{}': {}", file.Path(), error.what()));
   }
 }
 

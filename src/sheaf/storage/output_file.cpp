@@ -4,10 +4,11 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <format>
 
 #include "sheaf/base/buffer.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
+#include "sheaf/base/url.hpp"
 #include "sheaf/storage/file_system.hpp"
 
 namespace sheaf {
@@ -19,7 +20,7 @@ namespace fs = std::filesystem;
 constexpr Span kClaim{.offset = 0, .length = 1};
 
 [[noreturn]] void ThrowLive(const fs::path& path) {
-  throw Error(std::format("another job is writing '{}'; wait for it to end, or choose another output", path.string()));
+  throw Error(Format("another job is writing '{}'; wait for it to end, or choose another output", path.string()));
 }
 
 /// Locks the file at `path`, or throws if another job has. Where there are no locks, nobody can tell.
@@ -36,7 +37,7 @@ Descriptor Claim(const fs::path& path) {
 void Rename(const fs::path& from, const fs::path& to) {
   if (rename(from.c_str(), to.c_str()) == 0) return;
   const int code = errno;
-  throw SystemError(std::format("cannot rename '{}' to '{}'", from.string(), to.string()), code);
+  throw SystemError(Format("cannot rename '{}' to '{}'", from.string(), to.string()), code);
 }
 
 bool Exists(const fs::path& path) {
@@ -47,10 +48,10 @@ bool Exists(const fs::path& path) {
 void SetAside(const fs::path& partial, const OutputSettings& settings) {
   const Descriptor claim = fs::is_regular_file(partial) ? Claim(partial) : Descriptor();
   fs::path aside;
-  for (int number = 1; aside.empty() || Exists(aside); ++number) aside = std::format("{}.{}", partial.string(), number);
+  for (int number = 1; aside.empty() || Exists(aside); ++number) aside = Format("{}.{}", partial.string(), number);
   Rename(partial, aside);
-  settings.warn(std::format("an earlier run left '{}'; it is now '{}', for 'sheaf recover' or for you to remove",
-                            partial.string(), aside.string()));
+  settings.warn(Format("an earlier run left '{}'; it is now '{}', for 'sheaf recover' or for you to remove",
+                       partial.string(), aside.string()));
 }
 
 /// Where a write to `path` would end up: a symbolic link keeps pointing at the new file.
@@ -66,17 +67,16 @@ fs::path FollowLinks(fs::path path) {
 /// Whether `path` is something other than a file that a rename may replace. Throws if it cannot be written at all.
 bool IsDevicePath(const fs::path& path) {
   if (path.empty()) throw UsageError("the output's name is empty");
-  if (path.string().find("://") != std::string::npos) {
-    throw UsageError(std::format("'{}' is a URL, and only files can be written", path.string()));
+  if (!SchemeOf(path.string()).empty()) {
+    throw UsageError(Format("'{}' is a URL, and only a file can be written here", Redact(path)));
   }
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
   if (fs::is_directory(status) || !path.has_filename()) {
-    throw Error(std::format("cannot write '{}': it is a folder; name a file", path.string()));
+    throw Error(Format("cannot write '{}': it is a folder; name a file", path.string()));
   }
   if (fs::is_fifo(status) || fs::is_socket(status)) {
-    throw Error(
-        std::format("cannot write '{}': a ROOT file needs seeking, which a pipe does not offer", path.string()));
+    throw Error(Format("cannot write '{}': a ROOT file needs seeking, which a pipe does not offer", path.string()));
   }
   return fs::exists(status) && !fs::is_regular_file(status);
 }
@@ -91,8 +91,8 @@ OutputFile::OutputFile(const fs::path& path, const OutputSettings& settings) : i
     return;
   }
   if (settings.directIo || settings.striping != Striping{}) {
-    throw UsageError(std::format("'{}' is not a regular file, so it has no {}; leave that option out", path.string(),
-                                 settings.directIo ? "Direct I/O" : "stripes"));
+    throw UsageError(Format("'{}' is not a regular file, so it has no {}; leave that option out", path.string(),
+                            settings.directIo ? "Direct I/O" : "stripes"));
   }
   final_ = working_ = path;
   file_ = Descriptor(path, O_WRONLY | O_NOCTTY);
@@ -104,7 +104,7 @@ void OutputFile::Create(const OutputSettings& settings) {
   try {
     fileSystem = ExamineFileSystem(FolderOf(final_));
   } catch (const SystemError& error) {
-    throw SystemError(std::format("cannot create '{}'", final_.string()), error.GetCode());
+    throw SystemError(Format("cannot create '{}'", final_.string()), error.GetCode());
   }
   if (Exists(working_)) SetAside(working_, settings);
   try {
@@ -138,7 +138,7 @@ OutputFile::OutputFile(const Address& address, const OutputSettings& settings)
 
 OutputFile::OutputFile(const fs::path& existing, const fs::path& path)
     : final_(FollowLinks(path)), working_(FollowLinks(existing)), file_(working_, O_RDWR), claim_(Claim(working_)) {
-  if (IsDevicePath(path)) throw UsageError(std::format("'{}' is not a regular file", path.string()));
+  if (IsDevicePath(path)) throw UsageError(Format("'{}' is not a regular file", path.string()));
 }
 
 void OutputFile::Prepare(Span extent) const {
@@ -178,7 +178,7 @@ void OutputFile::Publish() {
   file_.Close();
   if (isDevice_) return;
   if (!claim_.IsAt(working_)) {
-    throw Error(std::format("'{}' was moved or replaced while it was being written", working_.string()));
+    throw Error(Format("'{}' was moved or replaced while it was being written", working_.string()));
   }
   // A private file stays private when it is replaced. Where modes cannot be set, there is nothing to keep.
   struct stat old{};
@@ -199,7 +199,7 @@ bool OutputFile::GiveUp(bool isWorthKeeping) noexcept {
 void RequireNotLive(const fs::path& path) {
   try {
     if (Descriptor(path, O_RDONLY | O_NONBLOCK).IsLockedByOthers(kClaim)) {
-      throw Error(std::format("a job is still writing '{}'; wait for it to end", path.string()));
+      throw Error(Format("a job is still writing '{}'; wait for it to end", path.string()));
     }
   } catch (const SystemError& error) {
     if (!MeansNoLocks(error)) throw;

@@ -12,6 +12,8 @@ WriteAt WriterOf(OutputFile& output) {
   return [&output](std::uint64_t offset, ByteView bytes) { output.WriteAt(offset, bytes); };
 }
 
+}  // namespace
+
 Summary Summarize(const Catalog& catalog, const Head& head) {
   Summary summary;
   summary.fileBytes = head.end;
@@ -26,8 +28,6 @@ Summary Summarize(const Catalog& catalog, const Head& head) {
   }
   return summary;
 }
-
-}  // namespace
 
 void WriteHead(OutputFile& output, const Head& head, std::uint64_t length) {
   const Bytes bytes = EncodeHead(head);

@@ -15,4 +15,7 @@ void WriteHead(OutputFile& output, const Head& head, std::uint64_t length = 0);
 Summary Publish(OutputFile& output, const Head& head, const Catalog& catalog, std::uint64_t offset,
                 std::uint64_t bufferSize);
 
+/// The counts of a committed file, without its times.
+Summary Summarize(const Catalog& catalog, const Head& head);
+
 }  // namespace sheaf

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <condition_variable>
 #include <cstdio>
-#include <format>
 
 #include "sheaf/base/checksum.hpp"
+#include "sheaf/base/format.hpp"
+#include "sheaf/recover.hpp"
 #include "sheaf/rootio/schema.hpp"
-#include "sheaf/write/publish.hpp"
 
 namespace sheaf {
 namespace {
@@ -54,7 +54,7 @@ Session::Session(const Group& group, const std::string& path, const WriteOptions
       std::condition_variable_any never;
       while (
           !never.wait_for(lock, stop, std::chrono::duration<double>(interval), [&] { return stop.stop_requested(); })) {
-        failure_.Catch([&] { file_.output->Sync(); });
+        failure_.Catch([&] { file_.destination->Sync(false); });
       }
     });
   }
@@ -73,7 +73,7 @@ void Session::RequireOpen() const {
 void Session::RequireFreeName(const std::string& name, bool isDataset) {
   const auto isTakenBy = [&](const std::string& other, bool mayBeEqual) {
     if ((other == name && !mayBeEqual) || AreNested(name, other)) {
-      throw UsageError(std::format("the name '{}' collides with '{}', which is in the file already", name, other));
+      throw UsageError(Format("the name '{}' collides with '{}', which is in the file already", name, other));
     }
   };
   for (const std::string& other : datasetNames_) isTakenBy(other, false);
@@ -97,8 +97,8 @@ Declaration Session::Declare(const std::string& name, const std::function<Schema
     declaration.columns = rootio::CountColumns(schema.schema.header);
     declaration.description = rootio::DescribeSchema(schema.schema.header);
   });
-  group_.RequireEqual("the next dataset", {std::format("'{}'", name)});
-  group_.RequireEqual(std::format("the schema of '{}'", name), declaration.description);
+  group_.RequireEqual("the next dataset", {Format("'{}'", name)});
+  group_.RequireEqual(Format("the schema of '{}'", name), declaration.description);
 
   Record& identity = declaration.identity;
   identity.file = file_.head.uuid;
@@ -119,8 +119,7 @@ Declaration Session::Declare(const std::string& name, const std::function<Schema
                              Extent extent(std::move(record), {}, file_.geometry);
                              Lane lane;
                              Place(extent, lane);
-                             if (file_.options.syncInterval)
-                               failure_.Catch([&] { file_.output->GetDescriptor().Sync(); });
+                             if (file_.options.syncInterval) failure_.Catch([&] { file_.destination->Sync(true); });
                              return schema.schema.header.substr(schema.schema.header.size() - kChecksumSize);
                            })
                            .data());
@@ -130,7 +129,7 @@ Declaration Session::Declare(const std::string& name, const std::function<Schema
 void Session::Register(const std::shared_ptr<OpenWriter>& writer) {
   const std::scoped_lock lock(mutex_);
   RequireOpen();
-  file_.strategy->CheckThread();
+  file_.destination->CheckThread();
   std::erase_if(writers_, [](const auto& other) { return other.expired(); });
   writers_.push_back(writer);
 }
@@ -141,7 +140,7 @@ void Session::Place(Extent& extent, Lane& lane) {
   const bool isCluster = extent.GetRecord() && extent.GetRecord()->kind == RecordKind::kCluster;
   // Counted before it is written: a write that reports an error may still have stored all that matters.
   if (isCluster) ++placedClusters_;
-  failure_.Catch([&] { file_.strategy->Place(extent, lane); });
+  failure_.Catch([&] { file_.destination->Place(extent, lane); });
 }
 
 void Session::AddObject(StoredObject object) {
@@ -174,7 +173,7 @@ void Session::Drain() {
   NoteTime("fill", sinceStart_.Seconds() - phases_.at("open"));
   syncer_ = {};
   const Stopwatch watch;
-  failure_.Catch([&] { file_.output->Sync(); });
+  failure_.Catch([&] { file_.destination->Sync(false); });
   NoteTime("sync", watch.Seconds());
 }
 
@@ -212,12 +211,7 @@ Summary Session::End() {
     isClosed_ = true;
   }
   const bool hasClusters = group_.Sum(placedClusters_) > 0;  // After this, no rank is inside Place.
-  const std::vector<Record> records = file_.strategy->Finish();
-  OutputFile& output = *file_.output;
-  failure_.Catch([&] {
-    output.Sync();  // What an aggregator has written since this rank's own sync.
-    if (!group_.IsRoot()) output.Close();
-  });
+  const std::vector<Record> records = file_.destination->Finish();
 
   try {
     group_.Together([&] { failure_.ThrowIfSet(); });
@@ -225,12 +219,12 @@ Summary Session::End() {
     group_.Free();
     return summary;
   } catch (const std::exception& error) {
-    const std::string path = output.GetAddress().path;
-    const bool isKept = !group_.OnRoot([&] { return output.GiveUp(hasClusters) ? "kept" : ""; }).empty();
+    const std::string path = file_.destination->Name();
+    const bool isKept = !group_.OnRoot([&] { return file_.destination->GiveUp(hasClusters) ? "kept" : ""; }).empty();
     group_.Free();
     if (!isKept) throw Error(Describe(error));
     unfinishedPath_ = path;
-    throw Error(std::format("{}; 'sheaf recover' saves the complete clusters in '{}'", Describe(error), path));
+    throw Error(WithRecoveryAdvice(error, path));
   }
 }
 
@@ -266,20 +260,10 @@ Summary Session::PublishOnRoot(Catalog& catalog) {
   catalog.Seal(file_.head.length);
   std::uint64_t end = file_.head.length;
   for (const Span& key : catalog.Keys()) {
-    if (key.offset != end) throw Error(std::format("no rank accounts for the extent at offset {}", end));
+    if (key.offset != end) throw Error(Format("no rank accounts for the extent at offset {}", end));
     end = key.End();
   }
-  Summary summary = Publish(*file_.output, file_.head, catalog, end, file_.options.bufferSize);
-
-  // A few blocks of padding are a large share of a tiny file, and no cause for concern.
-  if (summary.paddingBytes > std::max(summary.fileBytes / 10, 64 * kKiB) && !file_.output->IsDevice()) {
-    file_.options.onWarning(std::format(
-        "padding is {} of the file's {} ({:.0f} %); lower the alignment ({}) or write larger clusters",
-        FormatVolume(static_cast<double>(summary.paddingBytes)), FormatVolume(static_cast<double>(summary.fileBytes)),
-        100.0 * static_cast<double>(summary.paddingBytes) / static_cast<double>(summary.fileBytes),
-        FormatSize(file_.geometry.alignment)));
-  }
-  return summary;
+  return file_.destination->Publish(catalog, end);
 }
 
 void Session::Abandon() noexcept {
@@ -291,7 +275,7 @@ void Session::Abandon() noexcept {
   if (group_.Size() > 1) MPI_Finalized(&isFinalized);
   const bool endsJob = isFinalized == 0 && file_.options.abortIfAbandoned;
   std::fprintf(stderr, "sheaf: rank %d dropped '%s' without Commit or Abort%s, so it is not published%s\n",
-               group_.Rank(), file_.output->GetDescriptor().Path().c_str(),
+               group_.Rank(), file_.destination->Name().c_str(),
                std::uncaught_exceptions() > 0 ? " while an exception was thrown" : "",
                endsJob ? "; ending the job, as the other ranks would wait for ever" : "");
   if (endsJob) MPI_Abort(group_.Comm(), 1);

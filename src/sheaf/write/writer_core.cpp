@@ -1,7 +1,6 @@
 #include "sheaf/write/writer_core.hpp"
 
-#include <format>
-
+#include "sheaf/base/format.hpp"
 #include "sheaf/rootio/schema.hpp"
 
 namespace sheaf {
@@ -23,12 +22,12 @@ WriterCore::WriterCore(std::shared_ptr<DatasetState> dataset) : dataset_(std::mo
 }
 
 void WriterCore::ThrowWithoutModel() const {
-  throw UsageError(std::format("dataset '{}' was made from a Source and has no model; fill it with Copy",
-                               dataset_->declaration.name));
+  throw UsageError(
+      Format("dataset '{}' was made from a Source and has no model; fill it with Copy", dataset_->declaration.name));
 }
 
 void WriterCore::ThrowClosed() const {
-  throw UsageError(std::format("this writer of '{}' is closed, by Close, Commit or Abort", dataset_->declaration.name));
+  throw UsageError(Format("this writer of '{}' is closed, by Close, Commit or Abort", dataset_->declaration.name));
 }
 
 void WriterCore::Fail(const std::exception& error) {
@@ -53,7 +52,7 @@ void WriterCore::Copy(SourceBackend& source, EntryRange range, const Progress& p
   source.CheckRange(range);
   const auto theirs = rootio::DescribeSchema(source.MakeSchema("unstored", settings).header);
   if (const auto difference = FirstDifference(theirs, "the source", declaration.description, "the dataset")) {
-    throw UsageError(std::format("cannot copy into '{}': {}", declaration.name, *difference));
+    throw UsageError(Format("cannot copy into '{}': {}", declaration.name, *difference));
   }
   FlushCluster();
   Change([&] { source.Feed(range, settings, *stream_, progress); });

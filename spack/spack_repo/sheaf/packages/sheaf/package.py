@@ -15,7 +15,7 @@ class Sheaf(CMakePackage):
     version("main", branch="main")
 
     variant("examples", default=False, description="Build the examples")
-    variant("rados", default=False, description="Find the site's librados, which tells a Ceph pool's stripe width")
+    variant("rados", default=False, description="Find the site's librados, for rados:// and a pool's stripe width")
     variant("daos", default=False, description="Build the module for daos:// URLs")
     variant("pythia8", default=False, description="Let sheaf simulate generate events, with Pythia 8")
 
@@ -28,6 +28,8 @@ class Sheaf(CMakePackage):
 
     depends_on("mpi@3:")
     depends_on("root@6.40 cxxstd=20")
+    depends_on("curl@8.1:")
+    depends_on("xrootd@5.6:")
     depends_on("xxhash")
     depends_on("zstd")
     depends_on("ceph", when="+rados")

@@ -1,0 +1,65 @@
+"""ROOT's own readers on what sheaf can read. Options are those of `sheaf read`, such as cache_limit="10 GiB"."""
+
+import ctypes
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from sheaf.library import call
+
+Location = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """What reading has moved, metadata included."""
+
+    origin_requests: int
+    origin_bytes: int
+    cache_requests: int
+    cache_bytes: int
+
+
+def route(url: Location, **options: object) -> str:
+    """A name under which RNTupleReader, RDataFrame and TFile.Open read `url` through sheaf."""
+    texts = [os.fsencode(str(text)) for key, value in options.items() if value is not None for text in (key, value)]
+    name = ctypes.c_char_p()
+    call("sheaf_route", os.fsencode(url), (ctypes.c_char_p * len(texts))(*texts), len(texts), ctypes.byref(name))
+    return (name.value or b"").decode()
+
+
+def open_reader(dataset: str, url: Location, **options: object) -> Any:
+    """An ordinary RNTupleReader."""
+    import ROOT
+
+    return ROOT.RNTupleReader.Open(dataset, route(url, **options))
+
+
+def data_frame(
+    dataset: str,
+    urls: Location | Iterable[Location],
+    executor: Any = None,
+    npartitions: int | None = None,
+    **options: object,
+) -> Any:
+    """An ordinary RDataFrame on RNTuples or TTrees; distributed if `executor` is a Dask client."""
+    import ROOT
+
+    names = [route(url, **options) for url in ([urls] if isinstance(urls, str | os.PathLike) else urls)]
+    if executor is None:
+        if npartitions is not None:
+            raise ValueError("npartitions needs an executor")
+        return ROOT.RDataFrame(dataset, names)
+
+    from sheaf.dask_plugin import EnableRoutes
+
+    executor.register_plugin(EnableRoutes())
+    return ROOT.RDataFrame(dataset, names, executor=executor, npartitions=npartitions)
+
+
+def traffic() -> Traffic:
+    """What this process has read through sheaf. It first waits for the caches, and completes the traces."""
+    counts = (ctypes.c_uint64 * 4)()
+    call("sheaf_routed_traffic", counts)
+    return Traffic(*counts)

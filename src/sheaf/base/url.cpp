@@ -1,0 +1,82 @@
+#include "sheaf/base/url.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+
+#include "sheaf/base/format.hpp"
+#include "sheaf/base/text.hpp"
+
+namespace sheaf {
+namespace {
+
+constexpr std::string_view kSeparator = "://";
+
+bool IsLetterOrDigit(char letter) {
+  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9');
+}
+
+}  // namespace
+
+std::string SchemeOf(std::string_view url) {
+  const std::size_t end = url.find(kSeparator);
+  if (end == std::string_view::npos || !std::ranges::all_of(url.substr(0, end), IsLetterOrDigit)) return {};
+  return Normalize(url.substr(0, end));
+}
+
+std::string AddressOf(std::string_view url) {
+  return std::string(SchemeOf(url).empty() ? url : url.substr(url.find(kSeparator) + kSeparator.size()));
+}
+
+std::string Redact(const std::string& url) {
+  const std::string scheme = SchemeOf(url);
+  if (scheme.empty() || scheme == "dir" || scheme == "file") return url;
+  std::string address = AddressOf(url);
+  if (scheme.starts_with("http") || scheme.find("root") != std::string::npos) {
+    address = address.substr(0, address.find('?'));
+  }
+  if (const std::size_t at = address.rfind('@', address.find('/')); at != std::string::npos) address.erase(0, at + 1);
+  return Format("{}://{}", scheme, address);
+}
+
+std::pair<std::string, std::string> SplitAddress(std::string_view address) {
+  const std::size_t slash = std::min(address.find('/'), address.size());
+  std::string_view rest = address.substr(slash);
+  while (rest.starts_with('/')) rest.remove_prefix(1);
+  while (rest.ends_with('/')) rest.remove_suffix(1);
+  return {std::string(address.substr(0, slash)), rest.empty() ? "" : std::string(rest) + "/"};
+}
+
+std::string Escape(std::string_view text, std::string_view kept, char mark) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (IsLetterOrDigit(letter) || kept.find(letter) != std::string_view::npos) {
+      escaped += letter;
+    } else {
+      escaped += Format("{}{:02X}", mark, static_cast<unsigned char>(letter));
+    }
+  }
+  return escaped;
+}
+
+std::string Unescape(std::string_view text, char mark) {
+  std::string plain;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    unsigned char code = 0;
+    const char* digits = text.data() + i + 1;
+    if (text[i] == mark && i + 2 < text.size() && std::from_chars(digits, digits + 2, code, 16).ptr == digits + 2) {
+      plain += static_cast<char>(code);
+      i += 2;
+    } else {
+      plain += text[i];
+    }
+  }
+  return plain;
+}
+
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace sheaf

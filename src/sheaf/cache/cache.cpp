@@ -1,0 +1,107 @@
+#include "sheaf/cache/cache.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "sheaf/base/format.hpp"
+#include "sheaf/base/url.hpp"
+#include "sheaf/objstore/open_store.hpp"
+
+namespace sheaf {
+namespace {
+
+struct CacheKind {
+  std::string_view name;
+  std::unique_ptr<Shelf> (*open)(ShelfPlace);
+  std::size_t threads;  ///< That store records. More than one would mix up their order.
+};
+
+constexpr std::array kKinds{CacheKind{"pages", OpenPageShelf, 4}, CacheKind{"journal", OpenJournalShelf, 1}};
+
+const CacheKind& KindOf(const ReadOptions& options) {
+  return *std::ranges::find(kKinds, options.cacheKind, &CacheKind::name);
+}
+
+}  // namespace
+
+Cache::Cache(ReadOptions options)
+    : options_(std::move(options)),
+      url_(CacheUrl(options_.cache)),
+      queues_([this] { return store_->OpenQueue(); }, options_.queue == "persistent") {
+  try {
+    store_ = OpenStore(url_, {.timeout = static_cast<double>(options_.timeout)});
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error&) {
+    Try(isReadable_, [] { throw; });
+    return;
+  }
+  std::uint64_t batchSize = kMostCacheRecordBytes;
+  if (options_.cacheLimit) {
+    batchSize = std::clamp(limit_.emplace(*store_, *options_.cacheLimit).Step(), kCacheBlockSize, batchSize);
+  }
+  fills_.emplace(KindOf(options_).threads, batchSize);
+}
+
+void Cache::WarnOnce(const std::string& text) {
+  if (!hasWarned_.exchange(true)) options_.onWarning(text);
+}
+
+bool Cache::Try(std::atomic<bool>& works, const std::function<void()>& step) {
+  try {
+    if (works && isReadable_) step();
+  } catch (const std::exception& error) {
+    works = false;
+    WarnOnce(Format("the cache '{}' is {}: {}", options_.cache, isReadable_ ? "not filled further" : "not used",
+                    Describe(error)));
+  }
+  return works && isReadable_;
+}
+
+std::unique_ptr<Cache::Entry> Cache::Open(const std::string& identity, const std::string& sourceName) {
+  const std::string folder = Format("{}{}/", kCacheFolder, identity);
+  std::unique_ptr<Shelf> shelf;
+  const bool isOpen = Try(isReadable_, [&] {
+    shelf = KindOf(options_).open({.folder = folder,
+                                   .store = store_.get(),
+                                   .queues = &queues_,
+                                   .path = std::filesystem::absolute(AddressOf(url_)),
+                                   .limit = options_.cacheLimit});
+  });
+  if (!isOpen) return nullptr;
+  Try(isWritable_, [&] { queues_.Use([&](Queue& queue) { NoteUse(queue, folder, sourceName); }); });
+  return std::make_unique<Entry>(shared_from_this(), folder, std::move(shelf));
+}
+
+void Cache::Finish() {
+  if (fills_) fills_->Drain(nullptr);
+  if (limit_) Try(isWritable_, [&] { limit_->Enforce(); });
+}
+
+Cache::Entry::Entry(std::shared_ptr<Cache> cache, std::string folder, std::unique_ptr<Shelf> shelf)
+    : cache_(std::move(cache)),
+      folder_(std::move(folder)),
+      index_(std::move(shelf)),
+      sink_([this](std::span<const Span> ranges, ByteView data) { Store(ranges, data); }) {}
+
+Cache::Entry::~Entry() { cache_->fills_->Drain(&sink_); }
+
+SourceIndex::Served Cache::Entry::Serve(std::span<const ReadPart> parts) {
+  SourceIndex::Served served{.misses = {parts.begin(), parts.end()}};
+  cache_->Try(cache_->isReadable_, [&] { served = index_.Serve(parts); });
+  return served;
+}
+
+void Cache::Entry::Add(std::span<const ReadPart> parts) {
+  cache_->Try(cache_->isWritable_, [&] { cache_->fills_->Add(sink_, parts); });
+}
+
+void Cache::Entry::Store(std::span<const Span> ranges, ByteView data) {
+  cache_->Try(cache_->isWritable_, [&] {
+    const Bytes header = EncodeCacheHeader(folder_, ranges, data);
+    if (!cache_->limit_ || cache_->limit_->Admit(folder_, header.size() + data.size())) index_.Add(header, data);
+  });
+}
+
+}  // namespace sheaf

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "sheaf/objstore/store.hpp"
+
+namespace sheaf {
+
+bool IsStoreUrl(const std::string& url);
+/// Throws UsageError, listing the forms, unless `url` names a store.
+std::unique_ptr<Store> OpenStore(const std::string& url, const StoreSettings& settings = {});
+
+// One file each. A new store also takes a row in open_store.cpp.
+std::unique_ptr<Store> OpenDirStore(const std::string& address, const StoreSettings& settings);
+std::unique_ptr<Store> OpenRadosStore(const std::string& address, const StoreSettings& settings);
+std::unique_ptr<Store> OpenS3Store(const std::string& address, const StoreSettings& settings);
+
+}  // namespace sheaf

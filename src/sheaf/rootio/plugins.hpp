@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "sheaf/base/byte_source.hpp"
+
+namespace sheaf::rootio {
+
+using OpenByName = std::shared_ptr<const ByteSource> (*)(const std::string& name);
+
+/// From now on, ROOT's RNTuple readers read names that match `pattern` through `open`. ROOT asks its plugins only about
+/// names that start with root:// or http(s)://, in any letter case, and takes the first whose pattern matches.
+void ServeRawFiles(const std::string& pattern, OpenByName open);
+/// The same for TFile::Open, and so for trees and other objects. These names can then not be written.
+void ServeFiles(const std::string& pattern, OpenByName open);
+
+/// The folder on ROOT's plugin path whose macros it runs before its RNTuple readers first open a URL.
+std::string RawFilePluginFolder();
+
+}  // namespace sheaf::rootio

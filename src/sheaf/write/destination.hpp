@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sheaf/format/catalog.hpp"
+#include "sheaf/format/head.hpp"
+#include "sheaf/options.hpp"
+#include "sheaf/placement/strategy.hpp"
+#include "sheaf/summary.hpp"
+
+namespace sheaf {
+
+/// One rank's side of where extents go: a file with its strategy, or an object store.
+class Destination {
+ public:
+  Destination() = default;
+  Destination(const Destination&) = delete;
+  Destination& operator=(const Destination&) = delete;
+  virtual ~Destination() = default;
+
+  /// Of what is being written, for messages.
+  virtual std::string Name() const = 0;
+  /// Throws UsageError if the calling thread may not place extents.
+  virtual void CheckThread() const {}
+  /// Any thread, any time.
+  virtual void Place(Extent& extent, Lane& lane) = 0;
+  /// Makes durable what this rank has placed. With `evenIfClean`, also what others wrote to the file for it.
+  virtual void Sync(bool /*evenIfClean*/) {}
+
+  /// Collective, once no rank is inside Place. Returns the records that are on this rank, with their final offsets.
+  /// What fails is remembered, not thrown.
+  virtual std::vector<Record> Finish() = 0;
+  /// On rank 0. The catalog's extents reach to `end`.
+  virtual Summary Publish(const Catalog& catalog, std::uint64_t end) = 0;
+  /// On rank 0, instead of Publish or after it has failed. Returns whether something remains to be recovered.
+  virtual bool GiveUp(bool hasClusters) noexcept = 0;
+};
+
+/// An output that every rank has open.
+struct Opening {
+  WriteOptions options;  ///< With "auto" resolved, and `onWarning` set.
+  Head head;
+  Layout layout;
+  Geometry geometry;
+  std::unique_ptr<Destination> destination;
+};
+
+// Both are collective. They take `opening.options`, fill in the rest, and throw on all ranks together, leaving
+// nothing behind. `failure` outlives the destination.
+void OpenFileDestination(const Group& group, const std::string& path, Opening& opening, Failure& failure);
+void OpenStoreDestination(const Group& group, const std::string& url, Opening& opening, Failure& failure);
+
+}  // namespace sheaf

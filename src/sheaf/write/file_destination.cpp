@@ -1,0 +1,183 @@
+// A file as the destination: created on rank 0, opened on the others, and filled as its strategy says.
+#include <algorithm>
+
+#include "sheaf/base/format.hpp"
+#include "sheaf/placement/registry.hpp"
+#include "sheaf/storage/file_system.hpp"
+#include "sheaf/write/destination.hpp"
+#include "sheaf/write/publish.hpp"
+
+namespace sheaf {
+namespace {
+
+void CheckDirectIo(const WriteOptions& options, std::uint64_t block) {
+  for (const auto& [name, size] :
+       {std::pair{"alignment", options.alignment.value_or(block)}, {"buffer-size", options.bufferSize}}) {
+    if (size % block != 0) {
+      throw UsageError(Format("option {}: Direct I/O needs a multiple of {}, not {}", name, block, size));
+    }
+  }
+}
+
+/// What rank 0 decides and tells the others.
+struct Decision {
+  OutputFile::Address address;
+  Layout layout;
+  std::uint64_t alignment = 0;
+  std::uint64_t block = 0;  ///< The unit of Direct I/O, or 1.
+  Uuid uuid{};
+
+  Bytes Encode() const {
+    Encoder out;
+    out.Blob(address.path).U8(address.isDevice ? 1 : 0).Blob(EncodeLayout(layout)).U64(alignment).U64(block);
+    return out.Raw({uuid.data(), uuid.size()}).Take();
+  }
+
+  static Decision Decode(ByteView bytes) {
+    Decoder in(bytes);
+    Decision decision{.address = {.path = std::string(in.Blob()), .isDevice = in.U8() != 0},
+                      .layout = DecodeLayout(in.Blob()),
+                      .alignment = in.U64(),
+                      .block = in.U64()};
+    std::ranges::copy(in.Raw(decision.uuid.size()), decision.uuid.begin());
+    return decision;
+  }
+};
+
+/// Opens rank 0's file, and makes sure that it is the same one, not another under the same name.
+std::unique_ptr<OutputFile> Join(const Decision& decision, const OutputSettings& settings) {
+  const std::string advice = "the output must be on a file system that all ranks share";
+  std::unique_ptr<OutputFile> output;
+  try {
+    output = std::make_unique<OutputFile>(decision.address, settings);
+  } catch (const SystemError& error) {
+    throw Error(Format("{}; {}", error.what(), advice));
+  }
+  const ByteView uuid(decision.uuid.data(), decision.uuid.size());
+  if (!output->IsDevice() && output->ReadStart(kFirstKeyOffset).find(uuid) == Bytes::npos) {
+    throw Error(Format("'{}' is not the file that rank 0 created; {}", decision.address.path, advice));
+  }
+  if (decision.block % output->IoAlignment() != 0) {
+    throw Error(
+        Format("Direct I/O needs blocks of {} bytes here and of {} on rank 0", output->IoAlignment(), decision.block));
+  }
+  return output;
+}
+
+class FileDestination final : public Destination {
+ public:
+  FileDestination(const Group& group, Failure& failure) : group_(group), failure_(&failure) {}
+  void Open(const std::string& path, Opening& opening);
+
+  std::string Name() const override { return output_->GetAddress().path; }
+  void CheckThread() const override { strategy_->CheckThread(); }
+  void Place(Extent& extent, Lane& lane) override { strategy_->Place(extent, lane); }
+  void Sync(bool evenIfClean) override { evenIfClean ? output_->GetDescriptor().Sync() : output_->Sync(); }
+
+  std::vector<Record> Finish() override {
+    std::vector<Record> records = strategy_->Finish();
+    failure_->Catch([&] {
+      output_->Sync();  // What an aggregator has written since this rank's own sync.
+      if (!group_.IsRoot()) output_->Close();
+    });
+    return records;
+  }
+
+  Summary Publish(const Catalog& catalog, std::uint64_t end) override {
+    Summary summary = sheaf::Publish(*output_, head_, catalog, end, options_.bufferSize);
+    // A few blocks of padding are a large share of a tiny file, and no cause for concern.
+    if (summary.paddingBytes > std::max(summary.fileBytes / 10, 64 * kKiB) && !output_->IsDevice()) {
+      const auto padding = static_cast<double>(summary.paddingBytes);
+      const auto size = static_cast<double>(summary.fileBytes);
+      options_.onWarning(
+          Format("padding is {} of the file's {} ({:.0f} %); lower the alignment ({}) or write larger clusters",
+                 FormatVolume(padding), FormatVolume(size), 100 * padding / size, FormatSize(*options_.alignment)));
+    }
+    return summary;
+  }
+
+  bool GiveUp(bool hasClusters) noexcept override { return output_ && output_->GiveUp(hasClusters); }
+
+ private:
+  Group group_;
+  Failure* failure_;
+  WriteOptions options_;
+  Head head_;
+  std::unique_ptr<OutputFile> output_;
+  std::unique_ptr<Strategy> strategy_;  ///< Uses `output_`, so it is destroyed first.
+};
+
+void FileDestination::Open(const std::string& path, Opening& opening) {
+  WriteOptions& options = opening.options;
+  const OutputSettings settings{.directIo = options.directIo,
+                                .preallocate = options.preallocate,
+                                .striping = options.striping,
+                                .warn = options.onWarning};
+  const Decision decision = Decision::Decode(group_.OnRoot([&] {
+    const OutputFile& output = *(output_ = std::make_unique<OutputFile>(path, settings));
+    CheckDirectIo(options, output.IoAlignment());
+    return Decision{.address = output.GetAddress(),
+                    .layout = output.GetLayout(),
+                    .alignment = options.alignment ? *options.alignment
+                                                   : RoundUp(AutoAlignment(output.GetDescriptor(), output.GetLayout()),
+                                                             output.IoAlignment()),
+                    .block = output.IoAlignment(),
+                    .uuid = RandomUuid()}
+        .Encode();
+  }));
+  options.alignment = decision.alignment;
+  options.preallocate = options.preallocate && !decision.address.isDevice;
+  if (decision.address.isDevice) options.syncInterval.reset();
+
+  const StrategyKind& kind = *std::ranges::find(kStrategies, options.strategy, &StrategyKind::name);
+  const std::uint64_t block = std::max(decision.block, 4 * kKiB);
+  const Span counterBlock{.offset = block, .length = block};
+  opening.layout = decision.layout;
+  opening.geometry = {.alignment = decision.alignment,
+                      .maxKeySize = options.maxKeySize,
+                      .lead = kind.writesKeyApart ? RoundUp(kBlobKeySize, decision.block) : kBlobKeySize};
+  Head& head = opening.head;
+  head.name = StoredFileName(path);
+  head.uuid = decision.uuid;
+  head.compression = options.compression;
+  head.length = RoundUp(kind.needsCounterBlock ? counterBlock.End() : EncodeHead(head).size(), decision.alignment);
+
+  head_ = head;
+  options_ = options;
+
+  group_.Together([&] {
+    if (!group_.IsRoot()) return;
+    WriteHead(*output_, head, head.length);
+    if (options.syncInterval) SyncFolder(FolderOf(decision.address.path));
+    if (options.syncInterval || group_.Nodes() > 1) output_->Sync();  // NFS shows other nodes nothing before.
+  });
+  group_.Together([&] {
+    if (!group_.IsRoot()) output_ = Join(decision, settings);
+  });
+  strategy_ = kind.make({.group = group_,
+                         .output = output_.get(),
+                         .failure = failure_,
+                         .geometry = opening.geometry,
+                         .uuid = head.uuid,
+                         .firstOffset = head.length,
+                         .counterBlock = counterBlock,
+                         .bufferSize = options.bufferSize,
+                         .syncsEachExtent = options.syncInterval == 0.0,
+                         .writesUnderLock = options.localLock != "none",
+                         .lockDir = options.lockDir});
+}
+
+}  // namespace
+
+void OpenFileDestination(const Group& group, const std::string& path, Opening& opening, Failure& failure) {
+  auto file = std::make_unique<FileDestination>(group, failure);
+  try {
+    file->Open(path, opening);
+  } catch (const Error&) {
+    file->GiveUp(false);
+    throw;
+  }
+  opening.destination = std::move(file);
+}
+
+}  // namespace sheaf

@@ -1,0 +1,146 @@
+"""The commands on servers, with and without a cache. tests/cpp/cache_test.cpp has the caches themselves."""
+
+import contextlib
+import csv
+import os
+import socket
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+
+from tests.command.support import error_of, fault, finish, record, sheaf, start
+from tests.command.web_server import NO_PROXY, web_server
+from workflows.services import delayed
+
+pytestmark = pytest.mark.xdist_group("remote")
+
+
+@pytest.fixture
+def site(events):
+    with web_server() as site:
+        site.files["/events.root"] = events.path.read_bytes()
+        yield site
+
+
+def read(*arguments, **options):
+    return record("read", *arguments, variables=NO_PROXY, **options)
+
+
+def trace():
+    with Path("trace.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize("kind", ["pages", "journal"])
+def test_ranks_fill_a_cache_and_a_warm_read_takes_only_the_identity(site, events, kind):
+    arguments = (f"{site.url}/events.root?token=4711", "--cache", "cache", "--cache-kind", kind, "--trace", "trace.csv")
+    cold = read(*arguments, "--threads", 2, ranks=2)
+    assert (cold["digest"], cold["cache_bytes"]) == (events.digest, 0)
+    assert {line["rank"] for line in trace()} == {"0", "1"}
+
+    site.ranges.clear()
+    warm = read(*arguments)
+    assert (warm["digest"], warm["source_bytes"], warm["cache_bytes"]) == (events.digest, 0, cold["source_bytes"])
+    assert sum(size for _, size in site.ranges) < 1500
+    traced = [(int(line["offset"]), int(line["size"])) for line in trace() if line["from"] == "origin"]
+    assert traced == site.ranges[1:]  # The first asks for the size.
+    assert [source["name"] for source in record("cache", "list", "cache")["sources"]] == [f"{site.url}/events.root"]
+    assert "token" not in Path("trace.csv").read_text() + str(warm)
+    assert record("cache", "clear", "cache")["bytes"] == 0
+
+
+def test_a_replacement_that_the_server_does_not_show_is_noticed(site):
+    for name in ("a", "b"):
+        Path(name).mkdir()
+    sheaf("write", "-o", "a/f.root", "--entries", 2000, "--compression", "none")
+    sheaf("copy", "a/f.root", "-o", "b/f.root", "--compression", "none")
+    first, second = Path("a/f.root").read_bytes(), Path("b/f.root").read_bytes()
+    size = max(len(first), len(second))
+    for content in (first, second):
+        site.files["/f.root"] = content.ljust(size, b"\0")
+        assert read(f"{site.url}/f.root", "--cache", "cache")["cache_bytes"] == 0
+
+    uuid = first[59:75]
+    site.files["/f.root"] = first.replace(uuid, bytes(16))
+    result = sheaf("read", f"{site.url}/f.root", "--cache", "cache", variables=NO_PROXY)
+    assert "is not cached: it has no UUID" in result.stderr
+
+
+def test_a_tree_is_read_from_a_server_and_then_from_the_cache(site, samples):
+    site.files["/tree.root"] = (samples / "uproot-HZZ.root").read_bytes()
+    cold, warm = (read(f"{site.url}/tree.root", "--cache", "cache") for _ in range(2))
+    assert cold["digest"] == warm["digest"] == record("read", samples / "uproot-HZZ.root")["digest"]
+    assert (warm["source_bytes"], warm["cache_bytes"]) == (0, cold["source_bytes"])
+
+
+def test_ranks_warn_once_between_them_of_an_unwritable_cache(events):
+    result = sheaf("read", events.path, "--cache", f"{events.path}/cache", ranks=2)
+    assert result.stderr.count("warning") == 1
+    assert events.digest in result.stdout
+
+
+def test_a_web_server_without_ranges_is_read(site, events):
+    site.knows_ranges = False
+    assert read(f"{site.url}/events.root")["digest"] == events.digest
+
+
+def test_a_web_server_that_fails_gives_one_clear_line(site):
+    def error(name="events.root"):
+        site.requests = 0
+        return error_of("read", f"http://user:4711@{site.url[7:]}/{name}?token=4711", variables=NO_PROXY)
+
+    errors = [error("other.root")]
+    site.trouble = lambda _, count: setattr(site, "tag", "first" if count < 12 else "second")
+    errors.append(error())
+    site.trouble = lambda _, count: "drop" if count > 12 else None
+    errors.append(error())
+    for line, cause in zip(errors, ("answers 404", "changed while it was read", "no answer from"), strict=True):
+        assert cause in line
+        assert "4711" not in line.replace(site.url, "")
+
+
+def test_xrootd_serves_vector_reads_of_what_was_asked(xrootd, events):
+    url = f"{xrootd}/{events.path.name}"
+    assert read(url, "--threads", 2, "--no-vector-reads")["digest"] == events.digest
+    some = read(url, "--columns", "eventId", "--trace", "trace.csv")
+    assert some["digest"] == record("read", events.path, "--columns", "eventId")["digest"]
+    assert sum(int(line["size"]) for line in trace()) == some["origin_bytes"] < some["source_bytes"] + 10_000
+    assert "No such file or directory" in error_of("read", f"{xrootd}/other.root").replace("no such", "No such")
+
+
+def wait_until_stopped(job):
+    assert os.waitid(os.P_PID, job.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT).si_code == os.CLD_STOPPED
+
+
+def stopped_at_its_trace(url, *arguments):
+    """A read that stops itself when it is done but for the trace, with its connections still open."""
+    return start("sheaf", "read", url, *arguments, "--trace", "trace.csv", variables=fault("pwrite stop 0 trace.csv"))
+
+
+@pytest.mark.parametrize("connections", [1, 3])
+def test_xrootd_connections_are_demultiplexed(xrootd, events, connections):
+    job = stopped_at_its_trace(f"{xrootd}/{events.path.name}", "--threads", 3, "--connections", connections)
+    try:
+        wait_until_stopped(job)
+        peers = [connection.raddr for connection in psutil.Process(job.pid).net_connections("tcp")]
+    finally:
+        job.kill()
+        finish(job)
+    assert len([peer for peer in peers if peer.port == urlsplit(xrootd).port]) == connections
+
+
+def test_an_xrootd_server_that_vanishes_gives_one_clear_line(xrootd, events):
+    with delayed(xrootd, 0.001) as url:
+        copy = ("copy", f"{url}/{events.path.name}", "-o", "out.root", "--timeout", 3)
+        job = start("sheaf", *copy, variables=fault("pwrite stop 3 .partial"))
+        wait_until_stopped(job)
+    # Something silent takes over the port, so that nobody else's server can.
+    with contextlib.closing(socket.create_server(("127.0.0.1", urlsplit(url).port))):
+        psutil.Process(job.pid).resume()
+        result = finish(job)
+    assert result.returncode == 1
+    (line,) = result.stderr.splitlines()
+    assert f"cannot read '{url}/{events.path.name}'" in line
+    assert not Path("out.root").exists()

@@ -1,0 +1,55 @@
+"""A user's PyROOT session, in a process of its own. It prints what it found as JSON."""
+
+import dataclasses
+import json
+import sys
+
+import ROOT
+from distributed import Client, LocalCluster
+
+import sheaf
+
+
+def total(frame):
+    return int(frame.Sum("eventId").GetValue())
+
+
+def origin_bytes(step):
+    before = sheaf.traffic().origin_bytes
+    return step(), sheaf.traffic().origin_bytes - before
+
+
+def main(store, remote, tree, headers, library):
+    found = {"entries": sheaf.open_reader("Events", store).GetNEntries()}
+    for run in ("cold", "warm"):
+        found[run] = origin_bytes(lambda: total(sheaf.data_frame("Events", remote, cache="pages")))
+    found["tree"] = sheaf.data_frame("events", tree, cache="pages").Count().GetValue()
+    with ROOT.TFile.Open(sheaf.route(store)) as file:
+        found["through_tfile"] = ROOT.RNTupleReader.Open(file.Get("Events")).GetNEntries()
+    try:
+        sheaf.route(store, cache_limit="much")
+    except sheaf.SheafError as error:
+        found["error"] = str(error)
+
+    ROOT.gInterpreter.AddIncludePath(headers)
+    ROOT.gSystem.Load(library)
+    assert ROOT.gInterpreter.Declare("""
+        #include "sheaf/data_frame.hpp"
+        double SumInCpp(std::string url) {
+          return *sheaf::MakeDataFrame("Events", {url}).Sum<std::uint64_t>("eventId");
+        }""")
+    ROOT.EnableImplicitMT(2)
+    found["cpp_threads"] = int(ROOT.SumInCpp(store))
+    found["threads"] = total(sheaf.data_frame("Events", [store, remote], cache="journal", cache_kind="journal"))
+    ROOT.DisableImplicitMT()
+
+    cluster = LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    with cluster, Client(cluster) as client:
+        found["dask"] = total(sheaf.data_frame("Events", [store, remote], client, npartitions=3, cache="pages"))
+        (worker,) = client.run(sheaf.traffic).values()
+        found["dask_traffic"] = dataclasses.asdict(worker)
+    print(json.dumps(found))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,219 @@
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <random>
+#include <thread>
+
+#include "sheaf/caches.hpp"
+#include "sheaf/input/opener.hpp"
+#include "sheaf/inputs.hpp"
+#include "support/faults.hpp"
+#include "support/support.hpp"
+
+namespace {
+
+using namespace test;
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t kEntries = 20000;
+
+void Write(const std::string& path, std::uint64_t first = 0) {
+  auto file = sheaf::File::Create(path, {.alignment = 1, .compression = 0, .clusterSize = 200000, .pageSize = 16000});
+  auto writer = file.AddDataset("Events", EventModel()).CreateWriter();
+  FillEvents(writer, first, kEntries);
+  file.Commit();
+}
+
+/// Reads random parts, which may overlap, and compares them with the file.
+void ReadAtRandom(const sheaf::ByteSource& source, const std::string& file, unsigned seed) {
+  std::mt19937 random(seed);
+  for (int round = 0; round < 30; ++round) {
+    std::vector<std::string> memory(1 + (random() % 6));
+    std::vector<sheaf::ReadPart> parts;
+    for (std::string& to : memory) {
+      to.resize(random() % (round % 2 == 0 ? 200 : 200000));
+      parts.push_back({.offset = random() % (file.size() - to.size() + 1), .to = to});
+    }
+    source.ReadParts(parts);
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      ASSERT_TRUE(memory[i] == file.substr(parts[i].offset, memory[i].size())) << "seed " << seed;
+    }
+  }
+}
+
+class Caches : public InFolder, public testing::WithParamInterface<const char*> {
+ protected:
+  Caches() { Write(path); }
+
+  sheaf::ReadResult Read(const std::string& input, const std::vector<std::string>& columns = {},
+                         std::uint64_t last = kEntries) const {
+    const sheaf::Inputs inputs(options);
+    const sheaf::ReadResult result = inputs.Open(input, "Events", columns).Read(0, last);
+    inputs.Finish();
+    EXPECT_EQ(result.digest, sheaf::Source::Open(input, "Events", columns).Read(0, last).digest);
+    return result;
+  }
+
+  std::vector<fs::path> Records() const {
+    std::vector<fs::path> records;
+    for (const auto& entry : fs::recursive_directory_iterator(options.cache)) {
+      if (entry.is_regular_file() && entry.path().filename() != "used") records.push_back(entry.path());
+    }
+    return records;
+  }
+
+  std::uint64_t CacheSize() const {
+    std::uint64_t bytes = 0;
+    for (const auto& source : sheaf::ListCache(options.cache)) bytes += source.bytes;
+    return bytes;
+  }
+
+  std::vector<std::string> warnings;
+  sheaf::ReadOptions options{.cache = folder / "cache",
+                             .cacheKind = GetParam(),
+                             .onWarning = [this](const std::string& text) { warnings.push_back(text); }};
+};
+
+TEST_P(Caches, ServesSubsetsAndAddsWhatIsMissing) {
+  const auto cold = Read(path, {"id"}, 1);
+  EXPECT_EQ(cold.cacheBytes, 0);
+  const auto more = Read(path, {"id"});
+  EXPECT_EQ(more.cacheBytes, cold.sourceBytes);
+  const auto all = Read(path);
+  EXPECT_EQ(all.cacheBytes, more.cacheBytes + more.sourceBytes);
+  EXPECT_GT(all.sourceBytes, 0);
+  EXPECT_EQ(Read(path).sourceBytes, 0);
+  EXPECT_EQ(Read(path, {"values"}, 1).sourceBytes, 0);
+  EXPECT_LT(CacheSize(), fs::file_size(path) * 101 / 100);
+  EXPECT_THAT(warnings, testing::IsEmpty());
+}
+
+TEST_P(Caches, NoticesAReplacementOfEqualSizeAndTime) {
+  Read(path);
+  const auto time = fs::last_write_time(path);
+  const std::string before = ReadFile(path);
+  Write(folder / "out.roo2", 7);
+  WriteFile(path, ReadFile(folder / "out.roo2"));
+  fs::last_write_time(path, time);
+  ASSERT_EQ(fs::file_size(path), before.size());
+  EXPECT_EQ(Read(path).cacheBytes, 0);
+}
+
+TEST_P(Caches, FetchesAgainWhatIsDamagedOrTorn) {
+  std::mt19937 random(5);
+  Read(path);
+  for (int round = 0; round < 24; ++round) {
+    const auto records = Records();
+    const fs::path& record = records[random() % records.size()];
+    std::string bytes = ReadFile(record);
+    const std::size_t offset = round < 8 ? round * 9 : random() % bytes.size();  // Headers first.
+    if (round % 3 == 2) {
+      bytes.resize(offset + 1);
+    } else {
+      bytes[offset] = static_cast<char>(~static_cast<unsigned char>(bytes[offset]));
+    }
+    WriteFile(record, bytes);
+    const auto mending = Read(path);
+    if (round == 0) EXPECT_GT(mending.sourceBytes, 0);
+    Read(path);  // A record that was cut can claim the first appends after it.
+    EXPECT_EQ(Read(path).sourceBytes, 0) << "round " << round;
+  }
+  EXPECT_THAT(warnings, testing::IsEmpty());
+}
+
+TEST_P(Caches, ManyFillItAtOnceWithAnyRanges) {
+  const std::string file = ReadFile(path);
+  for (const bool isWarm : {false, true}) {
+    const std::array openers{sheaf::Opener(options, 0), sheaf::Opener(options, 1)};
+    {
+      const std::array sources{openers[0].Open(path), openers[1].Open(path)};
+      std::vector<std::jthread> threads;
+      for (unsigned seed = 0; seed < 4; ++seed) {
+        threads.emplace_back([&, seed] { ReadAtRandom(*sources.at(seed % 2), file, seed); });
+      }
+    }
+    // What the origin still gives is the file's identity.
+    EXPECT_EQ(openers[0].GetTraffic().originBytes + openers[1].GetTraffic().originBytes < 4000, isWarm);
+  }
+  EXPECT_THAT(warnings, testing::IsEmpty());
+}
+
+TEST_P(Caches, EvictsTheLeastRecentlyUsed) {
+  const std::string second = folder / "second.root";
+  const std::string third = folder / "third.root";
+  Write(second);
+  Write(third);
+  options.cacheLimit = fs::file_size(path) * 5 / 2;
+  for (const std::string& input : {path, second, path, third}) Read(input);
+  EXPECT_LE(CacheSize(), *options.cacheLimit);
+  const auto sources = sheaf::ListCache(options.cache);
+  ASSERT_EQ(sources.size(), 2);
+  EXPECT_EQ(std::pair(sources[0].name, sources[1].name), std::pair(path, third));
+  EXPECT_EQ(Read(path).sourceBytes, 0);
+
+  WriteFile(folder / "cache/notes.txt", "mine");
+  EXPECT_GT(sheaf::PruneCache(options.cache, fs::file_size(path) * 3 / 2), 0);
+  EXPECT_EQ(sheaf::ListCache(options.cache).at(0).name, path);
+  sheaf::PruneCache(options.cache, 0);
+  EXPECT_THAT(ListFolder(options.cache), testing::ElementsAre("notes.txt"));
+}
+
+TEST_P(Caches, KeepsTheStartOfASourceThatExceedsTheLimit) {
+  options.cacheLimit = 300000;
+  Read(path);
+  const auto again = Read(path);
+  EXPECT_GT(again.cacheBytes, 150000);
+  EXPECT_GT(again.sourceBytes, 0);
+  EXPECT_LE(CacheSize(), 300000);
+}
+
+TEST_P(Caches, AFullCacheWarnsOnceAndStillServes) {
+  const auto cold = Read(path, {"id"});
+  faults::Set("pwrite 28 0");
+  const auto result = Read(path);
+  faults::Set("");
+  EXPECT_EQ(result.cacheBytes, cold.sourceBytes);
+  EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("No space left on device")));
+}
+
+TEST_P(Caches, AnUnwritableCacheWarnsOnce) {
+  options.cache = path + "/cache";
+  EXPECT_EQ(Read(path).cacheBytes, 0);
+  EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("Not a directory")));
+}
+
+TEST_P(Caches, PassesOnTheFoldersPermissionsOnlyIfItIsShared) {
+  const mode_t mask = umask(077);
+  for (const auto& [given, expected] : {std::pair{0755, 0600}, {01777, 0666}, {02770, 0660}}) {
+    fs::remove_all(options.cache);
+    fs::create_directory(options.cache);
+    fs::permissions(options.cache, static_cast<fs::perms>(given));
+    Read(path);
+    EXPECT_EQ(static_cast<int>(fs::status(Records().at(0)).permissions()), expected);
+  }
+  umask(mask);
+}
+
+INSTANTIATE_TEST_SUITE_P(Kinds, Caches, testing::Values("pages", "journal"));
+
+using Fetching = InFolder;
+
+TEST_F(Fetching, AVectorReadTakesNoMoreThanAskedUnlessAGapIsAllowed) {
+  Write(path);
+  const std::string file = ReadFile(path);
+  const auto fetch = [&](const sheaf::ReadOptions& options) {
+    const sheaf::Opener opener(options, 0);
+    std::array<std::string, 3> memory{std::string(10, ' '), std::string(20, ' '), std::string(30, ' ')};
+    const std::array<sheaf::ReadPart, 3> parts{{{5000, memory[0]}, {1000, memory[1]}, {1120, memory[2]}}};
+    opener.Open(path)->ReadParts(parts);
+    EXPECT_EQ(memory[0] + memory[1] + memory[2], file.substr(5000, 10) + file.substr(1000, 20) + file.substr(1120, 30));
+    ReadAtRandom(*sheaf::Opener(options, 0).Open(path), file, 1);
+    return std::pair(opener.GetTraffic().originRequests, opener.GetTraffic().originBytes);
+  };
+  EXPECT_EQ(fetch({}), std::pair(1UL, 60UL));
+  EXPECT_EQ(fetch({.gapSize = 99}), std::pair(1UL, 60UL));
+  EXPECT_EQ(fetch({.gapSize = 100}), std::pair(1UL, 160UL));
+  EXPECT_EQ(fetch({.vectorReads = false}), std::pair(3UL, 60UL));
+}
+
+}  // namespace
