@@ -20,8 +20,13 @@ target_link_options(sheaf-test-support PUBLIC LINKER:--no-as-needed)
 target_compile_options(sheaf-test-support PUBLIC -O0)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+list(FILTER sources EXCLUDE REGEX "/store_contract_test.cpp$")
 add_executable(sheaf-tests ${sources})
 target_link_libraries(sheaf-tests PRIVATE sheaf-test-support GTest::gtest_main)
+
+add_executable(sheaf-store-tests store_contract_test.cpp)
+target_link_libraries(sheaf-store-tests PRIVATE sheaf Threads::Threads GTest::gmock GTest::gtest_main)
+target_compile_options(sheaf-store-tests PRIVATE -O0)
 
 file(GLOB sources CONFIGURE_DEPENDS mpi/*.cpp)
 add_executable(sheaf-mpi-tests ${sources})
