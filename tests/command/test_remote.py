@@ -107,7 +107,7 @@ def test_xrootd_serves_vector_reads_of_what_was_asked(xrootd, events):
     some = read(url, "--columns", "eventId", "--trace", "trace.csv")
     assert some["digest"] == record("read", events.path, "--columns", "eventId")["digest"]
     assert sum(int(line["size"]) for line in trace()) == some["origin_bytes"] < some["source_bytes"] + 10_000
-    assert "No such file or directory" in error_of("read", f"{xrootd}/other.root").replace("no such", "No such")
+    assert "no such file or directory" in error_of("read", f"{xrootd}/other.root").lower()
 
 
 def wait_until_stopped(job):

@@ -1,4 +1,5 @@
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <random>
@@ -114,7 +115,7 @@ TEST_P(Caches, FetchesAgainWhatIsDamagedOrTorn) {
     }
     WriteFile(record, bytes);
     const auto mending = Read(path);
-    if (round == 0) EXPECT_GT(mending.sourceBytes, 0);
+    EXPECT_TRUE(round > 0 || mending.sourceBytes > 0);
     Read(path);  // A record that was cut can claim the first appends after it.
     EXPECT_EQ(Read(path).sourceBytes, 0) << "round " << round;
   }
@@ -192,6 +193,29 @@ TEST_P(Caches, PassesOnTheFoldersPermissionsOnlyIfItIsShared) {
     EXPECT_EQ(static_cast<int>(fs::status(Records().at(0)).permissions()), expected);
   }
   umask(mask);
+}
+
+TEST_P(Caches, TwoUsersFillAndEmptyOneCache) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can act as other users";
+  std::string shared = "/tmp/sheaf-shared-XXXXXX";  // Other users may not reach the test's folder.
+  ASSERT_NE(mkdtemp(shared.data()), nullptr);
+  fs::permissions(shared, fs::perms::all | fs::perms::sticky_bit);
+  const std::string input = shared + "/in.root";
+  fs::copy_file(path, input);
+  fs::permissions(input, fs::perms::all);
+  options.cache = shared;
+  const auto as = [](uid_t user, const std::function<void()>& step) {
+    ASSERT_EQ(seteuid(user), 0);
+    EXPECT_EQ(ErrorOf(step), "no error");
+    ASSERT_EQ(seteuid(0), 0);
+  };
+  as(61001, [&] { Read(input, {"id"}); });
+  as(61002, [&] { EXPECT_GT(Read(input).cacheBytes, 0); });
+  as(61001, [&] { EXPECT_EQ(Read(input).sourceBytes, 0); });
+  as(61002, [&] { sheaf::PruneCache(shared, 0); });
+  EXPECT_EQ(CacheSize(), 0);
+  EXPECT_THAT(warnings, testing::IsEmpty());
+  fs::remove_all(shared);
 }
 
 INSTANTIATE_TEST_SUITE_P(Kinds, Caches, testing::Values("pages", "journal"));

@@ -106,8 +106,8 @@ double ReadCircle(const std::string& path, const std::string& dataset) {
   std::string described;
   for (const auto& info : reader->GetDescriptor().GetExtraTypeInfoIterable()) described += info.GetContent();
   EXPECT_THAT(described, HasSubstr("TestCircle"));
-  TFile file(path.c_str());
-  EXPECT_NE(file.GetStreamerInfoCache()->FindObject("TestCircle"), nullptr);
+  const std::unique_ptr<TFile> file(TFile::Open(path.c_str()));
+  EXPECT_NE(file->GetStreamerInfoCache()->FindObject("TestCircle"), nullptr);
 
   reader->LoadEntry(0);
   const auto drawing = reader->GetModel().GetDefaultEntry().GetPtr<TestDrawing>("drawing");
