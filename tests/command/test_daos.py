@@ -32,8 +32,6 @@ class StandIn:
             "SHEAF_DAOS_STAND_IN_LOG": self.log,
             "LD_LIBRARY_PATH": os.pathsep.join(filter(None, [str(module.parent), os.environ.get("LD_LIBRARY_PATH")])),
         }
-        if built("lib/libsheaf-daos.so").exists():  # The real module may come first in the search.
-            self.variables["LD_PRELOAD"] = module
 
     def run(self, how, *arguments, fault="", **options):
         """Runs a program by one of the support functions, and keeps its calls, which must break no rule."""
@@ -71,6 +69,8 @@ class StandIn:
 
 @pytest.fixture
 def daos(tmp_path):
+    if built("lib/libsheaf-daos.so").exists():
+        pytest.skip("this build would load the real DAOS module; configure one with -DSHEAF_WITH_DAOS=OFF")
     return StandIn(tmp_path / "daos")
 
 
