@@ -5,7 +5,8 @@ import math
 from dataclasses import dataclass
 
 from . import stats, text
-from .results import Experiment, Point, Results, matches
+from .metrics import METRICS
+from .results import UNCONFIRMED, Experiment, Point, Results, matches
 from .store import Json
 
 # The range that the ratio a / b must lie in.
@@ -76,13 +77,34 @@ def _lack_of_scale(needs: Json, site: Json, points: list[Point]) -> str:
     return ""
 
 
+def _is_on(point: Point, key: str, wanted: list[str]) -> bool:
+    """Whether the point's `target` or `cache_target` is of the wanted kind and medium. True if it has none."""
+    prefix = "" if key == "target" else f"{key}_"
+    return key not in point.labels or set(wanted) <= {point.labels.get(prefix + part) for part in ("kind", "medium")}
+
+
+def _lack_of_system(needs: Json, experiment: Experiment, points: list[Point]) -> str:
+    """Why these points say nothing about the storage or data that a claim is about; empty if they do."""
+    for key in ("cache_target", "target"):
+        placed = [point for point in points if key in point.labels and point.state != "not-run"]
+        if key in needs and placed and not any(_is_on(point, key, needs[key]) for point in placed):
+            wanted = " on ".join(text.STORAGE_NAMES[word] for word in needs[key])
+            found = " or ".join(dict.fromkeys(experiment.shown(point)[key] for point in placed))
+            return f"the claim is about {'a cache on ' * (key != 'target')}{wanted}, and this is {found}"
+    inputs = experiment.manifest.get("inputs", {}).values()
+    if needs.get("real_input") and (made := [entry["label"] for entry in inputs if entry["generated"]]):
+        return f"the claim is about the real data, and this is {made[0]}"
+    return ""
+
+
 class _Judge:
     """Builds the tests of one experiment's claims on one target, or across targets if `target` is empty."""
 
-    def __init__(self, results: Results, experiment: Experiment, target: str) -> None:
+    def __init__(self, results: Results, experiment: Experiment, target: str, needs: Json) -> None:
         self.experiments = {other.id: other for other in results.experiments}
         self.experiment = experiment
         self.target = target
+        self.needs = needs
         self.x = experiment.view["figure"]["x"]
 
     def select(self, selector: Json) -> list[Point]:
@@ -96,8 +118,12 @@ class _Judge:
             for point in (*source.points, *source.ceilings)
             if self.target in ("", point.target) and matches({**point.labels, "tool": point.tool}, wanted)
         ]
+        for key in self.needs.keys() & {"target", "cache_target"}:
+            found = [p for p in found if p.is_ceiling or p.state == "not-run" or _is_on(p, key, self.needs[key])]
         possible = [point for point in found if point.state != "not-run"]
         fair = [point for point in possible if not point.oversubscribed]
+        if not found and "cold" in wanted.get("page_cache", ()) and self.has_unconfirmed(source):
+            raise _UndecidedError("not-testable", "no read is confirmed cold; a server needs the site's drop_caches")
         if not found:
             raise _UndecidedError("not-testable", f"this sweep has no point with {_name(selector)}")
         if not possible:
@@ -110,10 +136,13 @@ class _Judge:
             raise _UndecidedError("inconclusive", f"not every point with {_name(selector)} has been measured")
         return fair
 
+    def has_unconfirmed(self, source: Experiment) -> bool:
+        return any(self.target in ("", p.target) and p.labels.get("page_cache") == UNCONFIRMED for p in source.points)
+
     def best(self, points: list[Point], metric: str, x: object = None) -> stats.Sample:
         """The best of `points` at `x`. Points without that axis, such as fio's, count at every `x`."""
         samples = [p.sample(metric) for p in points if x is None or p.labels.get(self.x, x) == x]
-        choose = min if metric in ("seconds", "bytes_per_entry") else max
+        choose = min if METRICS[metric].less_is_better else max
         return choose(samples, key=lambda sample: float(sample.mean()))
 
     def positions(self, sides: list[list[Point]]) -> list[int]:
@@ -156,7 +185,10 @@ class _Judge:
             low, high = comparison.get("low", 0.0), comparison.get("high", math.inf)
         else:
             low, high = RELATIONS[comparison["is"]]
-        if comparison["is"] == "linear":
+        if "b" not in comparison and comparison["is"] == "between":
+            chosen = [(a, point) for a in _each(comparison["a"]) for point in self.select(a)]
+            ratios = [(f"{metric} of {_name(a)}", stats.ratio([point.sample(metric)], [])) for a, point in chosen]
+        elif comparison["is"] == "linear":
             ratios = [self.scaling(a, metric) for a in _each(comparison["a"])]
         else:
             pairs = itertools.product(_each(comparison["a"]), _each(comparison["b"]))
@@ -167,7 +199,8 @@ class _Judge:
         points = [point for point in self.experiment.points if self.target in ("", point.target)]
         if all(point.state == "not-run" for point in points):
             return "not-testable", points[0].reason, []
-        if lack := _lack_of_scale(claim["needs"], self.experiment.manifest["site"], points):
+        lack = _lack_of_system(self.needs, self.experiment, points)
+        if lack := lack or _lack_of_scale(self.needs, self.experiment.manifest["site"], points):
             return "not-testable", lack, []
         try:
             tests = [test for comparison in claim["comparisons"] for test in self.tests(comparison)]
@@ -205,6 +238,6 @@ def judge(results: Results) -> list[Verdict]:
             sides = [comparison.get(side, {}) for comparison in claim["comparisons"] for side in "ab"]
             across = any(side.keys() & {"target", "kind", "medium"} for side in sides)
             for target in [""] if across else dict.fromkeys(point.target for point in experiment.points):
-                outcome = _Judge(results, experiment, target).decide(claim)
+                outcome = _Judge(results, experiment, target, claim["needs"]).decide(claim)
                 verdicts.append(Verdict(experiment.id, claim["id"], claim["text"], target, *outcome))
     return verdicts

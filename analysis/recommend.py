@@ -12,11 +12,24 @@ from .store import Json, write_document
 _LOADABLE = (
     *("strategy", "local_lock", "alignment", "direct_io", "preallocate", "buffer_size"),
     *("stripe_count", "stripe_size", "compression", "codec", "cluster_size", "page_size"),
+    *("mapping", "coalesce", "vector_writes", "queue", "splice_size", "object_class"),
 )
 # Experiments fix these to imitate a paper or to shrink a run. They are advice only if they were compared.
 _ONLY_IF_COMPARED = ("codec", "cluster_size", "page_size")
 # Candidates compete only at equal values of these: they are the user's situation, not a setting to tune.
-_CASE = ("nodes", "ranks", "threads", "compression", "fill", "input")
+_CASE = (
+    "nodes",
+    "ranks",
+    "threads",
+    "compression",
+    "fill",
+    "input",
+    "files",
+    "format",
+    "page_cache",
+    "cache",
+    "cache_target",
+)
 _DEFAULT_COMPRESSION = 505
 
 
@@ -100,9 +113,9 @@ def recommend(results: Results) -> dict[str, Json]:
     return dict(sorted(recommendations.items(), key=lambda item: item[1]["target"]["kind"] == "null"))
 
 
-def write_recommendations(results: Results, recommendations: dict[str, Json]) -> None:
-    folder = results.root / "recommended"
-    folder.mkdir(exist_ok=True)
+def write_recommendations(results: Results, recommendations: dict[str, Json], subfolder: str = "") -> None:
+    folder = results.root / "recommended" / subfolder
+    (results.root / "recommended").mkdir(exist_ok=True)
     for target in {name for experiment in results.experiments for name in experiment.manifest["targets"]}:
         if target in recommendations:
             write_document(folder / f"{target}.json", recommendations[target])

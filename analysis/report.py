@@ -9,6 +9,8 @@ from pathlib import Path
 import jinja2
 
 from . import claims, figures, provenance, recommend, tables, text
+from .plots import unit_of
+from .recommend_reading import recommend_reading
 from .results import Experiment, Results, varied
 from .status import status_of
 from .store import Json, write_atomically
@@ -18,8 +20,9 @@ _MOST_ROWS = 300
 
 
 def _figure_section(experiment: Experiment, root: Path) -> Json:
-    unit, factor = figures.unit_of(experiment)
-    rows = [row for row in tables.point_rows(experiment) if row["repeats"]]
+    unit, factor = unit_of(experiment)
+    pairs = zip(tables.point_rows(experiment), experiment.points, strict=True)
+    rows = [row | experiment.shown(point) for row, point in pairs if point.records]
     return {
         "id": experiment.id,
         "title": figures.title(experiment),
@@ -47,7 +50,9 @@ def _gaps(results: Results) -> list[Json]:
     return gaps
 
 
-def _page(results: Results, verdicts: list[claims.Verdict], recommendations: dict[str, Json]) -> str:
+def _page(
+    results: Results, verdicts: list[claims.Verdict], recommendations: dict[str, Json], reading: dict[str, Json]
+) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -64,6 +69,7 @@ def _page(results: Results, verdicts: list[claims.Verdict], recommendations: dic
         statuses=Counter(status_of(experiment)[0] for experiment in results.experiments),
         stand_ins=list(dict.fromkeys(note for experiment in results.experiments for note in experiment.stand_ins)),
         recommendations=recommendations,
+        reading=reading,
         verdicts=verdicts,
         figures=[_figure_section(e, results.root) for e in results.experiments if e.measured],
         gaps=_gaps(results),
@@ -86,9 +92,11 @@ def write_report(results: Results) -> Path:
 
     recommendations = recommend.recommend(results)
     recommend.write_recommendations(results, recommendations)
+    reading = recommend_reading(results)
+    recommend.write_recommendations(results, reading, "reading")
     for experiment in results.experiments:
         figures.write_figure(experiment, root / "figures")
 
     page = root / "report.html"
-    write_atomically(page, _page(results, verdicts, recommendations))
+    write_atomically(page, _page(results, verdicts, recommendations, reading))
     return page

@@ -10,7 +10,11 @@ from typing import Any
 import numpy as np
 
 from . import stats, store
+from .metrics import metric_of
 from .store import Json, ResultError, Store, build_of
+
+# The page cache of a point that was meant to be cold.
+UNCONFIRMED = "warm (eviction not confirmed)"
 
 
 def matches(values: Mapping[str, Any], selector: Mapping[str, list[Any]]) -> bool:
@@ -19,15 +23,6 @@ def matches(values: Mapping[str, Any], selector: Mapping[str, list[Any]]) -> boo
         values[name] in wanted if name in values else any(value is False for value in wanted)
         for name, wanted in selector.items()
     )
-
-
-def metric_of(record: Json, metric: str) -> float:
-    entries = record.get("entries") or 0
-    if metric == "seconds":
-        return float(record["seconds"])
-    if metric == "bytes_per_entry":
-        return float(record["bytes"] / entries) if entries else 0.0
-    return float((entries if metric == "entry_rate" else record["bytes"]) / record["seconds"])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,11 +73,17 @@ class Experiment:
     def axes(self) -> list[str]:
         """The labels that tell the points apart."""
         changing = varied(point.labels for point in self.points)
-        return [name for name in dict.fromkeys(["target", *self.manifest["axes"]]) if name in changing]
+        return [name for name in dict.fromkeys(["target", *self.manifest["axes"], "cache_target"]) if name in changing]
 
     @property
     def stand_ins(self) -> list[str]:
         return list(dict.fromkeys(note for point in self.measured for note in point.stand_ins))
+
+    def shown(self, point: store.Point) -> Json:
+        """A point's labels for people: a target is called what it is, whatever its name."""
+        targets, labels = self.manifest["targets"], point.labels
+        named = {key: labels[key] for key in ("target", "cache_target") if labels.get(key) in targets}
+        return labels | {key: targets[name]["label"] for key, name in named.items()}
 
     def summarise(self, point: Point) -> tuple[float, float]:
         view = self.view
@@ -127,7 +128,7 @@ def _join(planned: Json, repeats: Json, records: list[Json], problem: Json | Non
         else:
             state, reason = "unfinished", "repeats are missing; the same command runs them"
     if planned["labels"].get("page_cache") == "cold" and any(r.get("page_cache") != "cold" for r in records):
-        planned["labels"]["page_cache"] = "warm (eviction not confirmed)"
+        planned["labels"]["page_cache"] = UNCONFIRMED
     known = {field.name: planned[field.name] for field in fields(store.Point)}
     return Point(**known, state=state, reason=reason, log=log, records=records)
 

@@ -41,6 +41,11 @@ class Point:
         return int(self.parameters["ranks"])
 
     @property
+    def targets(self) -> list[str]:
+        """The target, and that of the cache if there is one."""
+        return list(dict.fromkeys([self.target, self.parameters.get("cache_target", self.target)]))
+
+    @property
     def writers(self) -> int:
         return self.ranks * int(self.parameters["threads"])
 

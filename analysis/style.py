@@ -8,7 +8,7 @@ from typing import Any
 import seaborn as sns
 
 # The palette of Okabe and Ito, which stays distinct under colour blindness, without its pale yellow.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = ("o", "X", "^", "s", "D", "v", "P")
 _DASHES = ("-", "--", "-.", ":")
 STRATEGIES = ("local", "send-data", "send-metadata", "aggregator-key", "one-sided", "lock-file", "lock-output")
@@ -46,9 +46,9 @@ def looks(series: Sequence[tuple[Any, ...]], names: Sequence[str]) -> dict[tuple
     lead = names.index("strategy") if "strategy" in names else 0
     heads = list(dict.fromkeys(values[lead : lead + 1] for values in series))
     tails = list(dict.fromkeys(values[:lead] + values[lead + 1 :] for values in series))
-    spare = zip(itertools.cycle(_COLOURS), itertools.cycle(_OTHER_MARKERS))
+    spare = zip(itertools.cycle(COLOURS), itertools.cycle(_OTHER_MARKERS))
     known: dict[tuple[Any, ...], tuple[str, str]] = {
-        (name,): pair for name, pair in zip(STRATEGIES, zip(_COLOURS, _MARKERS, strict=True), strict=True)
+        (name,): pair for name, pair in zip(STRATEGIES, zip(COLOURS, _MARKERS, strict=True), strict=True)
     }
     base = {head: known.get(head) or next(spare) for head in heads}
     return {

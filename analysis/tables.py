@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from .results import Experiment, Point, Results, metric_of
+from .metrics import has_metric, metric_of
+from .results import Experiment, Point, Results
 from .store import Json, build_of
 from .text import write_csv
 
 _LAYOUT = ("stripe_count", "stripe_size")
+_OF_READS = ("share_read", "share_cached", "share_forward", "request_size")
 
 
 def _fio_mode(point: Point) -> str:
@@ -18,6 +20,8 @@ def _fio_mode(point: Point) -> str:
 def ceiling_of(point: Point, experiment: Experiment, tool: str) -> Point | None:
     """The measurement by `tool` that wrote as `point` does: to the same target and layout, in the same mode."""
     ran = point.parameters
+    if point.workload == "read":
+        return None
     if tool == "fio":
         wanted = {"mode": _fio_mode(point), "nodes": ran["nodes"]}
     else:
@@ -39,10 +43,15 @@ def point_rows(experiment: Experiment) -> list[Json]:
             value, error = experiment.summarise(point)
             row |= {"metric": experiment.metric, "value": value, "error": error, "margin_95": point.margin}
             row["precise"] = point.margin <= experiment.manifest["repeats"]["precision"]
+            row |= {name: float(point.sample(name).mean()) for name in _OF_READS if has_metric(point.records[0], name)}
             for tool in ("fio", "ior"):
                 if experiment.metric == "bandwidth" and (ceiling := ceiling_of(point, experiment, tool)):
                     row[f"percent_of_{tool}"] = 100 * value / experiment.summarise(ceiling)[0]
-        notes = {"oversubscribed": point.oversubscribed, "stand_in": "; ".join(point.stand_ins)}
+        notes = {
+            "storage": experiment.shown(point).get("target"),
+            "oversubscribed": point.oversubscribed,
+            "stand_in": "; ".join(point.stand_ins),
+        }
         rows.append(row | notes | {"reason": point.reason})
     return rows
 
@@ -57,6 +66,7 @@ def _repeat_rows(experiment: Experiment, points: list[Point]) -> Iterator[Json]:
             "tool": point.tool,
             "workload": point.workload,
             "target": point.target,
+            "storage": experiment.shown(point).get("target"),
             "variant": point.labels.get("variant"),
             **point.parameters,
             "oversubscribed": point.oversubscribed,

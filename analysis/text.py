@@ -9,9 +9,31 @@ import pandas as pd
 
 from .store import write_atomically
 
+# What people call each kind of storage and each medium.
+STORAGE_NAMES = {
+    "null": "/dev/null",
+    "disk": "local disk",
+    "shared": "shared file system",
+    "lustre": "Lustre",
+    "cephfs": "CephFS",
+    "dir": "directory store",
+    "daos": "DAOS",
+    "rados": "RADOS",
+    "s3": "S3",
+    "xrootd": "XRootD",
+    "ssd": "SSD",
+    "hdd": "hard disk",
+    "memory": "memory",
+}
 _ALGORITHMS = {1: "zlib", 2: "lzma", 4: "lz4", 5: "zstd"}
 _SELF_EXPLAINING = frozenset({"strategy", "variant", "target", "compression", "mode", "tool", "input"})
 _FLAGS = {"direct_io": ("buffered I/O", "Direct I/O"), "preallocate": ("not preallocated", "preallocated")}
+_WORDS = {
+    "cache": {"none": "no cache", "filling": "filling the cache", "warm": "warm cache"},
+    "cache_kind": {"pages": "page cache", "journal": "journal cache"},
+    "format": {"rntuple": "RNTuple", "ttree": "TTree"},
+}
+_PATTERNS = {"cache_target": "cache on {}", "cache_limit": "limit {}", "workload": "sheaf {}"}
 
 
 def number(value: float) -> str:
@@ -39,7 +61,7 @@ def setting_value(name: str, value: Any) -> str:
         return "yes" if value else "no"
     if isinstance(value, int) and name == "compression":
         return f"{_ALGORITHMS.get(value // 100, 'setting')} ({value})" if value else "uncompressed"
-    if isinstance(value, int) and (name == "alignment" or name.endswith("_size")):
+    if isinstance(value, int) and (name == "alignment" or name.endswith(("_size", "_limit"))):
         for unit, shift in (("GiB", 30), ("MiB", 20), ("KiB", 10)):
             if value and value % (1 << shift) == 0:
                 return f"{value >> shift} {unit}"
@@ -50,7 +72,11 @@ def setting_value(name: str, value: Any) -> str:
 def setting(name: str, value: Any) -> str:
     if name in _FLAGS:
         return _FLAGS[name][bool(value)]
+    if value in _WORDS.get(name, ()):
+        return _WORDS[name][value]
     shown = setting_value(name, value)
+    if name in _PATTERNS:
+        return _PATTERNS[name].format(shown)
     return shown if name in _SELF_EXPLAINING else f"{name.lstrip('-').replace('_', ' ')} {shown}"
 
 

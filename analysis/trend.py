@@ -35,7 +35,7 @@ def _line(axes: Axes, what: str, values: Nights) -> dict[str, Line2D]:
         label = f"{_TOOLS[name]}, {mode}"
         line = {"color": style.CEILING, "linestyle": ":", "linewidth": 0.8, "marker": _CEILING_MARKERS.get(what, ".")}
     else:
-        look = style.looks([(name,)], ["strategy"])[name,]
+        look = style.looks([("locality",), ("page",), (name,)], ["strategy"])[name,]
         label, line = name, {"color": look.colour, "marker": look.marker, "markersize": 4, "linewidth": 1.2}
     entries = {}
     for _, group in itertools.groupby(values, lambda night: values[night].shape):

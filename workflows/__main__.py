@@ -1,6 +1,7 @@
 """The steps that the Snakefile's rules run."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
@@ -10,12 +11,15 @@ from analysis.store import Json, Store, write_atomically
 from .config import documents
 from .config.experiment import load_experiment
 from .config.options import Options, parse_options
+from .config.site import load_site
 from .errors import SweepError, exit_status
 from .planning.jobs import Order
 from .planning.listing import describe
 from .planning.plan import Plan
-from .running import slurm
+from .running import scratch, slurm
 from .running.job import JobRun
+from .running.ledger import Ledger
+from .running.programs import Shell
 
 
 def _current_views(outdir: Path) -> dict[str, Json]:
@@ -44,6 +48,23 @@ def _report(options: Options, judge: bool) -> int:
     return int(bool(complaints))
 
 
+def _clean(options: Options) -> int:
+    outdir, site = options.outdir, load_site(options.site, options.outdir)
+    if not (lock := outdir / "jobs" / "lock").exists():
+        raise SweepError(f"no sweep has run in {outdir}; give the site, scale and outdir of the one to clean up after")
+    if not scratch.try_lock(os.open(lock, os.O_RDWR)):
+        raise SweepError(f"a sweep is running in {outdir}, and cleans up when it ends")
+    if site.scheduler["kind"] == "slurm":
+        slurm.refuse_leftovers([run.name for run in lock.parent.glob("[0-9]*")], outdir)
+    with scratch.exclusive() as locks:
+        problems = Ledger(site, outdir).clear(Shell(site, outdir / "logs" / "clean.log", locks=locks))
+        for folder in filter(None, (scratch.folder_of(target, outdir) for target in site.targets.values())):
+            scratch.remove(folder)
+    for problem in problems:
+        print(f"error: {problem}", file=sys.stderr)
+    return int(bool(problems))
+
+
 def _run(step: str, arguments: list[str]) -> int:
     if step == "job":
         slurm.enter_job()
@@ -51,6 +72,8 @@ def _run(step: str, arguments: list[str]) -> int:
     if malformed := [argument for argument in arguments if "=" not in argument]:
         raise SweepError(f"'{malformed[0]}' is not of the form KEY=VALUE")
     options = parse_options(dict(argument.split("=", 1) for argument in arguments))
+    if step == "clean":
+        return _clean(options)
     if step == "plan":
         listing = describe(Plan(options))
         write_atomically(options.outdir / "plan.txt", listing)
@@ -61,7 +84,7 @@ def _run(step: str, arguments: list[str]) -> int:
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m workflows", description=__doc__)
-    parser.add_argument("step", choices=["plan", "job", "figures", "conclude"])
+    parser.add_argument("step", choices=["plan", "job", "clean", "figures", "conclude"])
     parser.add_argument(
         "arguments", nargs="*", metavar="KEY=VALUE", help="as for snakemake --config; for job, its file"
     )

@@ -99,7 +99,11 @@ class Session:
             f"Site {site.name} at scale {self.options.scale}. {site.description}",
             f"  {counted(len(self._orders), 'job')} on up to {counted(site.nodes, 'node')} of "
             f"{counted(site.cores, 'core')}{partition}, results in {self.options.outdir}",
-            *(f"  target {t.name}: {NAMES[t.kind]} at {t.path}" for t in site.targets.values() if t.path),
+            *(
+                f"  target {t.name}: {NAMES[t.kind]} at {t.path or t.url}"
+                for t in site.targets.values()
+                if t.path or t.url
+            ),
         ]
         print(*lines, sep="\n", file=sys.stderr, flush=True)
 

@@ -1,22 +1,21 @@
-"""Each target's ceilings, and each strategy's bandwidth, meet the site's references."""
+"""Each target's ceilings, and each strategy's or mapping's bandwidth, meet the site's references."""
 
 import contextlib
 
-import reframe as rfm
 from reframe.core.builtins import parameter, run_after
 
 from workflows.errors import SweepError
-from workflows.nightly.bases import Step, Verdict, tonight
+from workflows.nightly.bases import Step, Verdict, register, tonight
+from workflows.nightly.plan import MAPPINGS
 
 # The mode of each tool that does what sheaf does here.
 MATCHING_MODES = {"fio": "buffered", "ior": "shared-file"}
 
 
-@rfm.simple_test
 class BandwidthJob(Step):
-    descr = "Measures the strategies, fio and IOR in turns"
+    descr = "Measures the strategies or mappings, fio and IOR in turns"
     step = "bandwidth"
-    target = parameter(tonight().plan.targets)
+    target = parameter([*tonight().plan.targets, *tonight().plan.stores])
 
 
 class FromBandwidthJob(Verdict):
@@ -37,11 +36,6 @@ class Ceiling(FromBandwidthJob):
             self.report(self.tool, point.labels["mode"], night.bandwidth(point))
 
 
-if tonight().plan.file_systems:  # ReFrame warns about a parameter without values.
-    rfm.simple_test(Ceiling)
-
-
-@rfm.simple_test
 class Bandwidth(FromBandwidthJob):
     descr = "A strategy's bandwidth, as a value and as a share of each ceiling"
     target = parameter(tonight().plan.targets)
@@ -58,3 +52,20 @@ class Bandwidth(FromBandwidthJob):
             if matching and (ceiling.tool == "fio" or ceiling.writers == own.writers):
                 with contextlib.suppress(SweepError):  # The ceiling's own check reports it.
                     self.report(self.strategy, f"share_of_{ceiling.tool}", value.share_of(night.bandwidth(ceiling)))
+
+
+class StoreBandwidth(FromBandwidthJob):
+    descr = "A mapping's bandwidth in an object store"
+    target = parameter(tonight().plan.stores)
+    mapping = parameter(MAPPINGS)
+
+    def judge(self) -> None:
+        night = tonight()
+        (point,) = (p for p in night.points["bandwidth"][self.target] if p.labels["mapping"] == self.mapping)
+        self.report(self.mapping, "bandwidth", night.bandwidth(point))
+
+
+register(BandwidthJob, [*tonight().plan.targets, *tonight().plan.stores])
+register(Ceiling, tonight().plan.file_systems)
+register(Bandwidth, tonight().plan.targets)
+register(StoreBandwidth, tonight().plan.stores)

@@ -1,19 +1,16 @@
 """Every strategy writes a correct file on every target."""
 
-import reframe as rfm
 from reframe.core.builtins import parameter, run_after
 
-from workflows.nightly.bases import Step, Verdict, tonight
+from workflows.nightly.bases import Step, Verdict, register, tonight
 
 
-@rfm.simple_test
 class CorrectnessJob(Step):
     descr = "Writes with each strategy, buffered and direct, and reads each file back"
     step = "correctness"
     target = parameter(tonight().plan.targets)
 
 
-@rfm.simple_test
 class Correctness(Verdict):
     descr = "The file verifies, and holds the values that ROOT's own writer stores"
     target = parameter(tonight().plan.targets)
@@ -27,3 +24,7 @@ class Correctness(Verdict):
         night = tonight()
         points = [p for p in night.points["correctness"][self.target] if p.labels["strategy"] == self.strategy]
         night.completed("correctness", points)
+
+
+register(CorrectnessJob, tonight().plan.targets)
+register(Correctness, tonight().plan.targets)

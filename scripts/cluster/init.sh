@@ -31,6 +31,7 @@ set_up_login_node() {
   mount -t tmpfs -o mode=755 tmpfs /run
   mkdir /run/{cluster,cephfs,local,ceph,munge}
   mount --bind "$1" $state
+  mkdir $state/disk
   mount -t tmpfs -o mode=755 tmpfs /etc/ceph
   mount -t tmpfs -o mode=755 tmpfs /etc/slurm
   cp "$here/slurm.conf" /etc/slurm

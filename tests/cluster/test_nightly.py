@@ -11,7 +11,7 @@ SITE = f"""
 extends: test-cluster
 nodes: {{cores: 1, threads_per_core: 2}}
 programs: {{sheaf: {FAULTY_SHEAF}, ior: no-such-program}}
-nightly: {{targets: erasure, strategies: lock-file, entries: 20000, repeats: 1}}
+nightly: {{targets: erasure, strategies: lock-file, caches: [], entries: 20000, repeats: 1}}
 """
 
 

@@ -2,6 +2,9 @@ import tempfile
 
 import pytest
 
+from workflows.errors import CannotRunError
+from workflows.services import origin
+
 from .sweeps import Sweep
 
 
@@ -15,6 +18,18 @@ def own_node_lock(tmp_path, monkeypatch):
         monkeypatch.setenv("TMPDIR", private)
         monkeypatch.setattr(tempfile, "tempdir", private)
         yield
+
+
+@pytest.fixture
+def can_serve(tmp_path):
+    """Skips on a machine that gives users no namespaces. Any other reason fails the test."""
+    try:
+        with origin(tmp_path):
+            pass
+    except CannotRunError as error:
+        if "namespace" not in str(error):
+            raise
+        pytest.skip(str(error))
 
 
 @pytest.fixture

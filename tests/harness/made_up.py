@@ -28,6 +28,14 @@ targets:
   ssd: {kind: disk, medium: ssd, path: /ssd}
   hdd: {kind: disk, medium: hdd, path: /hdd}
 """
+EVERYTHING = (
+    CLUSTER
+    + """\
+  daos: {kind: daos, url: "daos://pool/container"}
+  eos: {kind: xrootd, medium: hdd, url: "root://server//eos"}
+inputs: {nanoaod: "root://portal//nanoaod.root"}
+"""
+)
 
 
 def write(path: Path, text: str) -> Path:
@@ -46,8 +54,11 @@ def plan_of(folder: Path, experiments: str, site: str = CLUSTER, **options) -> P
     return Plan(parse_options(defaults | options))
 
 
-def invent(plan: Plan, rate: Callable, noise=0.01, repeats=5, seed=0, versions=VERSIONS) -> Path:
-    """Gives every runnable point records of about `rate(labels)` bytes a second, or none if that is None."""
+def invent(plan: Plan, rate: Callable, noise=0.01, repeats=5, seed=0, versions=VERSIONS, details=lambda *_: {}) -> Path:
+    """Gives every runnable point records of about `rate(labels)` bytes a second, or none if that is None.
+
+    `details(labels, bytes)` gives further keys of a record.
+    """
     generator = random.Random(seed)
     plan.adopt()
     for point in {p.id: p for points in plan.points.values() for p in points if not p.not_run}.values():
@@ -74,5 +85,5 @@ def invent(plan: Plan, rate: Callable, noise=0.01, repeats=5, seed=0, versions=V
                 },
                 "result": {"settings": point.parameters, "phases": dict.fromkeys("abcdefg", seconds / 7)},
             }
-            write(plan.store.record_path(point.id, repeat), json.dumps(record))
+            write(plan.store.record_path(point.id, repeat), json.dumps(record | details(point.labels, size)))
     return plan.store.root

@@ -3,8 +3,11 @@
 import pytest
 
 from analysis import claims, results
+from workflows.config import documents
 
-from .made_up import CLUSTER, invent, plan_of
+from .made_up import CLUSTER, EVERYTHING, invent, plan_of
+
+WITH_CLAIMS = ",".join(name for name in documents.shipped("experiment") if not name.startswith("storage-"))
 
 
 def tuning(labels):
@@ -14,8 +17,34 @@ def tuning(labels):
     return gain * ((0.6 if direct else 0.9) if labels.get("alignment") == 4096 else 1)
 
 
+def is_of_read_side(labels):
+    return "input" in labels
+
+
+def read_side(labels):
+    if "cache" in labels:
+        return {"none": 1e9, "filling": 1e9 / 1.5, "warm": 7e9}[labels["cache"]]
+    if "connections" in labels:
+        return 5e8 if (labels["connections"], labels["page_cache"]) == (1, "cold") else 1e9
+    if labels.get("splice_size") == 0:
+        return 5e9 if labels["page_size"] >= 1 << 20 else 3e9
+    return 1e9 if labels.get("mapping") == "page" else 5e9
+
+
+def details(rate):
+    share, forward = (0.064, 0.99) if rate is as_published else (0.5, 0.5)
+
+    def of(labels, size):
+        trace = {"trace": {"bytes": size, "forward_bytes": forward * size}} if labels.get("trace") else {}
+        return {"page_cache": labels.get("page_cache"), "input_bytes": size / share} | trace
+
+    return of
+
+
 def as_published(labels):
     """Bandwidths that have the shape that the papers describe."""
+    if is_of_read_side(labels):
+        return read_side(labels)
     if labels["tool"] != "sheaf":
         return 1e9 if labels["mode"] == "preallocated" else 7e8
     if labels.get("strategy", "local") == "local":
@@ -31,6 +60,8 @@ def as_published(labels):
 
 
 def otherwise(labels):
+    if is_of_read_side(labels):
+        return 1e18 / read_side(labels) / (4 if labels["page_size"] < 1 << 20 else 1)
     if labels["tool"] != "sheaf":
         return 1e11
     if labels.get("strategy", "local") == "local":
@@ -54,7 +85,7 @@ def verdicts(folder, experiments, rate, site=CLUSTER, scale="paper", **how):
     ids=["reproduced", "contradicted", "one repeat", "no records"],
 )
 def test_every_shipped_claim_can_get_each_verdict(tmp_path, rate, how, expected):
-    found = verdicts(tmp_path, "all", rate, **how)
+    found = verdicts(tmp_path, WITH_CLAIMS, rate, EVERYTHING, details=details(rate), **how)
     assert len(found) >= 18
     assert {(v.experiment, v.claim): v.verdict for v in found if v.verdict != expected} == {}
 

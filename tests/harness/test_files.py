@@ -177,7 +177,7 @@ def test_a_mistake_in_a_site_names_file_key_and_remedy(tmp_path, old, new, messa
         ("figure: {x: aligment}", "figure.x: the experiment does not set 'aligment'; did you mean 'alignment'?"),
         ("scales: {smok: {}}", "scales.smok: unknown key; did you mean 'smoke'?"),
         ("scales: {paper: {settings: {nodes: [1, 2]}}}", "several values belong under 'axes'"),
-        ("claims: {id: a, text: a, comparisons: {a: {}, is: close}}", "every other relation needs 'a' and 'b'"),
+        ("claims: {id: a, text: a, comparisons: {a: {}, is: close}}", "the others need 'a' and 'b'"),
         ("extends: threads-fig9", "extends: there is no experiment 'threads-fig9'; did you mean 'threads-fig"),
     ],
 )

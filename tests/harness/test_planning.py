@@ -12,7 +12,7 @@ from workflows.planning.jobs import Order
 from workflows.planning.listing import describe
 from workflows.running.job import round_order
 
-from .made_up import CLUSTER, invent, plan_of
+from .made_up import CLUSTER, EVERYTHING, invent, plan_of
 
 SMALL = """
 settings: {target: lustre, entries: 1000, ranks_per_node: 2, compression: none}
@@ -50,7 +50,7 @@ def test_the_paper_scale_is_the_papers(tmp_path):
 @pytest.mark.parametrize("scale", ["smoke", "quick"])
 def test_small_scales_give_each_writer_twenty_clusters(tmp_path, scale):
     plan = plan_of(tmp_path, "all", scale=scale)
-    points = [point for name in plan.points for point in own(plan, name)]
+    points = [point for name in plan.points for point in own(plan, name) if point.workload == "write"]
     assert set(plan.points) == set(documents.shipped("experiment"))
     assert min(volume(p, plan.site).stored / p.writers / p.parameters["cluster_size"] for p in points) >= 20
 
@@ -75,7 +75,7 @@ def test_stand_ins_on_the_local_site(tmp_path):
         ("target: null, direct_io: yes", "neither Direct I/O nor locks"),
         ("target: null, strategy: lock-output", "neither Direct I/O nor locks"),
         ("target: null, strategy: local, ranks: 2", "for one rank"),
-        ("target: bucket", "not S3"),
+        ("target: bucket, direct_io: yes", "direct_io does not apply to S3"),
     ],
 )
 def test_what_a_site_cannot_run_has_a_reason_and_no_job(tmp_path, settings, reason):
@@ -103,12 +103,12 @@ def test_oversubscription_is_marked(tmp_path):
 def test_exclusions_and_other_options_reach_the_command(tmp_path):
     text = """
 settings: {target: lustre, entries: 10, stripe_count: -1, --splice: yes, --quiet: no}
-axes: {--mapping: [locality, "a b; $(c)"], direct_io: [no, yes]}
-exclude: {--mapping: locality, direct_io: yes}
+axes: {--order: [locality, "a b; $(c)"], direct_io: [no, yes]}
+exclude: {--order: locality, direct_io: yes}
 ceilings: {tools: []}
 """
     found = commands(plan_of(tmp_path, text))
-    assert [(c[c.index("--mapping") + 1], "--direct-io" in c) for c in found] == [
+    assert [(c[c.index("--order") + 1], "--direct-io" in c) for c in found] == [
         ("locality", False),
         ("a b; $(c)", False),
         ("a b; $(c)", True),
@@ -133,12 +133,12 @@ def test_ceilings_match_ranks_and_layout(tmp_path):
 
 
 def test_the_whole_paper_scale_is_tens_of_jobs_within_the_time_limit(tmp_path):
-    plan = plan_of(tmp_path, "all")
+    plan = plan_of(tmp_path, "all", EVERYTHING)
     assert 5 <= len(plan.jobs) < 50
     assert all(job.seconds(at_most=True) <= job.time_limit(plan.site) <= 12 * 3600 for job in plan.jobs)
     assert all(task.point.nodes == job.nodes for job in plan.jobs for task in job.tasks)
     assert sorted(point.id for point in open_points(plan)) == sorted({p.id for v in plan.points.values() for p in v})
-    assert len(plan_of(tmp_path, "all", CLUSTER.replace("12h", "1h")).jobs) > len(plan.jobs)
+    assert len(plan_of(tmp_path, "all", EVERYTHING.replace("12h", "1h")).jobs) > len(plan.jobs)
 
 
 def test_the_plan_counts_bytes_and_scratch_space(tmp_path):

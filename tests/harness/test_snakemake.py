@@ -10,6 +10,8 @@ import sys
 import time
 from datetime import datetime
 
+import pytest
+
 from analysis.store import Store
 from workflows.config import documents
 
@@ -21,6 +23,7 @@ def statuses(sweep):
     return {row["experiment"]: row["status"] for row in rows(sweep.store.root / "status.csv")}
 
 
+@pytest.mark.usefixtures("can_serve")
 def test_the_demo_at_smoke_scale(sweep):
     command = ["bash", CHECKOUT / "scripts/tasks/demo", "scale=smoke"]
     env = os.environ | {"SHEAF_SOURCE": str(CHECKOUT)}
@@ -37,11 +40,11 @@ def test_the_demo_at_smoke_scale(sweep):
     drawn = {path.name for path in (outdir / "figures").iterdir()}
     assert drawn == {f"{name}.{kind}" for name in found if found[name] == "measured" for kind in ("pdf", "png")}
     assert {row["verdict"] for row in rows(outdir / "claims.csv")} == {"not-testable", "inconclusive"}
-    assert {row["verified"] for row in rows(outdir / "results.csv") if row["target"] == "disk"} == {"True"}
-    assert list(outdir.rglob("*.root*")) == []
+    assert {row["verified"] for row in rows(outdir / "results.csv") if row["target"] != "devnull"} == {"True"}
+    assert list(outdir.rglob("sheaf-scratch-*")) == []
 
     records = sorted(Store(outdir).records(), key=lambda record: record["provenance"]["started"])
-    for record in (record for record in records if record["tool"] == "sheaf"):
+    for record in (record for record in records if (record["tool"], record["workload"]) == ("sheaf", "write")):
         assert record["result"]["clusters"] >= 20 * record["parameters"]["ranks"] * record["parameters"]["threads"]
     for first, second in itertools.pairwise(records):
         started = [datetime.fromisoformat(record["provenance"]["started"]) for record in (first, second)]

@@ -1,3 +1,3 @@
-from tests.harness.conftest import own_node_lock
+from tests.harness.conftest import can_serve, own_node_lock
 
-__all__ = ["own_node_lock"]
+__all__ = ["can_serve", "own_node_lock"]

@@ -20,7 +20,7 @@ SITE = f"""
 extends: local
 nodes: {{cores: 2}}
 programs: {{sheaf: {FAULTY_SHEAF}, ior: no-such-program}}
-nightly: {{targets: disk, strategies: [local, lock-output], entries: 50000, repeats: 1}}
+nightly: {{targets: disk, strategies: [local, lock-output], caches: [], entries: 50000, repeats: 1}}
 """
 ONE_STRATEGY = SITE.replace("[local, lock-output]", "lock-output")
 
@@ -90,6 +90,7 @@ def test_listing_shows_every_strategy_on_every_target_and_starts_no_night(tmp_pa
     nightly = Nightly(tmp_path, "extends: local")
     listed = nightly("-l").stdout
     assert listed.count("- Correctness %") == listed.count("- Bandwidth %") == 7 * 2
+    assert (listed.count("- Store %"), listed.count("- Cache %")) == (1, 3)
     assert not (nightly.results / "nights").exists()
 
 
@@ -121,13 +122,13 @@ def test_the_checkout_builds_and_its_installed_command_is_what_runs(tmp_path):
     assert "install/bin/sheaf' probe" in (nightly.results / "latest/logs/preflight-devnull.log").read_text()
 
 
-def order_of(folder, step):
-    nightly = Nightly(folder, ONE_STRATEGY)
+def order_of(folder, step, site=ONE_STRATEGY, target="disk"):
+    nightly = Nightly(folder, site)
     night = Night(Place(folder / "my site.yaml", nightly.results))
     night.begin()
     build = build_of(programs.sheaf_versions(night.site))
     steps.report(night.step_path("build", "outcome"), lambda: {"build": build})
-    return night, night.order(step, "disk")
+    return night, night.order(step, target)
 
 
 def inject(monkeypatch, where, edit):
@@ -165,7 +166,7 @@ def test_two_nightlies_do_not_share_a_folder(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("targets: disk", "targets: dsik", "nightly.targets: 'dsik' is no file system or null target here; did you"),
+        ("targets: disk", "targets: dsik", "nightly.targets: 'dsik' is no target here; did you"),
         ("repeats: 1", "nodes: 2", "nightly.nodes: is more than the site's 1"),
         ("repeats: 1", "least_tolerance: 30%", "nightly.least_tolerance: is above most_tolerance"),
         ("repeats: 1", "most_tolerance: 25", "nightly.most_tolerance: 25.0 is greater than or equal to the maximum"),

@@ -42,6 +42,9 @@ class Experiment:
     def axis_names(self) -> list[str]:
         return [*(["variant"] if self.variants else []), *self.axes]
 
+    def workload_of(self, labels: Json) -> str:
+        return str(labels.get("workload", self.workload))
+
     def combinations(self) -> Iterator[Json]:
         """The labels of each point, before targets are looked up, overrides applied and exclusions made."""
         for variant, changes in (self.variants or {"": {}}).items():
@@ -89,7 +92,7 @@ def _check_references(path: Path, content: Json) -> None:
     for prefix, part in _parts(content):
         for key in part["settings"].keys() & part["axes"].keys():
             raise mistake(path, (*prefix, "axes", key), "is also under 'settings'; keep one of the two")
-    known = [*used, *_IMPLIED, "kind", "medium", *(["variant"] if content["variants"] else [])]
+    known = [*used, *_IMPLIED, "kind", "medium", "cache_target_kind", *(["variant"] if content["variants"] else [])]
     for where, selector in _selectors(content):
         if "experiment" in selector:
             continue
@@ -115,8 +118,10 @@ def _check_claims(path: Path, claims: list[Json]) -> None:
     for index, claim in enumerate(claims):
         for number, comparison in enumerate(claim["comparisons"]):
             where, relation = ("claims", index, "comparisons", number), comparison["is"]
-            if ("b" in comparison) == (relation == "linear"):
-                raise mistake(path, where, "'linear' takes only 'a', and every other relation needs 'a' and 'b'")
+            if relation != "between" and ("b" in comparison) == (relation == "linear"):
+                raise mistake(path, where, "'linear' takes only 'a', 'between' may, and the others need 'a' and 'b'")
+            if "relative_to" in comparison and "b" not in comparison:
+                raise mistake(path, where, "'relative_to' needs 'b'")
             if bool(comparison.keys() & {"low", "high"}) != (relation == "between"):
                 raise mistake(path, where, "'low' and 'high' go with 'is: between', which needs one of them")
 

@@ -6,30 +6,29 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from analysis.text import STORAGE_NAMES as NAMES
+
 from ..errors import SweepError, suggest
 from . import documents, machine, values
 from .documents import Json, Where, mistake
 
+__all__ = ["FILE_SYSTEMS", "NAMES", "PLACEHOLDER", "STORES", "STRIPED", "Site", "Target", "load_site", "read_site"]
+
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _PLACEHOLDERS = ("ranks", "nodes", "ranks_per_node", "threads", "cpus_per_rank")
 
-# What people call each kind and medium.
-NAMES = {
-    "null": "/dev/null",
-    "disk": "local disk",
-    "shared": "shared file system",
-    "lustre": "Lustre",
-    "cephfs": "CephFS",
-    "daos": "DAOS",
-    "rados": "RADOS",
-    "s3": "S3",
-    "xrootd": "XRootD",
-    "ssd": "SSD",
-    "hdd": "hard disk",
-    "memory": "memory",
-}
 STRIPED = ("lustre", "cephfs")
 FILE_SYSTEMS = ("disk", "shared", *STRIPED)
+STORES = ("dir", "daos", "rados", "s3")
+
+_URL_FORMS = {
+    "daos": ("daos://[^/]+/[^/]+(/.*)?", "daos://POOL/CONTAINER"),
+    "rados": ("rados://[^/]+(/.*)?", "rados://POOL"),
+    "s3": ("s3://[^/]+(/.*)?", "s3://BUCKET"),
+    "xrootd": (r"roots?://(\[[^]/]+]|[^/:]+)(:\d{1,5})?//.*", "root://SERVER//FOLDER"),
+}
+_SECRET_IN_URL = re.compile(r"://[^/@]*:[^/@]*@|[?&][^=&]*(authz|token|signature|secret|password|credential)", re.I)
+_SECRET_VARIABLES = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "BEARER_TOKEN")
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,13 @@ class Target:
     medium: str = ""
     lock_dir: str = ""
     bandwidth: int = 0
+    latency: float = 0.0
+    drop_caches: list[str] = field(default_factory=list)
+
+    @property
+    def is_of_one_node(self) -> bool:
+        """A server or relay that the harness starts listens on its node's loopback interface."""
+        return self.kind == "disk" or (self.kind == "xrootd" and bool(self.path or self.latency))
 
     @property
     def folder(self) -> Path | None:
@@ -68,6 +74,7 @@ class Site:
     timeout: float | None
     targets: dict[str, Target]
     inputs: dict[str, list[str]]
+    staging: str = ""
     spack: str = ""
     image: str = ""
     mounts: list[str] = field(default_factory=list)  # What programs in the image must see.
@@ -97,36 +104,67 @@ class _Reader:
     def location(self, text: str, where: Where) -> str:
         """A URL, or an absolute path; a relative one starts at the site file."""
         expanded = self.expand(text, where)
+        if "://" in expanded and _SECRET_IN_URL.search(expanded):
+            problem = "has a password or token, which would reach plans, records and logs; set it in the environment"
+            raise mistake(self.path, where, problem)
         return expanded if "://" in expanded else os.path.normpath(self.path.absolute().parent / expanded)
 
     def command(self, words: list[str], where: Where) -> list[str]:
         return [self.expand(word, where) for word in words]
 
+    def url(self, url: str, kind: str, where: Where) -> str:
+        pattern, form = _URL_FORMS[kind]
+        if not re.fullmatch(pattern, url) or "?" in url:
+            raise mistake(self.path, where, f"'{url}' is not of the form {form}, which kind {kind} needs")
+        return re.sub(r"(?<!/)/$", "", url)
+
     def target(self, name: str, entry: Json) -> Target:
         where = ("targets", name)
         kind = entry["kind"].removeprefix("local-")
-        place = "lock_dir" if kind == "null" else "path" if kind in (*FILE_SYSTEMS, "auto") else "url"
+        # An XRootD target with a path is a folder that the harness serves itself.
+        has_path = kind in (*FILE_SYSTEMS, "auto", "dir") or (
+            kind == "xrootd" and "path" in entry and "url" not in entry
+        )
+        place = "lock_dir" if kind == "null" else "path" if has_path else "url"
         if kind == "null" and entry.get("path") == "/dev/null":
             del entry["path"]
         for key in {"path", "url", "lock_dir"} - {place}:
             if key in entry:
                 raise mistake(self.path, (*where, key), f"does not apply to kind {kind}; did you mean '{place}'?")
+        if "latency" in entry and kind != "xrootd":
+            raise mistake(self.path, (*where, "latency"), "applies to kind xrootd only")
         if place in entry:
             entry[place] = self.location(entry[place], (*where, place))
         elif kind != "null":
             raise mistake(self.path, where, f"a target of kind {kind} needs a '{place}'")
+        if place == "url":
+            entry["url"] = self.url(entry["url"], kind, (*where, place))
+        elif "://" in entry.get(place, ""):
+            raise mistake(self.path, (*where, place), f"'{entry[place]}' is a URL, and must be a folder")
         if kind == "auto":
             kind = machine.storage_kind(Path(entry["path"]), "shared" if self.has_scheduler else "disk")
         usual = NAMES[entry.get("medium", kind) if kind == "disk" else kind]
-        label = usual if documents.known_word(name, [kind, "devnull", entry.get("medium", "")]) else f"{usual} {name}"
-        fields: Json = {"name": name, "label": label, **entry, "kind": kind}
+        is_plain = documents.known_word(name, [kind, "devnull", "store", entry.get("medium", "")])
+        label = entry.get("label", usual if is_plain else f"{usual} {name}")
+        if kind == "xrootd":
+            label += " on this machine" * has_path
+            label += f", {entry['latency'] * 1000:g} ms added" if entry.get("latency") else ""
+        fields: Json = {"name": name, **entry, "label": label, "kind": kind}
         return Target(**fields)
+
+    def environment(self, variables: dict[str, str]) -> dict[str, str]:
+        for name in _SECRET_VARIABLES:
+            if name in variables and not re.fullmatch(r"\$\w+|\$\{\w+\}", variables[name]):
+                problem = "would be written into job files; export it in your shell, or give it here as $OTHER_NAME"
+                raise mistake(self.path, ("environment", "variables", name), problem)
+        return variables
 
     def targets(self, entries: Json) -> dict[str, Target]:
         targets = {name: self.target(name, entry) for name, entry in entries.items()}
         # The side file of lock-file goes where every node sees it, if there is such a place.
         folders = sorted(
-            (t for t in targets.values() if t.path), key=lambda t: (t.kind not in STRIPED, t.kind == "disk")
+            (t for t in targets.values() if t.kind in FILE_SYSTEMS),
+            key=lambda t: (t.kind not in STRIPED, t.kind == "disk"),
         )
         for name, target in targets.items():
             if target.kind == "null" and not target.lock_dir and folders:
@@ -192,7 +230,9 @@ def load_site(name: str, outdir: Path) -> Site:
     if "/" in spack or spack in (".", ".."):
         spack = reader.location(environment["spack"], ("environment", "spack")).removesuffix("/spack.yaml")
     image = reader.location(environment["image"], ("environment", "image")) if "image" in environment else ""
-    places = [outdir, *(t.folder for t in targets.values() if t.folder), *(p for ps in inputs.values() for p in ps)]
+    staging = reader.location(content["staging"], ("staging",)) if "staging" in content else str(outdir)
+    places = [outdir, staging, *(t.folder for t in targets.values() if t.folder)]
+    places += [values.without_checksum(path)[0] for paths in inputs.values() for path in paths]
     programs = {tool: reader.expand(program, ("programs", tool)) for tool, program in content["programs"].items()}
     return Site(
         name=path.stem,
@@ -204,13 +244,14 @@ def load_site(name: str, outdir: Path) -> Site:
         oversubscription=nodes["oversubscription"],
         ranks_stand_in=nodes["ranks_stand_in"],
         scheduler=content["scheduler"],
-        variables=environment["variables"],
+        variables=reader.environment(environment["variables"]),
         setup=environment["setup"],
         wrapper=reader.command(environment["wrapper"], ("environment", "wrapper")),
         programs={tool: str(path.absolute().parent / p) if "/" in p else p for tool, p in programs.items()},
         timeout=content.get("timeout"),
         targets=targets,
         inputs=inputs,
+        staging=staging,
         spack=spack,
         image=image,
         mounts=[str(place) for place in places if "://" not in str(place)] if image else [],

@@ -53,6 +53,23 @@ def size(text: str) -> int:
     return _whole(Fraction(found[1]) * (1000 if found[3] == "b" else 1024) ** power, " of bytes")
 
 
+def size_or_share(text: str) -> int | str:
+    """A share stays text, in one spelling: `50 %`."""
+    try:
+        amount = number(text) if text.endswith("%") else size(text)
+    except ValueError:
+        amount = 0
+    if not amount:
+        raise ValueError("is neither a size such as 10GiB nor a share such as 50%")
+    return f"{100 * amount:g} %" if text.endswith("%") else int(amount)
+
+
+def without_checksum(location: str) -> tuple[str, str, str]:
+    """Splits `PLACE#adler32=HEX` or `PLACE#sha256=HEX` into its three parts. The last two may be empty."""
+    found = re.fullmatch(r"(.*)#(adler32|sha256)[=:](\w+)", location, re.IGNORECASE)
+    return (found[1], found[2].lower(), found[3].lower()) if found else (location, "", "")
+
+
 def duration(text: str) -> float:
     """Seconds. A bare number and `30:00` are refused: schedulers disagree on their unit."""
     if found := re.fullmatch(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d)", text):
@@ -100,7 +117,8 @@ def anything(text: str) -> Any:
 
 
 PARSERS: dict[str, Callable[[str], Any]] = {
-    parser.__name__: parser for parser in (integer, number, boolean, size, duration, latency, compression, anything)
+    parser.__name__: parser
+    for parser in (integer, number, boolean, size, size_or_share, duration, latency, compression, anything)
 }
 
 

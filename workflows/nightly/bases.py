@@ -7,7 +7,7 @@ in turns, so that a slow minute hits them alike. Each point then gets its own ve
 import contextlib
 import inspect
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import reframe as rfm
@@ -22,7 +22,14 @@ from ..errors import CannotRunError, SweepError
 from ..running import programs, slurm
 from .session import tonight
 
-__all__ = ["Check", "Step", "Verdict", "tonight"]
+__all__ = ["Check", "RoundTrip", "Step", "Verdict", "register", "tonight"]
+
+
+def register(check: type["Check"], targets: Sequence[str]) -> None:
+    """In place of rfm.simple_test, which warns about a parameter without values."""
+    tonight().check_files.add(Path(inspect.getfile(check)).resolve())
+    if targets:
+        rfm.simple_test(check)
 
 
 class Check(rfm.RunOnlyRegressionTest):
@@ -90,6 +97,14 @@ class Step(Check):
 
     def judge(self) -> None:
         tonight().outcome(f"{self.step}-{self.target}")
+
+
+class RoundTrip(Step):
+    """A job that is its own verdict: all of its points must pass."""
+
+    def judge(self) -> None:
+        super().judge()
+        tonight().completed(self.step, tonight().points[self.step][self.target])
 
 
 class Verdict(Check):

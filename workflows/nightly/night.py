@@ -38,9 +38,12 @@ class Night:
         self.latest = place.folder / "latest"
         self.prefix = place.folder / "install"
         self.store = Store(self.folder)
-        small = {target: self.plan.correctness(target) for target in self.plan.targets}
-        large = {target: self.plan.bandwidth(target) for target in self.plan.targets}
-        self.points = {"preflight": small, "correctness": small, "bandwidth": large}
+        written = [*self.plan.targets, *self.plan.stores]
+        small = {target: self.plan.correctness(target) for target in written}
+        self.points = dict.fromkeys(["preflight", "correctness", "store"], small) | {
+            "bandwidth": {target: self.plan.bandwidth(target) for target in written},
+            "cache": {target: self.plan.caches(target) for target in self.plan.cached},
+        }
         self.references = place.history.references()
         self.values: dict[str, Value] = {}
         self.verdicts = 0

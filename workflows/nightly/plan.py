@@ -8,7 +8,7 @@ from analysis.store import Json, Point
 
 from ..config import documents
 from ..config.experiment import Experiment, load_experiment
-from ..config.site import FILE_SYSTEMS, Site
+from ..config.site import FILE_SYSTEMS, STORES, Site
 from ..errors import SweepError, suggest
 from ..planning.ceilings import plan_ceilings
 from ..planning.estimate import RAW_BYTES_PER_ENTRY
@@ -16,10 +16,11 @@ from ..planning.points import Identities, plan_points
 from ..running import programs
 
 _CLUSTERS_PER_WRITER = 20
+MAPPINGS = ["locality", "page"]
 
 
 class NightlyPlan:
-    """Fits the two experiments beside this file to the site's `nightly` section."""
+    """Fits the experiments beside this file to the site's `nightly` section."""
 
     def __init__(self, site: Site, folder: Path) -> None:
         self.site = site
@@ -27,13 +28,15 @@ class NightlyPlan:
         self.strategies: list[str] = list(dict.fromkeys(self.settings["strategies"]))
         self.tolerance = Tolerance(self.settings["least_tolerance"], self.settings["most_tolerance"])
         self._identities = Identities(site, folder)
-        usable = [name for name, target in site.targets.items() if target.kind in ("null", *FILE_SYSTEMS)]
-        self.targets = [documents.known_word(name, usable) or name for name in self.settings.get("targets", usable)]
-        self.targets = list(dict.fromkeys(self.targets))
-        for name in (name for name in self.targets if name not in usable):
-            raise self._mistake("targets", f"'{name}' is no file system or null target here; {suggest(name, usable)}")
-        if not self.targets:
-            raise self._mistake("targets", "the site has no file system or null target to check")
+        known = list(site.targets)
+        chosen = [documents.known_word(name, known) or name for name in self.settings.get("targets", known)]
+        for name in (name for name in chosen if name not in known):
+            raise self._mistake("targets", f"'{name}' is no target here; {suggest(name, known)}")
+        kinds = {name: site.targets[name].kind for name in chosen}
+        # Where files are written, with each strategy.
+        self.targets = [name for name, kind in kinds.items() if kind in ("null", *FILE_SYSTEMS)]
+        self.stores = [name for name, kind in kinds.items() if kind in STORES]
+        self.cached = [name for name, kind in kinds.items() if kind != "null" and self.settings["caches"]]
         if self.settings.get("nodes", 1) > site.nodes:
             raise self._mistake("nodes", f"is more than the site's {site.nodes}")
         if self.tolerance.least > self.tolerance.most:
@@ -49,17 +52,21 @@ class NightlyPlan:
     def shape(self, target: str) -> tuple[int, int]:
         """Nodes and ranks: a rank on each core, and two at least where the site allows, so that writers contend."""
         site = self.site
-        nodes = 1 if site.targets[target].kind == "disk" else self.settings.get("nodes", min(2, site.nodes))
+        nodes = 1 if site.targets[target].is_of_one_node else self.settings.get("nodes", min(2, site.nodes))
         return nodes, max(nodes * site.cores, min(2, int(site.processors * site.oversubscription)))
 
     def _experiment(self, name: str, target: str, settings: Json) -> Experiment:
         experiment = load_experiment(str(Path(__file__).with_name(f"{name}.yaml")), "quick")
         nodes, ranks = self.shape(target)
         threads = {"where": {"strategy": ["local"]}, "set": {"nodes": 1, "ranks": 1, "threads": ranks // nodes}}
+        if experiment.workload == "read":
+            axes = {"cache_kind": self.settings["caches"]}
+        else:
+            axes = {"mapping": MAPPINGS} if target in self.stores else {"strategy": self.strategies}
         return replace(
             experiment,
             settings=experiment.settings | {"nodes": nodes, "ranks": ranks} | settings,
-            axes=experiment.axes | {"strategy": self.strategies},
+            axes=experiment.axes | axes,
             overrides=[*experiment.overrides, threads],
         )
 
@@ -69,6 +76,19 @@ class NightlyPlan:
 
     def correctness(self, target: str) -> list[Point]:
         return self._points(self._experiment("correctness", target, {}), target)
+
+    def caches(self, target: str) -> list[Point]:
+        """A point per kind of cache that the target can hold, with the origin on it too.
+
+        A server holds none: it is the origin, and the cache goes to the first file system.
+        """
+        targets = {target: self.site.targets[target]}
+        settings: Json = {}
+        if targets[target].kind == "xrootd":
+            targets |= dict([entry for entry in self.site.targets.items() if entry[1].kind in FILE_SYSTEMS][:1])
+            settings = {"target": "xrootd", "cache_target": "file-systems", "nodes": 1, "ranks": 1}
+        experiment = self._experiment("caches", target, settings)
+        return plan_points(experiment, replace(self.site, targets=targets), self._identities)
 
     def bandwidth(self, target: str) -> list[Point]:
         """A point per strategy, then the ceilings."""

@@ -3,48 +3,21 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
 
 from analysis.store import Json, write_document
 
 from ..config.site import STRIPED
 from ..errors import SweepError
 from ..planning.jobs import Order
-from ..running import preflight, programs, scratch
+from ..running import preflight, scratch
 from ..running.drivers import Driver, Setting
 from ..running.drivers.sheaf import Sheaf
 from ..running.job import JobRun
 from ..running.programs import Shell
+from .drivers import CacheRoundTrip, ReadBack, StoreRoundTrip
 
 _STRIPES = {"stripe_count": 2, "stripe_size": 1 << 20}
 _LEAST_TIMEOUT = 600
-
-
-class _ReadBack(Sheaf):
-    """Also reads the output, and compares its values with those of a file that ROOT's own writer made."""
-
-    _expected: ClassVar[dict[tuple[int, int], str]] = {}
-
-    def _digest(self, file: str, shell: Shell) -> str:
-        path = self.exchange / "read.json"
-        command = [*programs.program(self.site, "sheaf"), "read", file, "--json", str(path)]
-        return str(shell.record(command, "sheaf read", path)["digest"])
-
-    def _roots_digest(self, shell: Shell) -> str:
-        """The synthetic values depend on the writer's number, and the digest not on the order of entries."""
-        writers, entries = size = self.point.writers, self.parameters["entries"]
-        if size not in self._expected:
-            file = str(self.folder / "expected.root")
-            options = ["--baseline", "root", "--threads", str(writers), "--entries", str(entries)]
-            shell.run([*programs.program(self.site, "sheaf"), "write", "-o", file, *options], "ROOT's own writer")
-            self._expected[size] = self._digest(file, shell)
-        return self._expected[size]
-
-    def verify(self, result: Json, shell: Shell) -> None:
-        super().verify(result, shell)
-        found, expected = self._digest(result["outputs"][0], shell), self._roots_digest(shell)
-        if found != expected:
-            raise SweepError(f"the values read back have the digest {found}, and those of ROOT's own writer {expected}")
 
 
 def _check_layout(order: Order, shell: Shell) -> None:
@@ -85,9 +58,20 @@ def check_target(order: Order) -> None:
         )
 
 
+def _run_with(driver: type[Driver], order: Order) -> None:
+    JobRun(order, {"sheaf": driver}).run()
+
+
 def write_and_read_back(order: Order) -> None:
-    drivers: dict[str, type[Driver]] = {"sheaf": _ReadBack}
-    JobRun(order, drivers).run()
+    _run_with(ReadBack, order)
+
+
+def check_store(order: Order) -> None:
+    _run_with(StoreRoundTrip, order)
+
+
+def check_caches(order: Order) -> None:
+    _run_with(CacheRoundTrip, order)
 
 
 def measure(order: Order) -> None:
@@ -97,6 +81,8 @@ def measure(order: Order) -> None:
 STEPS: dict[str, Callable[[Order], None]] = {
     "preflight": check_target,
     "correctness": write_and_read_back,
+    "store": check_store,
+    "cache": check_caches,
     "bandwidth": measure,
 }
 

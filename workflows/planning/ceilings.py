@@ -66,8 +66,7 @@ def plan_ceilings(
     experiment: Experiment, points: list[Point], site: Site, identities: Identities, has: Callable[[str], bool]
 ) -> list[Point]:
     """`has` says whether a tool is installed."""
-    if not WORKLOADS[experiment.workload].writes:
-        return []
+    points = [point for point in points if WORKLOADS[point.workload].writes]
     ceilings = []
     for name, target in site.targets.items():
         served = [point for point in points if point.target == name and not point.not_run]

@@ -1,7 +1,7 @@
 """How much a point writes and how long it takes: a rough model, corrected by records where there are any."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +10,11 @@ from statistics import fmean, median
 from analysis.store import Point
 
 from ..config.documents import Json
-from ..config.site import Site
-from .workloads import SYNTHETIC, WORKLOADS
+from ..config.site import STORES, Site, Target
+from ..config.values import without_checksum
+from .inputs import Input
+from .samples import ANALYSIS, SAMPLES, SYNTHETIC
+from .workloads import WORKLOADS
 
 # The synthetic workload.
 RAW_BYTES_PER_ENTRY = 36
@@ -23,14 +26,52 @@ _CLUSTER_RATE_PER_NODE = 1.5e9
 _AGGREGATOR_RATE = 2e9
 _VERIFY_RATE = 1e9
 _START_SECONDS = 2.0
+_REQUEST_SECONDS = 1e-3
+_USUAL_PAGE_SIZE = 1 << 20
 _USUAL_CLUSTER_SIZE = 128 << 20
 
 
 @dataclass(frozen=True)
 class Volume:
     raw: float  # before compression
-    stored: float  # pages in the output
-    scratch: float  # the most on the target at once, with padding and a generated input
+    stored: float  # pages written or read
+    scratch: float  # the output, with padding
+    cached: float = 0.0
+
+
+def _sizes(sample: str, options: Json, files: int) -> tuple[float, float]:
+    """The bytes of a sample or of synthetic data, before and after compression."""
+    if sample == SYNTHETIC:
+        raw = options["ranks"] * options["threads"] * options["entries"] * RAW_BYTES_PER_ENTRY
+        share = _COMPRESSED_SHARE
+    else:
+        known = SAMPLES[sample]
+        raw = files * options.get("entries", known.real_entries_per_file) * known.raw_bytes_per_entry
+        share = known.compressed_share
+    return raw, raw * (1 if options.get("compression") == 0 else share)
+
+
+def input_bytes(step: Input) -> float:
+    """What a prepared input takes on its target."""
+    if step.step == "fetch":
+        fetched = sum("://" in original for original in step.originals)
+        return _sizes(step.sample, {}, min(1, fetched) if SAMPLES[step.sample].is_one_file else fetched)[1]
+    return _sizes(step.sample, (step.source.options if step.source else {}) | step.options, step.files)[1]
+
+
+def _rate(target: Target, nodes: int) -> float:
+    is_local = target.kind in ("disk", "dir") or (target.kind == "xrootd" and target.path)
+    return target.bandwidth or (_DISK_RATE if is_local else _CLUSTER_RATE_PER_NODE * nodes)
+
+
+def preparing_seconds(step: Input, site: Site) -> float:
+    """Making an input, and the read that finds its digest. All but the synthetic one are made on one node."""
+    size = input_bytes(step)
+    seconds = size / _rate(step.target, 1) + step.files * _START_SECONDS
+    if step.step in ("generate", "convert", "write"):
+        cores = site.cores * int(step.options.get("nodes", 1))
+        return seconds + _sizes(step.sample, step.options, step.files)[0] / _CORE_RATE["compressed"] / cores
+    return seconds + size / _VERIFY_RATE
 
 
 def volume(point: Point, site: Site) -> Volume:
@@ -38,18 +79,31 @@ def volume(point: Point, site: Site) -> Volume:
     if point.tool != "sheaf":
         size = point.writers * ran["blocks"] * ran["block_size"]
         return Volume(size, size, size)
-    writes = WORKLOADS[point.workload].writes
-    generates = ran.get("input", SYNTHETIC) == SYNTHETIC
-    if generates:
-        raw = point.writers * ran["entries"] * RAW_BYTES_PER_ENTRY
+    if (source := ran.get("input", SYNTHETIC)) == SYNTHETIC or source in SAMPLES:
+        share = SAMPLES[source].analysis_share if ran.get("columns") == ANALYSIS else 1
+        raw, stored = (share * size for size in _sizes(source, ran, ran.get("files", 1)))
     else:
-        sizes = (Path(path).stat().st_size for path in site.inputs[ran["input"]] if Path(path).is_file())
-        raw = sum(sizes) / _COMPRESSED_SHARE
-    stored = raw * (1 if ran.get("compression") == 0 else _COMPRESSED_SHARE)
+        paths = (Path(without_checksum(location)[0]) for location in site.inputs[source])
+        raw = sum(path.stat().st_size for path in paths if path.is_file()) / _COMPRESSED_SHARE
+        stored = raw * (1 if ran.get("compression") == 0 else _COMPRESSED_SHARE)
     clusters = point.writers * math.ceil(stored / point.writers / ran.get("cluster_size", _USUAL_CLUSTER_SIZE))
     alignment = ran["alignment"] if isinstance(ran.get("alignment"), int) else ran.get("stripe_size", 1 << 20)
-    files = 0 if site.targets[point.target].kind == "null" else writes + (generates and "input" in ran)
-    return Volume(raw, stored, files * (stored + clusters * alignment))
+    kind = site.targets[point.target].kind
+    has_output = WORKLOADS[point.workload].writes and kind != "null"
+    scratch = stored + (0 if kind in STORES else clusters * alignment)
+    return Volume(raw, stored, scratch * has_output, stored * ("cache" in ran))
+
+
+def space(points: list[Point], inputs: Iterable[Input], site: Site) -> dict[str, float]:
+    """The most that lies on each target at once: all the inputs, and the largest output or cache."""
+    needed: dict[str, float] = defaultdict(float)
+    for point in points:
+        size = volume(point, site)
+        own = Counter({point.target: size.scratch}) + Counter({point.targets[-1]: size.cached})
+        needed |= {name: max(needed[name], amount) for name, amount in own.items()}
+    for step in inputs:
+        needed[step.target.name] += input_bytes(step)
+    return dict(needed)
 
 
 @dataclass(frozen=True)
@@ -62,16 +116,22 @@ class Estimate:
 
 
 def _model(point: Point, site: Site) -> tuple[float, float]:
-    """The seconds of the work itself and of verifying it."""
+    """The seconds of the work itself, and of verifying it or preparing its cache."""
     size, target, ran = volume(point, site), site.targets[point.target], point.parameters
-    rate = target.bandwidth or (_DISK_RATE if target.kind == "disk" else _CLUSTER_RATE_PER_NODE * point.nodes)
-    limits = [size.scratch / rate, 1e-3]
+    rate = _rate(target, point.nodes)
+    moved = size.scratch if WORKLOADS[point.workload].writes else size.stored
+    limits = [moved / rate, 1e-3]
     if point.tool != "sheaf":
         return max(limits), 0.0
     core_rate = _CORE_RATE["uncompressed" if ran.get("compression") == 0 else "compressed"]
     limits.append(size.raw / core_rate / min(point.writers, point.nodes * site.cores))
     if ran.get("strategy") == "send-data":
         limits.append(size.stored / _AGGREGATOR_RATE)
+    if ran.get("mapping") == "page" or ran.get("vector_reads") is False:
+        pages = size.raw / ran.get("page_size", _USUAL_PAGE_SIZE) / point.writers
+        limits.append(pages * (_REQUEST_SECONDS + target.latency))
+    if ran.get("cache") == "warm":  # Each repeat fills its cache first.
+        return max(limits), max(limits)
     # The ranks share the verifying of one file, and together read no faster than the target.
     verifiers = 1 if ran.get("separate_files") else min(point.ranks, point.nodes * site.cores)
     verify_rate = min(verifiers * _VERIFY_RATE, max(rate, _VERIFY_RATE))
@@ -79,7 +139,7 @@ def _model(point: Point, site: Site) -> tuple[float, float]:
 
 
 def _family(tool: str, workload: str, target: str, parameters: Json) -> tuple[object, ...]:
-    return tool, workload, target, parameters.get("compression") == 0
+    return tool, workload, target, parameters.get("compression") == 0, *map(parameters.get, ("mapping", "cache"))
 
 
 class Estimator:
@@ -90,7 +150,7 @@ class Estimator:
         self.own: dict[str, list[Json]] = defaultdict(list)
         for record in records:
             known = record["target"] in site.targets and record["workload"] in WORKLOADS
-            if known and record["parameters"].get("input", SYNTHETIC) in (SYNTHETIC, *site.inputs):
+            if known and record["parameters"].get("input", SYNTHETIC) in (SYNTHETIC, *SAMPLES, *site.inputs):
                 self.own[record["point"]].append(record)
         families = defaultdict(list)
         for first, *_ in self.own.values():

@@ -2,14 +2,15 @@
 
 import math
 from collections import defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from analysis.store import Point, read_document, write_document
 
 from ..config.documents import Json
 from ..config.site import Site
-from .estimate import Estimate
+from .estimate import Estimate, preparing_seconds
+from .inputs import inputs_of
 from .points import digest
 
 # Estimates are rough, and a job that is cut off wastes the measurement under way.
@@ -39,18 +40,32 @@ class Job:
     name: str
     nodes: int
     tasks: list[Task]
+    preparing: float = 0.0  # Seconds for the inputs that no earlier job leaves.
+    keep: list[str] = field(default_factory=list)  # The inputs that it leaves for later jobs.
 
     @property
     def ranks(self) -> int:
         return max(task.point.ranks for task in self.tasks)
 
     def seconds(self, at_most: bool = False) -> float:
-        return sum(task.estimate.seconds * (task.most if at_most else task.least) for task in self.tasks)
+        return self.preparing + sum(t.estimate.seconds * (t.most if at_most else t.least) for t in self.tasks)
 
     def time_limit(self, site: Site, checks_only: bool = False) -> float:
         """What to ask the scheduler for, in seconds."""
         wanted = max(600, _CHECK_SECONDS + (0 if checks_only else _SAFETY * self.seconds(at_most=True)))
         return float(min(60 * math.ceil(wanted / 60), site.scheduler.get("time_limit", math.inf)))
+
+
+def _with_inputs(jobs: list[Job], site: Site) -> list[Job]:
+    needs = [inputs_of((task.point for task in job.tasks), site) for job in jobs]
+    finished: list[Job] = []
+    for index, job in enumerate(jobs):
+        left = finished[-1].keep if finished else []
+        preparing = sum(preparing_seconds(step, site) for key, step in needs[index].items() if key not in left)
+        # The next job may get another node, and not find what is on this one's disk.
+        later = {key for need in needs[index + 1 :] for key, step in need.items() if not step.target.is_of_one_node}
+        finished.append(replace(job, preparing=preparing, keep=sorted(later & {*left, *needs[index]})))
+    return finished
 
 
 def pack(tasks: list[Task], site: Site) -> list[Job]:
@@ -65,15 +80,17 @@ def pack(tasks: list[Task], site: Site) -> list[Job]:
     for nodes, members in sorted(by_nodes.items()):
         parts: list[list[Task]] = [[]]
         used = 0.0
+        made: dict[str, float] = {}
         for task in members:
             cost = task.most * task.estimate.seconds
-            if parts[-1] and used + cost > room:
+            own = {key: preparing_seconds(step, site) for key, step in inputs_of([task.point], site).items()}
+            if parts[-1] and used + cost + sum((made | own).values()) > room:
                 parts.append([])
-                used = 0.0
+                used, made = 0.0, {}
             parts[-1].append(task)
-            used += cost
+            used, made = used + cost, made | own
         jobs += [Job(f"n{nodes}-{digest([task.point.id for task in part])[:8]}", nodes, part) for part in parts]
-    return jobs
+    return _with_inputs(jobs, site)
 
 
 @dataclass(frozen=True)
@@ -96,7 +113,7 @@ class Order:
         job = content["job"]
         tasks = [Task(Point(**t["point"]), t["repeats"], t["done"], Estimate(**t["estimate"])) for t in job["tasks"]]
         return cls(
-            Job(job["name"], job["nodes"], tasks),
+            Job(**job | {"tasks": tasks}),
             Site.from_json(content["site"]),
             Path(content["outdir"]),
             *(content[key] for key in ("seed", "build", "checks_only")),

@@ -9,7 +9,10 @@ from analysis import text
 
 from ..running import scratch
 from ..running.drivers import DRIVERS, Setting
-from .estimate import volume
+from ..running.ledger import Ledger
+from ..running.preparation import Preparation
+from .estimate import input_bytes, space, volume
+from .inputs import inputs_of, staging
 from .jobs import Task
 from .plan import Plan
 
@@ -25,7 +28,9 @@ def _node_hours(tasks: list[Task], at_most: bool = False) -> float:
 
 
 def _written(tasks: list[Task], plan: Plan, at_most: bool = False) -> str:
-    return text.decimal_size(sum(volume(t.point, plan.site).scratch * (t.most if at_most else t.least) for t in tasks))
+    sizes = [(volume(task.point, plan.site), task.most if at_most else task.least) for task in tasks]
+    inputs = inputs_of((task.point for task in tasks), plan.site).values()
+    return text.decimal_size(sum((size.scratch + size.cached) * n for size, n in sizes) + sum(map(input_bytes, inputs)))
 
 
 def _table(rows: list[list[object]], *headers: str) -> str:
@@ -38,13 +43,23 @@ def _commands(plan: Plan) -> list[str]:
         for point in plan.points[experiment.id]:
             shown = text.settings(point.labels, dict.fromkeys(["target", "mode", *experiment.axis_names]))
             names[point.id] = f"{experiment.id}: {shown}" + (" (oversubscribed)" if point.oversubscribed else "")
-    lines = []
+    lines: list[str] = []
+    left: list[str] = []
+    exchange = scratch.exchange_of(plan.store.root)
+    preparation = Preparation(plan.site, Ledger(plan.site, plan.store.root), exchange)
     for job in plan.jobs:
         lines.append(f"## Job {job.name}")
+        for key, step in inputs_of((task.point for task in job.tasks), plan.site).items():
+            if key not in left:
+                size = text.decimal_size(input_bytes(step))
+                lines.append(f"# Once: {step.step} {step.sample}, {size} on {step.target.label}")
+                lines += [f"#   {original}" for original in step.originals]
+                lines += map(shlex.join, preparation.commands(step))
+        left = job.keep
         for task in job.tasks:
             point = task.point
             folder = scratch.folder_of(plan.site.targets[point.target], plan.store.root)
-            setting = Setting(point, plan.site, folder, scratch.exchange_of(plan.store.root))
+            setting = Setting(point, plan.site, folder, exchange, preparation)
             count = f"{task.least}" + (f" to {task.most}" if task.most > task.least else "")
             lines.append(f"# {point.id}  {count} x {_duration(task.estimate.seconds)}  {names[point.id]}")
             lines += map(shlex.join, DRIVERS[point.tool](setting).commands())
@@ -76,15 +91,23 @@ def _costs(plan: Plan, tasks: list[Task]) -> list[str]:
         for job in plan.jobs
     ]
     lines = [_table(rows, "job", "nodes", "points", "time", "at most"), ""]
-    for name, target in site.targets.items():
-        if peak := max((volume(task.point, site).scratch for task in tasks if task.point.target == name), default=0):
-            lines.append(f"Peak scratch space on {name} ({target.path}): {text.decimal_size(peak)}")
+    known = inputs_of((task.point for task in tasks), site)
+    peaks = []
+    for job in plan.jobs:
+        points = [task.point for task in job.tasks]
+        peaks.append(space(points, (known[key] for key in {*job.keep, *inputs_of(points, site)}), site))
+    for target in (*site.targets.values(), staging(site)):
+        if peak := max(needed.get(target.name, 0) for needed in peaks):
+            where = f"on {target.name}" if target.name in site.targets else "for staging"
+            lines.append(f"Peak scratch space {where} ({target.path or target.url}): {text.decimal_size(peak)}")
+    preparing = sum(job.nodes * job.preparing for job in plan.jobs) / 3600
     verifying = sum(task.point.nodes * task.estimate.verifying * task.least for task in tasks) / 3600
     calibrated = sum(task.estimate.calibrated for task in tasks)
     lines += [
         f"Bytes to be written: {_written(tasks, plan)}, at most {_written(tasks, plan, at_most=True)}",
-        f"Estimated node-hours: {text.number(_node_hours(tasks))} ({text.number(verifying)} of them verifying), "
-        f"at most {text.number(_node_hours(tasks, at_most=True))} if every point needs all its repeats",
+        f"Estimated node-hours: {text.number(_node_hours(tasks) + preparing)} ({text.number(verifying)} of them "
+        f"verifying, {text.number(preparing)} preparing inputs), "
+        f"at most {text.number(_node_hours(tasks, at_most=True) + preparing)} if every point needs all its repeats",
         f"Estimates calibrated from records: {calibrated} of {len(tasks)}"
         + ("" if calibrated == len(tasks) else "; the others are guesses (calibration=DIR names an earlier sweep)"),
     ]

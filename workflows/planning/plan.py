@@ -13,6 +13,7 @@ from ..config.options import Options
 from ..config.site import load_site
 from ..errors import SweepError
 from ..running import programs
+from . import samples
 from .ceilings import plan_ceilings
 from .estimate import Estimator
 from .jobs import Job, Task, pack
@@ -124,7 +125,8 @@ class Plan:
 
     def manifest(self, experiment: Experiment) -> Json:
         site, points = self.site, self.points[experiment.id]
-        used = [site.targets[name] for name in dict.fromkeys(p.target for p in points) if name in site.targets]
+        used = [site.targets[name] for name in site.targets if any(name in point.targets for point in points)]
+        inputs = dict.fromkeys(p.parameters.get("input", samples.SYNTHETIC) for p in points if p.tool == "sheaf")
         return {
             "id": experiment.id,
             "file": str(experiment.path),
@@ -135,6 +137,10 @@ class Plan:
                 "environment": environment_digest(site),
             },
             "targets": {target.name: {"kind": target.kind, "label": target.label} for target in used},
+            "inputs": {
+                name: {"label": samples.describe(name, site), "generated": samples.is_generated(name, site)}
+                for name in inputs
+            },
             "axes": experiment.axis_names,
             "repeats": self.repeats(experiment),
             "view": experiment.view,

@@ -1,21 +1,29 @@
 """Fits an experiment to a site: which points there are, what each really runs, and which cannot run."""
 
 import hashlib
+import itertools
 import json
+import os
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from analysis.results import varied
 from analysis.store import Point
 
+from ..config import values
 from ..config.documents import Json, known_word, mistake
 from ..config.experiment import Experiment, without_unset
-from ..config.site import FILE_SYSTEMS, NAMES, STRIPED, Site, Target
+from ..config.site import FILE_SYSTEMS, NAMES, STORES, STRIPED, Site, Target
 from ..errors import CannotRunError, suggest
-from .workloads import READ_OPTIONS, SYNTHETIC, WORKLOADS, WRITE_OPTIONS
+from . import workloads
+from .samples import ANALYSIS, SAMPLES, SYNTHETIC, is_generated
+from .workloads import WORKLOADS
 
 STRIPES = ("stripe_count", "stripe_size")
+_GROUPS = {"stores": ("object store", STORES), "file-systems": ("file system", FILE_SYSTEMS)}
 
 
 def digest(content: Any) -> str:
@@ -34,39 +42,65 @@ class Identities:
         def portable(place: str) -> str:
             return f"./{Path(place).relative_to(outdir)}" if Path(place).is_relative_to(outdir) else place
 
+        def where(target: Target) -> list[object]:
+            server = os.environ.get("AWS_ENDPOINT_URL") if target.kind == "s3" else None
+            extra = filter(None, (target.latency, target.drop_caches, server))
+            return [target.name, target.kind, portable(target.path), target.url, *extra]
+
+        def sized(location: str) -> tuple[str, int | None]:
+            path = Path(values.without_checksum(location)[0])
+            return location, path.stat().st_size if path.is_file() else None
+
         self.how = [site.launcher, environment_digest(site)]
-        self.where = {name: [name, t.kind, portable(t.path), t.url] for name, t in site.targets.items()}
+        self.where = {name: where(target) for name, target in site.targets.items()}
         self.lock_dirs = {name: portable(t.lock_dir) for name, t in site.targets.items()}
-        self.inputs = {
-            name: [(path, Path(path).stat().st_size if Path(path).is_file() else None) for path in paths]
-            for name, paths in site.inputs.items()
-        }
+        self.inputs = {name: [sized(path) for path in paths] for name, paths in site.inputs.items()}
 
     def of(self, tool: str, workload: str, target: str, parameters: Json) -> str:
         lock_dir = self.lock_dirs.get(target) if parameters.get("strategy") == "lock-file" else None
         source = self.inputs.get(parameters.get("input", ""))
-        return "p" + digest([tool, workload, parameters, self.how, self.where.get(target, target), lock_dir, source])
+        cache = [self.where.get(parameters["cache_target"])] if "cache_target" in parameters else []
+        where = self.where.get(target, target)
+        return "p" + digest([tool, workload, parameters, self.how, where, lock_dir, source, *cache])
 
 
-def _look_up(wanted: str, experiment: Experiment, site: Site) -> list[tuple[Target, list[str]]]:
-    """The targets that `wanted` means, each with its stand-in note. A missing one is a target without a kind."""
-    if wanted in site.targets and wanted not in NAMES:
-        return [(site.targets[wanted], [])]
-    word = known_word(wanted, [*NAMES, "all", "local-disk", "/dev/null", *site.targets])
+@dataclass(frozen=True)
+class _Found:
+    """A target that an experiment's word means. One that the site lacks has no kind."""
+
+    target: Target
+    stand_ins: list[str]
+
+    def labels(self, prefix: str) -> Json:
+        target = self.target
+        return {f"{prefix}kind": target.kind} | ({f"{prefix}medium": target.medium} if target.medium else {})
+
+
+def _look_up(wanted: str, key: str, experiment: Experiment, site: Site) -> list[_Found]:
+    if wanted in site.targets and wanted not in NAMES and wanted not in _GROUPS:
+        return [_Found(site.targets[wanted], [])]
+    word = known_word(wanted, [*NAMES, "all", *_GROUPS, "local-disk", "/dev/null", *site.targets])
     if word is None:
-        valid = [*site.targets, *NAMES, "all"]
-        raise mistake(experiment.path, ("target",), f"site {site.name} has no '{wanted}'; {suggest(wanted, valid)}")
+        valid = [*site.targets, *NAMES, "all", *_GROUPS]
+        raise mistake(experiment.path, (key,), f"site {site.name} has no '{wanted}'; {suggest(wanted, valid)}")
     word = {"local-disk": "disk", "/dev/null": "null"}.get(word, word)
+    label, kinds = _GROUPS.get(word, (NAMES.get(word, word), (word,)))
+
+    def is_meant(target: Target) -> bool:
+        # A name counts only if it is no kind, or a disk called "lustre" would pass for one.
+        by_name = word == target.name and word not in (*NAMES, *_GROUPS)
+        by_medium = word == target.medium and target.kind in FILE_SYSTEMS
+        return word == "all" or target.kind in kinds or by_name or by_medium
+
     targets = site.targets.values()
-    # A name counts only if it is no kind, or a disk called "lustre" would pass for one.
-    if real := [t for t in targets if word in ("all", t.kind, t.medium) or (word == t.name and word not in NAMES)]:
-        return [(target, []) for target in real]
-    stand_ins = [(t, [f"{t.label} stands in for {NAMES[word]}"]) for t in targets if word in t.stands_in_for]
-    return stand_ins or [(Target(name=f"({word})", kind="", label=NAMES[word], stands_in_for=[]), [])]
+    if real := [_Found(target, []) for target in targets if is_meant(target)]:
+        return real
+    stand_ins = [_Found(t, [f"{t.label} stands in for {label}"]) for t in targets if word in t.stands_in_for]
+    return stand_ins or [_Found(Target(name=f"({word})", kind="", label=label, stands_in_for=[]), [])]
 
 
 def _shape(labels: Json, experiment: Experiment, site: Site) -> tuple[Json, list[str]]:
-    nodes, threads = labels["nodes"], labels["threads"]
+    nodes, threads = labels["nodes"], site.processors if labels["threads"] == "fill" else labels["threads"]
     if "ranks" in labels and "ranks_per_node" in labels:
         raise mistake(experiment.path, ("ranks",), "cannot go with ranks_per_node; set one of them to 'default'")
     per_node = labels.get("ranks_per_node", 1)
@@ -76,47 +110,87 @@ def _shape(labels: Json, experiment: Experiment, site: Site) -> tuple[Json, list
     return {"nodes": nodes, "ranks": ranks, "threads": threads}, []
 
 
-def _parameters(labels: Json, shape: Json, experiment: Experiment, target: Target) -> Json:
-    workload = WORKLOADS[experiment.workload]
-    parameters = dict(shape)
-    if workload.reads:
-        if "input" not in labels and workload.writes:
-            raise mistake(experiment.path, ("settings", "input"), f"is needed for the workload {experiment.workload}")
-        parameters |= {"input": labels.get("input", SYNTHETIC), "page_cache": labels["page_cache"]}
-    generates = parameters.get("input", SYNTHETIC) == SYNTHETIC
-    if generates:
+def _reading(labels: Json, experiment: Experiment) -> Json:
+    """The parameters that say what is read, and through which cache."""
+    name = labels.get("input", SYNTHETIC)
+    if "input" not in labels and WORKLOADS[workload := experiment.workload_of(labels)].writes:
+        raise mistake(experiment.path, ("settings", "input"), f"is needed for the workload {workload}")
+    found = {"input": name, "page_cache": labels["page_cache"]}
+    if name in SAMPLES:
+        found |= {"files": labels.get("files", 1)} | ({"format": "ttree"} if labels.get("format") == "ttree" else {})
+    else:
+        for key in (key for key in labels if key in ("files", "format") or (key, labels[key]) == ("columns", ANALYSIS)):
+            raise mistake(experiment.path, (key,), f"needs a sample as input: {' or '.join(SAMPLES)}")
+    if labels.get("trace"):
+        found["trace"] = True
+    if labels.get("cache", "none") != "none":
+        found |= {"cache_kind": "pages"} | {key: labels[key] for key in workloads.CACHE_PARAMETERS if key in labels}
+    return found
+
+
+def _parameters(labels: Json, shape: Json, experiment: Experiment, site: Site, target: Target) -> Json:
+    name = experiment.workload_of(labels)
+    workload = WORKLOADS[name]
+    parameters = shape | (_reading(labels, experiment) if workload.reads else {})
+    source = parameters.get("input", SYNTHETIC)
+    if is_generated(source, site):
         if "entries" not in labels:
             raise mistake(experiment.path, ("settings", "entries"), "is missing, here and under this scale")
-        writers = shape["ranks"] * shape["threads"] if labels["scaling"] == "strong" else 1
-        parameters["entries"] = max(1, labels["entries"] // writers)
+        is_shared_out = labels["scaling"] == "strong" and source == SYNTHETIC
+        parameters["entries"] = max(1, labels["entries"] // (shape["ranks"] * shape["threads"] if is_shared_out else 1))
 
-    options = [*(WRITE_OPTIONS if workload.writes or generates else ()), *(READ_OPTIONS if workload.reads else ())]
+    options = [*workloads.READ_OPTIONS] if workload.reads else []
+    if workload.writes or source == SYNTHETIC:
+        options += workloads.WRITE_OPTIONS
+    elif source in SAMPLES:
+        options += [*workloads.FORMAT_OPTIONS, *workloads.LAYOUT_OPTIONS]
+    of_reading = (*workloads.READ_OPTIONS, *workloads.INPUT_PARAMETERS, *workloads.CACHE_PARAMETERS)
     for key, value in labels.items():
         if key in options or key.startswith("--"):
-            # A switch that is off is the same point as one not named. These two are always named.
-            if value is not False or key in ("direct_io", "preallocate"):
+            # A switch in its usual position is the same point as one not named. On files, these two are always named.
+            is_always_named = key in ("direct_io", "preallocate") and target.kind not in STORES
+            if value is not (key in workloads.ON_BY_DEFAULT) or is_always_named:
                 parameters[key] = value
-        elif key in (*READ_OPTIONS, "input", "page_cache") and not workload.reads:
-            raise mistake(experiment.path, (key,), f"does not apply to the workload {experiment.workload}")
+        elif key in of_reading and not workload.reads:
+            raise mistake(experiment.path, (key,), f"does not apply to the workload {name}")
     if target.kind not in STRIPED:
         parameters = {key: value for key, value in parameters.items() if key not in STRIPES}
     return parameters
 
 
-def _check_target(ran: Json, site: Site, target: Target, writes: bool) -> None:
+def _misfit(ran: Json, target: Target, cache: Target | None, writes: bool) -> str:
+    """Why a target of this kind can never take the point, on any site; empty if it can."""
+    of_others = workloads.FILE_OPTIONS if target.kind in STORES else workloads.STORE_OPTIONS
+    # A cache in a store has a queue too.
+    foreign = [key for key in of_others if key in ran and not (key == "queue" and cache)]
+    if foreign or ("object_class" in ran and target.kind != "daos"):
+        return f"{(foreign or ['object_class'])[0]} does not apply to {NAMES[target.kind]}"
+    if writes and target.kind == "xrootd":
+        return "sheaf does not write to XRootD"
+    if "format" in ran and target.kind in STORES and not writes:
+        return "an object store cannot hold a TTree"
+    if cache and cache.kind and cache.kind not in (*FILE_SYSTEMS, *(STORES if ran["cache_kind"] == "pages" else ())):
+        return f"{NAMES[cache.kind]} cannot hold a {'page' if ran['cache_kind'] == 'pages' else 'journal'} cache"
+    return ""
+
+
+def _check_place(ran: Json, site: Site, target: Target) -> None:
     if not target.kind:
         raise CannotRunError(f"site {site.name} has no {target.label} target")
-    if target.kind not in ("null", *FILE_SYSTEMS):
-        raise CannotRunError(f"this release measures file systems and /dev/null, not {NAMES[target.kind]}")
-    if ran.get("input", SYNTHETIC) not in (SYNTHETIC, *site.inputs):
-        raise CannotRunError(f"site {site.name} has no input '{ran['input']}'")
-    if target.kind == "disk" and ran["nodes"] > 1:
+    if target.is_of_one_node and ran["nodes"] > 1:
         raise CannotRunError(f"{target.label} is not shared between nodes")
+
+
+def _check_target(ran: Json, site: Site, target: Target, workload: str) -> None:
+    _check_place(ran, site, target)
+    source = ran.get("input")
+    if source not in (None, SYNTHETIC, *SAMPLES, *site.inputs):
+        raise CannotRunError(f"site {site.name} has no input '{source}'")
     if target.kind != "null":
         return
-    if ran.get("input") == SYNTHETIC:
-        raise CannotRunError("/dev/null cannot hold the synthetic input")
-    if writes and (ran.get("direct_io") or ran.get("strategy") == "lock-output"):
+    if source == SYNTHETIC or (source in SAMPLES and workload != "copy"):
+        raise CannotRunError(f"/dev/null cannot hold the {source} input")
+    if WORKLOADS[workload].writes and (ran.get("direct_io") or ran.get("strategy") == "lock-output"):
         raise CannotRunError("/dev/null has neither Direct I/O nor locks")
     if ran.get("strategy") == "lock-file" and not target.lock_dir:
         raise CannotRunError(f"lock-file needs a lock_dir on target {target.name}")
@@ -135,42 +209,64 @@ def _check_shape(ran: Json, site: Site) -> None:
         raise CannotRunError("local_lock belongs to the strategy local")
 
 
-def _labelled(experiment: Experiment, site: Site) -> Iterator[tuple[Json, Target, list[str]]]:
-    found: dict[str, list[tuple[Target, list[str]]]] = {}
+@dataclass(frozen=True)
+class _Labelled:
+    labels: Json
+    origin: _Found
+    cache: _Found | None
+    is_any: bool  # Whether the experiment said `all` for one of the two.
+
+
+def _labelled(experiment: Experiment, site: Site) -> Iterator[_Labelled]:
+    @cache
+    def look_up(wanted: str, key: str) -> list[_Found]:
+        return _look_up(wanted, key, experiment, site)
+
     for combination in experiment.combinations():
-        wanted = combination["target"]
-        if wanted not in found:
-            found[wanted] = _look_up(wanted, experiment, site)
-        for target, notes in found[wanted]:
-            place = {"target": target.name, "kind": target.kind} | ({"medium": target.medium} if target.medium else {})
-            cache = {"page_cache": "cold"} if WORKLOADS[experiment.workload].reads else {}
-            if labels := experiment.finish(cache | combination | place):
-                yield labels, target, notes
+        if WORKLOADS[experiment.workload_of(combination)].reads:
+            combination = {"page_cache": "cold"} | combination
+        caches: list[_Found] | list[None] = [None]
+        if combination.get("cache", "none") != "none":
+            caches = look_up(combination.setdefault("cache_target", "all"), "cache_target")
+        for origin, found in itertools.product(look_up(combination["target"], "target"), caches):
+            labels = combination | {"target": origin.target.name} | origin.labels("")
+            if found:
+                labels |= {"cache_target": found.target.name} | found.labels("cache_target_")
+            if not (finished := experiment.finish(labels)):
+                continue
+            if not found:  # Without a cache, its kind, place and limit make no further points.
+                finished = {key: value for key, value in finished.items() if not key.startswith("cache_")}
+            is_any = "all" in (combination["target"], found and combination["cache_target"])
+            yield _Labelled(finished, origin, found, is_any)
 
 
 def plan_points(experiment: Experiment, site: Site, identities: Identities) -> list[Point]:
     """Every point of `experiment`. Those that the site cannot run carry the reason."""
     labelled = list(_labelled(experiment, site))
-    compares_stripes = set(STRIPES) & set(varied(labels for labels, _, _ in labelled))
+    compares_stripes = set(STRIPES) & set(varied(entry.labels for entry in labelled))
     points = {}
-    for labels, target, notes in labelled:
-        given = without_unset(labels)
-        shape, shape_notes = _shape(given, experiment, site)
-        ran = _parameters(given, shape, experiment, target)
+    for entry in labelled:
+        labels, target, cached_on = entry.labels, entry.origin.target, entry.cache.target if entry.cache else None
+        given, workload = without_unset(labels), experiment.workload_of(labels)
+        shape, notes = _shape(given, experiment, site)
+        ran = _parameters(given, shape, experiment, site, target)
+        reason = _misfit(ran, target, cached_on, WORKLOADS[workload].writes) if target.kind else ""
+        if reason and entry.is_any:
+            continue
         try:
-            _check_target(ran, site, target, WORKLOADS[experiment.workload].writes)
+            _check_target(ran, site, target, workload)
+            if cached_on:
+                _check_place(ran, site, cached_on)
             if target.kind not in STRIPED and compares_stripes & given.keys():
                 raise CannotRunError(f"{target.label} has no stripes")
             _check_shape(ran, site)
-            reason = ""
         except CannotRunError as error:
-            reason = str(error)
+            reason = reason or str(error)
         # A point that cannot run may have the parameters of one that can, and must not share its records.
-        identity = identities.of("sheaf", experiment.workload, target.name, labels if reason else ran)
+        identity = identities.of("sheaf", workload, target.name, labels if reason else ran)
         crowded = shape["ranks"] * shape["threads"] > shape["nodes"] * site.processors
-        point = Point(
-            identity, "sheaf", experiment.workload, target.name, labels, ran, shape_notes + notes, crowded, reason
-        )
+        notes += entry.origin.stand_ins + (entry.cache.stand_ins if entry.cache else [])
+        point = Point(identity, "sheaf", workload, target.name, labels, ran, notes, crowded, reason)
         points[json.dumps(labels, sort_keys=True)] = point
     if not points:
         reason = f"the experiment excludes every point on site {site.name}"

@@ -2,14 +2,23 @@
 
 from dataclasses import dataclass
 
-# The input that a measurement writes for itself, before the clock starts.
-SYNTHETIC = "synthetic"
-
-WRITE_OPTIONS = (
+# What the data look like, wherever they are.
+FORMAT_OPTIONS = ("compression", "codec", "cluster_size", "page_size")
+FILE_OPTIONS = (
     *("strategy", "local_lock", "separate_files", "baseline", "alignment", "direct_io", "preallocate", "buffer_size"),
-    *("stripe_count", "stripe_size", "compression", "codec", "fill", "cluster_size", "page_size"),
+    *("stripe_count", "stripe_size"),
 )
-READ_OPTIONS = ("dataset", "columns")
+STORE_OPTIONS = ("mapping", "coalesce", "vector_writes", "queue", "splice_size", "object_class")
+WRITE_OPTIONS = (*FILE_OPTIONS, *FORMAT_OPTIONS, "fill", *STORE_OPTIONS)
+# Those of the above that a later read can notice.
+LAYOUT_OPTIONS = ("alignment", "stripe_count", "stripe_size", "mapping", "splice_size", "object_class")
+TRANSPORT_OPTIONS = ("connections", "vector_reads", "gap_size", "queue")
+READ_OPTIONS = ("dataset", "columns", *TRANSPORT_OPTIONS)
+# Switches that are on unless --no-NAME is given.
+ON_BY_DEFAULT = ("coalesce", "vector_writes", "vector_reads")
+# Parameters that the harness turns into places and steps.
+INPUT_PARAMETERS = ("input", "files", "format", "page_cache", "trace")
+CACHE_PARAMETERS = ("cache", "cache_kind", "cache_target", "cache_limit")
 
 
 @dataclass(frozen=True)

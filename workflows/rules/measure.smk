@@ -14,6 +14,15 @@ rule preflight:
     localrule: True
 
 
+rule clean:
+    """Removes the inputs, outputs and caches that an interrupted sweep left on the targets. Records stay."""
+    localrule: True
+    params:
+        command=session.command("clean"),
+    shell:
+        "{params.command}"
+
+
 rule job:
     """One allocation. It writes a record per repeat and a log per point into the result folder."""
     input:

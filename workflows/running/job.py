@@ -4,24 +4,32 @@ import itertools
 import math
 import random
 import shlex
+import shutil
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from analysis.stats import needs_repeat
-from analysis.store import Json, Store, write_document
+from analysis.store import Json, Point, Store, write_document
 from analysis.text import decimal_size, settings
 
 from ..errors import CannotRunError, SweepError
+from ..planning.estimate import space
+from ..planning.inputs import inputs_of
 from ..planning.jobs import Order, Task
 from . import preflight, provenance, scratch
 from .drivers import DRIVERS, Driver, Setting
+from .ledger import Ledger
+from .preparation import Preparation
 from .programs import Shell
 
 _LEAST_TIMEOUT = 600
 _TIMEOUT_FACTOR = 20
-_IN_PROGRESS_LINE = ("target", "mode", "strategy", "compression", "ranks", "threads")
+_IN_PROGRESS_LINE = (
+    *("target", "mode", "strategy", "mapping", "compression", "cache", "cache_kind", "cache_target"),
+    *("ranks", "threads"),
+)
 
 
 def _say(message: str) -> None:
@@ -46,7 +54,9 @@ class JobRun:
         self.longest = {task.point.id: task.estimate.seconds for task in order.job.tasks}
         self.made = 0
         self.failures = 0
-        scratch.exchange_of(order.outdir).parent.mkdir(parents=True, exist_ok=True)
+        exchange = scratch.exchange_of(order.outdir)
+        exchange.parent.mkdir(parents=True, exist_ok=True)
+        self.preparation = Preparation(self.site, Ledger(self.site, order.outdir), exchange, order.build)
 
     def _give_up(self, tasks: list[Task], error: Exception, log: Path) -> None:
         status = "not-run" if isinstance(error, CannotRunError) else "failed"
@@ -60,29 +70,60 @@ class JobRun:
             for task in tasks:
                 write_document(self.store.problem_path(task.point.id), problem)
 
+    def _log(self, name: str) -> Path:
+        return self.store.root / "logs" / f"{name}.log"
+
+    def _probe(self, name: str, tasks: list[Task]) -> bool:
+        job, target, log = self.order.job, self.site.targets[name], self._log(f"preflight-{self.order.job.name}-{name}")
+        ranks = max(task.point.ranks for task in tasks)
+        try:
+            with scratch.exclusive(target) as locks:
+                shell = Shell(self.site, log, self.site.timeout or _LEAST_TIMEOUT, locks)
+                found = self.probes[name] = preflight.probe(self.order, target, ranks, shell)
+        except (SweepError, OSError) as error:
+            self._give_up(tasks, error, log)
+            return False
+        facts = [found["file_system"]] * (target.kind != "null")
+        facts += [f"{decimal_size(found['free_bytes'])} free"] if target.path else []
+        world = f"one MPI world of {ranks} rank(s) on {job.nodes} node(s)"
+        _say(f"preflight of {name}: {', '.join([*facts, world])}")
+        return True
+
+    def _check_space(self, point: Point, held: dict[str, float]) -> None:
+        """`held` is what the job's inputs will take on each target. They stay until its end."""
+        own, sources = space([point], [], self.site), [step.target for step in inputs_of([point], self.site).values()]
+        for target in (*(self.site.targets[name] for name in point.targets), *sources):
+            if target.path:
+                free = (self.probes.get(target.name) or {"free_bytes": shutil.disk_usage(target.path).free})[
+                    "free_bytes"
+                ]
+                preflight.check_space(own.get(target.name, 0) + held.get(target.name, 0), target.path, free)
+
     def preflight(self) -> list[Task]:
         """Returns the tasks that may run."""
-        job, passed = self.order.job, []
-        for name in dict.fromkeys(task.point.target for task in job.tasks):
-            target, tasks = self.site.targets[name], [task for task in job.tasks if task.point.target == name]
-            log = self.store.root / "logs" / f"preflight-{job.name}-{name}.log"
-            ranks = max(task.point.ranks for task in tasks)
+        tasks, passed = self.order.job.tasks, []
+        for name in dict.fromkeys(name for task in tasks for name in task.point.targets):
+            if (using := [task for task in tasks if name in task.point.targets]) and not self._probe(name, using):
+                tasks = [task for task in tasks if name not in task.point.targets]
+        needed = inputs_of((task.point for task in tasks), self.site).values()
+        held = space([], [step for step in needed if not self.preparation.facts(step)], self.site)
+        for task in tasks:
             try:
-                with scratch.exclusive(target) as locks:
-                    shell = Shell(self.site, log, self.site.timeout or _LEAST_TIMEOUT, locks)
-                    found = self.probes[name] = preflight.probe(self.order, target, ranks, shell)
+                preflight.check_point(task.point, self.order, self.probes[task.point.target])
+                self._check_space(task.point, held)
+                passed.append(task)
             except (SweepError, OSError) as error:
-                self._give_up(tasks, error, log)
-                continue
-            space = f"{found['file_system']}, {decimal_size(found['free_bytes'])} free, " * (target.kind != "null")
-            _say(f"preflight of {name}: {space}one MPI world of {ranks} rank(s) on {job.nodes} node(s)")
-            for task in tasks:
-                try:
-                    preflight.check_point(task.point, self.order, found)
-                    passed.append(task)
-                except SweepError as error:
-                    self._give_up([task], error, log)
+                self._give_up([task], error, self._log(f"preflight-{self.order.job.name}-{task.point.target}"))
         return passed
+
+    def _clear(self, keep: Collection[str]) -> None:
+        """Removes inputs, and what a killed job left. What stays is no reason to fail: the next job tries again."""
+        ledger = self.preparation.ledger
+        if ledger.others(keep):
+            with scratch.exclusive() as locks:
+                shell = Shell(self.site, self._log("clean"), self.site.timeout or _LEAST_TIMEOUT, locks)
+                for problem in ledger.clear(shell, keep):
+                    _say(f"warning: {problem}; the target clean tries again")
 
     def _next_repeat(self, task: Task) -> int | None:
         """The first free number, or None if the point has enough repeats."""
@@ -95,9 +136,10 @@ class JobRun:
     def _measure(self, task: Task, repeat: int, shell: Shell) -> Json:
         point, target = task.point, self.site.targets[task.point.target]
         folder, exchange = scratch.folder_of(target, self.store.root), scratch.exchange_of(self.store.root)
-        driver = self.drivers[point.tool](Setting(point, self.site, folder, exchange))
-        origin, start = provenance.now(), time.monotonic()
+        driver = self.drivers[point.tool](Setting(point, self.site, folder, exchange, self.preparation))
         with scratch.temporary(exchange), scratch.temporary(folder):
+            driver.prepare(shell)
+            origin, start = provenance.now(), time.monotonic()
             outcome = driver.measure(shell)
         if point.tool == "sheaf":
             preflight.check_build(outcome.result, self.order)
@@ -111,6 +153,7 @@ class JobRun:
             **{key: getattr(outcome, key) for key in ("seconds", "bytes", "entries", "page_cache", "verified")},
             "wall_seconds": time.monotonic() - start,
             "verify_seconds": outcome.verify_seconds,
+            **outcome.details,
             "provenance": {
                 **origin,
                 "site": self.site.name,
@@ -133,7 +176,7 @@ class JobRun:
     def step(self, task: Task) -> bool:
         """Makes one repeat if the point needs it. Returns whether to come back to the point."""
         point = task.point
-        log = self.store.root / "logs" / f"{point.id}.log"
+        log = self._log(point.id)
         timeout = self.site.timeout or max(_LEAST_TIMEOUT, _TIMEOUT_FACTOR * task.estimate.seconds)
         try:
             with scratch.exclusive(self.site.targets[point.target]) as locks:
@@ -154,14 +197,23 @@ class JobRun:
         rate = decimal_size(record["bytes"] / record["seconds"])
         progress = f"[{self.made}/{max(least, self.made)}]"
         what = settings({**point.labels, **point.parameters}, _IN_PROGRESS_LINE)
-        _say(f"{progress} {point.id} repeat {repeat}: {rate}/s, {point.tool} on {what}")
+        _say(f"{progress} {point.id} repeat {repeat}: {rate}/s, {point.tool} {point.workload} on {what}")
         return True
 
     def run(self) -> int:
         """A failed point leaves the status at 0, so that later jobs and the report still run."""
-        tasks = self.preflight()
+        job = self.order.job
         if self.order.checks_only:
+            self.preflight()
             return int(self.failures > 0)
+        self._clear(keep={*job.keep, *inputs_of((task.point for task in job.tasks), self.site)})
+        try:
+            self._rounds(self.preflight())
+        finally:
+            self._clear(job.keep)
+        return 0
+
+    def _rounds(self, tasks: list[Task]) -> None:
         number = 0
         while tasks:
             # Points that are behind, after a kill or a new axis value, catch up before the others go on.
@@ -169,4 +221,3 @@ class JobRun:
             due = [task for task in tasks if task.done < number]
             ahead = [task for task in tasks if task.done >= number]
             tasks = ahead + [task for task in round_order(due, self.order.seed, number) if self.step(task)]
-        return 0

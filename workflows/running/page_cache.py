@@ -7,10 +7,17 @@ import ctypes
 import mmap
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 _WINDOW = 1 << 30
 _CHUNK = 16 << 20
+
+
+def _files(paths: Iterable[str]) -> Iterator[Path]:
+    """A folder stands for all files under it."""
+    for path in map(Path, paths):
+        yield from (file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
 
 
 def _resident_pages(descriptor: int, size: int) -> int:
@@ -33,9 +40,9 @@ def evict(paths: Iterable[str]) -> bool:
     It reports every page as cached for a file that the user neither owns nor may write, so those count as warm.
     """
     confirmed = True
-    for path in paths:
+    for path in _files(paths):
         try:
-            with open(path, "rb") as file:  # noqa: PTH123
+            with path.open("rb") as file:
                 os.fsync(file.fileno())  # Dirty pages cannot be dropped.
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
                 confirmed &= _resident_pages(file.fileno(), os.fstat(file.fileno()).st_size) == 0
@@ -45,8 +52,8 @@ def evict(paths: Iterable[str]) -> bool:
 
 
 def load(paths: Iterable[str]) -> None:
-    for path in paths:
-        with open(path, "rb") as file:  # noqa: PTH123
+    for path in _files(paths):
+        with path.open("rb") as file:
             while file.read(_CHUNK):
                 pass
 

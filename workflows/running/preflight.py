@@ -1,16 +1,15 @@
 """Checks a target and the launcher from inside the allocation, before any node-hours go into them."""
 
-import contextlib
 from pathlib import Path
 
 from analysis.store import Json, Point, build_of
 from analysis.text import decimal_size
 
-from ..config.site import NAMES, STRIPED, Target
+from .. import services
+from ..config.site import FILE_SYSTEMS, NAMES, STRIPED, Target
 from ..errors import CannotRunError, SweepError
-from ..planning.estimate import volume
 from ..planning.jobs import Order
-from . import programs, scratch
+from . import programs, rooms, scratch
 
 # The estimate of a file's size is rough, and a full file system is slow.
 _SPACE_MARGIN = 1.1
@@ -33,40 +32,59 @@ def check_build(record: Json, order: Order) -> None:
         raise SweepError(f"sheaf changed after the sweep started: it was {order.build} and is now {build}")
 
 
+def _probe(order: Order, place: str, ranks: int, shell: programs.Shell) -> Json:
+    path = scratch.exchange_of(order.outdir) / "probe.json"
+    command = [*programs.launcher(order.site, order.job.nodes, ranks), *programs.program(order.site, "sheaf"), "probe"]
+    found = shell.record([*command, place, "--json", str(path)], "sheaf probe", path)
+    check_world(found, order.job.nodes, ranks)
+    check_build(found, order)
+    return found
+
+
+def _probe_remote(order: Order, target: Target, ranks: int, shell: programs.Shell) -> Json:
+    """A store or a server tells neither its free space nor a mount."""
+    if target.kind == "xrootd":
+        shell.run(rooms.xrdfs(order.site, "stat", target.url), f"xrdfs stat of {target.url}")
+        _probe(order, str(scratch.exchange_of(order.outdir)), ranks, shell)
+        return {"file_system": "xrootd"}
+    system = _probe(order, f"{target.url}/{scratch.name_of(order.outdir)}-probe", ranks, shell)["layout"]["file_system"]
+    if system != target.kind:
+        raise SweepError(f"target {target.name} is declared as {NAMES[target.kind]}, but {target.url} is on {system}")
+    return {"file_system": system}
+
+
 def probe(order: Order, target: Target, ranks: int, shell: programs.Shell) -> Json:
     """Runs `sheaf probe` under the launcher, and raises if no point could be trusted on this target."""
-    site, nodes = order.site, order.job.nodes
-    exchange = scratch.exchange_of(order.outdir)
-    folder = scratch.folder_of(target, order.outdir)
-    path = exchange / "probe.json"
-    command = [*programs.launcher(site, nodes, ranks), *programs.program(site, "sheaf"), "probe"]
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(scratch.temporary(exchange))
-        stack.enter_context(scratch.temporary(folder))
-        found = shell.record([*command, str(folder or exchange), "--json", str(path)], "sheaf probe", path)
-    check_world(found, nodes, ranks)
-    check_build(found, order)
+    exchange, folder = scratch.exchange_of(order.outdir), scratch.folder_of(target, order.outdir)
+    with scratch.temporary(exchange), scratch.temporary(folder):
+        if target.url:
+            return _probe_remote(order, target, ranks, shell)
+        found = _probe(order, str(folder or exchange), ranks, shell)
+        if folder and target.kind == "xrootd":
+            with services.origin(folder, program=order.site.programs["xrootd"]):
+                pass
     system = found["file_system"]
-    if target.kind not in ("null", *([system] if system in STRIPED else ["disk", "shared"])):
+    if target.kind in FILE_SYSTEMS and target.kind not in ([system] if system in STRIPED else ["disk", "shared"]):
         raise SweepError(f"target {target.name} is declared as {NAMES[target.kind]}, but {target.path} is on {system}")
     if target.kind != "null" and not found["shared"]:
         raise SweepError(f"not every rank sees the folder {Path(target.path)} of target {target.name}")
     return found
 
 
+def check_space(needed: float, path: str, free: float) -> None:
+    if (needed := _SPACE_MARGIN * needed) > free:
+        raise SweepError(f"{decimal_size(needed)} are needed in {path}, which has {decimal_size(free)} free")
+
+
 def check_point(point: Point, order: Order, found: Json) -> None:
-    """Raises CannotRunError if the probed target lacks a feature, and SweepError if it lacks space."""
+    """Raises CannotRunError if the probed target lacks a feature."""
     ran, target = point.parameters, order.site.targets[point.target]
     system = found["file_system"]
     if ran.get("strategy") in LOCK_STRATEGIES and not (found["locks"] and found["shared"]):
         raise CannotRunError(f"{system} at {target.folder} has no locks that every rank sees")
-    if target.kind == "null":
+    if target.kind not in FILE_SYSTEMS:
         return
     if (ran.get("direct_io") or ran.get("mode") == "direct") and not found["direct_io"]:
         raise CannotRunError(f"{system} has no Direct I/O")
     if (ran.get("preallocate") or ran.get("mode") == "preallocated") and not found["preallocate"]:
         raise CannotRunError(f"{system} cannot preallocate")
-    if (needed := _SPACE_MARGIN * volume(point, order.site).scratch) > found["free_bytes"]:
-        raise SweepError(
-            f"{decimal_size(needed)} are needed in {target.path}, which has {decimal_size(found['free_bytes'])} free"
-        )

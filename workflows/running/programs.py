@@ -118,6 +118,7 @@ def _cause(output: str) -> str:
     """The line that most likely says what went wrong; launchers bury it in their own."""
     lines = [line.strip() for line in output.splitlines() if line.strip(" -\t")]
     own = [line for line in lines if line.startswith(("sheaf", "fio:", "ERROR", "ior ERROR"))]
+    own.sort(key=lambda line: "warning" in line[:30].lower())
     return f": {(own or lines)[0][:300]}" if lines else ""
 
 

@@ -16,9 +16,13 @@ from ..planning.points import digest
 _MARK = ".made-by-sheaf-sweep"
 
 
+def name_of(outdir: Path) -> str:
+    """Each result folder has its own places on a target, so the next run finds what a killed one left."""
+    return f"sheaf-scratch-{digest(str(outdir))[:10]}"
+
+
 def folder_of(target: Target, outdir: Path) -> Path | None:
-    """Each result folder has its own place on a target, so the next run finds what a killed one left."""
-    return target.folder and target.folder / f"sheaf-scratch-{digest(str(outdir))[:10]}"
+    return target.folder and target.folder / name_of(outdir)
 
 
 def exchange_of(outdir: Path) -> Path:
@@ -39,23 +43,32 @@ def _remove(folder: Path) -> None:
     folder.rmdir()
 
 
-@contextlib.contextmanager
-def temporary(folder: Path | None) -> Iterator[None]:
-    """Makes `folder`, empty, and removes it afterwards. It never removes a folder that it did not make."""
-    if folder is None:
-        yield
-        return
+def remove(folder: Path) -> None:
+    """Does nothing if `folder` is not there. It never removes a folder that `make` did not make."""
     if folder.exists():
-        _remove(folder)
-    folder.mkdir()
-    (folder / _MARK).touch()
-    try:
-        yield
-    finally:
         _remove(folder)
         # Freeing the blocks is work for the file system, and belongs to this measurement rather than the next.
         with contextlib.suppress(OSError), _opened(folder.parent, os.O_RDONLY) as parent:
             os.fsync(parent)
+
+
+def make(folder: Path) -> None:
+    """Makes `folder`, empty."""
+    remove(folder)
+    folder.mkdir()
+    (folder / _MARK).touch()
+
+
+@contextlib.contextmanager
+def temporary(folder: Path | None) -> Iterator[None]:
+    if folder is None:
+        yield
+        return
+    make(folder)
+    try:
+        yield
+    finally:
+        remove(folder)
 
 
 @contextlib.contextmanager
@@ -84,10 +97,10 @@ def _unlock(descriptor: int) -> None:
 
 
 @contextlib.contextmanager
-def exclusive(target: Target) -> Iterator[list[int]]:
+def exclusive(target: Target | None = None) -> Iterator[list[int]]:
     """Waits until no other sweep of this user measures on this node or in the target's folder. Yields the locks."""
     places = [(Path(tempfile.gettempdir(), f"sheaf-measuring-{os.getuid()}.lock"), os.O_RDWR | os.O_CREAT)]
-    if target.folder:
+    if target and target.folder:
         if not target.folder.is_dir():
             raise SweepError(f"the folder {target.folder} of target {target.name} does not exist; create it")
         places.append((target.folder, os.O_RDONLY))

@@ -7,7 +7,7 @@ properties:
   extends: {type: string, description: "An experiment to start from, without its title, description and claims."}
   title: {type: string}
   description: {type: string, default: ""}
-  workload: {enum: [write, copy, read], default: write}
+  workload: {enum: &workloads [write, copy, read], default: write}
   settings: {$ref: "#/$defs/settings", default: {}}
   axes: {$ref: "#/$defs/axes", default: {}}
   variants: {$ref: "#/$defs/variants", default: {}}
@@ -37,6 +37,7 @@ properties:
     additionalProperties: false
     default: {}
     properties:
+      kind: {enum: [lines, bars, trace], default: lines}
       x: {type: string, description: "Default: nodes, ranks or threads if one is an axis, else the first axis."}
       y: {$ref: "#/$defs/metric", default: bandwidth}
       series: {type: array, items: {type: string}, default: []}
@@ -51,15 +52,22 @@ $defs:
     additionalProperties: false
     properties:
       # Read by the planner.
-      target: {type: string, description: "A target's name, kind or medium, or `all`."}
+      workload: {enum: *workloads}
+      target: {type: string, description: "A target's name, kind or medium, or `all`, `stores` or `file-systems`."}
       nodes: {type: integer, minimum: 1}
       ranks: {format: integer, x-words: [default], minimum: 1, description: Over all nodes.}
       ranks_per_node: {format: integer, x-words: [default, fill], minimum: 1}
-      threads: {type: integer, minimum: 1}
+      threads: {format: integer, x-words: [fill], minimum: 1}
       entries: {type: integer, minimum: 1, description: "Per writer, or in total under strong scaling."}
       scaling: {enum: [weak, strong]}
-      input: {type: string, description: "One of the site's inputs, or for `read` also `synthetic`."}
+      input: {type: string, description: "A sample, `synthetic`, or one of the site's inputs."}
+      files: {type: integer, minimum: 1, description: How many files a sample has.}
+      format: {enum: [rntuple, ttree]}
       page_cache: {enum: [cold, warm]}
+      cache: {enum: [none, filling, warm]}
+      cache_target: {type: string, description: As `target`.}
+      cache_limit: {format: size_or_share, x-words: [default]}
+      trace: {type: boolean}
       # Options of the command.
       strategy: {enum: [default, local, send-data, send-metadata, aggregator-key, one-sided, lock-file, lock-output]}
       local_lock: {enum: [default, none, cluster, page]}
@@ -76,14 +84,25 @@ $defs:
       fill: {enum: [default, entry, batch]}
       cluster_size: *size
       page_size: *size
+      mapping: {enum: [default, locality, page]}
+      coalesce: {type: boolean}
+      vector_writes: {type: boolean}
+      queue: {enum: [default, persistent, per-call]}
+      splice_size: &any-size {format: size, x-words: [default], minimum: 0}
+      object_class: {type: string}
       dataset: {type: string}
-      columns: {type: string}
+      columns: {type: string, description: "Names and patterns, or `analysis` for those that a sample's analysis reads."}
+      cache_kind: {enum: [pages, journal]}
+      connections: {format: integer, x-words: [default], minimum: 1}
+      vector_reads: {type: boolean}
+      gap_size: *any-size
     patternProperties:
       "^--[a-z][a-z0-9-]*$": {format: anything}
   derived:
     properties:
       variant: {type: string}
-      kind: {enum: ["null", disk, shared, lustre, cephfs, daos, rados, s3, xrootd]}
+      kind: &kind {enum: ["null", disk, shared, lustre, cephfs, dir, daos, rados, s3, xrootd]}
+      cache_target_kind: *kind
       medium: {enum: [ssd, hdd, memory]}
       tool: {enum: [sheaf, fio, ior]}
       mode: {enum: [buffered, direct, preallocated, shared-file, file-per-process]}
@@ -115,7 +134,9 @@ $defs:
       exclude: {$ref: "#/$defs/exclude", default: []}
       overrides: {$ref: "#/$defs/overrides", default: []}
       repeats: {$ref: "#/$defs/repeats", default: {}}
-  metric: {enum: [bandwidth, entry_rate, seconds, bytes_per_entry]}
+  metric:
+    enum: [bandwidth, entry_rate, seconds, bytes_per_entry, input_per_entry, request_size, share_read, share_cached,
+           share_forward]
   claim:
     type: object
     additionalProperties: false
@@ -130,6 +151,12 @@ $defs:
         properties:
           nodes: {type: integer, minimum: 1}
           cores: {type: integer, minimum: 1, description: Busy on one node.}
+          target: &system
+            type: array
+            description: The kind, and perhaps the medium, that the claim is about.
+            items: {enum: [disk, shared, lustre, cephfs, dir, daos, rados, s3, xrootd, ssd, hdd, memory]}
+          cache_target: *system
+          real_input: {type: boolean, description: A generated sample cannot test the claim.}
       comparisons:
         type: array
         minItems: 1

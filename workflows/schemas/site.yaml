@@ -56,6 +56,10 @@ properties:
       sheaf: {type: string, default: sheaf}
       fio: {type: string, default: fio}
       ior: {type: string, default: ior}
+      xrootd: {type: string, default: xrootd}
+      xrdcp: {type: string, default: xrdcp}
+      xrdfs: {type: string, default: xrdfs}
+      hadd: {type: string, default: hadd}
   targets:
     type: object
     minProperties: 1
@@ -65,10 +69,12 @@ properties:
       additionalProperties: false
       required: [kind]
       properties:
-        kind: {enum: ["null", auto, disk, local-disk, shared, lustre, cephfs, daos, rados, s3, xrootd]}
+        kind: {enum: ["null", auto, disk, local-disk, shared, lustre, cephfs, dir, daos, rados, s3, xrootd]}
         label: {type: string, description: What figures call it.}
         path: {type: string, description: An existing folder.}
         url: {type: string, description: Where an object store or server is.}
+        latency: {type: number, format: latency, maximum: 10, description: "For kind xrootd: added to a round trip."}
+        drop_caches: {$ref: "#/$defs/command", description: Empties the servers' caches before a cold read.}
         medium: {enum: [ssd, hdd, memory]}
         lock_dir: {type: string, description: "For kind null: a folder for the side file of lock-file."}
         bandwidth: {type: integer, format: size, minimum: 1, description: "Bytes a second, roughly, for first estimates."}
@@ -78,6 +84,7 @@ properties:
     default: {}
     description: Datasets for the workloads that read, each a list of paths or URLs.
     additionalProperties: {type: array, minItems: 1, items: {type: string}}
+  staging: {type: string, description: "A shared folder where inputs are prepared. Default: the result folder."}
   nightly:
     type: object
     additionalProperties: false
@@ -85,12 +92,13 @@ properties:
     description: What the ReFrame checks do here. docs/nightly.md explains it.
     properties:
       nodes: {type: integer, minimum: 1, description: "Default: two, if the site has them."}
-      targets: {type: array, minItems: 1, items: {type: string}, description: "Default: every file system and null."}
+      targets: {type: array, minItems: 1, items: {type: string}, description: "Default: all."}
       strategies:
         type: array
         minItems: 1
         items: {enum: &strategies [local, send-data, send-metadata, aggregator-key, one-sided, lock-file, lock-output]}
         default: *strategies
+      caches: {type: array, items: {enum: &caches [pages, journal]}, default: *caches}
       entries: {type: integer, minimum: 1, default: 2000000, description: "Per writer, in a bandwidth check."}
       repeats: {type: integer, minimum: 1, default: 5}
       least_tolerance: &share {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.1}

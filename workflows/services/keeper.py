@@ -7,6 +7,7 @@ and this process relays to it from a socket that was opened outside.
 import ctypes
 import fcntl
 import os
+import shutil
 import signal
 import socket
 import struct
@@ -86,6 +87,7 @@ def main(xrootd: str, state: Path, listener: socket.socket, latency: float) -> N
     finally:
         server.kill()
         server.wait()
+        shutil.rmtree(state)  # Whoever made it may have been killed.
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 # A DAOS machine, with the client nodes of "RNTuple: Towards First-Class Support for HPC data centers" (Lazzari Miotto,
 # Lopez-Gomez). This file has not run on one; the lines marked CHECK are examples.
 #
-# This release does not write through libdaos: points on the target `daos` are reported as not run. It does measure a
-# POSIX container that dfuse has mounted at the same path on every node:
+# `daos` goes through libdaos, into a container of its own. `dfuse` is a POSIX container, mounted at the same path on
+# every node, and `ssd` a node's own disk, which cache-table1 reads from.
 #
+#   daos container create "$DAOS_POOL" sheaf
 #   daos container create "$DAOS_POOL" sheaf-posix --type POSIX
 #   export DAOS_POOL=my-pool SHEAF_DFUSE=/where/it/is/mounted
+#   ./run nightly --system daos -n '^Store '
 #   ./run snakemake preflight --profile slurm --config site=daos
 schema_version: 1
 description: Client nodes of two Intel Xeon E5-2640 v3, with two DAOS servers on InfiniBand.
@@ -35,6 +37,11 @@ targets:
     label: DAOS through dfuse
     path: $SHEAF_DFUSE
     stands_in_for: lustre # Runs the experiments meant for Lustre here, and labels them so.
+
+  ssd:
+    kind: disk
+    medium: ssd
+    path: /tmp # CHECK
 
 nightly:
   # CHECK: add lock-file and lock-output only if your dfuse's locks hold between nodes.

@@ -24,3 +24,11 @@ targets:
     kind: disk
     path: ${SHEAF_SCRATCH:-$SHEAF_OUTDIR}
     stands_in_for: lustre
+  store:
+    kind: dir
+    path: ${SHEAF_SCRATCH:-$SHEAF_OUTDIR}
+  # The harness starts this server for each read. Only this machine can reach it.
+  xrootd:
+    kind: xrootd
+    path: ${SHEAF_SCRATCH:-$SHEAF_OUTDIR}
+    latency: 20ms

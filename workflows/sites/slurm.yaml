@@ -21,3 +21,6 @@ targets:
     kind: auto
     path: ${SHEAF_SCRATCH:-${SCRATCH:-$SHEAF_OUTDIR}}
     stands_in_for: lustre
+  store:
+    kind: dir
+    path: ${SHEAF_SCRATCH:-${SCRATCH:-$SHEAF_OUTDIR}}

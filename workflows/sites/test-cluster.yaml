@@ -25,6 +25,23 @@ targets:
     path: /run/cephfs/erasure
     stands_in_for: lustre
     bandwidth: 20MB
+  disk:
+    kind: disk
+    path: /run/cluster/disk
+  rados:
+    kind: rados
+    url: rados://objects
+    bandwidth: 20MB
+  s3:
+    kind: s3
+    label: S3 (MinIO)
+    url: s3://sheaf
+    bandwidth: 50MB
+  xrootd:
+    kind: xrootd
+    label: XRootD, 20 ms added
+    url: root://127.0.0.1:1095//
+    drop_caches: find /run/cluster/xrootd -type f -exec dd of={} oflag=nocache conv=notrunc,fdatasync count=0 status=none ;
 
 nightly:
   entries: 100_000

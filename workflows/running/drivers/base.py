@@ -3,7 +3,7 @@
 import json
 import os
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from analysis.store import Point
@@ -12,6 +12,8 @@ from ...config.documents import Json
 from ...config.site import Site
 from ...errors import SweepError
 from .. import programs
+from ..ledger import Ledger
+from ..preparation import Preparation
 from ..programs import Shell
 
 _CEPH_OBJECT_SIZE = 4 << 20
@@ -23,6 +25,7 @@ class Setting:
     site: Site
     folder: Path | None  # Empty, on the target. None for a /dev/null without a lock folder.
     exchange: Path  # Empty, for the program's own report.
+    preparation: Preparation | None = None  # Needed to measure a point with an input, a cache or a store.
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Outcome:
     page_cache: str | None = None
     verified: bool | None = None
     verify_seconds: float = 0.0
+    details: Json = field(default_factory=dict)  # Further keys of the record.
 
 
 class Driver(ABC):
@@ -44,6 +48,9 @@ class Driver(ABC):
         self.target = setting.site.targets[setting.point.target]
         self.folder = setting.folder or setting.exchange
         self.exchange = setting.exchange
+        self.preparation = setting.preparation or Preparation(
+            self.site, Ledger(self.site, self.exchange), self.exchange
+        )
 
     def launched(self, tool: str) -> list[str]:
         shape = (self.point.nodes, self.point.ranks, self.parameters["threads"])
@@ -56,6 +63,9 @@ class Driver(ABC):
     def commands(self) -> list[list[str]]:
         """What the plan lists: the timed command and those before it."""
         return [self.command()]
+
+    def prepare(self, shell: Shell) -> None:  # noqa: B027
+        """Makes what all repeats share, if it is not there yet. Called before each `measure`."""
 
     @abstractmethod
     def measure(self, shell: Shell) -> Outcome:

@@ -1,99 +1,186 @@
-"""The `sheaf` command: runs a workload, checks that it ran as asked, and verifies what it wrote."""
+"""The `sheaf` command: runs a workload, checks that it ran as asked, and verifies what it wrote or read."""
 
+import contextlib
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 
+from ...config import values
 from ...config.documents import Json
+from ...config.site import STORES
 from ...errors import SweepError
-from ...planning.workloads import READ_OPTIONS, SYNTHETIC, WORKLOADS, WRITE_OPTIONS
-from .. import page_cache, programs
+from ...planning.estimate import volume
+from ...planning.inputs import input_of
+from ...planning.points import digest
+from ...planning.samples import ANALYSIS, SAMPLES, SYNTHETIC
+from ...planning.workloads import READ_OPTIONS, TRANSPORT_OPTIONS, WORKLOADS, WRITE_OPTIONS
+from .. import page_cache, programs, rooms, trace
+from ..options import flags
 from ..preflight import check_world
+from ..preparation import in_turn
 from ..programs import Shell
-from .base import Driver, Outcome
+from .base import Driver, Outcome, Setting
 
 # One process verifies this much in about the time that a launcher takes to start more.
 _WORTH_SHARING = 1 << 30
+# Less of what was read than this in a cache without a limit means that it could not be written.
+_FILLED = 0.9
 
 
 class Sheaf(Driver):
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
+        ran, ledger = self.parameters, self.preparation.ledger
+        self.workload = WORKLOADS[self.point.workload]
+        self.input = input_of(self.point, self.site)
+        self.source = self.preparation.room(self.input) if self.input else None
+        self.output = self.cache = None
+        if self.workload.writes and self.target.kind in STORES:
+            self.output = ledger.room(self.target, f"out{digest(self.target.name)[:6]}", ["out"])
+        if "cache" in ran:
+            cached_on = self.site.targets[ran["cache_target"]]
+            self.cache = ledger.room(cached_on, f"cache{digest(cached_on.name)[:6]}", [rooms.CACHE])
+        self.reference: Json = {}
+        # Until a server has started, the plan can only name the files that it will serve.
+        self.inputs = self._listed(self.source.addresses) if self.source else self._sites_inputs()
+
+    def _sites_inputs(self) -> list[str]:
+        return [
+            values.without_checksum(place)[0] for place in self.site.inputs.get(self.parameters.get("input", ""), [])
+        ]
+
+    def _listed(self, addresses: list[str]) -> list[str]:
+        return in_turn(addresses, self.parameters.get("files", 1))
+
     @property
-    def _report(self) -> Path:
+    def report(self) -> Path:
         return self.exchange / "result.json"
 
     @property
-    def _generates_input(self) -> bool:
-        return self.parameters.get("input") == SYNTHETIC
+    def _trace(self) -> Path:
+        return self.exchange / "trace.csv"
 
-    def _options(self, names: Iterable[str]) -> list[str]:
-        words = []
-        for name in names:
-            flag = name if name.startswith("--") else f"--{name.replace('_', '-')}"
-            value = self.parameters.get(name, False)
-            if value is True:
-                words.append(flag)
-            elif value is not False:
-                text = "none" if (name, value) == ("compression", 0) else str(value)
-                words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
-        return words
+    @property
+    def _reading(self) -> Json:
+        """The parameters, with a sample's own dataset and columns."""
+        if not (sample := SAMPLES.get(self.parameters.get("input", ""))):
+            return self.parameters
+        columns = {"columns": sample.analysis_columns} if self.parameters.get("columns") == ANALYSIS else {}
+        return {"dataset": sample.dataset} | self.parameters | columns
 
-    def _inputs(self) -> list[str]:
-        if "input" not in self.parameters:
+    def _cache_options(self) -> list[str]:
+        if not self.cache:
             return []
-        return (
-            [str(self.folder / "input.root")] if self._generates_input else self.site.inputs[self.parameters["input"]]
-        )
+        ran = dict(self.parameters)
+        if isinstance(share := ran.get("cache_limit"), str):
+            read = self.reference.get("source_bytes") or volume(self.point, self.site).stored
+            ran["cache_limit"] = round(values.number(share) * read)
+        return ["--cache", *self.cache.addresses, *flags(ran, ["cache_kind", "cache_limit"])]
 
-    def _input_command(self) -> list[str]:
-        """A workload that writes applies the write options to its output; one that only reads, to its input."""
-        names = ["entries", "threads", *(() if WORKLOADS[self.point.workload].writes else WRITE_OPTIONS)]
-        return [*self.launched("sheaf"), "write", "-o", *self._inputs(), *self._options(names)]
+    @property
+    def destination(self) -> str:
+        if self.output:
+            return self.output.addresses[0]
+        return "/dev/null" if self.target.kind == "null" else str(self.folder / "out.root")
 
     def command(self) -> list[str]:
-        workload = WORKLOADS[self.point.workload]
-        words = [*self.launched("sheaf"), self.point.workload, *self._inputs()]
-        if workload.writes:
-            words += ["-o", "/dev/null" if self.target.kind == "null" else str(self.folder / "out.root")]
-        names = [*(READ_OPTIONS if workload.reads else ["entries"]), "threads"]
-        names += WRITE_OPTIONS if workload.writes else ()
-        words += self._options([*names, *(name for name in self.parameters if name.startswith("--"))])
+        words = [*self.launched("sheaf"), self.point.workload, *self.inputs]
+        if self.workload.writes:
+            words += ["-o", self.destination]
+        names = [*(READ_OPTIONS if self.workload.reads else ["entries"]), "threads"]
+        names += WRITE_OPTIONS if self.workload.writes else ()
+        words += flags(self._reading, [*names, *(name for name in self.parameters if name.startswith("--"))])
         if self.target.kind == "null" and self.parameters.get("strategy") == "lock-file":
             words += ["--lock-dir", str(self.folder)]
-        return [*words, "--json", str(self._report)]
+        words += self._cache_options() + ["--trace", str(self._trace)] * ("trace" in self.parameters)
+        return [*words, "--json", str(self.report)]
 
     def commands(self) -> list[list[str]]:
-        return [self._input_command(), self.command()] if self._generates_input else [self.command()]
+        return [self.command()] * (2 if self.parameters.get("cache") == "warm" else 1)
 
-    def _prepare_cache(self, shell: Shell) -> str:
-        """Returns `cold` only if every node confirms it. A server's own cache is out of reach."""
-        inputs = self._inputs()
+    def prepare(self, shell: Shell) -> None:
+        if not self.input:
+            return
+        self.preparation.ensure(self.input, shell)
+        if self.input.sample != SYNTHETIC:
+            selection = flags(self._reading, ["dataset", "columns"])
+            self.reference = self.preparation.reference(self.input, self.parameters["files"], selection, shell)
+
+    def _page_cache(self, action: str, paths: list[str], shell: Shell) -> bool:
+        """Does `action` on every node, and returns whether all confirm it."""
+        if not paths:
+            return True
         on_each_node = programs.launcher(self.site, self.point.nodes, self.point.nodes)
-        script = [*on_each_node, sys.executable, "-I", page_cache.__file__]
-        if self.parameters["page_cache"] == "warm":
-            shell.run([*script, "load", *(name for name in inputs if "://" not in name)], "filling the page cache")
-            return "warm"
-        if not on_each_node:
-            return "cold" if page_cache.evict(inputs) else "warm"
+        if not on_each_node and action == "evict":
+            return page_cache.evict(paths)
         try:
-            shell.run([*script, "evict", *inputs], "evicting the page cache")
+            shell.run([*on_each_node, sys.executable, "-I", page_cache.__file__, action, *paths], "the page cache")
         except SweepError:
+            if action == "load":
+                raise
+            return False
+        return True
+
+    def _set_page_cache(self, shell: Shell) -> str:
+        """Returns `cold` only if nothing that the read takes is in a page cache, as far as can be confirmed."""
+        read = [room for room in (self.source, self.parameters.get("cache") == "warm" and self.cache) if room]
+        own = [] if self.source else self.inputs
+        paths = [*(path for room in read for path in room.local_paths), *(path for path in own if "://" not in path)]
+        is_remote = {room.target.name: not room.local_paths for room in read}
+        if own:
+            is_remote[self.target.name] = any("://" in path for path in own)
+        if self.parameters["page_cache"] == "warm":
+            self._page_cache("load", paths, shell)
+            if any(is_remote.values()) and not self.cache:
+                shell.run(self.command(), "the read that warms the servers")
             return "warm"
-        return "cold"
+        is_cold = self._page_cache("evict", paths, shell)
+        for name, remote in is_remote.items():
+            if name in self.site.targets and (command := self.site.targets[name].drop_caches):
+                shell.run(command, f"drop_caches of target {name}")
+            elif remote:
+                is_cold = False
+        return "cold" if is_cold else "warm"
 
     def _check(self, result: Json) -> None:
         check_world(result, self.point.nodes, self.point.ranks)
-        asked = {"threads": self.parameters["threads"]}
+        ran = self.parameters
+        asked = {name: ran[name] for name in ("threads", "cache_kind", *TRANSPORT_OPTIONS) if name in ran}
         got = {**result.get("settings", {}), "threads": result["threads"], "entries": result["entries"]}
-        if "entries" in self.parameters:
-            asked["entries"] = self.parameters["entries"] * self.point.writers
-        if WORKLOADS[self.point.workload].writes:
-            asked |= {name: self.parameters[name] for name in WRITE_OPTIONS if name in self.parameters}
+        if self.reference:
+            asked["entries"] = self.reference["entries"]
+        elif "entries" in ran:
+            asked["entries"] = ran["entries"] * self.point.writers
+        if self.workload.writes:
+            asked |= {name: ran[name] for name in WRITE_OPTIONS if name in ran}
         if self.target.kind == "null":
             asked.pop("preallocate", None)
+        if self.output:
+            asked["storage"], got["storage"] = self.target.kind, result["layout"]["file_system"]
         for name, value in asked.items():
             if name in got and value not in ("auto", -1) and got[name] != value:
                 raise SweepError(f"sheaf ran with {name} = {got[name]} instead of {value}")
+        if self.reference and "digest" in result and result["digest"] != self.reference["digest"]:
+            raise SweepError(
+                f"the values read have the digest {result['digest']} instead of {self.reference['digest']}"
+            )
+
+    def cached_bytes(self, cache: rooms.Room, shell: Shell) -> int:
+        path = self.exchange / "cache.json"
+        command = [*programs.program(self.site, "sheaf"), "cache", "list", *cache.addresses, "--json", str(path)]
+        return int(shell.record(command, "sheaf cache list", path)["bytes"])
+
+    def check_cache(self, cache: rooms.Room, result: Json, shell: Shell) -> None:
+        """A cache that is full or unwritable only warns, and the read would pass for one that used it."""
+        is_limited, read = "cache_limit" in self.parameters, result["source_bytes"] + result["cache_bytes"]
+        if self.parameters["cache"] == "warm" and not is_limited:
+            if result["source_bytes"]:
+                raise SweepError(f"the warm read took {result['source_bytes']} of {read} page bytes from the origin")
+        elif not result["cache_bytes"]:
+            held = self.cached_bytes(cache, shell)
+            if held < (1 if is_limited else _FILLED * read):
+                raise SweepError(f"the cache holds {held} of the {read} page bytes that were read")
 
     def verify(self, result: Json, shell: Shell) -> None:
         path = self.exchange / "verify.json"
@@ -104,20 +191,46 @@ class Sheaf(Driver):
         if (entries := sum(report["entries"] for report in found)) != result["entries"]:
             raise SweepError(f"the output holds {entries} entries instead of {result['entries']}")
 
-    def measure(self, shell: Shell) -> Outcome:
-        workload = WORKLOADS[self.point.workload]
-        if self._generates_input:
-            shell.run(self._input_command(), "writing the input")
-        cache = self._prepare_cache(shell) if workload.reads else None
-        result = shell.record(self.command(), f"sheaf {self.point.workload}", self._report)
-        has_output = workload.writes and self.target.kind != "null"
+    @contextlib.contextmanager
+    def _stage(self, shell: Shell) -> Iterator[None]:
+        """The rooms and the server of one repeat."""
+        with contextlib.ExitStack() as stack:
+            for room in filter(None, (self.output, self.cache)):
+                stack.enter_context(self.preparation.ledger.temporary(room, shell))
+            if self.source:
+                self.inputs = self._listed(stack.enter_context(self.source.served()))
+            yield
+
+    def run(self, shell: Shell) -> Json:
+        result = shell.record(self.command(), f"sheaf {self.point.workload}", self.report)
+        self._check(result)
+        return result
+
+    def _outcome(self, shell: Shell) -> Outcome:
         start = time.monotonic()
+        filling = self.run(shell) if self.parameters.get("cache") == "warm" else None
+        beside = time.monotonic() - start
+        state = self._set_page_cache(shell) if self.workload.reads else None
+        result = self.run(shell)
+        start = time.monotonic()
+        if filling and filling.get("digest") != result.get("digest"):
+            raise SweepError(f"the cache gave the digest {result['digest']}, and the origin {filling['digest']}")
+        if self.cache:
+            self.check_cache(self.cache, result, shell)
+        if has_output := self.workload.writes and self.target.kind != "null":
+            self.verify(result, shell)
+        details: Json = {"input_bytes": self.reference["file_bytes"]} if self.reference else {}
+        if "trace" in self.parameters:
+            details["trace"] = trace.condense(self._trace)
+        size = result["payload_bytes"] if self.workload.writes else result["source_bytes"] + result["cache_bytes"]
+        is_verified = has_output or (bool(self.reference) and "digest" in result)
+        beside += time.monotonic() - start
+        measured = (result["seconds"], size, result["versions"], result, result["entries"])
+        return Outcome(*measured, state, is_verified or None, beside if has_output or self.cache else 0.0, details)
+
+    def measure(self, shell: Shell) -> Outcome:
         try:
-            self._check(result)
-            if has_output:
-                self.verify(result, shell)
-            size = result["payload_bytes"] if workload.writes else result["source_bytes"] + result["cache_bytes"]
-            measured = (result["seconds"], size, result["versions"], result, result["entries"])
+            with self._stage(shell):
+                return self._outcome(shell)
         except KeyError as error:
             raise SweepError(f"the record of sheaf lacks {error}") from None
-        return Outcome(*measured, cache, has_output or None, time.monotonic() - start if has_output else 0.0)

@@ -1,0 +1,51 @@
+"""The quantities that a figure or a claim can take from a record. A new one is a line here and a word in the schema."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .store import Json
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    units: tuple[tuple[str, float], ...]  # Largest first.
+    parts: Callable[[Json], tuple[float, float]]  # Numerator and denominator.
+    less_is_better: bool = False
+
+
+_BYTES = (("MB", 1e6), ("kB", 1e3), ("B", 1.0))
+_PERCENT = (("%", 0.01),)
+
+METRICS = {
+    "bandwidth": Metric("bandwidth", (("GB/s", 1e9), ("MB/s", 1e6)), lambda r: (r["bytes"], r["seconds"])),
+    "entry_rate": Metric(
+        "entry rate", (("million entries/s", 1e6), ("entries/s", 1.0)), lambda r: (r["entries"], r["seconds"])
+    ),
+    "seconds": Metric("run time", (("s", 1.0),), lambda r: (r["seconds"], 1), True),
+    "bytes_per_entry": Metric("size per entry", (("B", 1.0),), lambda r: (r["bytes"], r["entries"]), True),
+    "input_per_entry": Metric("file size per entry", _BYTES, lambda r: (r["input_bytes"], r["entries"]), True),
+    "request_size": Metric(
+        "mean request", _BYTES, lambda r: (r["result"]["origin_bytes"], r["result"]["origin_requests"])
+    ),
+    "share_read": Metric("share of the input read", _PERCENT, lambda r: (r["bytes"], r["input_bytes"])),
+    "share_cached": Metric("share from the cache", _PERCENT, lambda r: (r["result"]["cache_bytes"], r["bytes"])),
+    "share_forward": Metric(
+        "share read forwards", _PERCENT, lambda r: (r["trace"]["forward_bytes"], r["trace"]["bytes"])
+    ),
+}
+
+
+def has_metric(record: Json, metric: str) -> bool:
+    try:
+        return all(METRICS[metric].parts(record)[1:])
+    except KeyError:
+        return False
+
+
+def metric_of(record: Json, metric: str) -> float:
+    """Zero if the record does not have it, as a ceiling has no entries."""
+    if not has_metric(record, metric):
+        return 0.0
+    above, below = METRICS[metric].parts(record)
+    return float((above or 0) / below)

@@ -1,0 +1,103 @@
+"""A row of bars for each combination of settings, in panels that share one scale."""
+
+import math
+
+from matplotlib.axes import Axes
+from matplotlib.figure import SubFigure
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter
+
+from .. import style, text
+from ..results import Experiment, Point
+from .base import TOOLS, Plot, group
+
+_BAR_INCHES = 0.15
+_GAP = 0.6  # Between rows, in bars.
+_MOST_ROWS_IN_ONE_COLUMN = 30
+_DASHES = {"fio": "-", "ior": "-."}
+
+
+class Bars(Plot):
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment)
+        self.series_names: list[str] = self.spec["series"]
+        self.row_names = [name for name in (self.x, *self.unplaced) if name not in self.series_names]
+        self.looks = style.looks(list(group(experiment.measured, self.series_names)), self.series_names)
+        rows = sum(len(group(points, self.row_names)) for points in self.panels.values())
+        is_long = rows > _MOST_ROWS_IN_ONE_COLUMN and len(self.panels) > 1 and "published" not in experiment.view
+        self.columns = 2 if is_long else 1
+        spans = [len(points) + _GAP * len(group(points, self.row_names)) for points in self.panels.values()]
+        self.spans = [max(spans[first : first + self.columns]) for first in range(0, len(spans), self.columns)]
+
+    @property
+    def height(self) -> float:
+        return max(2.0, _BAR_INCHES * sum(self.spans) + 0.55 * len(self.spans))
+
+    @property
+    def remarks(self) -> list[str]:
+        is_crowded = any(point.oversubscribed for point in self.experiment.measured)
+        return ["Hollow bars are oversubscribed: more writers than processors."] * is_crowded
+
+    def _set(self, point: Point, names: list[str]) -> str:
+        return self.name(point, [name for name in names if point.labels.get(name) != "default"])
+
+    def _draw_bar(self, axes: Axes, point: Point, position: float) -> float:
+        """Returns where it ends, with its error bar."""
+        colour = self.looks[tuple(point.labels.get(name) for name in self.series_names)].colour
+        value, error = (amount / self.factor for amount in self.experiment.summarise(point))
+        axes.barh(position, value, 0.9, color="white" if point.oversubscribed else colour, edgecolor=colour)
+        end = value
+        if not math.isnan(error):
+            axes.errorbar(value, position, xerr=error, fmt="none", color="#222222", capsize=2, linewidth=0.8)
+            end += error
+        axes.annotate(text.number(value), (end, position), (3, 0), textcoords="offset points", va="center", size=7.5)
+        if self.series_names:
+            self.legend.setdefault(self._set(point, self.series_names) or "default", Patch(color=colour))
+        return end
+
+    def _draw_ceilings(self, axes: Axes, points: list[Point]) -> list[float]:
+        """The best run of each tool on the panel's target, if the panel has only one."""
+        targets, nodes = {point.target for point in points}, {point.nodes for point in points}
+        drawn = []
+        for tool, name in TOOLS.items():
+            own = [c for c in self.experiment.ceilings if c.records and c.tool == tool and {c.target} == targets]
+            if values := [self.experiment.summarise(c)[0] / self.factor for c in own if c.nodes in nodes]:
+                line = axes.axvline(max(values), color=style.CEILING, linestyle=_DASHES[tool], linewidth=1, zorder=0.8)
+                self.legend[f"{name}: its fastest mode"] = line
+                drawn.append(max(values))
+        return drawn
+
+    def _draw_panel(self, axes: Axes, points: list[Point], span: float) -> float:
+        position, ticks, ends = 0.0, {}, []
+        for members in group(points, self.row_names).values():
+            ticks[position + (len(members) - 1) / 2] = self._set(members[0], self.row_names)
+            ends += [self._draw_bar(axes, point, position + index) for index, point in enumerate(members)]
+            position += len(members) + _GAP
+        if self.experiment.metric == "bandwidth":
+            ends += self._draw_ceilings(axes, points)
+        axes.set_yticks(list(ticks), list(ticks.values()), size=8.5)
+        axes.set_ylim(span - 0.5, -0.5 - _GAP)
+        axes.grid(axis="y", visible=False)
+        axes.set_title(self.name(points[0], self.panel_names) or "Measured")
+        return max(ends)
+
+    def draw(self, area: SubFigure) -> None:
+        grid = area.subplots(
+            len(self.spans), self.columns, sharex=True, squeeze=False, height_ratios=self.spans
+        ).flatten()
+        used = grid[: len(self.panels)]
+        spans = [span for span in self.spans for _ in range(self.columns)]
+        longest = max(map(self._draw_panel, used, self.panels.values(), spans)) or 1
+        if self.spec.get("log_y"):
+            shortest = min(self.experiment.summarise(point)[0] for point in self.experiment.measured) / self.factor
+            used[0].set(xscale="log", xlim=(shortest / 2, 1.8 * longest))
+            used[0].xaxis.set_major_formatter(FuncFormatter(lambda value, _: text.number(value)))
+        else:
+            used[0].set_xlim(0, 1.12 * longest)
+        for axes in used[-self.columns :]:
+            axes.set_xlabel(self.quantity)
+            axes.tick_params(labelbottom=True)
+        for axes in grid[len(self.panels) :]:
+            axes.set_visible(False)
+        # Series first, then ceilings.
+        self.legend = dict(sorted(self.legend.items(), key=lambda item: not isinstance(item[1], Patch)))

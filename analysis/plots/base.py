@@ -1,0 +1,82 @@
+"""What all kinds of figure share: the panels, the unit and the legend."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.figure import SubFigure
+
+from .. import text
+from ..metrics import METRICS
+from ..results import Experiment, Point, varied
+
+_MOST_LEGEND_ENTRIES = 48
+TOOLS = {"fio": "fio, one node", "ior": "IOR"}
+
+
+def unit_of(experiment: Experiment) -> tuple[str, float]:
+    largest = max(experiment.summarise(point)[0] for point in experiment.measured)
+    units = METRICS[experiment.metric].units
+    return next((unit for unit in units if largest >= 5 * unit[1]), units[-1])
+
+
+def group(points: list[Point], names: list[str]) -> dict[tuple[Any, ...], list[Point]]:
+    groups = defaultdict(list)
+    for point in points:
+        groups[tuple(point.labels.get(name) for name in names)].append(point)
+    return groups
+
+
+class Plot(ABC):
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = experiment
+        self.spec = experiment.view["figure"]
+        self.x: str = self.spec["x"]
+        self.panel_names: list[str] = [name for name in self.spec["panels"] if name != self.x]
+        self.panels = group(experiment.measured, self.panel_names)
+        # An axis that the figure does not mention must not merge unlike points.
+        placed = {self.x, *self.panel_names, *self.spec["series"]}
+        changing = varied(point.labels for point in experiment.measured)
+        self.unplaced = [name for name in experiment.axes if name not in placed and name in changing]
+        self.unit, self.factor = unit_of(experiment)
+        self.legend: dict[str, Artist] = {}
+
+    @property
+    def quantity(self) -> str:
+        return f"{METRICS[self.experiment.metric].name} ({self.unit})"
+
+    def name(self, point: Point, names: list[str]) -> str:
+        return text.settings(self.experiment.shown(point), names)
+
+    @property
+    @abstractmethod
+    def height(self) -> float:
+        """Of the panels, in inches."""
+
+    @property
+    def remarks(self) -> list[str]:
+        """Sentences for the caption."""
+        return []
+
+    @abstractmethod
+    def draw(self, area: SubFigure) -> None: ...
+
+    def draw_legend(self, area: SubFigure, width: float) -> int:
+        """Returns the number of rows. `width` is in inches."""
+        if not (labels := list(self.legend)[:_MOST_LEGEND_ENTRIES]):
+            return 0
+        column_width = 0.75 + 0.068 * max(map(len, labels))
+        columns = max(1, min(4, int(width / column_width)))
+        rest = len(self.legend) - len(labels)
+        area.legend(
+            [self.legend[label] for label in labels],
+            labels,
+            loc="outside lower center",
+            ncols=columns,
+            frameon=False,
+            fontsize=8.5,
+            title=f"{rest} more series are named in the table only" if rest else None,
+        )
+        return math.ceil(len(labels) / columns)

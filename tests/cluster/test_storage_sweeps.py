@@ -1,0 +1,52 @@
+"""A sweep and the nightly's checks over RADOS, S3 and XRootD, from both nodes."""
+
+import os
+
+from analysis.store import Store
+from tests.harness.made_up import write
+from tests.harness.sweeps import CHECKOUT, rows
+from tests.nightly.nights import FAULTY_SHEAF, Nightly
+
+from .login_node import RADOS, S3, XROOTD_FOLDER, run
+from .test_slurm_profile import SECONDS, SNAKEMAKE
+
+SITE = f"""
+extends: test-cluster
+nodes: {{cores: 1, threads_per_core: 2}}
+programs: {{sheaf: {FAULTY_SHEAF}}}
+nightly: {{targets: rados}}
+"""
+EXPERIMENT = """
+settings: {nodes: 2, entries: 20000, cluster_size: 64k}
+variants:
+  written: {target: s3}
+  served: {target: xrootd, workload: read, input: b2hhh, cache: warm, cache_target: rados}
+  stored: {target: rados, workload: read, input: b2hhh, cache: warm, cache_target: s3}
+  journal: {target: xrootd, workload: read, input: b2hhh, cache: warm, cache_kind: journal, cache_target: cephfs}
+figure: {kind: bars, x: variant}
+"""
+
+
+def test_a_sweep_leaves_nothing_on_the_servers_and_no_secret_in_its_folder(tmp_path):
+    outdir, experiment = tmp_path / "out", write(tmp_path / "mine.yaml", EXPERIMENT)
+    config = ["site=test-cluster", f"experiments={experiment}", "scale=smoke", f"outdir={outdir}"]
+    command = [SNAKEMAKE[0], "-s", CHECKOUT / "Snakefile", "--profile", CHECKOUT / "slurm", *SNAKEMAKE[3:]]
+    run(*command, "--config", *config, cwd=tmp_path, timeout=SECONDS)
+    assert [row["status"] for row in rows(outdir / "status.csv")] == ["measured"]
+    records = list(Store(outdir).records())
+    assert [(record["verified"], record["result"]["nodes"]) for record in records] == [(True, 2)] * 4
+    states = {record["parameters"].get("cache_target"): record["page_cache"] for record in records}
+    assert states == {None: None, "rados": "warm", "s3": "warm", "erasure": "cold"}
+
+    assert "sheaf-scratch" not in run("rados", "--pool", RADOS.removeprefix("rados://"), "ls").stdout
+    assert "sheaf-scratch" not in run("sheaf", "store", "list", S3).stdout
+    assert list(XROOTD_FOLDER.glob("sheaf-scratch*")) == []
+    secret = os.environ["AWS_SECRET_ACCESS_KEY"].encode()
+    assert [path for path in tmp_path.rglob("*") if path.is_file() and secret in path.read_bytes()] == []
+
+
+def test_the_check_that_a_daos_site_runs_first_passes_on_rados(tmp_path):
+    nightly = Nightly(tmp_path, SITE)
+    done = nightly("-n", "^Store ")
+    assert done.returncode == 0, done.stdout
+    assert nightly.cases("passed").keys() == {"Build", "Store %target=rados"}

@@ -1,0 +1,82 @@
+"""The XRootD origin and the relay, with the real server."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+import urllib.request
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+
+from workflows.errors import CannotRunError
+from workflows.services import delayed, origin
+from workflows.services.relay import listen
+
+from .made_up import write
+from .sweeps import CHECKOUT
+
+
+def xrdcp(*words):
+    return subprocess.run(["xrdcp", "--silent", *words], capture_output=True, text=True, timeout=60)
+
+
+@pytest.mark.usefixtures("can_serve")
+def test_an_origin_serves_its_folder_to_this_machine_only_and_takes_no_writes(tmp_path):
+    file = write(tmp_path / "my folder/a", "hello")
+    with origin(file.parent) as url:
+        assert xrdcp(f"{url}/a", "-").stdout == "hello"
+        assert urllib.request.urlopen(f"http://{urlsplit(url).netloc}/a").read() == b"hello"
+        assert xrdcp(file, f"{url}/b").returncode
+        started = psutil.Process().children(recursive=True)
+        (server,) = (process for process in started if process.name() == "xrootd")
+        assert os.readlink(f"/proc/{server.pid}/ns/net") != os.readlink("/proc/self/ns/net")  # noqa: PTH115
+        port = urlsplit(url).port
+        listening = [c.laddr.ip for c in psutil.net_connections() if c.status == "LISTEN" and c.laddr.port == port]
+        assert listening == ["127.0.0.1"]
+    assert not server.is_running()
+    assert list(file.parent.iterdir()) == [file]
+
+
+@pytest.mark.usefixtures("can_serve")
+def test_an_origin_ends_with_a_process_that_is_killed(tmp_path):
+    command = [sys.executable, "-m", "workflows.services", "origin", tmp_path]
+    with subprocess.Popen(command, cwd=CHECKOUT, stdout=subprocess.PIPE, text=True) as owner:
+        assert owner.stdout.readline().startswith("root://127.0.0.1:")
+        started = psutil.Process(owner.pid).children(recursive=True)
+        (server,) = (process for process in started if process.name() == "xrootd")
+        owner.kill()
+    assert psutil.wait_procs([server], timeout=60)[1] == []
+
+
+@pytest.mark.parametrize(("program", "reason"), [("no-such-server", "is not installed"), ("false", "did not start")])
+@pytest.mark.usefixtures("can_serve")
+def test_a_server_that_cannot_run_gives_the_reason(tmp_path, program, reason):
+    with pytest.raises(CannotRunError, match=reason), origin(tmp_path, program=program):
+        pass
+
+
+def echo(listener):
+    with listener.accept()[0] as connection:
+        while chunk := connection.recv(1 << 16):
+            connection.sendall(chunk)
+
+
+def test_the_relay_delays_a_round_trip_and_keeps_every_byte():
+    data = os.urandom(8 << 20)
+    with listen() as listener, delayed(f"root://127.0.0.1:{listener.getsockname()[1]}//a", 0.2) as url:
+        threading.Thread(target=echo, args=[listener], daemon=True).start()
+        assert url.endswith("//a")
+        with socket.create_connection(("127.0.0.1", urlsplit(url).port), timeout=60) as client:
+            for _ in range(2):
+                start = time.monotonic()
+                client.sendall(b"x")
+                assert client.recv(1) == b"x"
+                assert time.monotonic() - start >= 0.2
+            client.sendall(data)
+            client.shutdown(socket.SHUT_WR)
+            with client.makefile("rb") as answer:
+                assert answer.read() == data

@@ -1,0 +1,45 @@
+schema_version: 1
+title: Writing one dataset to each storage
+description: >-
+  A rank on each core writes uncompressed synthetic events into one dataset, on every file system and object store of
+  the site. File systems are swept by strategy, stripe count and alignment, and stores by mapping.
+
+workload: write
+settings:
+  target: all
+  compression: none
+  ranks_per_node: fill
+  page_size: 128KiB
+  stripe_size: 1MiB
+  codec: stock
+  fill: entry
+axes:
+  nodes: [1, 4]
+  strategy: [send-data, send-metadata, aggregator-key, one-sided, lock-file]
+  stripe_count: [1, 8, 16]
+  alignment: [4KiB, 64KiB, 1MiB]
+  mapping: [locality, page]
+overrides:
+  - where: {kind: [dir, daos, rados, s3]}
+    set: {strategy: default, alignment: default, stripe_count: default, stripe_size: default}
+  - where: {kind: [disk, shared]}
+    set: {mapping: default, stripe_count: default, stripe_size: default}
+  - where: {kind: [lustre, cephfs]}
+    set: {mapping: default}
+exclude:
+  - {kind: [null, xrootd]}
+  - {kind: disk, nodes: 4}
+
+# The small scales stay on one node, where a local disk can take part, and shrink stripes and clusters.
+scales:
+  smoke:
+    settings: {nodes: 1, entries: 50_000, cluster_size: 60KiB, stripe_size: 64KiB}
+    axes: {strategy: [send-metadata, one-sided], stripe_count: 2, alignment: 64KiB}
+  quick:
+    settings: {nodes: 1, entries: 600_000, cluster_size: 1000KiB, stripe_size: 64KiB}
+    axes: {strategy: [send-metadata, one-sided, lock-file], stripe_count: [1, 4], alignment: [4KiB, 64KiB]}
+    repeats: {min: 3, max: 3}
+  paper:
+    settings: {entries: 10_000_000}
+
+figure: {kind: bars, x: strategy, series: alignment, panels: [target, nodes]}

@@ -1,0 +1,149 @@
+"""Makes the inputs that planning/inputs.py describes, outside any timing."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from analysis.store import Json
+
+from ..config.site import Site
+from ..errors import CannotRunError, SweepError
+from ..planning.estimate import preparing_seconds
+from ..planning.inputs import Input
+from ..planning.samples import SAMPLES
+from . import programs
+from .fetch import fetch
+from .ledger import Ledger
+from .options import flags
+from .programs import Shell
+from .rooms import Command, Room
+
+_TIMEOUT_FACTOR = 20
+_SHAPE = ("nodes", "ranks", "threads")
+# A thread for each of these entries: more would cut clusters short.
+_ENTRIES_PER_THREAD = 2_000_000
+
+
+def in_turn(files: list[str], count: int) -> list[str]:
+    return [files[index % len(files)] for index in range(count)]
+
+
+def _is_tree(path: str, dataset: str, original: str) -> bool:
+    import uproot  # Slow to load, and only real inputs need it.
+
+    try:
+        with Path(path).open("rb") as stream, uproot.open(stream) as file:
+            return bool(file.classname_of(dataset) == "TTree")
+    except (KeyError, ValueError, OSError):
+        raise SweepError(f"{original} is no ROOT file with a dataset {dataset}") from None
+
+
+class Preparation:
+    def __init__(self, site: Site, ledger: Ledger, exchange: Path, build: str = "") -> None:
+        self.site, self.ledger, self.exchange, self.build = site, ledger, exchange, build
+        self._failures: dict[str, SweepError] = {}
+
+    def room(self, step: Input) -> Room:
+        return self.ledger.room(step.target, step.key, [str(number) for number in range(step.files)])
+
+    def _sheaf(self, nodes: int = 1, ranks: int = 1, threads: int = 1) -> Command:
+        return [*programs.launcher(self.site, nodes, ranks, threads), *programs.program(self.site, "sheaf")]
+
+    def _threads(self, entries: int) -> int:
+        return max(1, min(self.site.processors, entries // _ENTRIES_PER_THREAD))
+
+    def _writer(self, step: Input, sources: list[str]) -> Callable[[str], Command]:
+        """Gives the command that makes one file of `step`, from its place."""
+        options = dict(step.options)
+        if step.step == "write":
+            start = [*self._sheaf(*(options[name] for name in _SHAPE)), "write"]
+            return lambda out: [*start, "-o", out, *flags(options, [n for n in options if n not in _SHAPE[:2]])]
+        sample = SAMPLES[step.sample]
+        threads = self._threads(options.get("entries", sample.real_entries_per_file))
+        if step.step == "generate":
+            start = [*self._sheaf(threads=threads), "generate", step.sample]
+            if "format" in options:  # A TTree has neither pages nor a choice of codec.
+                options = {name: value for name, value in options.items() if name not in ("codec", "page_size")}
+            else:
+                options["threads"] = threads
+        elif "format" not in options:
+            start = [*self._sheaf(), "copy", *sources, "--dataset", sample.dataset]
+        elif step.step == "place":
+            return lambda out: ["cp", *sources, out]
+        else:
+            hadd = [*programs.program(self.site, "hadd"), f"-f{options.get('compression', 505)}"]
+            return lambda out: [*hadd, out, *sources]
+        return lambda out: [*start, "-o", out, *flags(options, options)]
+
+    def commands(self, step: Input) -> list[Command]:
+        """Empty for `fetch`, which the harness does itself."""
+        if step.step == "fetch":
+            return []
+        room = self.room(step)
+        files = self.room(step.source).addresses if step.source else []
+        is_joined = step.step == "convert" and SAMPLES[step.sample].is_one_file
+        sources = [files] if is_joined or not files else [[file] for file in in_turn(files, step.files)]
+        made = zip(room.parts, sources, strict=True)
+        return [command for part, own in made for command in room.put(part, self._writer(step, own), self.exchange)]
+
+    def facts(self, step: Input) -> Json | None:
+        facts = self.ledger.facts(self.room(step))
+        return facts if facts and facts["build"] == self.build else None
+
+    def _check_source(self, step: Input, source: Input) -> None:
+        if (self.facts(source) or {})["trees"]:
+            return
+        # Otherwise the points would carry settings that their input does not have.
+        if asked := [name for name in ("format", "page_size", "cluster_size") if name in step.options]:
+            raise CannotRunError(
+                f"the site's {step.sample} is an RNTuple, whose {asked[0]} a copy keeps; name the TTree files instead"
+            )
+
+    def _make(self, step: Input, shell: Shell) -> None:
+        room = self.room(step)
+        facts: Json = {"build": self.build, "references": {}}
+        if step.source:
+            self.ensure(step.source, shell)
+            if step.step == "convert":
+                self._check_source(step, step.source)
+        shell = self._patient(shell, step)
+        self.ledger.open(room, shell)
+        if step.step == "fetch":
+            pairs = list(zip(step.originals, room.addresses, strict=True))
+            for original, path in pairs:
+                fetch(original, Path(path), self.site, shell)
+            trees = [_is_tree(path, SAMPLES[step.sample].dataset, original) for original, path in pairs]
+            facts |= {"trees": all(trees)}
+        for command in self.commands(step):
+            shell.run(command, f"preparing the input ({step.step})")
+        self.ledger.note(room, facts)
+
+    def _patient(self, shell: Shell, step: Input) -> Shell:
+        expected = _TIMEOUT_FACTOR * preparing_seconds(step, self.site)
+        return replace(shell, timeout=self.site.timeout or max(shell.timeout, expected))
+
+    def ensure(self, step: Input, shell: Shell) -> None:
+        """Makes what is missing of `step`. What has failed in this job is not tried again for the next point."""
+        if step.key in self._failures:
+            raise self._failures[step.key]
+        try:
+            if not self.facts(step):
+                self._make(step, shell)
+        except SweepError as error:
+            self._failures[step.key] = error
+            raise
+
+    def reference(self, step: Input, files: int, selection: Command, shell: Shell) -> Json:
+        """What reading a sample must give, found in the staging folder with no cache or server between."""
+        staged = step.source if step.step == "place" and step.source else step
+        self.ensure(staged, shell)
+        room, facts = self.room(staged), self.facts(staged) or {}
+        if (key := " ".join([str(files), *selection])) not in facts["references"]:
+            paths, report = in_turn(room.addresses, files), self.exchange / "reference.json"
+            threads = min(files, self.site.processors)
+            command = [*self._sheaf(threads=threads), "read", *paths, *selection, "--threads", str(threads)]
+            found = self._patient(shell, step).record([*command, "--json", str(report)], "sheaf read", report)
+            facts["references"][key] = {name: found[name] for name in ("entries", "digest", "source_bytes")}
+            facts["references"][key]["file_bytes"] = sum(Path(path).stat().st_size for path in paths)
+            self.ledger.note(room, facts)
+        return dict(facts["references"][key])

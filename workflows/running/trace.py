@@ -1,0 +1,39 @@
+"""Condenses the trace of a read into what a record keeps of it."""
+
+import math
+from pathlib import Path
+
+from analysis.store import Json
+
+from ..errors import SweepError
+
+_VERSION = 1
+_MOST_SHOWN = 4000
+
+
+def condense(path: Path) -> Json:
+    """Counts over all requests to the origin, and an even selection of their parts for the figure."""
+    import pandas as pd  # Slow to load, and few points have a trace.
+
+    try:
+        rows = pd.read_csv(path, usecols=["version", "time", "rank", "source", "from", "request", "offset", "size"])
+    except ValueError as error:
+        raise SweepError(f"the trace is not in the expected form ({error})") from None
+    if (rows["version"] != _VERSION).any():
+        raise SweepError(f"the trace has version {rows['version'].max()}, and this release reads {_VERSION}")
+    parts = rows[rows["from"] == "origin"].sort_values("time", kind="stable")
+    requests = parts.groupby(["rank", "source", "request"], sort=False).agg(
+        start=("offset", "min"), size=("size", "sum")
+    )
+    goes_back = requests.groupby(level=["rank", "source"])["start"].diff() < 0
+    shown = parts.iloc[:: max(1, math.ceil(len(parts) / _MOST_SHOWN))]
+    return {
+        "requests": len(requests),
+        "parts": len(parts),
+        "bytes": int(parts["size"].sum()),
+        "forward_bytes": int(requests["size"][~goes_back].sum()),
+        "shown": {
+            "file": pd.factorize(shown["source"])[0].tolist(),
+            **{name: shown[name].tolist() for name in ("time", "offset", "size")},
+        },
+    }
