@@ -36,7 +36,8 @@ def _storage(experiment: Experiment) -> str:
 
 def _inputs(experiment: Experiment) -> str:
     known = experiment.manifest.get("inputs", {})
-    used = dict.fromkeys(point.parameters.get("input", "synthetic") for point in experiment.measured)
+    named = dict.fromkeys(point.parameters["input"] for point in experiment.measured if "input" in point.parameters)
+    used = named or known or ["synthetic events"]
     return "; ".join(known[name]["label"] if name in known else name for name in used)
 
 
@@ -51,6 +52,18 @@ def _page_cache(experiment: Experiment) -> str:
     if "cold" not in names or UNCONFIRMED not in names:
         return states
     return f"{states} for reads from {' or '.join(sorted(names[UNCONFIRMED] - names['cold'] or names[UNCONFIRMED]))}"
+
+
+def _futex_calls(experiment: Experiment) -> str:
+    if not (asked := [point for point in experiment.measured if "count_futex" in point.parameters]):
+        return ""
+    counted = [(point, point.records[0]["futex_calls"]) for point in asked if "futex_calls" in point.records[0]]
+    counts = "; ".join(f"{text.settings(point.labels, experiment.axes)}: {calls:,}" for point, calls in counted)
+    return (
+        f"Futex calls, in a run of their own under strace: {counts}."
+        if counts
+        else "strace could not count futex calls."
+    )
 
 
 def _plot(experiment: Experiment) -> Plot:
@@ -82,6 +95,8 @@ def caption(experiment: Experiment) -> str:
     if states := _page_cache(experiment):
         parts.append(f"The system's page cache: {states}.")
     parts += _plot(experiment).remarks
+    if calls := _futex_calls(experiment):
+        parts.append(calls)
     if strong := [p for p in points if p.labels.get("scaling") == "strong"]:
         names = dict.fromkeys(text.settings(point.labels, view["figure"]["series"]) for point in strong)
         parts.append(f"Constant total volume: {'all series' if len(strong) == len(points) else '; '.join(names)}.")

@@ -25,6 +25,7 @@ METRICS = {
     "seconds": Metric("run time", (("s", 1.0),), lambda r: (r["seconds"], 1), True),
     "bytes_per_entry": Metric("size per entry", (("B", 1.0),), lambda r: (r["bytes"], r["entries"]), True),
     "input_per_entry": Metric("file size per entry", _BYTES, lambda r: (r["input_bytes"], r["entries"]), True),
+    "input_size": Metric("dataset size", (("TB", 1e12), ("GB", 1e9), *_BYTES), lambda r: (r["input_bytes"], 1), True),
     "request_size": Metric(
         "mean request", _BYTES, lambda r: (r["result"]["origin_bytes"], r["result"]["origin_requests"])
     ),

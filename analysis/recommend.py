@@ -35,7 +35,7 @@ _DEFAULT_COMPRESSION = 505
 
 def _is_candidate(point: Point) -> bool:
     ran = point.parameters
-    writes_one_file = point.workload != "read" and not ran.get("separate_files") and "baseline" not in ran
+    writes_one_file = point.workload in ("write", "copy") and not ran.get("separate_files") and "baseline" not in ran
     return writes_one_file and point.state != "failed"
 
 

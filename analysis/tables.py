@@ -44,6 +44,7 @@ def point_rows(experiment: Experiment) -> list[Json]:
             row |= {"metric": experiment.metric, "value": value, "error": error, "margin_95": point.margin}
             row["precise"] = point.margin <= experiment.manifest["repeats"]["precision"]
             row |= {name: float(point.sample(name).mean()) for name in _OF_READS if has_metric(point.records[0], name)}
+            row |= {name: point.records[0][name] for name in ("futex_calls",) if name in point.records[0]}
             for tool in ("fio", "ior"):
                 if experiment.metric == "bandwidth" and (ceiling := ceiling_of(point, experiment, tool)):
                     row[f"percent_of_{tool}"] = 100 * value / experiment.summarise(ceiling)[0]

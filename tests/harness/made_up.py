@@ -10,7 +10,7 @@ from analysis.store import SCHEMA_VERSION
 from workflows.config.options import parse_options
 from workflows.planning.estimate import volume
 from workflows.planning.plan import Plan
-from workflows.running.drivers import DRIVERS, Setting
+from workflows.running.drivers import Setting, driver_for
 
 VERSIONS = {"sheaf": "0.0.0", "build": "made-up"}
 
@@ -35,7 +35,7 @@ EVERYTHING = (
   eos: {kind: xrootd, medium: hdd, url: "root://server//eos"}
 inputs: {nanoaod: "root://portal//nanoaod.root"}
 """
-)
+).replace("programs: {", "programs: {simulate: cmsRun, ")
 
 
 def write(path: Path, text: str) -> Path:
@@ -74,13 +74,13 @@ def invent(plan: Plan, rate: Callable, noise=0.01, repeats=5, seed=0, versions=V
                 **{key: getattr(point, key) for key in ("tool", "workload", "target", "parameters")},
                 "seconds": seconds,
                 "bytes": size,
-                "entries": point.parameters.get("entries", 0) * point.writers,
+                "entries": point.parameters.get("entries", 1) * point.writers,
                 "wall_seconds": seconds + 1,
                 "verify_seconds": 0.0,
                 "provenance": {
                     "started": "2000-01-01T00:00:00",
                     "host": "nowhere",
-                    "command": shlex.join(DRIVERS[point.tool](Setting(point, plan.site, None, Path())).command()),
+                    "command": shlex.join(driver_for(Setting(point, plan.site, None, Path())).command()),
                     "versions": versions if point.tool == "sheaf" else {point.tool: "0"},
                 },
                 "result": {"settings": point.parameters, "phases": dict.fromkeys("abcdefg", seconds / 7)},

@@ -18,10 +18,14 @@ def tuning(labels):
 
 
 def is_of_read_side(labels):
-    return "input" in labels
+    return "input" in labels or "steps" in labels
 
 
 def read_side(labels):
+    if "steps" in labels:
+        return labels["nodes"] * (1e8 if labels["steps"] == "generate" else 1e9)
+    if "skim_mode" in labels:
+        return 1e9
     if "cache" in labels:
         return {"none": 1e9, "filling": 1e9 / 1.5, "warm": 7e9}[labels["cache"]]
     if "connections" in labels:
@@ -31,12 +35,24 @@ def read_side(labels):
     return 1e9 if labels.get("mapping") == "page" else 5e9
 
 
+def stored(labels):
+    """A sample's size, in the proportions of the paper."""
+    is_tree = labels.get("format") == "ttree"
+    by_algorithm = {404: 2.4, 101: 1.94, 505: 1.59, 207: 1.4}[labels["compression"]]
+    return by_algorithm if is_tree else 0.965 * (by_algorithm / 1.59) ** 0.5
+
+
 def details(rate):
     share, forward = (0.064, 0.99) if rate is as_published else (0.5, 0.5)
 
     def of(labels, size):
         trace = {"trace": {"bytes": size, "forward_bytes": forward * size}} if labels.get("trace") else {}
-        return {"page_cache": labels.get("page_cache"), "input_bytes": size / share} | trace
+        found = {"page_cache": labels.get("page_cache"), "input_bytes": size / share} | trace
+        if labels.get("columns") == "analysis" and not labels.keys() & {"trace", "mapping", "cache"}:
+            found["input_bytes"] = 1e9 * stored(labels) ** (1 if rate is as_published else -1)
+        if labels.get("steps") == "digitise":
+            found["bytes"] = size * (2 if rate is as_published else 0.5)
+        return found
 
     return of
 
@@ -61,7 +77,8 @@ def as_published(labels):
 
 def otherwise(labels):
     if is_of_read_side(labels):
-        return 1e18 / read_side(labels) / (4 if labels["page_size"] < 1 << 20 else 1)
+        is_held_back = labels.get("page_size") == 1 << 16 or labels.get("skim_mode") == "parallel"
+        return 1e18 / read_side(labels) / (4 if is_held_back else 1)
     if labels["tool"] != "sheaf":
         return 1e11
     if labels.get("strategy", "local") == "local":

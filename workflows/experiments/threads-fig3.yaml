@@ -19,6 +19,9 @@ variants:
   uncompressed: {local_lock: cluster, compression: none}
 axes:
   threads: [1, 2, 4, 8, 16, 32, 64, 128]
+overrides:
+  - where: {kind: null, variant: [buffered, unbuffered], threads: [2, 64]}
+    set: {count_futex: yes}
 
 # The small scales shrink the clusters, so that each writer still takes the lock at least 20 times.
 scales:

@@ -13,12 +13,14 @@ from ..config.documents import Json
 from ..config.site import STORES, Site, Target
 from ..config.values import without_checksum
 from .inputs import Input
-from .samples import ANALYSIS, SAMPLES, SYNTHETIC
+from .samples import ANALYSIS, SAMPLES, SIMULATED, SYNTHETIC, source_of
 from .workloads import WORKLOADS
 
 # The synthetic workload.
 RAW_BYTES_PER_ENTRY = 36
 _COMPRESSED_SHARE = 0.47
+# Of the largest step. Making it takes about as long as compressing this much.
+_RAW_BYTES_PER_SIMULATED_EVENT = 500e3
 # Guesses for a machine without records, in bytes a second.
 _CORE_RATE = {"compressed": 50e6, "uncompressed": 600e6}
 _DISK_RATE = 400e6
@@ -44,6 +46,9 @@ def _sizes(sample: str, options: Json, files: int) -> tuple[float, float]:
     if sample == SYNTHETIC:
         raw = options["ranks"] * options["threads"] * options["entries"] * RAW_BYTES_PER_ENTRY
         share = _COMPRESSED_SHARE
+    elif sample == SIMULATED:
+        copies = options["ranks"] if "each_rank" in options else 1
+        raw, share = copies * options["entries"] * _RAW_BYTES_PER_SIMULATED_EVENT, _COMPRESSED_SHARE
     else:
         known = SAMPLES[sample]
         raw = files * options.get("entries", known.real_entries_per_file) * known.raw_bytes_per_entry
@@ -68,7 +73,7 @@ def preparing_seconds(step: Input, site: Site) -> float:
     """Making an input, and the read that finds its digest. All but the synthetic one are made on one node."""
     size = input_bytes(step)
     seconds = size / _rate(step.target, 1) + step.files * _START_SECONDS
-    if step.step in ("generate", "convert", "write"):
+    if step.step in ("generate", "convert", "write", "simulate"):
         cores = site.cores * int(step.options.get("nodes", 1))
         return seconds + _sizes(step.sample, step.options, step.files)[0] / _CORE_RATE["compressed"] / cores
     return seconds + size / _VERIFY_RATE
@@ -79,8 +84,9 @@ def volume(point: Point, site: Site) -> Volume:
     if point.tool != "sheaf":
         size = point.writers * ran["blocks"] * ran["block_size"]
         return Volume(size, size, size)
-    if (source := ran.get("input", SYNTHETIC)) == SYNTHETIC or source in SAMPLES:
-        share = SAMPLES[source].analysis_share if ran.get("columns") == ANALYSIS else 1
+    if (source := source_of(point)) in (SYNTHETIC, SIMULATED, *SAMPLES):
+        is_analysis = ran.get("columns") == ANALYSIS or not WORKLOADS[point.workload].selects
+        share = SAMPLES[source].analysis_share if is_analysis else 1
         raw, stored = (share * size for size in _sizes(source, ran, ran.get("files", 1)))
     else:
         paths = (Path(without_checksum(location)[0]) for location in site.inputs[source])
@@ -89,7 +95,7 @@ def volume(point: Point, site: Site) -> Volume:
     clusters = point.writers * math.ceil(stored / point.writers / ran.get("cluster_size", _USUAL_CLUSTER_SIZE))
     alignment = ran["alignment"] if isinstance(ran.get("alignment"), int) else ran.get("stripe_size", 1 << 20)
     kind = site.targets[point.target].kind
-    has_output = WORKLOADS[point.workload].writes and kind != "null"
+    has_output = WORKLOADS[point.workload].writes and kind != "null" and "discard" not in ran
     scratch = stored + (0 if kind in STORES else clusters * alignment)
     return Volume(raw, stored, scratch * has_output, stored * ("cache" in ran))
 

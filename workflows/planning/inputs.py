@@ -1,10 +1,10 @@
 """What must exist before a point can read: a chain of steps, each made once and shared by all points that need it.
 
     fetch -> convert -+
-    generate ---------+-> place        write
+    generate ---------+-> place        write        simulate -> simulate ...
 
 A sample is brought into its format in the site's staging folder, and from there copied to the target. `copy` measures
-that last step itself. The synthetic input is written straight to the target.
+that last step itself. Synthetic and simulated events are written straight to the target.
 """
 
 from collections.abc import Iterable
@@ -15,8 +15,8 @@ from analysis.store import Json, Point
 
 from ..config.site import FILE_SYSTEMS, Site, Target
 from .points import digest
-from .samples import SAMPLES, SYNTHETIC, is_generated
-from .workloads import FORMAT_OPTIONS, LAYOUT_OPTIONS, WORKLOADS, WRITE_OPTIONS
+from .samples import SAMPLES, SIMULATED, SYNTHETIC, is_generated
+from .workloads import FORMAT_OPTIONS, LAYOUT_OPTIONS, SIMULATION_STEPS, WORKLOADS, WRITE_OPTIONS
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,19 @@ def _staged(ran: Json, site: Site) -> Input:
     return Input("convert", name, staging(site), 1 if is_joined else len(originals), options, fetched)
 
 
+def _simulated(ran: Json, target: Target) -> Input | None:
+    """The output of the steps before the point's first."""
+    found = None
+    for step in SIMULATION_STEPS[: SIMULATION_STEPS.index(ran.get("steps", "generate").partition(",")[0])]:
+        found = Input("simulate", SIMULATED, target, 1, {"steps": step, "entries": ran["entries"]}, found)
+    return found
+
+
 def input_of(point: Point, site: Site) -> Input | None:
     """None if the point reads nothing, or reads one of the site's inputs where it lies."""
     ran, writes = point.parameters, WORKLOADS[point.workload].writes
+    if point.workload == "simulate":
+        return _simulated(ran, site.targets[point.target])
     if ran.get("input") == SYNTHETIC:
         # A workload that writes applies the write options to its output; one that only reads, to its input.
         names = ["nodes", "ranks", "threads", "entries", *(() if writes else WRITE_OPTIONS)]

@@ -8,7 +8,7 @@ from tabulate import tabulate
 from analysis import text
 
 from ..running import scratch
-from ..running.drivers import DRIVERS, Setting
+from ..running.drivers import Setting, driver_for
 from ..running.ledger import Ledger
 from ..running.preparation import Preparation
 from .estimate import input_bytes, space, volume
@@ -62,7 +62,7 @@ def _commands(plan: Plan) -> list[str]:
             setting = Setting(point, plan.site, folder, exchange, preparation)
             count = f"{task.least}" + (f" to {task.most}" if task.most > task.least else "")
             lines.append(f"# {point.id}  {count} x {_duration(task.estimate.seconds)}  {names[point.id]}")
-            lines += map(shlex.join, DRIVERS[point.tool](setting).commands())
+            lines += map(shlex.join, driver_for(setting).commands())
         lines.append("")
     return lines
 

@@ -126,7 +126,7 @@ class Plan:
     def manifest(self, experiment: Experiment) -> Json:
         site, points = self.site, self.points[experiment.id]
         used = [site.targets[name] for name in site.targets if any(name in point.targets for point in points)]
-        inputs = dict.fromkeys(p.parameters.get("input", samples.SYNTHETIC) for p in points if p.tool == "sheaf")
+        inputs = dict.fromkeys(samples.source_of(p) for p in points if p.tool == "sheaf")
         return {
             "id": experiment.id,
             "file": str(experiment.path),

@@ -23,7 +23,11 @@ from .samples import ANALYSIS, SAMPLES, SYNTHETIC, is_generated
 from .workloads import WORKLOADS
 
 STRIPES = ("stripe_count", "stripe_size")
-_GROUPS = {"stores": ("object store", STORES), "file-systems": ("file system", FILE_SYSTEMS)}
+_GROUPS = {
+    "stores": ("object store", STORES),
+    "file-systems": ("file system", FILE_SYSTEMS),
+    "first-file-system": ("file system", FILE_SYSTEMS),
+}
 
 
 def digest(content: Any) -> str:
@@ -53,6 +57,7 @@ class Identities:
 
         self.how = [site.launcher, environment_digest(site)]
         self.where = {name: where(target) for name, target in site.targets.items()}
+        self.own_commands = {"simulate": [site.programs["simulate"]]} if "simulate" in site.programs else {}
         self.lock_dirs = {name: portable(t.lock_dir) for name, t in site.targets.items()}
         self.inputs = {name: [sized(path) for path in paths] for name, paths in site.inputs.items()}
 
@@ -61,7 +66,8 @@ class Identities:
         source = self.inputs.get(parameters.get("input", ""))
         cache = [self.where.get(parameters["cache_target"])] if "cache_target" in parameters else []
         where = self.where.get(target, target)
-        return "p" + digest([tool, workload, parameters, self.how, where, lock_dir, source, *cache])
+        command = self.own_commands.get(workload, [])
+        return "p" + digest([tool, workload, parameters, self.how, where, lock_dir, source, *cache, *command])
 
 
 @dataclass(frozen=True)
@@ -94,7 +100,7 @@ def _look_up(wanted: str, key: str, experiment: Experiment, site: Site) -> list[
 
     targets = site.targets.values()
     if real := [_Found(target, []) for target in targets if is_meant(target)]:
-        return real
+        return real[:1] if word == "first-file-system" else real
     stand_ins = [_Found(t, [f"{t.label} stands in for {label}"]) for t in targets if word in t.stands_in_for]
     return stand_ins or [_Found(Target(name=f"({word})", kind="", label=label, stands_in_for=[]), [])]
 
@@ -139,7 +145,9 @@ def _parameters(labels: Json, shape: Json, experiment: Experiment, site: Site, t
         is_shared_out = labels["scaling"] == "strong" and source == SYNTHETIC
         parameters["entries"] = max(1, labels["entries"] // (shape["ranks"] * shape["threads"] if is_shared_out else 1))
 
-    options = [*workloads.READ_OPTIONS] if workload.reads else []
+    if not workload.selects and source not in SAMPLES:
+        raise mistake(experiment.path, ("settings", "input"), f"must be a sample for the workload {name}")
+    options = [*workload.own, *(workloads.READ_OPTIONS if workload.reads else ())]
     if workload.writes or source == SYNTHETIC:
         options += workloads.WRITE_OPTIONS
     elif source in SAMPLES:
@@ -151,7 +159,7 @@ def _parameters(labels: Json, shape: Json, experiment: Experiment, site: Site, t
             is_always_named = key in ("direct_io", "preallocate") and target.kind not in STORES
             if value is not (key in workloads.ON_BY_DEFAULT) or is_always_named:
                 parameters[key] = value
-        elif key in of_reading and not workload.reads:
+        elif (key in of_reading and not workload.reads) or any(key in other.own for other in WORKLOADS.values()):
             raise mistake(experiment.path, (key,), f"does not apply to the workload {name}")
     if target.kind not in STRIPED:
         parameters = {key: value for key, value in parameters.items() if key not in STRIPES}
@@ -188,6 +196,8 @@ def _check_target(ran: Json, site: Site, target: Target, workload: str) -> None:
         raise CannotRunError(f"site {site.name} has no input '{source}'")
     if target.kind != "null":
         return
+    if not ran.get("steps", "generate").startswith("generate"):
+        raise CannotRunError("/dev/null cannot hold the events of the step before")
     if source == SYNTHETIC or (source in SAMPLES and workload != "copy"):
         raise CannotRunError(f"/dev/null cannot hold the {source} input")
     if WORKLOADS[workload].writes and (ran.get("direct_io") or ran.get("strategy") == "lock-output"):
@@ -265,6 +275,8 @@ def plan_points(experiment: Experiment, site: Site, identities: Identities) -> l
         # A point that cannot run may have the parameters of one that can, and must not share its records.
         identity = identities.of("sheaf", workload, target.name, labels if reason else ran)
         crowded = shape["ranks"] * shape["threads"] > shape["nodes"] * site.processors
+        if workload == "simulate" and "simulate" not in site.programs:
+            notes.append("sheaf simulate stands in for CMSSW")
         notes += entry.origin.stand_ins + (entry.cache.stand_ins if entry.cache else [])
         point = Point(identity, "sheaf", workload, target.name, labels, ran, notes, crowded, reason)
         points[json.dumps(labels, sort_keys=True)] = point

@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 
+from analysis.store import Point
+
 from ..config.site import Site
 
 # The input that `sheaf write` makes.
 SYNTHETIC = "synthetic"
+# What `sheaf simulate` makes.
+SIMULATED = "simulated"
 # As the value of `columns`.
 ANALYSIS = "analysis"
 
@@ -39,12 +43,18 @@ SAMPLES = {
 }
 
 
+def source_of(point: Point) -> str:
+    return str(point.parameters.get("input", SIMULATED if point.workload == "simulate" else SYNTHETIC))
+
+
 def is_generated(name: str, site: Site) -> bool:
-    return name == SYNTHETIC or (name in SAMPLES and name not in site.inputs)
+    return name in (SYNTHETIC, SIMULATED) or (name in SAMPLES and name not in site.inputs)
 
 
 def describe(name: str, site: Site) -> str:
     """What a figure says of its input."""
+    if name == SIMULATED:
+        return "events of the site's own simulation" if "simulate" in site.programs else "top pairs from Pythia 8"
     if name not in SAMPLES:
         return "synthetic events" if name == SYNTHETIC else f"the site's input {name}"
     title = SAMPLES[name].title

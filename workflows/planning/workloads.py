@@ -1,4 +1,4 @@
-"""The subcommands of `sheaf` that can be measured. A new one is a line here and a word in the schema."""
+"""The subcommands of `sheaf` that can be measured. A new one is a line here, a word in the schema, and a driver."""
 
 from dataclasses import dataclass
 
@@ -25,10 +25,16 @@ CACHE_PARAMETERS = ("cache", "cache_kind", "cache_target", "cache_limit")
 class Workload:
     reads: bool
     writes: bool
+    # If not, the command knows which dataset and columns it needs: those of the sample's analysis.
+    selects: bool = True
+    own: tuple[str, ...] = ()  # Parameters that only it has.
 
 
 WORKLOADS = {
-    "write": Workload(reads=False, writes=True),
+    "write": Workload(reads=False, writes=True, own=("count_futex",)),
     "copy": Workload(reads=True, writes=True),
     "read": Workload(reads=True, writes=False),
+    "skim": Workload(reads=True, writes=True, selects=False, own=("skim_mode", "partitions", "discard")),
+    "simulate": Workload(reads=False, writes=True, own=("steps", "each_rank")),
 }
+SIMULATION_STEPS = ("generate", "digitise", "reconstruct", "reduce")

@@ -19,7 +19,7 @@ from ..planning.estimate import space
 from ..planning.inputs import inputs_of
 from ..planning.jobs import Order, Task
 from . import preflight, provenance, scratch
-from .drivers import DRIVERS, Driver, Setting
+from .drivers import DRIVERS, Driver, Setting, driver_for
 from .ledger import Ledger
 from .preparation import Preparation
 from .programs import Shell
@@ -136,7 +136,7 @@ class JobRun:
     def _measure(self, task: Task, repeat: int, shell: Shell) -> Json:
         point, target = task.point, self.site.targets[task.point.target]
         folder, exchange = scratch.folder_of(target, self.store.root), scratch.exchange_of(self.store.root)
-        driver = self.drivers[point.tool](Setting(point, self.site, folder, exchange, self.preparation))
+        driver = driver_for(Setting(point, self.site, folder, exchange, self.preparation, repeat), self.drivers)
         with scratch.temporary(exchange), scratch.temporary(folder):
             driver.prepare(shell)
             origin, start = provenance.now(), time.monotonic()

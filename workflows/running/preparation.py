@@ -22,6 +22,7 @@ _TIMEOUT_FACTOR = 20
 _SHAPE = ("nodes", "ranks", "threads")
 # A thread for each of these entries: more would cut clusters short.
 _ENTRIES_PER_THREAD = 2_000_000
+_EVENTS_PER_THREAD = 200  # Each thread starts Pythia.
 
 
 def in_turn(files: list[str], count: int) -> list[str]:
@@ -58,6 +59,11 @@ class Preparation:
         if step.step == "write":
             start = [*self._sheaf(*(options[name] for name in _SHAPE)), "write"]
             return lambda out: [*start, "-o", out, *flags(options, [n for n in options if n not in _SHAPE[:2]])]
+        if step.step == "simulate":
+            threads = max(1, min(self.site.processors, options["entries"] // _EVENTS_PER_THREAD))
+            start = [*programs.launcher(self.site, 1, 1, threads), *programs.simulation(self.site)]
+            options |= {"threads": threads} | ({"input": sources[0]} if sources else {})
+            return lambda out: [*start, "-o", out, *flags(options, options)]
         sample = SAMPLES[step.sample]
         threads = self._threads(options.get("entries", sample.real_entries_per_file))
         if step.step == "generate":
@@ -101,7 +107,7 @@ class Preparation:
 
     def _make(self, step: Input, shell: Shell) -> None:
         room = self.room(step)
-        facts: Json = {"build": self.build, "references": {}}
+        facts: Json = {"build": self.build, "references": {}, "agreed": {}}
         if step.source:
             self.ensure(step.source, shell)
             if step.step == "convert":
@@ -132,6 +138,14 @@ class Preparation:
         except SweepError as error:
             self._failures[step.key] = error
             raise
+
+    def agree(self, step: Input, what: str, value: object) -> None:
+        """Raises unless `value` is what every earlier point has made of the same events."""
+        first = step.chain[0]
+        facts = self.facts(first) or {}
+        if (earlier := facts["agreed"].setdefault(what, value)) != value:
+            raise SweepError(f"{what}: {value} here, and {earlier} in an earlier run on the same input")
+        self.ledger.note(self.room(first), facts)
 
     def reference(self, step: Input, files: int, selection: Command, shell: Shell) -> Json:
         """What reading a sample must give, found in the staging folder with no cache or server between."""

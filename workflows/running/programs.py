@@ -65,6 +65,10 @@ def program(site: Site, tool: str) -> list[str]:
     return [*_wrapper(site), site.programs[tool]]
 
 
+def simulation(site: Site) -> list[str]:
+    return program(site, "simulate") if "simulate" in site.programs else [*program(site, "sheaf"), "simulate"]
+
+
 @cache
 def _spack_activation(name: str, setup: tuple[str, ...], variables: tuple[tuple[str, str], ...]) -> str:
     """Spack takes seconds to answer, so it is asked once and not before each command of a job."""

@@ -7,7 +7,7 @@ properties:
   extends: {type: string, description: "An experiment to start from, without its title, description and claims."}
   title: {type: string}
   description: {type: string, default: ""}
-  workload: {enum: &workloads [write, copy, read], default: write}
+  workload: {enum: &workloads [write, copy, read, skim, simulate], default: write}
   settings: {$ref: "#/$defs/settings", default: {}}
   axes: {$ref: "#/$defs/axes", default: {}}
   variants: {$ref: "#/$defs/variants", default: {}}
@@ -53,7 +53,7 @@ $defs:
     properties:
       # Read by the planner.
       workload: {enum: *workloads}
-      target: {type: string, description: "A target's name, kind or medium, or `all`, `stores` or `file-systems`."}
+      target: {type: string, description: "A target's name, kind or medium, or a group such as `all`."}
       nodes: {type: integer, minimum: 1}
       ranks: {format: integer, x-words: [default], minimum: 1, description: Over all nodes.}
       ranks_per_node: {format: integer, x-words: [default, fill], minimum: 1}
@@ -68,6 +68,15 @@ $defs:
       cache_target: {type: string, description: As `target`.}
       cache_limit: {format: size_or_share, x-words: [default]}
       trace: {type: boolean}
+      count_futex: {type: boolean}
+      skim_mode: {enum: [parallel, separate, imt, hadd, buffer-merger, root-parallel]}
+      partitions: {type: integer, minimum: 1}
+      discard: {type: boolean, description: The output goes to /dev/null.}
+      steps:
+        enum: [generate, digitise, reconstruct, reduce, "generate,digitise", "digitise,reconstruct",
+               "reconstruct,reduce", "generate,digitise,reconstruct", "digitise,reconstruct,reduce",
+               "generate,digitise,reconstruct,reduce"]
+      each_rank: {type: boolean}
       # Options of the command.
       strategy: {enum: [default, local, send-data, send-metadata, aggregator-key, one-sided, lock-file, lock-output]}
       local_lock: {enum: [default, none, cluster, page]}
@@ -135,8 +144,8 @@ $defs:
       overrides: {$ref: "#/$defs/overrides", default: []}
       repeats: {$ref: "#/$defs/repeats", default: {}}
   metric:
-    enum: [bandwidth, entry_rate, seconds, bytes_per_entry, input_per_entry, request_size, share_read, share_cached,
-           share_forward]
+    enum: [bandwidth, entry_rate, seconds, bytes_per_entry, input_per_entry, input_size, request_size, share_read,
+           share_cached, share_forward]
   claim:
     type: object
     additionalProperties: false

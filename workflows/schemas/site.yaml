@@ -60,6 +60,8 @@ properties:
       xrdcp: {type: string, default: xrdcp}
       xrdfs: {type: string, default: xrdfs}
       hadd: {type: string, default: hadd}
+      strace: {type: string, default: strace}
+      simulate: {type: string, description: "In place of `sheaf simulate`, with its arguments and its record."}
   targets:
     type: object
     minProperties: 1

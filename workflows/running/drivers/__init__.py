@@ -1,10 +1,18 @@
-"""One driver for each program that is measured."""
+"""One driver for each program that is measured, and for each workload that needs its own."""
+
+from collections.abc import Mapping
 
 from .base import Driver, Setting
 from .fio import Fio
 from .ior import Ior
 from .sheaf import Sheaf
+from .simulate import Simulate
+from .skim import Skim
 
-__all__ = ["DRIVERS", "Driver", "Setting"]
+__all__ = ["DRIVERS", "Driver", "Setting", "driver_for"]
 
-DRIVERS: dict[str, type[Driver]] = {"sheaf": Sheaf, "fio": Fio, "ior": Ior}
+DRIVERS: dict[str, type[Driver]] = {"sheaf": Sheaf, "fio": Fio, "ior": Ior, "skim": Skim, "simulate": Simulate}
+
+
+def driver_for(setting: Setting, drivers: Mapping[str, type[Driver]] = DRIVERS) -> Driver:
+    return (drivers.get(setting.point.workload) or drivers[setting.point.tool])(setting)

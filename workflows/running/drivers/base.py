@@ -26,6 +26,7 @@ class Setting:
     folder: Path | None  # Empty, on the target. None for a /dev/null without a lock folder.
     exchange: Path  # Empty, for the program's own report.
     preparation: Preparation | None = None  # Needed to measure a point with an input, a cache or a store.
+    repeat: int = 1
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Driver(ABC):
         self.parameters = setting.point.parameters
         self.target = setting.site.targets[setting.point.target]
         self.folder = setting.folder or setting.exchange
-        self.exchange = setting.exchange
+        self.exchange, self.repeat = setting.exchange, setting.repeat
         self.preparation = setting.preparation or Preparation(
             self.site, Ledger(self.site, self.exchange), self.exchange
         )

@@ -13,9 +13,10 @@ from ...errors import SweepError
 from ...planning.estimate import volume
 from ...planning.inputs import input_of
 from ...planning.points import digest
-from ...planning.samples import ANALYSIS, SAMPLES, SYNTHETIC
+from ...planning.samples import ANALYSIS, SAMPLES
 from ...planning.workloads import READ_OPTIONS, TRANSPORT_OPTIONS, WORKLOADS, WRITE_OPTIONS
 from .. import page_cache, programs, rooms, trace
+from ..futex import count_futex_calls
 from ..options import flags
 from ..preflight import check_world
 from ..preparation import in_turn
@@ -29,6 +30,8 @@ _FILLED = 0.9
 
 
 class Sheaf(Driver):
+    """Serves `write`, `copy` and `read`. Another workload overrides what is different about it."""
+
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         ran, ledger = self.parameters, self.preparation.ledger
@@ -66,7 +69,8 @@ class Sheaf(Driver):
         """The parameters, with a sample's own dataset and columns."""
         if not (sample := SAMPLES.get(self.parameters.get("input", ""))):
             return self.parameters
-        columns = {"columns": sample.analysis_columns} if self.parameters.get("columns") == ANALYSIS else {}
+        is_analysis = self.parameters.get("columns") == ANALYSIS or not self.workload.selects
+        columns = {"columns": sample.analysis_columns} if is_analysis else {}
         return {"dataset": sample.dataset} | self.parameters | columns
 
     def _cache_options(self) -> list[str]:
@@ -79,22 +83,34 @@ class Sheaf(Driver):
         return ["--cache", *self.cache.addresses, *flags(ran, ["cache_kind", "cache_limit"])]
 
     @property
+    def _discards(self) -> bool:
+        return self.target.kind == "null" or "discard" in self.parameters
+
+    @property
     def destination(self) -> str:
         if self.output:
             return self.output.addresses[0]
-        return "/dev/null" if self.target.kind == "null" else str(self.folder / "out.root")
+        return "/dev/null" if self._discards else str(self.folder / "out.root")
 
-    def command(self) -> list[str]:
-        words = [*self.launched("sheaf"), self.point.workload, *self.inputs]
-        if self.workload.writes:
-            words += ["-o", self.destination]
-        names = [*(READ_OPTIONS if self.workload.reads else ["entries"]), "threads"]
+    def start(self) -> list[str]:
+        return [*self.launched("sheaf"), self.point.workload]
+
+    def operands(self) -> list[str]:
+        """The words that only this workload has."""
+        return self.inputs
+
+    def _arguments(self) -> list[str]:
+        words = [*self.operands(), *(["-o", self.destination] if self.workload.writes else [])]
+        selecting = READ_OPTIONS if self.workload.selects else TRANSPORT_OPTIONS
+        names = [*(selecting if self.workload.reads else ["entries"]), "threads"]
         names += WRITE_OPTIONS if self.workload.writes else ()
         words += flags(self._reading, [*names, *(name for name in self.parameters if name.startswith("--"))])
         if self.target.kind == "null" and self.parameters.get("strategy") == "lock-file":
             words += ["--lock-dir", str(self.folder)]
-        words += self._cache_options() + ["--trace", str(self._trace)] * ("trace" in self.parameters)
-        return [*words, "--json", str(self.report)]
+        return words + self._cache_options() + ["--trace", str(self._trace)] * ("trace" in self.parameters)
+
+    def command(self) -> list[str]:
+        return [*self.start(), *self._arguments(), "--json", str(self.report)]
 
     def commands(self) -> list[list[str]]:
         return [self.command()] * (2 if self.parameters.get("cache") == "warm" else 1)
@@ -103,7 +119,7 @@ class Sheaf(Driver):
         if not self.input:
             return
         self.preparation.ensure(self.input, shell)
-        if self.input.sample != SYNTHETIC:
+        if self.input.sample in SAMPLES:
             selection = flags(self._reading, ["dataset", "columns"])
             self.reference = self.preparation.reference(self.input, self.parameters["files"], selection, shell)
 
@@ -143,15 +159,22 @@ class Sheaf(Driver):
                 is_cold = False
         return "cold" if is_cold else "warm"
 
+    def entries(self, result: Json) -> int:
+        """The work that was done, for rates."""
+        return int(result["entries"])
+
+    def expected_entries(self) -> int | None:
+        if self.reference:
+            return int(self.reference["entries"])
+        return self.parameters["entries"] * self.point.writers if "entries" in self.parameters else None
+
     def _check(self, result: Json) -> None:
         check_world(result, self.point.nodes, self.point.ranks)
         ran = self.parameters
         asked = {name: ran[name] for name in ("threads", "cache_kind", *TRANSPORT_OPTIONS) if name in ran}
-        got = {**result.get("settings", {}), "threads": result["threads"], "entries": result["entries"]}
-        if self.reference:
-            asked["entries"] = self.reference["entries"]
-        elif "entries" in ran:
-            asked["entries"] = ran["entries"] * self.point.writers
+        got = {**result.get("settings", {}), "threads": result["threads"], "entries": self.entries(result)}
+        if (entries := self.expected_entries()) is not None:
+            asked["entries"] = entries
         if self.workload.writes:
             asked |= {name: ran[name] for name in WRITE_OPTIONS if name in ran}
         if self.target.kind == "null":
@@ -217,15 +240,18 @@ class Sheaf(Driver):
             raise SweepError(f"the cache gave the digest {result['digest']}, and the origin {filling['digest']}")
         if self.cache:
             self.check_cache(self.cache, result, shell)
-        if has_output := self.workload.writes and self.target.kind != "null":
+        if has_output := self.workload.writes and not self._discards:
             self.verify(result, shell)
         details: Json = {"input_bytes": self.reference["file_bytes"]} if self.reference else {}
         if "trace" in self.parameters:
             details["trace"] = trace.condense(self._trace)
+        if "count_futex" in self.parameters and (self.repeat, self.point.ranks) == (1, 1):
+            calls = count_futex_calls([self.point.workload, *self._arguments()], self.site, self.exchange, shell)
+            details |= {} if calls is None else {"futex_calls": calls}
         size = result["payload_bytes"] if self.workload.writes else result["source_bytes"] + result["cache_bytes"]
         is_verified = has_output or (bool(self.reference) and "digest" in result)
         beside += time.monotonic() - start
-        measured = (result["seconds"], size, result["versions"], result, result["entries"])
+        measured = (result["seconds"], size, result["versions"], result, self.entries(result))
         return Outcome(*measured, state, is_verified or None, beside if has_output or self.cache else 0.0, details)
 
     def measure(self, shell: Shell) -> Outcome:

@@ -1,0 +1,48 @@
+"""What the drivers of the skim, the simulation and the futex count add to the smoke run of the demo."""
+
+import json
+import shutil
+
+import pytest
+
+from analysis import results
+
+from .made_up import plan_of, write
+from .sweeps import EXPERIMENT, SITE
+from .test_measuring import inject
+
+
+def test_a_skim_that_keeps_other_events_than_the_rest_fails(sweep, monkeypatch):
+    inject(monkeypatch, "edit", "--mode separate", r's/"entries": [0-9]+/"entries": 1/')
+    settings = "target: disk, input: nanoaod, entries: 100, files: 2, discard: yes"
+    sweep.define(
+        f"workload: skim\nsettings: {{{settings}}}\naxes: {{skim_mode: [parallel, separate]}}\nceilings: {{tools: []}}"
+    )
+    (record,) = sweep.measure()
+    assert record["entries"] == 200 > record["result"]["entries"]
+    ((status, reason),) = sweep.problems()
+    assert (status, reason.partition(":")[0]) == ("failed", "entries kept of 2 files")
+
+
+def test_a_site_can_name_its_own_simulation(sweep):
+    script = write(sweep.folder / "framework", '#!/bin/sh\necho "$@" >>"$0.calls"\nexec sheaf simulate "$@"\n')
+    script.chmod(0o755)
+    text = "workload: simulate\nsettings: {target: disk, entries: 3, steps: digitise}\nceilings: {tools: []}"
+    (usual,) = plan_of(sweep.folder / "usual", text, "local").points["mine"]
+    assert usual.stand_ins == ["sheaf simulate stands in for CMSSW"]
+
+    sweep.define(text, SITE.replace("ior:", f"simulate: {json.dumps(str(script))}, ior:"))
+    (record,) = sweep.measure()
+    assert (record["entries"], record["verified"]) == (3, True)
+    assert results.load(sweep.store.root).experiments[0].stand_ins == []
+    first, second = script.with_suffix(".calls").read_text().splitlines()
+    assert ("--steps generate" in first, "--steps digitise" in second) == (True, True)
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+def test_futex_calls_are_counted_once_and_outside_the_timing(sweep):
+    sweep.define(EXPERIMENT.replace("[local, send-metadata]", "local, count_futex: yes, threads: 2"))
+    first, second = sweep.measure(repeats=2)
+    assert first["futex_calls"] > 0
+    assert "futex_calls" not in second
+    assert "strace" not in first["provenance"]["command"]
