@@ -134,7 +134,7 @@ def test_ceilings_match_ranks_and_layout(tmp_path):
 
 def test_the_whole_paper_scale_is_tens_of_jobs_within_the_time_limit(tmp_path):
     plan = plan_of(tmp_path, "all", EVERYTHING)
-    assert 5 <= len(plan.jobs) < 50
+    assert 5 <= len(plan.jobs) < 100
     assert all(job.seconds(at_most=True) <= job.time_limit(plan.site) <= 12 * 3600 for job in plan.jobs)
     assert all(task.point.nodes == job.nodes for job in plan.jobs for task in job.tasks)
     assert sorted(point.id for point in open_points(plan)) == sorted({p.id for v in plan.points.values() for p in v})

@@ -40,6 +40,6 @@ scales:
     axes: {strategy: [send-metadata, one-sided, lock-file], stripe_count: [1, 4], alignment: [4KiB, 64KiB]}
     repeats: {min: 3, max: 3}
   paper:
-    settings: {entries: 10_000_000}
+    settings: {entries: 4_000_000}
 
 figure: {kind: bars, x: strategy, series: alignment, panels: [target, nodes]}
