@@ -15,6 +15,7 @@ class Metric:
 
 
 _BYTES = (("MB", 1e6), ("kB", 1e3), ("B", 1.0))
+_TIME = (("s", 1.0), ("ms", 1e-3))
 _PERCENT = (("%", 0.01),)
 
 METRICS = {
@@ -22,7 +23,7 @@ METRICS = {
     "entry_rate": Metric(
         "entry rate", (("million entries/s", 1e6), ("entries/s", 1.0)), lambda r: (r["entries"], r["seconds"])
     ),
-    "seconds": Metric("run time", (("s", 1.0),), lambda r: (r["seconds"], 1), True),
+    "seconds": Metric("run time", _TIME, lambda r: (r["seconds"], 1), True),
     "bytes_per_entry": Metric("size per entry", (("B", 1.0),), lambda r: (r["bytes"], r["entries"]), True),
     "input_per_entry": Metric("file size per entry", _BYTES, lambda r: (r["input_bytes"], r["entries"]), True),
     "input_size": Metric("dataset size", (("TB", 1e12), ("GB", 1e9), *_BYTES), lambda r: (r["input_bytes"], 1), True),

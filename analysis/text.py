@@ -26,14 +26,14 @@ STORAGE_NAMES = {
     "memory": "memory",
 }
 _ALGORITHMS = {1: "zlib", 2: "lzma", 4: "lz4", 5: "zstd"}
-_SELF_EXPLAINING = frozenset({"strategy", "variant", "target", "compression", "mode", "tool", "input"})
+_SELF_EXPLAINING = frozenset({"strategy", "variant", "target", "compression", "mode", "tool", "input", "steps"})
 _FLAGS = {"direct_io": ("buffered I/O", "Direct I/O"), "preallocate": ("not preallocated", "preallocated")}
 _WORDS = {
     "cache": {"none": "no cache", "filling": "filling the cache", "warm": "warm cache"},
     "cache_kind": {"pages": "page cache", "journal": "journal cache"},
     "format": {"rntuple": "RNTuple", "ttree": "TTree"},
 }
-_PATTERNS = {"cache_target": "cache on {}", "cache_limit": "limit {}", "workload": "sheaf {}"}
+_PATTERNS = {"cache_target": "on {}", "cache_limit": "limit {}", "workload": "sheaf {}"}
 
 
 def number(value: float) -> str:

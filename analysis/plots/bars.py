@@ -5,11 +5,10 @@ import math
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter
 
 from .. import style, text
 from ..results import Experiment, Point
-from .base import TOOLS, Plot, group
+from .base import TOOLS, Plot, group, label_logarithmic
 
 _BAR_INCHES = 0.15
 _GAP = 0.6  # Between rows, in bars.
@@ -52,7 +51,8 @@ class Bars(Plot):
             end += error
         axes.annotate(text.number(value), (end, position), (3, 0), textcoords="offset points", va="center", size=7.5)
         if self.series_names:
-            self.legend.setdefault(self._set(point, self.series_names) or "default", Patch(color=colour))
+            unset = f"{' and '.join(self.series_names).replace('_', ' ')} not set"
+            self.legend.setdefault(self._set(point, self.series_names) or unset, Patch(color=colour))
         return end
 
     def _draw_ceilings(self, axes: Axes, points: list[Point]) -> list[float]:
@@ -70,7 +70,8 @@ class Bars(Plot):
     def _draw_panel(self, axes: Axes, points: list[Point], span: float) -> float:
         position, ticks, ends = 0.0, {}, []
         for members in group(points, self.row_names).values():
-            ticks[position + (len(members) - 1) / 2] = self._set(members[0], self.row_names)
+            alone = self._set(members[0], self.series_names) if len(members) == 1 else ""
+            ticks[position + (len(members) - 1) / 2] = self._set(members[0], self.row_names) or alone
             ends += [self._draw_bar(axes, point, position + index) for index, point in enumerate(members)]
             position += len(members) + _GAP
         if self.experiment.metric == "bandwidth":
@@ -91,7 +92,7 @@ class Bars(Plot):
         if self.spec.get("log_y"):
             shortest = min(self.experiment.summarise(point)[0] for point in self.experiment.measured) / self.factor
             used[0].set(xscale="log", xlim=(shortest / 2, 1.8 * longest))
-            used[0].xaxis.set_major_formatter(FuncFormatter(lambda value, _: text.number(value)))
+            label_logarithmic(used[0].xaxis)
         else:
             used[0].set_xlim(0, 1.12 * longest)
         for axes in used[-self.columns :]:

@@ -6,7 +6,9 @@ from collections import defaultdict
 from typing import Any
 
 from matplotlib.artist import Artist
+from matplotlib.axis import Axis
 from matplotlib.figure import SubFigure
+from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from .. import text
 from ..metrics import METRICS
@@ -27,6 +29,15 @@ def group(points: list[Point], names: list[str]) -> dict[tuple[Any, ...], list[P
     for point in points:
         groups[tuple(point.labels.get(name) for name in names)].append(point)
     return groups
+
+
+def label_logarithmic(axis: Axis) -> None:
+    """Plain numbers, on as many minor ticks as there is room for."""
+    low, high = axis.get_view_interval()
+    plain = FuncFormatter(lambda value, _: text.number(value))
+    some = FuncFormatter(lambda value, _: text.number(value) if f"{value:e}"[0] in "25" else "")
+    axis.set_major_formatter(plain)
+    axis.set_minor_formatter(plain if high < 4 * low else some if high < 300 * low else NullFormatter())
 
 
 class Plot(ABC):

@@ -6,12 +6,12 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, NullFormatter, NullLocator
+from matplotlib.ticker import NullLocator
 
 from .. import style, text
 from ..results import Experiment, Point, varied
 from ..store import Json
-from .base import TOOLS, Plot, group
+from .base import TOOLS, Plot, group, label_logarithmic
 
 _MOST_LINEAR_SPAN = 8
 _MOST_CEILINGS_OF_A_TOOL = 6
@@ -112,11 +112,7 @@ class Lines(Plot):
         axes.set_xlabel("ranks on one node (in place of nodes)" if by_ranks else self.x.lstrip("-").replace("_", " "))
         if self.spec.get("log_y", self.highest > _MOST_LINEAR_SPAN * self.lowest_peak > 0):
             axes.set_yscale("log")
-            low, high = axes.get_ylim()
-            plain = FuncFormatter(lambda value, _: text.number(value))
-            some = FuncFormatter(lambda value, _: text.number(value) if f"{value:e}"[0] in "25" else "")
-            axes.yaxis.set_major_formatter(plain)
-            axes.yaxis.set_minor_formatter(plain if high < 4 * low else some if high < 300 * low else NullFormatter())
+            label_logarithmic(axes.yaxis)
         else:
             axes.set_ylim(0, 1.08 * self.highest)
 

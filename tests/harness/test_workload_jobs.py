@@ -11,12 +11,15 @@ from .made_up import plan_of, write
 from .sweeps import EXPERIMENT, SITE
 from .test_measuring import inject
 
+IN_RESULTS = SITE.replace("my disk; $$(x)", "$SHEAF_OUTDIR")
+
 
 def test_a_skim_that_keeps_other_events_than_the_rest_fails(sweep, monkeypatch):
     inject(monkeypatch, "edit", "--mode separate", r's/"entries": [0-9]+/"entries": 1/')
     settings = "target: disk, input: nanoaod, entries: 100, files: 2, discard: yes"
     sweep.define(
-        f"workload: skim\nsettings: {{{settings}}}\naxes: {{skim_mode: [parallel, separate]}}\nceilings: {{tools: []}}"
+        f"workload: skim\nsettings: {{{settings}}}\naxes: {{skim_mode: [parallel, separate]}}\nceilings: {{tools: []}}",
+        IN_RESULTS,
     )
     (record,) = sweep.measure()
     assert record["entries"] == 200 > record["result"]["entries"]
@@ -31,7 +34,7 @@ def test_a_site_can_name_its_own_simulation(sweep):
     (usual,) = plan_of(sweep.folder / "usual", text, "local").points["mine"]
     assert usual.stand_ins == ["sheaf simulate stands in for CMSSW"]
 
-    sweep.define(text, SITE.replace("ior:", f"simulate: {json.dumps(str(script))}, ior:"))
+    sweep.define(text, IN_RESULTS.replace("ior:", f"simulate: {json.dumps(str(script))}, ior:"))
     (record,) = sweep.measure()
     assert (record["entries"], record["verified"]) == (3, True)
     assert results.load(sweep.store.root).experiments[0].stand_ins == []

@@ -12,7 +12,7 @@ variants:
 axes:
   compression: [none, 505]
 
-figure: {kind: bars, x: compression, series: variant, panels: target}
+figure: {kind: bars, x: compression, series: variant, panels: [target, workload]}
 
 claims:
   - id: several-times-faster

@@ -14,6 +14,7 @@ from analysis.stats import needs_repeat
 from analysis.store import Json, Point, Store, write_document
 from analysis.text import decimal_size, settings
 
+from ..config.experiment import without_unset
 from ..errors import CannotRunError, SweepError
 from ..planning.estimate import space
 from ..planning.inputs import inputs_of
@@ -196,7 +197,7 @@ class JobRun:
         least = sum(task.least for task in self.order.job.tasks)
         rate = decimal_size(record["bytes"] / record["seconds"])
         progress = f"[{self.made}/{max(least, self.made)}]"
-        what = settings({**point.labels, **point.parameters}, _IN_PROGRESS_LINE)
+        what = settings(without_unset(point.labels) | point.parameters, _IN_PROGRESS_LINE)
         _say(f"{progress} {point.id} repeat {repeat}: {rate}/s, {point.tool} {point.workload} on {what}")
         return True
 
