@@ -26,7 +26,8 @@ class Random {
   /// Takes time in proportion to the mean, which must be below 700.
   std::uint32_t Poisson(double mean) {
     std::uint32_t count = 0;
-    for (double product = Uniform() * std::exp(mean); product > 1; product *= Uniform()) ++count;
+    double product = Uniform() * std::exp(mean);
+    for (; product > 1; ++count) product *= Uniform();
     return count;
   }
 
