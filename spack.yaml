@@ -21,6 +21,9 @@ spack:
     - xxhash@0.8.3
     - cli11@2.6.1
     - nlohmann-json@3.12.0
+    # sheaf analyze
+    - py-dask@2025.7.0 +distributed ~dataframe
+    - py-cryptography@46.0.3
     # The ceilings
     - fio@3.37
     - ior@4.0.0

@@ -37,9 +37,10 @@ chmod 755 .sheaf/env/bin/sheaf-sweep
   set -o posix # Makes `export -p` print what a plain sh reads.
   before=$(export -p)
   activate_prefix
+  export PYTHONPATH=$CONDA_PREFIX/lib/sheaf/python
   export -p | grep -vxF "$before" | grep -v '^export CONDA_BACKUP_'
 ) >>"$APPTAINER_ENVIRONMENT"
 
 find .sheaf -mindepth 1 -maxdepth 1 ! -name env -exec rm -rf {} +
-rm -rf CMakeLists.txt cmake run scripts src tests /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
+rm -rf CMakeLists.txt cmake python run scripts src tests /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
 chmod -R a+rX /opt/sheaf

@@ -18,14 +18,15 @@ set_source_files_properties(sheaf/rootio/objects.cpp sheaf/rootio/types.cpp PROP
 set_target_properties(sheaf PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp workloads/*.cpp)
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.hpp)
+file(GLOB_RECURSE other_sources CONFIGURE_DEPENDS *.hpp ../python/*.py ../python/*.hpp workloads/toolkit/*.cpp)
 add_custom_command(OUTPUT build_id.cpp
   COMMAND "${CMAKE_COMMAND}" "-DSOURCES=${CMAKE_CURRENT_SOURCE_DIR}" -DOUTPUT=build_id.cpp
           -P "${PROJECT_SOURCE_DIR}/cmake/WriteBuildId.cmake"
-  DEPENDS ${library_sources} ${command_sources} ${headers}
+  DEPENDS ${library_sources} ${command_sources} ${other_sources}
   VERBATIM)
 add_executable(sheaf-command ${command_sources} "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
-target_link_libraries(sheaf-command PRIVATE sheaf ROOT::RIO ROOT::Tree CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(sheaf-command PRIVATE
+  sheaf ROOT::RIO ROOT::Tree ROOT::Imt CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(sheaf-command PROPERTIES
   OUTPUT_NAME sheaf
   INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
@@ -33,6 +34,10 @@ set_target_properties(sheaf sheaf-command PROPERTIES INSTALL_RPATH_USE_LINK_PATH
 
 install(TARGETS sheaf sheaf-command)
 
-target_link_libraries(sheaf-command PRIVATE ROOT::Imt ${CMAKE_DL_LIBS})
+# `sheaf analyze` finds the Python package beside libsheaf, in the build tree as in a prefix.
+file(MAKE_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/sheaf")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/python" "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/sheaf/python" SYMBOLIC)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/python" DESTINATION "${CMAKE_INSTALL_LIBDIR}/sheaf" PATTERN __pycache__ EXCLUDE)
+
 add_subdirectory(workloads/toolkit)
 add_subdirectory(sheaf/objstore/daos)

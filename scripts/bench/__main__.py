@@ -12,6 +12,7 @@ from pathlib import Path
 from .commands import Record, sheaf
 from .reading import cache, store
 from .runs import evict, interleave, timing
+from .workloads import analyze, memory, skim
 
 
 def write(_folder: Path, arguments: argparse.Namespace) -> None:
@@ -82,6 +83,7 @@ def commit(_folder: Path, arguments: argparse.Namespace) -> None:
 
 
 BENCHMARKS = {"write": write, "scan": scan, "commit": commit, "cache": cache, "store": store}
+BENCHMARKS |= {"skim": skim, "analyze": analyze, "memory": memory}
 
 
 def main() -> None:
@@ -95,6 +97,7 @@ def main() -> None:
     parser.add_argument("--store", help="store's URL, such as rados://pool/bench; default: a folder")
     parser.add_argument("--events", type=int, default=2_000_000, help="of B2HHH, for cache and store")
     parser.add_argument("--cluster-sizes", nargs="+", default=["1MiB", "16MiB"], help="of cache; default: 1MiB 16MiB")
+    parser.add_argument("--size", type=float, default=1, help="scales the inputs of skim, analyze and memory")
     arguments = parser.parse_args()
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}; medians of {arguments.repeats} interleaved runs")
     with tempfile.TemporaryDirectory(prefix="sheaf-bench-", dir=arguments.dir) as folder:

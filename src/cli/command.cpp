@@ -26,6 +26,7 @@ constexpr std::array kCommands{
     Command{"generate", "Make a stand-in for the B2HHH or NanoAOD open data", DeclareGenerate},
     Command{"skim", "Keep the columns, events and objects of NanoAOD that a ttbar analysis needs", DeclareSkim},
     Command{"simulate", "Simulate top pairs with Pythia 8 and a toy detector, standing in for CMSSW", DeclareSimulate},
+    Command{"analyze", "Run the B2HHH or ttbar analysis with RDataFrame, on threads or Dask", DeclareAnalyze},
 };
 
 constexpr const char* kFooter = R"(Under mpirun or srun, a command is shared between the ranks.

@@ -1,12 +1,12 @@
 #include "workloads/generate.hpp"
 
-#include <format>
 #include <memory>
 
 #include "cli/command.hpp"
 #include "cli/generate_tree.hpp"
 #include "cli/numbers.hpp"
 #include "cli/result_record.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/version.hpp"
 
 namespace sheaf::cli {
@@ -25,7 +25,7 @@ struct GenerateArguments {
 void Run(const GenerateArguments& given, Job& job) {
   const std::string sample = Normalize(given.sample);
   if (sample != "b2hhh" && sample != "nanoaod") {
-    throw UsageError(std::format("there is no sample '{}'; the samples are b2hhh, nanoaod", given.sample));
+    throw UsageError(Format("there is no sample '{}'; the samples are b2hhh, nanoaod", given.sample));
   }
   const workloads::GenerateJob generate{.makeEvents = sample == "b2hhh" ? workloads::MakeB2hhh : workloads::MakeNanoAod,
                                         .entries = ParseCount("entries", given.entries),

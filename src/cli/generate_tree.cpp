@@ -4,10 +4,10 @@
 #include <TROOT.h>
 #include <TTree.h>
 
-#include <format>
 #include <limits>
 
 #include "cli/root_output.hpp"
+#include "sheaf/base/format.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -16,8 +16,8 @@ using workloads::StandIn;
 
 void AddBranch(TTree& tree, const StandIn::Column& column) {
   constexpr std::string_view kLeafTypes = "OIilFD";  // In the order of the variant.
-  const std::string length = column.collection.size == nullptr ? "" : std::format("[n{}]", column.collection.name);
-  const std::string leaf = std::format("{}{}/{}", column.name, length, kLeafTypes.at(column.values.index()));
+  const std::string length = column.collection.size == nullptr ? "" : Format("[n{}]", column.collection.name);
+  const std::string leaf = Format("{}{}/{}", column.name, length, kLeafTypes.at(column.values.index()));
   tree.Branch(column.name.c_str(), std::visit([](void* values) { return values; }, column.values), leaf.c_str());
 }
 

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <format>
 #include <fstream>
 
 #include "sheaf/base/clock.hpp"
 #include "sheaf/base/error.hpp"
+#include "sheaf/base/format.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -35,7 +35,7 @@ pid_t Start(std::vector<std::string> words, const std::string& log) {
 bool RunHadd(const std::string& merged, const std::vector<std::string>& parts, std::uint32_t compression,
              const std::function<bool()>& mayGoOn) {
   const std::string log = merged + ".log";
-  std::vector<std::string> words{"hadd", std::format("-f{}", compression), merged};
+  std::vector<std::string> words{"hadd", Format("-f{}", compression), merged};
   words.insert(words.end(), parts.begin(), parts.end());
   const pid_t child = Start(std::move(words), log);
 

@@ -3,10 +3,10 @@
 #include <ROOT/RNTupleFillContext.hxx>
 #include <ROOT/RNTupleParallelWriter.hxx>
 #include <atomic>
-#include <format>
 
 #include "cli/root_output.hpp"
 #include "sheaf/base/checksum.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/rootio/write_options.hpp"
 #include "workloads/synthetic_events.hpp"
 
@@ -39,8 +39,8 @@ Summary Fill(const workloads::Team& team, const workloads::SyntheticJob& job,
   writer->CommitDataset();
 
   const auto count = [&](const char* name) {
-    const auto* counter = writer->GetMetrics().GetCounter(std::format("RNTupleParallelWriter.RPageSinkFile.{}", name));
-    if (counter == nullptr) throw Error(std::format("ROOT's writer has no counter {}", name));
+    const auto* counter = writer->GetMetrics().GetCounter(Format("RNTupleParallelWriter.RPageSinkFile.{}", name));
+    if (counter == nullptr) throw Error(Format("ROOT's writer has no counter {}", name));
     return static_cast<std::uint64_t>(counter->GetValueAsInt());
   };
   summary.fileBytes = count("szWritePayload");  // All that is known of a device.

@@ -4,15 +4,17 @@
 #include <TMemFile.h>
 
 #include <algorithm>
-#include <format>
 #include <utility>
+
+#include "sheaf/base/format.hpp"
+#include "sheaf/base/url.hpp"
 
 namespace sheaf::cli {
 namespace {
 
 const std::string& RequirePath(const std::string& path) {
-  if (path.find("://") == std::string::npos) return path;
-  throw UsageError(std::format("'{}' is a URL, but ROOT's writers need a file; name one", path));
+  if (SchemeOf(path).empty()) return path;
+  throw UsageError(Format("'{}' is a URL, but ROOT's writers need a file; name one", Redact(path)));
 }
 
 }  // namespace
@@ -25,7 +27,7 @@ void RequireKnownToRoot(const WriteOptions& options, const std::set<std::string>
         setting.value == (standard++)->value || (setting.key == "strategy" && options.strategy == "local");
     if (isDefault || known.contains(setting.key)) continue;
     std::ranges::replace(setting.key, '_', '-');
-    throw UsageError(std::format("ROOT's writer has no option {}; leave it out with {}", setting.key, choice));
+    throw UsageError(Format("ROOT's writer has no option {}; leave it out with {}", setting.key, choice));
   }
 }
 
@@ -51,7 +53,7 @@ std::unique_ptr<TFile> RootOutput::OpenTFile() {
     file_->WriteAt(0, bytes);
   }
   auto file = std::make_unique<TFile>(path.c_str(), IsDevice() ? "RECREATE" : "UPDATE");
-  if (file->IsZombie()) throw Error(std::format("ROOT cannot open '{}' for writing", path));
+  if (file->IsZombie()) throw Error(Format("ROOT cannot open '{}' for writing", path));
   file->SetCompressionSettings(static_cast<int>(compression_));
   return file;
 }
@@ -73,7 +75,7 @@ std::uint64_t RootOutput::Publish() {
 
 void RequireWritten(const TFile& file) {
   if (!file.TestBit(TFile::kWriteError)) return;
-  throw Error(std::format("ROOT could not write '{}'; is the disk full?", file.GetName()));
+  throw Error(Format("ROOT could not write '{}'; is the disk full?", file.GetName()));
 }
 
 }  // namespace sheaf::cli

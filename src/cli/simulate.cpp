@@ -1,12 +1,12 @@
 #include "workloads/simulate.hpp"
 
 #include <algorithm>
-#include <format>
 #include <memory>
 
 #include "cli/command.hpp"
 #include "cli/numbers.hpp"
 #include "cli/result_record.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/version.hpp"
 
 namespace sheaf::cli {
@@ -17,6 +17,7 @@ using workloads::Step;
 
 struct SimulateArguments {
   Arguments::Writing writing;
+  Arguments::Reading reading;
   Arguments::Parallel parallel;
   Arguments::Common common;
   std::vector<std::string> steps;
@@ -31,7 +32,7 @@ void ChooseSteps(std::vector<std::string> names, workloads::SimulateJob& job) {
   for (std::string& name : names) name = Normalize(name) == "digitize" ? "digitise" : Normalize(name);
   const auto found = std::ranges::search(kStepNames, names);
   if (found.empty()) {
-    throw UsageError(std::format("option steps: '{}' is not a consecutive part of {}", ListNames(names), job.Steps()));
+    throw UsageError(Format("option steps: '{}' is not a consecutive part of {}", ListNames(names), job.Steps()));
   }
   job.first = static_cast<Step>(found.begin() - kStepNames.begin());
   job.last = static_cast<Step>(found.end() - kStepNames.begin() - 1);
@@ -58,14 +59,14 @@ void Run(const SimulateArguments& given, Job& job) {
   simulate.output = given.writing.output;
   CheckSource(simulate);
   simulate.options = given.writing.Resolve(job);
+  simulate.reading = given.reading.Resolve(job);
   const ResultRecord record(job, "simulate", given.common.json, {simulate.input, simulate.output});
   Initialize();
   const workloads::Team team = job.MakeTeam(given.parallel.threads, given.parallel.showsProgress);
 
   const auto [written, events] = workloads::Simulate(team, simulate);
-  job.Print(std::format("{}: {}, {:.1f} a second (Pythia 8 and a toy detector, standing in for CMSSW)",
-                        simulate.Steps(), Count(events, "event", "events"),
-                        static_cast<double>(events) / written.seconds));
+  job.Print(Format("{}: {}, {:.1f} a second (Pythia 8 and a toy detector, standing in for CMSSW)", simulate.Steps(),
+                   Count(events, "event", "events"), static_cast<double>(events) / written.seconds));
   record.Report(written, team.threads,
                 {{"steps", simulate.Steps()},
                  {"events", events},
@@ -86,6 +87,7 @@ Action DeclareSimulate(Arguments arguments) {
   arguments.Optional("--entries", "N", given->entries, "Events in all (default: those of the input)");
   arguments.Flag("--each-rank", given->isForEachRank, "Every rank processes all these events of the input");
   arguments.Optional("--seed", "N", given->seed, "Each writer's seed follows from it (default: 1)");
+  arguments.Add(given->reading);
   arguments.Add(given->parallel);
   arguments.Add(given->common);
   arguments.Examples(

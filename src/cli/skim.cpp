@@ -5,14 +5,17 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <format>
 #include <memory>
 
 #include "cli/command.hpp"
 #include "cli/result_record.hpp"
 #include "cli/root_output.hpp"
 #include "cli/skim_baselines.hpp"
+#include "sheaf/base/format.hpp"
+#include "sheaf/base/url.hpp"
+#include "sheaf/route.hpp"
 #include "sheaf/version.hpp"
+#include "workloads/several_outputs.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -33,6 +36,7 @@ constexpr std::array kModes{Mode{"parallel", workloads::SkimTogether, false},
 struct SkimArguments {
   std::vector<std::string> inputs;
   Arguments::Writing writing;
+  Arguments::Reading reading;
   Arguments::Parallel parallel;
   Arguments::Common common;
   std::string mode = "parallel";
@@ -72,7 +76,7 @@ std::vector<workloads::SkimInput> ParseInputs(const std::vector<std::string>& wo
 }
 
 void CheckMode(const Mode& mode, const WriteOptions& options, const Group& group) {
-  const std::string choice = std::format("--mode {}", mode.name);
+  const std::string choice = Format("--mode {}", mode.name);
   if (mode.isRoots) {
     if (group.Size() > 1) throw UsageError(choice + " is for one process; use --threads, not several ranks");
     RequireKnownToRoot(options,
@@ -85,6 +89,7 @@ void CheckMode(const Mode& mode, const WriteOptions& options, const Group& group
 
 void Run(const SkimArguments& given, Job& job) {
   const WriteOptions options = given.writing.Resolve(job);
+  const ReadOptions reading = given.reading.Resolve(job);
   const Group& group = job.GetGroup();
   const Mode& mode = *std::ranges::find(kModes, given.mode, &Mode::name);
   CheckMode(mode, options, group);
@@ -92,22 +97,26 @@ void Run(const SkimArguments& given, Job& job) {
   std::vector<std::string> dataFiles;
   group.Together([&] { inputs = ParseInputs(given.inputs); });
   for (const workloads::SkimInput& input : inputs) dataFiles.push_back(input.path);
-  group.RequireEqual("the inputs", dataFiles);
+  std::vector<std::string> shown;
+  std::ranges::transform(dataFiles, std::back_inserter(shown), Redact);
+  group.RequireEqual("the inputs", shown);  // A pattern may match other files on another node.
 
-  Initialize();
-  workloads::SkimPlan plan = workloads::PlanSkim(group, inputs, given.writing.output);
+  auto plan = workloads::SkimPlan::Make(inputs, given.writing.output);
   const std::size_t partitions = plan.partitions.size();
   if (mode.name == "separate") plan = plan.Separated();
   group.Together([&] {
-    if (group.IsRoot()) plan.RequireDistinct();
+    if (group.IsRoot()) workloads::RequireDistinct(dataFiles, plan.Outputs(), reading.trace);
   });
   std::ranges::copy(plan.Outputs(), std::back_inserter(dataFiles));
   const ResultRecord record(job, "skim", given.common.json, dataFiles);
+  Initialize();
+  plan.Examine(group, reading);
 
   const workloads::Team team = job.MakeTeam(given.parallel.threads, given.parallel.showsProgress);
   workloads::WriteResult result;
   const double seconds = workloads::TimeTogether(group, [&] { result = mode.skim(team, plan, options); });
   result.seconds = seconds;
+  group.Together(RoutedTraffic);  // Completes the cache and the trace.
   record.Report(
       result, team.threads,
       {{"mode", mode.name}, {"inputs", inputs.size()}, {"input_entries", plan.entries}, {"partitions", partitions}});
@@ -124,6 +133,7 @@ Action DeclareSkim(Arguments arguments) {
   arguments.Choice("--mode", given->mode, modes,
                    "parallel (default): one output for all writers; separate: one for each input; the others are "
                    "ROOT's own ways, to compare");
+  arguments.Add(given->reading);
   arguments.Add(given->parallel);
   arguments.Add(given->common);
   arguments.Examples(

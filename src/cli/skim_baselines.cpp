@@ -12,12 +12,12 @@
 #include <atomic>
 #include <deque>
 #include <filesystem>
-#include <format>
 
 #include "cli/hadd.hpp"
 #include "cli/root_output.hpp"
 #include "sheaf/base/clock.hpp"
 #include "sheaf/base/failure.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/rootio/write_options.hpp"
 #include "workloads/several_outputs.hpp"
 
@@ -66,7 +66,7 @@ class Outputs {
   Outputs(const SkimPlan& plan, const WriteOptions& options) : paths_(plan.Outputs()), kept_(paths_.size()) {
     for (const std::string& path : paths_) {
       if (files_.emplace_back(path, options).IsDevice()) {
-        throw UsageError(std::format("ROOT's modes need a file, and '{}' is a device; name a file", path));
+        throw UsageError(Format("ROOT's modes need a file, and '{}' is a device; name a file", path));
       }
     }
     result_.options = options;
@@ -85,8 +85,7 @@ class Outputs {
       // ROOT's mergers report a failure only in their messages.
       parts[i].summary = Summarize(files_[i].WorkingPath());
       if (parts[i].summary.entries != kept_[i]) {
-        throw Error(
-            std::format("ROOT wrote {} of {} events to '{}'", parts[i].summary.entries, kept_[i].load(), paths_[i]));
+        throw Error(Format("ROOT wrote {} of {} events to '{}'", parts[i].summary.entries, kept_[i].load(), paths_[i]));
       }
     }
     for (std::size_t i = 0; i < files_.size(); ++i) parts[i].summary.fileBytes = files_[i].Publish();
@@ -106,7 +105,7 @@ class Scratch {
  public:
   explicit Scratch(const std::string& path) : folder_(path + ".parts-XXXXXX") {
     if (mkdtemp(folder_.data()) != nullptr) return;
-    throw SystemError(std::format("cannot create a folder beside '{}'", path), errno);
+    throw SystemError(Format("cannot create a folder beside '{}'", path), errno);
   }
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
@@ -172,7 +171,7 @@ WriteResult SkimWithHadd(const Team& team, const SkimPlan& plan, const WriteOpti
   for (const workloads::SkimPartition& partition : plan.partitions) {
     std::vector<std::string>& paths = parts.emplace_back();
     for (; paths.size() < partition.inputs.size(); ++number) {
-      separated.partitions[number].output = paths.emplace_back(scratch.Path(std::format("{}.root", number)));
+      separated.partitions[number].output = paths.emplace_back(scratch.Path(Format("{}.root", number)));
     }
   }
   workloads::SkimSeparately(team, separated, options);
@@ -180,7 +179,7 @@ WriteResult SkimWithHadd(const Team& team, const SkimPlan& plan, const WriteOpti
   const Stopwatch watch;
   RunTasks(team, 0, parts.size(), [&](std::size_t i, Worker& worker) {
     for (const std::string& part : parts[i]) outputs.Count(i, Summarize(part).entries);
-    const std::string merged = scratch.Path(std::format("merged.{}.root", i));
+    const std::string merged = scratch.Path(Format("merged.{}.root", i));
     if (RunHadd(merged, parts[i], options.compression, [&] { return worker.Advance(0); })) outputs[i].Adopt(merged);
   });
   WriteResult result = outputs.Publish();

@@ -1,10 +1,43 @@
 #include "workloads/several_outputs.hpp"
 
 #include <filesystem>
+#include <set>
+
+#include "sheaf/base/format.hpp"
+#include "sheaf/base/url.hpp"
 
 namespace sheaf::workloads {
+namespace {
+
+/// The same for all spellings of a path or URL.
+std::string PlaceOf(const std::string& url) {
+  const std::string scheme = SchemeOf(url);
+  if (!scheme.empty() && scheme != "file" && scheme != "dir") {
+    const auto [first, rest] = SplitAddress(AddressOf(url));
+    return Format("{}://{}/{}", scheme, first, rest);
+  }
+  std::error_code error;
+  const auto place = std::filesystem::weakly_canonical(std::filesystem::absolute(AddressOf(url), error), error);
+  return error ? url : (place / "").string();
+}
+
+}  // namespace
+
+void RequireDistinct(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs,
+                     const std::string& trace) {
+  std::set<std::string> places;
+  for (const std::string& output : outputs) places.insert({PlaceOf(output), PlaceOf(output + ".partial")});
+  for (const std::string& input : inputs) {
+    if (!places.contains(PlaceOf(input))) continue;
+    throw UsageError(Format("an output would replace the input '{}'; name another", Redact(input)));
+  }
+  if (!trace.empty() && places.contains(PlaceOf(trace))) {
+    throw UsageError(Format("--trace would overwrite '{}'; name another file", trace));
+  }
+}
 
 std::string LabelledPath(const std::string& output, const std::string& label) {
+  if (!SchemeOf(output).empty()) return Format("{}/{}", output, label);
   std::error_code ignored;
   std::filesystem::path path = output;
   const auto status = std::filesystem::status(path, ignored);

@@ -2,14 +2,16 @@
 
 #include <ROOT/REntry.hxx>
 #include <ROOT/RNTupleModel.hxx>
-#include <filesystem>
-#include <format>
 #include <mutex>
 
+#include "sheaf/base/format.hpp"
+#include "sheaf/base/url.hpp"
+#include "sheaf/route.hpp"
 #include "workloads/column_reader.hpp"
 #include "workloads/detector.hpp"
 #include "workloads/input_plan.hpp"
 #include "workloads/random.hpp"
+#include "workloads/several_outputs.hpp"
 #include "workloads/toolkit.hpp"
 
 namespace sheaf::workloads {
@@ -52,7 +54,7 @@ class Multiplicity {
   /// Collective.
   void Store(const Group& group, const Toolkit& toolkit, File& file) const {
     constexpr std::array kObjects{"particles", "tracks", "jets", "jets"};
-    const std::string title = std::format(";{} in an event;events", kObjects.at(static_cast<std::size_t>(step_)));
+    const std::string title = Format(";{} in an event;events", kObjects.at(static_cast<std::size_t>(step_)));
     const std::vector<std::uint64_t> total = group.Sums(counts_);
     group.Together([&] {
       if (group.IsRoot()) toolkit.AddHistogram(file, "multiplicity", title, static_cast<double>(width_), total);
@@ -112,20 +114,25 @@ class Simulation {
     InputRequest request;
     request.paths = {job_.input};
     request.datasets = {dataset};
+    request.options = job_.reading;
     for (const BoundColumn& column : columns) request.columns.emplace_back(column.name);
     try {
-      return PlanInputs(team_.group, request).Entries();
+      const InputPlan plan = PlanInputs(team_.group, request);
+      plan.inputs.Finish();
+      return plan.Entries();
     } catch (const Error& error) {
-      throw Error(std::format("the step {} needs the output of {}: {}", kStepNames.at(static_cast<int>(job_.first)),
-                              kStepNames.at(static_cast<int>(Before(job_.first))), error.what()));
+      throw Error(Format("the step {} needs the output of {}: {}", kStepNames.at(static_cast<int>(job_.first)),
+                         kStepNames.at(static_cast<int>(Before(job_.first))), error.what()));
     }
   }
 
   void ExamineInput() {
+    team_.group.Together([&] {
+      if (team_.group.IsRoot()) RequireDistinct({job_.input}, {job_.output}, job_.reading.trace);
+    });
     const std::uint64_t stored = CountEntries(kEvents, SimulatedEvent().Columns(Before(job_.first)));
     events_ = job_.events.value_or(stored);
-    if (events_ > stored) throw Error(std::format("'{}' has only {} of {} events", job_.input, stored, events_));
-    rootName_ = job_.input;
+    if (events_ > stored) throw Error(Format("'{}' has only {} of {} events", Redact(job_.input), stored, events_));
 
     RunEntry run;
     const BoundColumns columns = run.Columns();
@@ -134,14 +141,9 @@ class Simulation {
     double weight = 0;
     team_.group.Together([&] {
       if (!team_.group.IsRoot()) return;
-      std::error_code ignored;
-      if (std::filesystem::equivalent(job_.input, job_.output, ignored) ||
-          std::filesystem::equivalent(job_.input, job_.output + ".partial", ignored)) {
-        throw UsageError(std::format("the output would replace the input '{}'; name another", job_.input));
-      }
-      const auto reader = ColumnReader::Open(rootName_, kRuns, columns, 0, runs);
+      ColumnReader reader(job_.input, job_.reading, kRuns, columns, 0, runs);
       for (std::uint64_t i = 0; i < runs; ++i) {
-        reader->Load(i, 0, columns.size());
+        reader.Load(i, 0, columns.size());
         sum += run.crossSection * run.sumOfWeights;
         weight += run.sumOfWeights;
       }
@@ -167,21 +169,21 @@ class Simulation {
 
     Generator* generator = generators_.empty() ? nullptr : generators_[worker.Thread()].get();
     const BoundColumns inputs = generator == nullptr ? event.Columns(Before(job_.first)) : BoundColumns();
-    std::unique_ptr<ColumnReader> reader;
+    std::optional<ColumnReader> reader;
+    if (generator == nullptr && first < last) reader.emplace(job_.input, job_.reading, kEvents, inputs, first, last);
     for (std::uint64_t next = first; next < last; ++next) {
+      if (reader) {
+        reader->Load(next, 0, inputs.size());
+        if (job_.isForEachRank) event.number = (events_ * team_.group.Rank()) + next;
+      } else {
+        event.number = next;
+        generator->Next(event);
+      }
       try {
-        if (generator != nullptr) {
-          event.number = next;
-          generator->Next(event);
-        } else {
-          if (!reader) reader = ColumnReader::Open(rootName_, kEvents, inputs, first, last);
-          reader->Load(next, 0, inputs.size());
-          if (job_.isForEachRank) event.number = (events_ * team_.group.Rank()) + next;
-        }
         RunSteps(event);
-      } catch (const std::exception& error) {
-        if (generator != nullptr) throw;
-        throw Error(std::format("entry {} of '{}': {}", next, job_.input, Describe(error)));
+      } catch (const Error& error) {
+        if (!reader) throw;
+        reader->Fail(Format("entry {}: {}", next, error.what()));
       }
       writer.Fill(*entry);
       multiplicity_.Fill(event);
@@ -206,7 +208,6 @@ class Simulation {
   const Toolkit* toolkit_ = nullptr;
   std::uint64_t events_ = 0;
   std::vector<std::unique_ptr<Generator>> generators_;  ///< By thread; none with an input.
-  std::string rootName_;                                ///< What ROOT opens for the input.
   double crossSection_ = 0;                             ///< Of the input.
   Multiplicity multiplicity_;
 };
@@ -216,7 +217,7 @@ class Simulation {
 std::string SimulateJob::Steps() const {
   std::string names(kStepNames.at(static_cast<int>(first)));
   for (int step = static_cast<int>(first) + 1; step <= static_cast<int>(last); ++step) {
-    names += std::format(",{}", kStepNames.at(step));
+    names += Format(",{}", kStepNames.at(step));
   }
   return names;
 }
@@ -229,6 +230,7 @@ SimulateResult Simulate(const Team& team, const SimulateJob& job) {
     written = WriteFile(team.group, job.output, job.options, [&](File& file) { simulation->Fill(file); });
   });
   written.seconds = seconds;
+  team.group.Together(RoutedTraffic);  // Completes the cache and the trace.
   written.summary.phases["startup"] = startup;
   return {.written = written, .events = simulation->TotalEvents()};
 }

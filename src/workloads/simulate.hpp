@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "sheaf/read_options.hpp"
 #include "workloads/simulated_event.hpp"
 #include "workloads/write_job.hpp"
 
@@ -13,6 +14,7 @@ struct SimulateJob {
   Step first = Step::kGenerate;
   Step last = Step::kReduce;
   std::string input;  ///< What the step before `first` wrote.
+  ReadOptions reading;
   /// How many events to generate, or to take from the start of the input. If not set, all of the input.
   std::optional<std::uint64_t> events;
   /// Each rank processes all these events, under numbers of its own, instead of a share.

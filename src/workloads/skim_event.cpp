@@ -1,21 +1,16 @@
 #include "workloads/skim_event.hpp"
 
 #include <algorithm>
-#include <format>
-
-#include "sheaf/base/error.hpp"
 
 namespace sheaf::workloads {
 namespace {
 
 bool IsHard(float pt) { return pt > 20; }
 
-/// Drops the soft objects from `pt` and from the other columns of its collection.
+/// Drops the soft objects from `pt` and from the other columns of its collection. False if their lengths differ.
 template <typename... Columns>
-void KeepHard(const char* collection, std::uint64_t entry, std::vector<float>& pt, Columns&... others) {
-  if (((others.size() != pt.size()) || ...)) {
-    throw Error(std::format("in entry {}, the columns {}_* differ in length", entry, collection));
-  }
+bool KeepHard(std::vector<float>& pt, Columns&... others) {
+  if (((others.size() != pt.size()) || ...)) return false;
   std::size_t kept = 0;
   for (std::size_t i = 0; i < pt.size(); ++i) {
     if (!IsHard(pt[i])) continue;
@@ -24,6 +19,7 @@ void KeepHard(const char* collection, std::uint64_t entry, std::vector<float>& p
   }
   pt.resize(kept);
   (others.resize(kept), ...);
+  return true;
 }
 
 }  // namespace
@@ -53,9 +49,11 @@ bool SkimEvent::Select(ColumnReader& reader, std::uint64_t entry) {
   reader.Load(entry, 2, 3);
   if (std::ranges::count_if(jetPt_, IsHard) < 4) return false;
   reader.Load(entry, 3, 15);
-  KeepHard("Electron", entry, electronPt_, electronId_, electronEta_, electronSip3d_);
-  KeepHard("Jet", entry, jetPt_, jetTag_, jetEta_, jetId_, jetMass_, jetPhi_);
-  KeepHard("Muon", entry, muonPt_, muonEta_, muonIsolation_, muonSip3d_, muonId_);
+  if (!KeepHard(electronPt_, electronId_, electronEta_, electronSip3d_) ||
+      !KeepHard(jetPt_, jetTag_, jetEta_, jetId_, jetMass_, jetPhi_) ||
+      !KeepHard(muonPt_, muonEta_, muonIsolation_, muonSip3d_, muonId_)) {
+    reader.Fail("in entry " + std::to_string(entry) + ", the columns of one collection differ in length");
+  }
   return true;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "sheaf/read_options.hpp"
 #include "workloads/bound_columns.hpp"
 #include "workloads/skim_event.hpp"
 #include "workloads/team.hpp"
@@ -19,8 +20,8 @@ struct SkimInput {
 
 /// The entries [first, last) of an input.
 struct SkimPiece {
-  std::string path;
-  std::string rootName;  ///< What ROOT opens.
+  std::string url;
+  const ReadOptions* options = nullptr;
   std::uint64_t first = 0;
   std::uint64_t last = 0;
 };
@@ -35,17 +36,17 @@ struct SkimPlan {
   std::vector<SkimPartition> partitions;
   std::uint64_t entries = 0;
 
+  /// Names the outputs. The inputs have no entries until they are examined.
+  static SkimPlan Make(const std::vector<SkimInput>& inputs, const std::string& output);
+  /// Collective. Checks that each input has the columns, and counts its entries. `options` must outlive the plan.
+  void Examine(const Group& group, const ReadOptions& options);
+
   std::vector<std::string> Outputs() const;
   /// A plan in which each input is a partition, and "out.root" has become "out.0.root", "out.1.root" and so on.
   SkimPlan Separated() const;
   /// By partition, the worker's equal share of all entries.
   std::vector<std::vector<SkimPiece>> ShareOf(const Worker& worker) const;
-  /// Throws if an output would replace an input.
-  void RequireDistinct() const;
 };
-
-/// Collective. Checks that each input has the columns.
-SkimPlan PlanSkim(const Group& group, const std::vector<SkimInput>& inputs, const std::string& output);
 
 /// Calls `fill` whenever `event` holds one that is kept, until the worker must stop. Returns how often.
 std::uint64_t SkimPieces(std::span<const SkimPiece> pieces, SkimEvent& event, Worker& worker,

@@ -1,6 +1,6 @@
 // Candidates for B -> hhh: a few true decays into three kaons, among random tracks. Momenta are in MeV.
-#include <format>
 
+#include "sheaf/base/format.hpp"
 #include "workloads/kinematics.hpp"
 #include "workloads/stand_in.hpp"
 
@@ -19,7 +19,7 @@ class B2hhh final : public StandIn {
  public:
   B2hhh() : flightDistance_(Add<double>("B_FlightDistance")), vertexChi2_(Add<double>("B_VertexChi2")) {
     for (std::size_t i = 0; i < tracks_.size(); ++i) {
-      const std::string prefix = std::format("H{}_", i + 1);
+      const std::string prefix = Format("H{}_", i + 1);
       tracks_[i] = {.px = Add<double>(prefix + "PX"),
                     .py = Add<double>(prefix + "PY"),
                     .pz = Add<double>(prefix + "PZ"),

@@ -1,8 +1,8 @@
 // Top pairs in the layout of NanoAOD, in GeV. The columns that the skim and the analysis read come from decays. The
 // others only give the file its width, and are named for their kind: Jet_real3, GenPart_int0, HLT_flag12.
 #include <bit>
-#include <format>
 
+#include "sheaf/base/format.hpp"
 #include "workloads/kinematics.hpp"
 #include "workloads/stand_in.hpp"
 
@@ -89,7 +89,7 @@ class NanoAod final : public StandIn {
     Filler& filler = fillers_.emplace_back(Filler{.size = collection.size});
     const auto add = [&]<typename T>(std::vector<T*>& columns, const char* kind, int count) {
       for (int i = 0; i < count; ++i) {
-        columns.push_back(Add<T>(std::format("{}_{}{}", collection.name, kind, i), collection));
+        columns.push_back(Add<T>(Format("{}_{}{}", collection.name, kind, i), collection));
       }
     };
     add(filler.reals, "real", reals);

@@ -2,9 +2,8 @@
 
 #include <dlfcn.h>
 
-#include <format>
-
 #include "sheaf/base/error.hpp"
+#include "sheaf/base/format.hpp"
 #include "workloads/installation.hpp"
 
 namespace sheaf::workloads {
@@ -13,7 +12,7 @@ const Toolkit& Toolkit::Load() {
   const auto path = LibraryPath().replace_filename("libsheaf-toolkit.so");
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* entry = module == nullptr ? nullptr : dlsym(module, "SheafToolkit");
-  if (entry == nullptr) throw Error(std::format("cannot load the simulation's module: {}", dlerror()));
+  if (entry == nullptr) throw Error(Format("cannot load the simulation's module: {}", dlerror()));
   return *reinterpret_cast<decltype(&SheafToolkit)>(entry)();
 }
 

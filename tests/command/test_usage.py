@@ -7,7 +7,9 @@ from tests.command.support import error_of, listing, record, sheaf
 WRITE = ("write", "-o", "out.root", "--entries", 10)
 
 
-@pytest.mark.parametrize("command", ["write", "copy", "read", "verify", "recover", "probe"])
+@pytest.mark.parametrize(
+    "command", ["write", "copy", "read", "verify", "recover", "probe", "generate", "skim", "simulate", "analyze"]
+)
 def test_help_has_examples(command):
     assert f"sheaf {command} " in sheaf(command, "--help").stdout.split("Examples:")[1]
 

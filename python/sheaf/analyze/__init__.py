@@ -1,0 +1,1 @@
+"""The program behind `sheaf analyze`, which parses the command line and then becomes this one."""
