@@ -29,7 +29,7 @@ Summary FillTree(TFile& file, const workloads::GenerateJob& job, workloads::Work
   for (const StandIn::Column& column : events->Columns()) AddBranch(tree, column);
   events->DrawRange(job.seed, 0, job.entries, worker, [&] {
     if (tree.Fill() >= 0) return;
-    RequireWritten(file);
+    RequireWritten(file, job.output);
     throw Error("ROOT could not fill the tree");
   });
   file.Write();
@@ -63,7 +63,7 @@ workloads::WriteResult GenerateTree(const workloads::Team& team, const workloads
       const auto file = output->OpenTFile();
       result.summary = FillTree(*file, job, worker);
       file->Close();
-      RequireWritten(*file);
+      RequireWritten(*file, job.output);
     });
     team.group.Together([&] {
       if (output) result.summary.fileBytes = std::max(output->Publish(), result.summary.payloadBytes);

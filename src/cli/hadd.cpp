@@ -11,6 +11,7 @@
 #include "sheaf/base/clock.hpp"
 #include "sheaf/base/error.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/storage/descriptor.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -35,8 +36,13 @@ pid_t Start(std::vector<std::string> words, const std::string& log) {
 bool RunHadd(const std::string& merged, const std::vector<std::string>& parts, std::uint32_t compression,
              const std::function<bool()>& mayGoOn) {
   const std::string log = merged + ".log";
-  std::vector<std::string> words{"hadd", Format("-f{}", compression), merged};
-  words.insert(words.end(), parts.begin(), parts.end());
+  // ROOT would expand a "$" or "~" in the folder's own path.
+  const Descriptor folder(FolderOf(merged), O_RDONLY | O_DIRECTORY);
+  const auto plain = [&](const std::filesystem::path& path) {
+    return Format("/proc/{}/fd/{}/{}", getpid(), folder.Get(), path.filename().string());
+  };
+  std::vector<std::string> words{"hadd", Format("-f{}", compression), plain(merged)};
+  for (const std::string& part : parts) words.push_back(plain(part));
   const pid_t child = Start(std::move(words), log);
 
   int status = 0;

@@ -52,7 +52,9 @@ std::unique_ptr<TFile> RootOutput::OpenTFile() {
     empty.CopyTo(bytes.data(), static_cast<Long64_t>(bytes.size()));
     file_->WriteAt(0, bytes);
   }
-  auto file = std::make_unique<TFile>(path.c_str(), IsDevice() ? "RECREATE" : "UPDATE");
+  // ROOT would expand a "$" or "~" in the path.
+  const std::string opened = IsDevice() ? path : Format("/proc/self/fd/{}", file_->GetDescriptor().Get());
+  auto file = std::make_unique<TFile>(opened.c_str(), IsDevice() ? "RECREATE" : "UPDATE");
   if (file->IsZombie()) throw Error(Format("ROOT cannot open '{}' for writing", path));
   file->SetCompressionSettings(static_cast<int>(compression_));
   return file;
@@ -73,9 +75,9 @@ std::uint64_t RootOutput::Publish() {
   return size;
 }
 
-void RequireWritten(const TFile& file) {
+void RequireWritten(const TFile& file, const std::string& output) {
   if (!file.TestBit(TFile::kWriteError)) return;
-  throw Error(Format("ROOT could not write '{}'; is the disk full?", file.GetName()));
+  throw Error(Format("ROOT could not write '{}'; is the disk full?", output));
 }
 
 }  // namespace sheaf::cli

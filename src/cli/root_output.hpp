@@ -44,6 +44,6 @@ class RootOutput {
 };
 
 /// Throws if a write to `file` has failed, which ROOT only notes.
-void RequireWritten(const TFile& file);
+void RequireWritten(const TFile& file, const std::string& output);
 
 }  // namespace sheaf::cli

@@ -32,9 +32,9 @@ def test_ranks_and_threads_change_no_event_and_the_seed_changes_all(generated):
 
     expected = momenta(generated("b2hhh"))[:1001]
     for kind in ("rntuple", "ttree"):
-        arguments = ("-o", f"{kind}.root", "--entries", 1001, "--format", kind, "--threads", 2)
+        arguments = ("-o", f"$(x){kind}.root", "--entries", 1001, "--format", kind, "--threads", 2)
         assert record("generate", "b2hhh", *arguments, ranks=2)["entries"] == 1001
-        assert np.array_equal(momenta(f"{kind}.root"), expected)
+        assert np.array_equal(momenta(f"$(x){kind}.root"), expected)
     sheaf("generate", "b2hhh", "-o", "other.root", "--entries", 1001, "--seed", 2)
     assert len({*momenta("other.root"), *expected}) == 2002
 

@@ -35,7 +35,9 @@ def test_real_nanoaod_gives_what_awkward_computes(samples):
     ("mode", "ranks"),
     [("parallel", 2), ("separate", 2), ("imt", 1), ("hadd", 1), ("buffer-merger", 1), ("root-parallel", 1)],
 )
-def test_all_modes_give_the_same_events(generated, narrow, mode, ranks):
+def test_all_modes_give_the_same_events(generated, narrow, mode, ranks, monkeypatch):
+    Path("my disk; $(x)").mkdir()
+    monkeypatch.chdir("my disk; $(x)")
     path, expected = narrow
     inputs = [f"tt={path}", f"w={generated('nanoaod', 'ttree')}", f"tt={path.parent}/n*.root"]
     options = ("--mode", mode, "--threads", 2, "--cluster-size", "10k", "--compression", "zlib:1")
@@ -62,6 +64,17 @@ def test_the_skim_loses_nothing_that_the_analysis_needs(narrow):
     sheaf("skim", narrow[0], "-o", "out.root", "--mode", "imt")
     assert np.array_equal(independent.top_masses("out.root"), independent.top_masses(narrow[0]))
     assert record("skim", narrow[0], "-o", "/dev/null", "--mode", "separate")["entries"] == len(narrow[1])
+
+
+def test_from_a_store_through_a_cache_into_a_store(narrow):
+    store = f"dir://{Path.cwd()}/$(x)"
+    sheaf("copy", narrow[0], "-o", f"{store}/in")
+    result = record("skim", f"tt={store}/in", "-o", f"{store}/out", "--cache", "cache")
+    assert result["outputs"] == [f"{store}/out/tt"]
+    sheaf("copy", *result["outputs"], "-o", "out.root")
+    assert events_of("out.root") == narrow[1]
+    assert record("read", f"{store}/in", "--cache", "cache")["cache_bytes"] > 0
+    assert "would replace the input" in error_of("skim", f"{store}/in", "-o", f"{store}/in/", status=2)
 
 
 def test_wrong_inputs_and_modes_write_nothing(narrow):

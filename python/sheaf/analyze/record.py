@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import resource
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -72,9 +73,11 @@ def write_record(path: Path, record: dict[str, Any]) -> None:
 
 def write_histogram(path: Path, histogram: Any) -> None:
     root = load_root()
-    with _whole(path.resolve()) as working:
-        file = root.TFile(str(working), "RECREATE")
+    # ROOT would expand a "$" or "~" in the path, so it writes elsewhere.
+    with tempfile.TemporaryDirectory() as folder, _whole(path) as working:
+        file = root.TFile(f"{folder}/mass.root", "RECREATE")
         file.WriteTObject(histogram, "mass")
         file.Close()
         if file.IsZombie() or file.TestBit(root.TFile.kWriteError):
-            raise SheafError(f"ROOT could not write '{path}'")
+            raise SheafError(f"ROOT could not write the histogram in '{folder}'")
+        working.write_bytes(Path(folder, "mass.root").read_bytes())
