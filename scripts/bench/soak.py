@@ -8,6 +8,7 @@ run gives them, and all but one cluster per writer of the space that the job had
 import argparse
 import contextlib
 import random
+import signal
 import subprocess
 import tempfile
 import time
@@ -147,12 +148,21 @@ def main() -> None:
             print(f"seed {seed}, {trial}: {error}", flush=True)
             return Counter({"kills": 1, "failures": 1})
 
+    def show() -> None:
+        print(", ".join(f"{count} {name}" for name, count in total.items()), flush=True)
+
     total: Counter[str] = Counter(failures=0)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        for counts in pool.map(attempt, range(arguments.seed, arguments.seed + arguments.kills)):
-            total.update(counts)
-            if total["kills"] % 100 == 0 or total["kills"] == arguments.kills:
-                print(", ".join(f"{count} {name}" for name, count in total.items()), flush=True)
+        try:
+            for counts in pool.map(attempt, range(arguments.seed, arguments.seed + arguments.kills)):
+                total.update(counts)
+                if total["kills"] % 100 == 0 or total["kills"] == arguments.kills:
+                    show()
+        except KeyboardInterrupt:
+            pool.shutdown(cancel_futures=True)
+            show()
+            raise SystemExit(f"stopped; --seed {arguments.seed + total['kills']} goes on from here") from None
     raise SystemExit(1 if total["failures"] else 0)
 
 
