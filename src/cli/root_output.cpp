@@ -12,7 +12,7 @@
 namespace sheaf::cli {
 namespace {
 
-const std::string& RequirePath(const std::string& path) {
+std::string RequirePath(const std::string& path) {
   if (SchemeOf(path).empty()) return path;
   throw UsageError(Format("'{}' is a URL, but ROOT's writers need a file; name one", Redact(path)));
 }

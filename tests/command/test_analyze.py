@@ -137,8 +137,9 @@ def test_a_damaged_tree_gives_no_histogram(generated):
         start = int(file["DecayTree"]["H1_ProbK"].member("fBasketSeek")[1])
     data[start : start + 200] = bytes(200)
     Path("bad.root").write_bytes(data)
-    done = sheaf("analyze", "b2hhh", "bad.root", "-o", "mass.root", "--json", "r.json", status=1, variables=UNOPTIMISED)
-    assert done.stderr.splitlines()[-1].startswith("sheaf: ")
+    error = error_of("analyze", "b2hhh", "bad.root", "-o", "mass.root", "--json", "r.json", variables=UNOPTIMISED)
+    assert f"{Path.cwd()}/bad.root" in error
+    assert "H1_ProbK" in error
     assert listing() == ["bad.root"]
 
 

@@ -36,14 +36,17 @@ def fail(cause: str) -> NoReturn:
 def describe(error: Exception) -> str:
     """One line, without the C++ signature that PyROOT puts first or the back-trace that ROOT puts last."""
     text = str(error).rpartition("=>")[2].removeprefix("C++ exception thrown:").strip()
-    return re.sub(r"^(\w+::)*\w*(error|Error|Exception): ", "", text.partition("\n")[0]) or type(error).__name__
+    return (
+        re.sub(r"^(\w+::)*\w*(error|Error|Exception|out_of_range|invalid_argument): ", "", text.partition("\n")[0])
+        or type(error).__name__
+    )
 
 
 def analyze(request: Request, started: float) -> None:
     outcome = runs.on_threads(request) if request.mode == "threads" else runs.on_dask(request, fail)
     for error in (process.first_error(), *(report.error for report in outcome.reports)):
         if error:
-            raise SheafError(f"an input may be damaged: ROOT says: {error}")
+            raise SheafError(f"an input cannot be read: ROOT says: {error}")
     result = record.make_record(request, outcome, startup=outcome.began - started)
     print(
         f"{request.analysis}: {result['selected']} of {result['entries']} events selected; "
@@ -72,7 +75,7 @@ def main() -> None:
         if is_verbose:
             traceback.print_exc()
         said = "" if isinstance(error, SheafError) else process.first_error()
-        fail(describe(error) + (f" (ROOT says: {said})" if said and said not in str(error) else ""))
+        fail(f"an input cannot be read: ROOT says: {said}" if said else describe(error))
 
 
 if __name__ == "__main__":

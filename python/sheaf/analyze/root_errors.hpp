@@ -2,8 +2,10 @@
 // message, so that the analysis can fail instead.
 #include <TError.h>
 
+#include <iostream>
 #include <mutex>
 #include <string>
+#include <string_view>
 
 namespace sheaf_analyze {
 
@@ -11,6 +13,17 @@ inline std::mutex errorMutex;
 inline std::string firstError;
 inline bool isVerbose = false;
 inline ErrorHandlerFunc_t formerHandler = nullptr;
+
+/// RDataFrame prints a line of its own before it passes an exception on.
+struct WithoutInterruptions : std::streambuf {
+  std::streambuf* former = nullptr;
+
+  std::streamsize xsputn(const char* text, std::streamsize size) override {
+    return std::string_view(text, size).starts_with("RDataFrame::Run: ") ? size : former->sputn(text, size);
+  }
+  int_type overflow(int_type letter) override { return letter == traits_type::eof() ? 0 : former->sputc(letter); }
+};
+inline WithoutInterruptions filter;
 
 inline void NoteError(int level, bool aborts, const char* location, const char* message) {
   if (isVerbose || aborts || level >= kFatal) DefaultErrorHandler(level, aborts, location, message);
@@ -23,11 +36,13 @@ inline void WatchErrors(bool verbose) {
   firstError.clear();
   const ErrorHandlerFunc_t handler = SetErrorHandler(NoteError);
   if (handler != NoteError) formerHandler = handler;
+  if (std::cerr.rdbuf() != &filter) filter.former = std::cerr.rdbuf(&filter);
 }
 
 /// Returns the first error since WatchErrors, or an empty string.
 inline std::string StopWatching() {
   if (GetErrorHandler() == NoteError) SetErrorHandler(formerHandler);
+  if (std::cerr.rdbuf() == &filter) std::cerr.rdbuf(filter.former);
   return firstError;
 }
 
