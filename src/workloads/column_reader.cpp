@@ -55,7 +55,7 @@ class TreeColumns final : public ColumnReader::Columns {
     tree_->SetCacheSize(32 * kMiB);
     tree_->SetCacheEntryRange(first, last);
     for (const BoundColumn& column : columns) {
-      TLeaf* leaf = tree_->GetLeaf(column.name);
+      const TLeaf* leaf = tree_->GetLeaf(column.name);
       if (leaf == nullptr || leaf->GetLeafCount() == nullptr || leaf->GetBranch()->IsA() != TBranch::Class()) {
         throw Error(Format("the branch '{}' is not a counted array; convert the tree with 'sheaf copy'", column.name));
       }
@@ -98,7 +98,7 @@ class TreeColumns final : public ColumnReader::Columns {
   std::unique_ptr<TFile> file_;
   TTree* tree_;  ///< Owned by the file.
   BoundColumns columns_;
-  std::vector<TLeaf*> leaves_;
+  std::vector<const TLeaf*> leaves_;
 };
 
 std::unique_ptr<ColumnReader::Columns> Open(const std::string& name, const std::string& dataset,

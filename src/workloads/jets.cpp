@@ -43,7 +43,7 @@ std::vector<Momentum> ClusterJets(const std::vector<Momentum>& inputs, double ra
   std::vector<Momentum> jets;
   while (!open.empty()) {
     Cluster* first = std::ranges::min(open, std::less(), &Cluster::Measure);
-    Cluster* second = first->neighbour;
+    const Cluster* second = first->neighbour;
     std::erase(open, second);
     if (first == second) {
       jets.push_back(first->momentum);

@@ -28,8 +28,7 @@ class PythiaGenerator final : public Generator {
     event.weight = static_cast<float>(pythia_.info.weight());
     SimulatedEvent::Particles& particles = event.particles;
     particles = {};
-    for (int i = 0; i < pythia_.event.size(); ++i) {
-      const Pythia8::Particle& particle = pythia_.event[i];
+    for (const Pythia8::Particle& particle : pythia_.event) {
       if (!particle.isFinal()) continue;
       particles.pdgId.push_back(particle.id());
       particles.charge.push_back(particle.chargeType() / 3);
