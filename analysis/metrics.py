@@ -15,21 +15,37 @@ class Metric:
 
 
 _BYTES = (("MB", 1e6), ("kB", 1e3), ("B", 1.0))
+_ENTRY_RATE = (("million entries/s", 1e6), ("entries/s", 1.0))
 _TIME = (("s", 1.0), ("ms", 1e-3))
+_RATE = (("GB/s", 1e9), ("MB/s", 1e6))
 _PERCENT = (("%", 0.01),)
 
+
+def _fetched(record: Json) -> tuple[float, float]:
+    keys = ("source_bytes", "requests") if record["workload"] == "analyze" else ("origin_bytes", "origin_requests")
+    return record["result"][keys[0]], record["result"][keys[1]]
+
+
+def _processing(record: Json) -> float:
+    return float(record["result"]["phases"]["processing"])
+
+
 METRICS = {
-    "bandwidth": Metric("bandwidth", (("GB/s", 1e9), ("MB/s", 1e6)), lambda r: (r["bytes"], r["seconds"])),
-    "entry_rate": Metric(
-        "entry rate", (("million entries/s", 1e6), ("entries/s", 1.0)), lambda r: (r["entries"], r["seconds"])
-    ),
+    "bandwidth": Metric("bandwidth", _RATE, lambda r: (r["bytes"], r["seconds"])),
+    "entry_rate": Metric("entry rate", _ENTRY_RATE, lambda r: (r["entries"], r["seconds"])),
     "seconds": Metric("run time", _TIME, lambda r: (r["seconds"], 1), True),
     "bytes_per_entry": Metric("size per entry", (("B", 1.0),), lambda r: (r["bytes"], r["entries"]), True),
     "input_per_entry": Metric("file size per entry", _BYTES, lambda r: (r["input_bytes"], r["entries"]), True),
     "input_size": Metric("dataset size", (("TB", 1e12), ("GB", 1e9), *_BYTES), lambda r: (r["input_bytes"], 1), True),
-    "request_size": Metric(
-        "mean request", _BYTES, lambda r: (r["result"]["origin_bytes"], r["result"]["origin_requests"])
+    "startup": Metric("start-up", _TIME, lambda r: (r["result"]["phases"]["startup"], 1), True),
+    "processing": Metric("processing", _TIME, lambda r: (_processing(r), 1), True),
+    "processing_bandwidth": Metric("mean bandwidth while processing", _RATE, lambda r: (r["bytes"], _processing(r))),
+    "processing_rate": Metric("entry rate while processing", _ENTRY_RATE, lambda r: (r["entries"], _processing(r))),
+    "peak_bandwidth": Metric("peak bandwidth", _RATE, lambda r: (r["result"]["peak_bytes_per_second"], 1)),
+    "extrapolated_bandwidth": Metric(
+        "EXTRAPOLATED to reading everything in the same time", _RATE, lambda r: (r["input_bytes"], _processing(r))
     ),
+    "request_size": Metric("mean request", _BYTES, _fetched),
     "share_read": Metric("share of the input read", _PERCENT, lambda r: (r["bytes"], r["input_bytes"])),
     "share_cached": Metric("share from the cache", _PERCENT, lambda r: (r["result"]["cache_bytes"], r["bytes"])),
     "share_forward": Metric(

@@ -9,6 +9,7 @@ from pathlib import Path
 import jinja2
 
 from . import claims, figures, provenance, recommend, tables, text
+from .histograms import write_histograms
 from .plots import unit_of
 from .recommend_reading import recommend_reading
 from .results import Experiment, Results, varied
@@ -17,6 +18,10 @@ from .store import Json, write_atomically
 
 # Beyond this, the page points to the CSV file instead of growing without bound.
 _MOST_ROWS = 300
+
+
+def _embedded(picture: Path) -> str:
+    return base64.b64encode(picture.read_bytes()).decode()
 
 
 def _figure_section(experiment: Experiment, root: Path) -> Json:
@@ -28,7 +33,7 @@ def _figure_section(experiment: Experiment, root: Path) -> Json:
         "title": figures.title(experiment),
         "description": experiment.view.get("description", ""),
         "caption": figures.caption(experiment),
-        "image": base64.b64encode((root / "figures" / f"{experiment.id}.png").read_bytes()).decode(),
+        "image": _embedded(root / "figures" / f"{experiment.id}.png"),
         "unit": unit,
         "factor": factor,
         "names": experiment.axes,
@@ -72,6 +77,7 @@ def _page(
         reading=reading,
         verdicts=verdicts,
         figures=[_figure_section(e, results.root) for e in results.experiments if e.measured],
+        histograms=_embedded(picture) if (picture := write_histograms(results)) else "",
         gaps=_gaps(results),
         facts=provenance.facts(results),
         period=provenance.period(results),

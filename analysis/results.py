@@ -85,9 +85,11 @@ class Experiment:
         named = {key: labels[key] for key in ("target", "cache_target") if labels.get(key) in targets}
         return labels | {key: targets[name]["label"] for key, name in named.items()}
 
-    def summarise(self, point: Point) -> tuple[float, float]:
+    def summarise(self, point: Point, metric: str = "") -> tuple[float, float]:
         view = self.view
-        return stats.summarise(point.sample(self.metric), point.sample("seconds"), view["statistic"], view["error"])
+        return stats.summarise(
+            point.sample(metric or self.metric), point.sample("seconds"), view["statistic"], view["error"]
+        )
 
 
 @dataclass(frozen=True)

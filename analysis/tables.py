@@ -8,7 +8,7 @@ from .store import Json, build_of
 from .text import write_csv
 
 _LAYOUT = ("stripe_count", "stripe_size")
-_OF_READS = ("share_read", "share_cached", "share_forward", "request_size")
+_OF_READS = ("share_read", "share_cached", "share_forward", "request_size", "startup", "processing")
 
 
 def _fio_mode(point: Point) -> str:

@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
 from .. import style, text
+from ..metrics import METRICS
 from ..results import Experiment, Point, varied
 from ..store import Json
 from .base import TOOLS, Plot, group, label_logarithmic
@@ -25,7 +26,12 @@ class Lines(Plot):
         self.series_names: list[str] = [*self.spec["series"], *self.unplaced]
         if self.x == "strategy" and self.x not in self.series_names:
             self.series_names.append(self.x)
-        self.looks = style.looks(list(group(points, self.series_names)), self.series_names)
+        self.metrics: list[str] = [experiment.metric, *self.spec.get("also", ())]
+        keys = [(metric, *key) for key in group(points, self.series_names) for metric in self.metrics]
+        # Several metrics take the colours. A single one must leave them to the series.
+        skip = len(self.metrics) == 1
+        looks = style.looks([key[skip:] for key in keys], ["metric", *self.series_names][skip:])
+        self.looks = {key: looks[key[skip:]] for key in keys}
         self.values = list(dict.fromkeys(point.labels.get(self.x) for point in points))
         self.is_numeric = self.x != "compression" and all(type(v) is int and v > 0 for v in self.values)
         self.highest, self.lowest_peak = 0.0, math.inf
@@ -43,29 +49,45 @@ class Lines(Plot):
         is_crowded = any(point.oversubscribed for point in self.experiment.measured)
         return ["Hollow markers are oversubscribed: more writers than processors."] * is_crowded
 
+    @property
+    def quantity(self) -> str:
+        if self.spec.get("speed_up"):
+            return "speed-up over the first point"
+        return self.unit if len(self.metrics) > 1 else super().quantity
+
     def position(self, value: Any) -> float:
         return float(value if self.is_numeric else self.values.index(value))
 
-    def curve(self, points: list[Point]) -> list[tuple[float, float, float, Point]]:
-        rows = [(self.position(p.labels.get(self.x)), *self.experiment.summarise(p), p) for p in points]
-        return sorted(((x, y / self.factor, e / self.factor, p) for x, y, e, p in rows), key=lambda row: row[0])
+    def curve(self, points: list[Point], metric: str = "") -> list[tuple[float, float, float, Point]]:
+        rows = [(self.position(p.labels.get(self.x)), *self.experiment.summarise(p, metric), p) for p in points]
+        rows.sort(key=lambda row: row[0])
+        if not self.spec.get("speed_up"):
+            return [(x, y / self.factor, e / self.factor, p) for x, y, e, p in rows]
+        power = -1 if METRICS[metric or self.experiment.metric].less_is_better else 1
+        return [(x, (y / rows[0][1]) ** power, (y / rows[0][1]) ** power * e / y, p) for x, y, e, p in rows]
+
+    def draw_line(
+        self, axes: Axes, curve: list[tuple[float, float, float, Point]], look: style.Look, nudge: float
+    ) -> Line2D:
+        xs = [x * 2**nudge if self.is_numeric else x + 4 * nudge for x, *_ in curve]
+        line: Json = {"color": look.colour, "linestyle": look.dashes}
+        ys, errors = [y for _, y, *_ in curve], [error for _, _, error, _ in curve]
+        self.lowest_peak = min(self.lowest_peak, max(ys))
+        axes.plot(xs, ys, linewidth=1.4, **line)
+        if not all(map(math.isnan, errors)):
+            axes.errorbar(xs, ys, errors, fmt="none", color=look.colour, capsize=3, linewidth=1)
+        faces = ["white" if point.oversubscribed else look.colour for *_, point in curve]
+        axes.scatter(xs, ys, 45, marker=look.marker, facecolors=faces, edgecolors=look.colour, zorder=3)
+        return Line2D([], [], marker=look.marker, ms=7, **line)
 
     def draw_series(self, axes: Axes, points: list[Point]) -> None:
         for index, (key, members) in enumerate(group(points, self.series_names).items()):
-            look, curve = self.looks[key], self.curve(members)
             # Series are nudged apart, so that equal values do not hide each other.
             nudge = 0.1 * (index + 0.5) / len(self.looks) - 0.05
-            xs = [x * 2**nudge if self.is_numeric else x + 4 * nudge for x, *_ in curve]
-            line: Json = {"color": look.colour, "linestyle": look.dashes}
-            ys, errors = [y for _, y, *_ in curve], [error for _, _, error, _ in curve]
-            self.lowest_peak = min(self.lowest_peak, max(ys))
-            axes.plot(xs, ys, linewidth=1.4, **line)
-            if not all(map(math.isnan, errors)):
-                axes.errorbar(xs, ys, errors, fmt="none", color=look.colour, capsize=3, linewidth=1)
-            faces = ["white" if point.oversubscribed else look.colour for *_, point in curve]
-            axes.scatter(xs, ys, 45, marker=look.marker, facecolors=faces, edgecolors=look.colour, zorder=3)
-            label = self.name(members[0], self.series_names) or "sheaf"
-            self.legend[label] = Line2D([], [], marker=look.marker, ms=7, **line)
+            for metric in self.metrics:
+                names = [self.name(members[0], self.series_names), METRICS[metric].name * (len(self.metrics) > 1)]
+                handle = self.draw_line(axes, self.curve(members, metric), self.looks[(metric, *key)], nudge)
+                self.legend[": ".join(filter(None, names)) or "sheaf"] = handle
 
     def draw_ceilings(self, axes: Axes, points: list[Point]) -> None:
         targets = {point.target for point in points}

@@ -29,13 +29,17 @@ targets:
   hdd: {kind: disk, medium: hdd, path: /hdd}
 """
 EVERYTHING = (
-    CLUSTER
-    + """\
+    (
+        CLUSTER
+        + """\
   daos: {kind: daos, url: "daos://pool/container"}
   eos: {kind: xrootd, medium: hdd, url: "root://server//eos"}
 inputs: {nanoaod: "root://portal//nanoaod.root"}
 """
-).replace("programs: {", "programs: {simulate: cmsRun, ")
+    )
+    .replace("programs: {", "programs: {simulate: cmsRun, ")
+    .replace("count: 16", "count: 70")
+)
 
 
 def write(path: Path, text: str) -> Path:
@@ -57,7 +61,7 @@ def plan_of(folder: Path, experiments: str, site: str = CLUSTER, **options) -> P
 def invent(plan: Plan, rate: Callable, noise=0.01, repeats=5, seed=0, versions=VERSIONS, details=lambda *_: {}) -> Path:
     """Gives every runnable point records of about `rate(labels)` bytes a second, or none if that is None.
 
-    `details(labels, bytes)` gives further keys of a record.
+    `details(labels, record)` gives further keys of the record.
     """
     generator = random.Random(seed)
     plan.adopt()
@@ -85,5 +89,5 @@ def invent(plan: Plan, rate: Callable, noise=0.01, repeats=5, seed=0, versions=V
                 },
                 "result": {"settings": point.parameters, "phases": dict.fromkeys("abcdefg", seconds / 7)},
             }
-            write(plan.store.record_path(point.id, repeat), json.dumps(record | details(point.labels, size)))
+            write(plan.store.record_path(point.id, repeat), json.dumps(record | details(point.labels, record)))
     return plan.store.root

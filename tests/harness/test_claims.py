@@ -8,6 +8,7 @@ from workflows.config import documents
 from .made_up import CLUSTER, EVERYTHING, invent, plan_of
 
 WITH_CLAIMS = ",".join(name for name in documents.shipped("experiment") if not name.startswith("storage-"))
+STEPS = ["single reads", "vector reads", "64 connections", "larger clusters and pages", "journal cache"]
 
 
 def tuning(labels):
@@ -25,6 +26,14 @@ def read_side(labels):
     if "steps" in labels:
         return labels["nodes"] * (1e8 if labels["steps"] == "generate" else 1e9)
     if "skim_mode" in labels:
+        return 1e9
+    if "dask" in labels and labels["input"] == "b2hhh":
+        return 5e8 * labels["ranks_per_node"] * min(labels["nodes"], 5) / (2.8 if "format" in labels else 1)
+    if "dask" in labels:
+        return 4e9 * min(labels["nodes"], 40) if labels["cluster_size"] > 1e8 else 1e9 * min(labels["nodes"], 20)
+    if labels.get("variant") in STEPS:
+        return 1e9 * (1 + STEPS.index(labels["variant"]))
+    if labels.get("format") == "ttree":
         return 1e9
     if "cache" in labels:
         return {"none": 1e9, "filling": 1e9 / 1.5, "warm": 7e9}[labels["cache"]]
@@ -45,9 +54,12 @@ def stored(labels):
 def details(rate):
     share, forward = (0.064, 0.99) if rate is as_published else (0.5, 0.5)
 
-    def of(labels, size):
+    def of(labels, record):
+        size = record["bytes"]
+        processing = record["seconds"] * min(1, 40 / labels.get("nodes", 1))
         trace = {"trace": {"bytes": size, "forward_bytes": forward * size}} if labels.get("trace") else {}
         found = {"page_cache": labels.get("page_cache"), "input_bytes": size / share} | trace
+        found["result"] = {"phases": {"processing": processing}}
         if labels.get("columns") == "analysis" and not labels.keys() & {"trace", "mapping", "cache"}:
             found["input_bytes"] = 1e9 * stored(labels) ** (1 if rate is as_published else -1)
         if labels.get("steps") == "digitise":
@@ -76,6 +88,8 @@ def as_published(labels):
 
 
 def otherwise(labels):
+    if "dask" in labels:
+        return 1e9 * labels["nodes"] ** 2
     if is_of_read_side(labels):
         is_held_back = labels.get("page_size") == 1 << 16 or labels.get("skim_mode") == "parallel"
         return 1e18 / read_side(labels) / (4 if is_held_back else 1)

@@ -18,6 +18,10 @@ from workflows.config import documents
 from .made_up import CLUSTER, invent, plan_of
 from .sweeps import CHECKOUT, EXPERIMENT, SECONDS, SITE, rows
 
+# An analysis takes many seconds to start. Two stand for the rest: one on threads with a cache, and one on Dask.
+OTHER_ANALYSES = ("eos-fig4", *(f"eos-fig{number}" for number in range(9, 14)), "cache-fig6")
+IN_THE_SMOKE_RUN = [name for name in documents.shipped("experiment") if name not in OTHER_ANALYSES]
+
 
 def statuses(sweep):
     return {row["experiment"]: row["status"] for row in rows(sweep.store.root / "status.csv")}
@@ -25,10 +29,10 @@ def statuses(sweep):
 
 @pytest.mark.usefixtures("can_serve")
 def test_the_demo_at_smoke_scale(sweep):
-    command = ["bash", CHECKOUT / "scripts/tasks/demo", "scale=smoke"]
+    command = ["bash", CHECKOUT / "scripts/tasks/demo", "scale=smoke", f"experiments={','.join(IN_THE_SMOKE_RUN)}"]
     env = os.environ | {"SHEAF_SOURCE": str(CHECKOUT)}
     done = subprocess.run(
-        command, cwd=sweep.folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=600
+        command, cwd=sweep.folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=900
     )
     outdir = sweep.folder / "results/local-smoke"
     assert done.returncode == 0, done.stdout
@@ -36,12 +40,14 @@ def test_the_demo_at_smoke_scale(sweep):
 
     found = {row["experiment"]: row["status"] for row in rows(outdir / "status.csv")}
     lacking = dict.fromkeys(["aggregation-fig5", "aggregation-fig6", "threads-fig5"], "not-run")
-    assert found == dict.fromkeys(documents.shipped("experiment"), "measured") | lacking
+    assert found == dict.fromkeys(IN_THE_SMOKE_RUN, "measured") | lacking
     drawn = {path.name for path in (outdir / "figures").iterdir()}
     assert drawn == {f"{name}.{kind}" for name in found if found[name] == "measured" for kind in ("pdf", "png")}
     assert {row["verdict"] for row in rows(outdir / "claims.csv")} == {"not-testable", "inconclusive"}
     assert {row["verified"] for row in rows(outdir / "results.csv") if row["target"] != "devnull"} == {"True"}
     assert list(outdir.rglob("sheaf-scratch-*")) == []
+
+    assert (outdir / "histograms.png").exists()
 
     records = sorted(Store(outdir).records(), key=lambda record: record["provenance"]["started"])
     for record in (record for record in records if (record["tool"], record["workload"]) == ("sheaf", "write")):

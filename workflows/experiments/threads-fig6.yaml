@@ -35,6 +35,7 @@ scales:
   paper:
     # 969 GB, which is read cold since it fits no page cache.
     settings: {entries: 630_000, files: 787, partitions: 9, page_cache: cold}
+    repeats: {min: 5, max: 5}
 
 statistic: mean
 error: ci90

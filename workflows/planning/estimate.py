@@ -28,6 +28,7 @@ _CLUSTER_RATE_PER_NODE = 1.5e9
 _AGGREGATOR_RATE = 2e9
 _VERIFY_RATE = 1e9
 _START_SECONDS = 2.0
+_ANALYSIS_START_SECONDS = 30.0
 _REQUEST_SECONDS = 1e-3
 _USUAL_PAGE_SIZE = 1 << 20
 _USUAL_CLUSTER_SIZE = 128 << 20
@@ -182,6 +183,10 @@ class Estimator:
                 fmean(r["wall_seconds"] for r in records), fmean(r["verify_seconds"] for r in records), True
             )
         fit = self.fits.get(_family(point.tool, point.workload, point.target, point.parameters))
-        start, work_factor, verify_factor = fit or (_START_SECONDS, 1.0, 1.0)
+        start, work_factor, verify_factor = fit or (
+            _ANALYSIS_START_SECONDS if point.workload == "analyze" else _START_SECONDS,
+            1.0,
+            1.0,
+        )
         work, verify = _model(point, self.site)
         return Estimate(start + work * work_factor + verify * verify_factor, verify * verify_factor, fit is not None)

@@ -114,6 +114,8 @@ def _costs(plan: Plan, tasks: list[Task]) -> list[str]:
     limit = site.scheduler.get("time_limit")
     if too_long := sum(task.estimate.seconds > limit for task in tasks if limit):
         lines.append(f"Warning: one repeat of {text.counted(too_long, 'point')} may not fit the site's time limit")
+    if slow := [job.name for job in plan.jobs if limit and job.preparing > limit]:
+        lines.append(f"Warning: preparing the inputs of {', '.join(slow)} may not fit the site's time limit")
     return lines
 
 

@@ -206,7 +206,7 @@ def _check_target(ran: Json, site: Site, target: Target, workload: str) -> None:
         raise CannotRunError(f"lock-file needs a lock_dir on target {target.name}")
 
 
-def _check_shape(ran: Json, site: Site) -> None:
+def _check_shape(ran: Json, site: Site, workload: str) -> None:
     if ran["nodes"] > site.nodes:
         raise CannotRunError(f"site {site.name} has only {site.nodes} node{'s' * (site.nodes > 1)}")
     if ran["ranks"] % ran["nodes"]:
@@ -215,6 +215,8 @@ def _check_shape(ran: Json, site: Site) -> None:
         raise CannotRunError(f"too many writers for the {site.processors} processors of a node")
     if ran["ranks"] > 1 and (ran.get("strategy") == "local" or "baseline" in ran):
         raise CannotRunError("the strategy local and the baseline are for one rank")
+    if workload == "analyze" and ran["ranks"] > 1 and "dask" not in ran:
+        raise CannotRunError("an analysis in several processes needs dask: yes")
     if "local_lock" in ran and ran.get("strategy", "local" if ran["ranks"] == 1 else "") != "local":
         raise CannotRunError("local_lock belongs to the strategy local")
 
@@ -269,7 +271,7 @@ def plan_points(experiment: Experiment, site: Site, identities: Identities) -> l
                 _check_place(ran, site, cached_on)
             if target.kind not in STRIPED and compares_stripes & given.keys():
                 raise CannotRunError(f"{target.label} has no stripes")
-            _check_shape(ran, site)
+            _check_shape(ran, site, workload)
         except CannotRunError as error:
             reason = reason or str(error)
         # A point that cannot run may have the parameters of one that can, and must not share its records.

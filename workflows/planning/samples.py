@@ -18,6 +18,7 @@ ANALYSIS = "analysis"
 class Sample:
     title: str
     dataset: str
+    analysis: str
     analysis_columns: str
     is_one_file: bool  # Whether the site's files are joined.
     # Rough, for estimates.
@@ -28,10 +29,13 @@ class Sample:
 
 
 SAMPLES = {
-    "b2hhh": Sample("B2HHH", "DecayTree", "H?_P?,H?_ProbK,H?_ProbPi,H?_isMuon", True, 180, 0.66, 0.72, 8_556_118),
+    "b2hhh": Sample(
+        "B2HHH", "DecayTree", "b2hhh", "H?_P?,H?_ProbK,H?_ProbPi,H?_isMuon", True, 180, 0.66, 0.72, 8_556_118
+    ),
     "nanoaod": Sample(
         "NanoAOD",
         "Events",
+        "ttbar",
         "Electron_cutBased,Electron_eta,Electron_pt,Electron_sip3d,Jet_btagCSVV2,Jet_eta,Jet_jetId,Jet_mass,Jet_phi,"
         "Jet_pt,Muon_eta,Muon_pfRelIso04_all,Muon_pt,Muon_sip3d,Muon_tightId",
         False,

@@ -35,6 +35,7 @@ WORKLOADS = {
     "copy": Workload(reads=True, writes=True),
     "read": Workload(reads=True, writes=False),
     "skim": Workload(reads=True, writes=True, selects=False, own=("skim_mode", "partitions", "discard")),
+    "analyze": Workload(reads=True, writes=False, selects=False, own=("dask",)),
     "simulate": Workload(reads=False, writes=True, own=("steps", "each_rank")),
 }
 SIMULATION_STEPS = ("generate", "digitise", "reconstruct", "reduce")

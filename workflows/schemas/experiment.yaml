@@ -7,7 +7,7 @@ properties:
   extends: {type: string, description: "An experiment to start from, without its title, description and claims."}
   title: {type: string}
   description: {type: string, default: ""}
-  workload: {enum: &workloads [write, copy, read, skim, simulate], default: write}
+  workload: {enum: &workloads [write, copy, read, skim, simulate, analyze], default: write}
   settings: {$ref: "#/$defs/settings", default: {}}
   axes: {$ref: "#/$defs/axes", default: {}}
   variants: {$ref: "#/$defs/variants", default: {}}
@@ -40,6 +40,8 @@ properties:
       kind: {enum: [lines, bars, trace], default: lines}
       x: {type: string, description: "Default: nodes, ranks or threads if one is an axis, else the first axis."}
       y: {$ref: "#/$defs/metric", default: bandwidth}
+      also: {type: array, items: {$ref: "#/$defs/metric"}, description: Further lines for each series.}
+      speed_up: {type: boolean, description: Each line is drawn relative to its first point.}
       series: {type: array, items: {type: string}, default: []}
       panels: {type: array, items: {type: string}, default: []}
       log_y: {type: boolean, description: "Default: only if a linear axis would flatten a series."}
@@ -76,6 +78,7 @@ $defs:
         enum: [generate, digitise, reconstruct, reduce, "generate,digitise", "digitise,reconstruct",
                "reconstruct,reduce", "generate,digitise,reconstruct", "digitise,reconstruct,reduce",
                "generate,digitise,reconstruct,reduce"]
+      dask: {type: boolean, description: The ranks of an analysis are Dask workers.}
       each_rank: {type: boolean}
       # Options of the command.
       strategy: {enum: [default, local, send-data, send-metadata, aggregator-key, one-sided, lock-file, lock-output]}
@@ -145,7 +148,8 @@ $defs:
       repeats: {$ref: "#/$defs/repeats", default: {}}
   metric:
     enum: [bandwidth, entry_rate, seconds, bytes_per_entry, input_per_entry, input_size, request_size, share_read,
-           share_cached, share_forward]
+           share_cached, share_forward, startup, processing, processing_bandwidth, peak_bandwidth,
+           processing_rate, extrapolated_bandwidth]
   claim:
     type: object
     additionalProperties: false

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from .analyze import Analyze
 from .base import Driver, Setting
 from .fio import Fio
 from .ior import Ior
@@ -11,7 +12,14 @@ from .skim import Skim
 
 __all__ = ["DRIVERS", "Driver", "Setting", "driver_for"]
 
-DRIVERS: dict[str, type[Driver]] = {"sheaf": Sheaf, "fio": Fio, "ior": Ior, "skim": Skim, "simulate": Simulate}
+DRIVERS: dict[str, type[Driver]] = {
+    "sheaf": Sheaf,
+    "fio": Fio,
+    "ior": Ior,
+    "skim": Skim,
+    "simulate": Simulate,
+    "analyze": Analyze,
+}
 
 
 def driver_for(setting: Setting, drivers: Mapping[str, type[Driver]] = DRIVERS) -> Driver:

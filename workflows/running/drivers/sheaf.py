@@ -163,13 +163,23 @@ class Sheaf(Driver):
         """The work that was done, for rates."""
         return int(result["entries"])
 
+    def page_bytes(self, result: Json) -> int:
+        return int(result["payload_bytes"] if self.workload.writes else result["source_bytes"] + result["cache_bytes"])
+
+    def missed_bytes(self, result: Json) -> int:
+        """The page bytes that did not come from a cache."""
+        return int(result["source_bytes"])
+
     def expected_entries(self) -> int | None:
         if self.reference:
             return int(self.reference["entries"])
         return self.parameters["entries"] * self.point.writers if "entries" in self.parameters else None
 
-    def _check(self, result: Json) -> None:
+    def check_world(self, result: Json) -> None:
         check_world(result, self.point.nodes, self.point.ranks)
+
+    def _check(self, result: Json) -> None:
+        self.check_world(result)
         ran = self.parameters
         asked = {name: ran[name] for name in ("threads", "cache_kind", *TRANSPORT_OPTIONS) if name in ran}
         got = {**result.get("settings", {}), "threads": result["threads"], "entries": self.entries(result)}
@@ -196,10 +206,10 @@ class Sheaf(Driver):
 
     def check_cache(self, cache: rooms.Room, result: Json, shell: Shell) -> None:
         """A cache that is full or unwritable only warns, and the read would pass for one that used it."""
-        is_limited, read = "cache_limit" in self.parameters, result["source_bytes"] + result["cache_bytes"]
+        is_limited, read = "cache_limit" in self.parameters, self.page_bytes(result)
         if self.parameters["cache"] == "warm" and not is_limited:
-            if result["source_bytes"]:
-                raise SweepError(f"the warm read took {result['source_bytes']} of {read} page bytes from the origin")
+            if missed := self.missed_bytes(result):
+                raise SweepError(f"the warm read took {missed} of {read} page bytes from the origin")
         elif not result["cache_bytes"]:
             held = self.cached_bytes(cache, shell)
             if held < (1 if is_limited else _FILLED * read):
@@ -248,10 +258,9 @@ class Sheaf(Driver):
         if "count_futex" in self.parameters and (self.repeat, self.point.ranks) == (1, 1):
             calls = count_futex_calls([self.point.workload, *self._arguments()], self.site, self.exchange, shell)
             details |= {} if calls is None else {"futex_calls": calls}
-        size = result["payload_bytes"] if self.workload.writes else result["source_bytes"] + result["cache_bytes"]
-        is_verified = has_output or (bool(self.reference) and "digest" in result)
+        is_verified = has_output or bool(self.reference and result.keys() & {"digest", "histogram"})
         beside += time.monotonic() - start
-        measured = (result["seconds"], size, result["versions"], result, self.entries(result))
+        measured = (result["seconds"], self.page_bytes(result), result["versions"], result, self.entries(result))
         return Outcome(*measured, state, is_verified or None, beside if has_output or self.cache else 0.0, details)
 
     def measure(self, shell: Shell) -> Outcome:

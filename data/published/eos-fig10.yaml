@@ -1,0 +1,10 @@
+# Stated in the paper's text. None of these was measured with sheaf.
+schema_version: 1
+source:
+  authors: Blomer, Peters et al.
+  title: "ROOT RNTuple and EOS: The Next Generation of Event Data I/O"
+  part: Figure 10
+system: 64 workers a node, 104 TB on EOS
+unit: speed-up
+values:
+  - {label: large over small clusters, value: 3, qualifier: over}
