@@ -1,6 +1,7 @@
 """A row of bars for each combination of settings, in panels that share one scale."""
 
 import math
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
@@ -22,10 +23,14 @@ class Bars(Plot):
         self.series_names: list[str] = self.spec["series"]
         self.row_names = [name for name in (self.x, *self.unplaced) if name not in self.series_names]
         self.looks = style.looks(list(group(experiment.measured, self.series_names)), self.series_names)
-        rows = sum(len(group(points, self.row_names)) for points in self.panels.values())
-        is_long = rows > _MOST_ROWS_IN_ONE_COLUMN and len(self.panels) > 1 and "published" not in experiment.view
-        self.columns = 2 if is_long else 1
-        spans = [len(points) + _GAP * len(group(points, self.row_names)) for points in self.panels.values()]
+        # A point without a record leaves a gap, so that the rows stay in their order.
+        planned = group([point for point in experiment.points if point.state != "not-run"], self.panel_names)
+        self.rows = [group(planned[key], self.row_names) for key in self.panels]
+        is_long = sum(map(len, self.rows)) > _MOST_ROWS_IN_ONE_COLUMN and "published" not in experiment.view
+        shapes = {tuple((key, len(members)) for key, members in rows.items()) for rows in self.rows}
+        self.shares_rows = is_long and len(shapes) == 1
+        self.columns = min(len(self.panels), 3 if self.shares_rows else 2 if is_long else 1)
+        spans = [sum(len(members) + _GAP for members in rows.values()) for rows in self.rows]
         self.spans = [max(spans[first : first + self.columns]) for first in range(0, len(spans), self.columns)]
 
     @property
@@ -67,12 +72,13 @@ class Bars(Plot):
                 drawn.append(max(values))
         return drawn
 
-    def _draw_panel(self, axes: Axes, points: list[Point], span: float) -> float:
+    def _draw_panel(self, axes: Axes, rows: dict[tuple[Any, ...], list[Point]], span: float) -> float:
+        points = [point for members in rows.values() for point in members if point.records]
         position, ticks, ends = 0.0, {}, []
-        for members in group(points, self.row_names).values():
+        for members in rows.values():
             alone = self._set(members[0], self.series_names) if len(members) == 1 else ""
             ticks[position + (len(members) - 1) / 2] = self._set(members[0], self.row_names) or alone
-            ends += [self._draw_bar(axes, point, position + index) for index, point in enumerate(members)]
+            ends += [self._draw_bar(axes, p, position + index) for index, p in enumerate(members) if p.records]
             position += len(members) + _GAP
         if self.experiment.metric == "bandwidth":
             ends += self._draw_ceilings(axes, points)
@@ -88,13 +94,15 @@ class Bars(Plot):
         ).flatten()
         used = grid[: len(self.panels)]
         spans = [span for span in self.spans for _ in range(self.columns)]
-        longest = max(map(self._draw_panel, used, self.panels.values(), spans)) or 1
+        longest = max(map(self._draw_panel, used, self.rows, spans)) or 1
+        for index, axes in enumerate(used):
+            axes.tick_params(labelleft=not (self.shares_rows and index % self.columns))
         if self.spec.get("log_y"):
             shortest = min(self.experiment.summarise(point)[0] for point in self.experiment.measured) / self.factor
             used[0].set(xscale="log", xlim=(shortest / 2, 1.8 * longest))
             label_logarithmic(used[0].xaxis)
         else:
-            used[0].set_xlim(0, 1.12 * longest)
+            used[0].set_xlim(0, (1 + 0.1 * self.columns) * longest)
         for axes in used[-self.columns :]:
             axes.set_xlabel(self.quantity)
             axes.tick_params(labelbottom=True)

@@ -145,6 +145,13 @@ def _model(point: Point, site: Site) -> tuple[float, float]:
     return max(limits), size.scratch / verify_rate if WORKLOADS[point.workload].writes else 0.0
 
 
+def _start_seconds(point: Point, site: Site) -> float:
+    """A cache is also filled or listed, and cleared; a dataset in a store is removed by a further command."""
+    is_stored = WORKLOADS[point.workload].writes and site.targets[point.target].kind in STORES
+    commands = 1 + 2 * ("cache" in point.parameters) + is_stored
+    return commands * (_ANALYSIS_START_SECONDS if point.workload == "analyze" else _START_SECONDS)
+
+
 def _family(tool: str, workload: str, target: str, parameters: Json) -> tuple[object, ...]:
     return tool, workload, target, parameters.get("compression") == 0, *map(parameters.get, ("mapping", "cache"))
 
@@ -183,10 +190,6 @@ class Estimator:
                 fmean(r["wall_seconds"] for r in records), fmean(r["verify_seconds"] for r in records), True
             )
         fit = self.fits.get(_family(point.tool, point.workload, point.target, point.parameters))
-        start, work_factor, verify_factor = fit or (
-            _ANALYSIS_START_SECONDS if point.workload == "analyze" else _START_SECONDS,
-            1.0,
-            1.0,
-        )
+        start, work_factor, verify_factor = fit or (_start_seconds(point, self.site), 1.0, 1.0)
         work, verify = _model(point, self.site)
         return Estimate(start + work * work_factor + verify * verify_factor, verify * verify_factor, fit is not None)
