@@ -5,21 +5,18 @@ import shutil
 
 import pytest
 
-from analysis import results
+from analysis import histograms, results
 
-from .made_up import plan_of, write
+from .made_up import invent, plan_of, write
 from .sweeps import EXPERIMENT, SITE
 from .test_measuring import inject
-
-IN_RESULTS = SITE.replace("my disk; $$(x)", "$SHEAF_OUTDIR")
 
 
 def test_a_skim_that_keeps_other_events_than_the_rest_fails(sweep, monkeypatch):
     inject(monkeypatch, "edit", "--mode separate", r's/"entries": [0-9]+/"entries": 1/')
     settings = "target: disk, input: nanoaod, entries: 100, files: 2, discard: yes"
     sweep.define(
-        f"workload: skim\nsettings: {{{settings}}}\naxes: {{skim_mode: [parallel, separate]}}\nceilings: {{tools: []}}",
-        IN_RESULTS,
+        f"workload: skim\nsettings: {{{settings}}}\naxes: {{skim_mode: [parallel, separate]}}\nceilings: {{tools: []}}"
     )
     (record,) = sweep.measure()
     assert record["entries"] == 200 > record["result"]["entries"]
@@ -34,12 +31,22 @@ def test_a_site_can_name_its_own_simulation(sweep):
     (usual,) = plan_of(sweep.folder / "usual", text, "local").points["mine"]
     assert usual.stand_ins == ["sheaf simulate stands in for CMSSW"]
 
-    sweep.define(text, IN_RESULTS.replace("ior:", f"simulate: {json.dumps(str(script))}, ior:"))
+    sweep.define(text, SITE.replace("ior:", f"simulate: {json.dumps(str(script))}, ior:"))
     (record,) = sweep.measure()
     assert (record["entries"], record["verified"]) == (3, True)
     assert results.load(sweep.store.root).experiments[0].stand_ins == []
     first, second = script.with_suffix(".calls").read_text().splitlines()
     assert ("--steps generate" in first, "--steps digitise" in second) == (True, True)
+
+
+def test_analyses_that_disagree_are_seen_in_the_report(tmp_path):
+    def filled(labels, _record):
+        histogram = {"x_label": "mass", "low": 0, "high": 2, "counts": [1, int(labels["format"] == "ttree")]}
+        return {"result": {"histogram": histogram}}
+
+    folder = invent(plan_of(tmp_path, "eos-fig4", "local", scale="smoke"), lambda _: 1e6, details=filled)
+    (found,) = histograms.collect(results.load(folder))
+    assert (found.runs, len(found.distinct)) == (10, 2)
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")

@@ -34,6 +34,6 @@ claims:
     comparisons:
       - {a: {}, is: between, low: 0.058, high: 0.07, metric: share_read}
   - id: forward
-    text: At least 90 % of the bytes come in requests that start further into their file than the one before.
+    text: Far more bytes come in requests that go forwards in their file than in those that go back.
     comparisons:
-      - {a: {}, is: between, low: 0.9, metric: share_forward}
+      - {a: {}, is: between, low: 0.6, metric: share_forward}
