@@ -47,6 +47,6 @@ def test_a_sweep_leaves_nothing_on_the_servers_and_no_secret_in_its_folder(tmp_p
 
 def test_the_check_that_a_daos_site_runs_first_passes_on_rados(tmp_path):
     nightly = Nightly(tmp_path, SITE)
-    done = nightly("-n", "^Store ")
+    done = nightly("-n", "^Store%")
     assert done.returncode == 0, done.stdout
     assert nightly.cases("passed").keys() == {"Build", "Store %target=rados"}

@@ -7,7 +7,7 @@
 #   daos container create "$DAOS_POOL" sheaf
 #   daos container create "$DAOS_POOL" sheaf-posix --type POSIX
 #   export DAOS_POOL=my-pool SHEAF_DFUSE=/where/it/is/mounted
-#   ./run nightly --system daos -n '^Store '
+#   ./run nightly --system daos -n '^Store%'
 #   ./run snakemake preflight --profile slurm --config site=daos
 schema_version: 1
 description: Client nodes of two Intel Xeon E5-2640 v3, with two DAOS servers on InfiniBand.
