@@ -21,6 +21,8 @@ ceilings: {tools: []}
 figure: {panels: [stripe_count, compression]}
 """
 
+SYNTHETIC = ",".join([*(f"aggregation-fig{n}" for n in range(1, 7)), *(f"threads-fig{n}" for n in range(3, 6))])
+
 
 def timed(what: str, *command: str | Path) -> None:
     start = time.perf_counter()
@@ -31,7 +33,7 @@ def timed(what: str, *command: str | Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        plan = plan_of(folder, "all")
+        plan = plan_of(folder, SYNTHETIC)
         config = [f"site={plan.options.site}", "scale=paper", f"outdir={plan.store.root}"]
         timed(f"snakemake plan, {len(plan.all_tasks)} points", "snakemake", "plan", "--cores=1", "--config", *config)
 
