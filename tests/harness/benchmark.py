@@ -34,7 +34,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         plan = plan_of(folder, SYNTHETIC)
-        config = [f"site={plan.options.site}", "scale=paper", f"outdir={plan.store.root}"]
+        config = [f"site={plan.options.site}", f"experiments={SYNTHETIC}", "scale=paper", f"outdir={plan.store.root}"]
         timed(f"snakemake plan, {len(plan.all_tasks)} points", "snakemake", "plan", "--cores=1", "--config", *config)
 
         outdir = invent(plan_of(folder, LARGE), lambda labels: 1e9 * labels["nodes"], repeats=50)

@@ -44,7 +44,8 @@ def test_the_demo_at_smoke_scale(sweep):
     drawn = {path.name for path in (outdir / "figures").iterdir()}
     assert drawn == {f"{name}.{kind}" for name in found if found[name] == "measured" for kind in ("pdf", "png")}
     assert {row["verdict"] for row in rows(outdir / "claims.csv")} == {"not-testable", "inconclusive"}
-    assert {row["verified"] for row in rows(outdir / "results.csv") if row["target"] != "devnull"} == {"True"}
+    kept = [row for row in rows(outdir / "results.csv") if row["target"] != "devnull" and not row["discard"]]
+    assert {row["verified"] for row in kept} == {"True"}
     assert list(outdir.rglob("sheaf-scratch-*")) == []
 
     assert (outdir / "histograms.png").exists()

@@ -125,9 +125,9 @@ def test_one_store_is_never_shown_as_another(tmp_path):
     }
     with mpl.rc_context(style.theme()):
         figure = figures.draw(loaded.experiments[0])
-    assert {"RADOS daos", "S3 bucket"} < {axes.get_title() for axes in figure.axes}
+    assert {"RADOS daos, sheaf copy", "S3 bucket, sheaf read"} < {axes.get_title() for axes in figure.axes}
     assert "Input: a generated stand-in for B2HHH" in figure.get_suptitle()
-    widths = [bar.get_width() for axes in figure.axes if axes.get_title() == "S3 bucket" for bar in axes.patches]
+    widths = [bar.get_width() for axes in figure.axes if "S3 bucket" in axes.get_title() for bar in axes.patches]
     assert widths == pytest.approx([100] * 8, rel=0.03)
 
 
