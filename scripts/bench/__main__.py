@@ -12,6 +12,7 @@ from pathlib import Path
 from .commands import Record, sheaf
 from .reading import cache, store
 from .runs import evict, interleave, timing
+from .speed import seal, speed
 from .workloads import analyze, memory, skim
 
 
@@ -82,7 +83,15 @@ def commit(_folder: Path, arguments: argparse.Namespace) -> None:
         print(f"commit: {result['clusters']:.0f} clusters in {result['commit']:.3f} s, {each:.1f} us each")
 
 
-BENCHMARKS = {"write": write, "scan": scan, "commit": commit, "cache": cache, "store": store}
+BENCHMARKS = {
+    "write": write,
+    "scan": scan,
+    "commit": commit,
+    "cache": cache,
+    "store": store,
+    "speed": speed,
+    "seal": seal,
+}
 BENCHMARKS |= {"skim": skim, "analyze": analyze, "memory": memory}
 
 
@@ -98,6 +107,7 @@ def main() -> None:
     parser.add_argument("--events", type=int, default=2_000_000, help="of B2HHH, for cache and store")
     parser.add_argument("--cluster-sizes", nargs="+", default=["1MiB", "16MiB"], help="of cache; default: 1MiB 16MiB")
     parser.add_argument("--size", type=float, default=1, help="scales the inputs of skim, analyze and memory")
+    parser.add_argument("--samples", type=Path, help="a folder with the real files that seal takes")
     arguments = parser.parse_args()
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}; medians of {arguments.repeats} interleaved runs")
     with tempfile.TemporaryDirectory(prefix="sheaf-bench-", dir=arguments.dir) as folder:

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -75,7 +76,7 @@ def store(folder: Path, arguments: argparse.Namespace) -> None:
         sheaf("store", "remove", "--force", url)
         return sheaf("copy", path, "-o", url, "--compression", "none", *options)
 
-    cases = {
+    cases: dict[str, Callable[[], Record]] = {
         "baseline write": partial(write, "--mapping", "page", "--no-vector-writes", "--queue", "per-call"),
         "baseline read": partial(sheaf, "read", url, *COLUMNS, "--queue", "per-call"),
         "spliced write": write,

@@ -23,7 +23,9 @@ struct WriteArguments {
 void Run(const WriteArguments& given, Job& job) {
   const workloads::SyntheticJob synthetic{.output = given.writing.output,
                                           .entriesPerWriter = ParseCount("entries", given.entries),
-                                          .options = given.writing.Resolve(job)};
+                                          .options = given.writing.Resolve(job),
+                                          .fillsBatches = given.fill == "batch"};
+  if (!given.baseline.empty() && synthetic.fillsBatches) throw UsageError("ROOT cannot fill batches; leave out --fill");
   if (given.separateFiles && !given.baseline.empty())
     throw UsageError("--separate-files and --baseline exclude each other");
   if (given.separateFiles && synthetic.options.strategy != "auto" && synthetic.options.strategy != "local") {
@@ -48,7 +50,7 @@ Action DeclareWrite(Arguments arguments) {
   arguments.Add(given->writing);
   arguments.Required("--entries", "N", given->entries, "Entries for each writer (rank x thread)");
   arguments.Add(given->parallel);
-  arguments.Choice("--fill", given->fill, {"entry"}, "How entries are filled");
+  arguments.Choice("--fill", given->fill, {"entry", "batch"}, "How entries are filled");
   arguments.Flag("--separate-files", given->separateFiles,
                  "Each writer writes its own file: out.0.root, out.1.root, ...");
   arguments.Choice("--baseline", given->baseline, {"root"}, "Write with ROOT's RNTupleParallelWriter, to compare");

@@ -104,7 +104,7 @@ Table TableOf(WriteOptions& options) {
       AutoSize("object_size", "Bytes per object (CephFS)", options.striping.objectSize, 64 * kKiB, 4 * kGiB),
       Text("pool", "NAME", "Pool that stores the file (Lustre, CephFS)", options.striping.pool),
       Compression(options.compression),
-      Choice("codec", "How pages are compressed", options.codec, {"stock"}),
+      Choice("codec", "How pages are compressed", options.codec, {"stock", "adaptive"}),
       Size("cluster_size", "Target size of a compressed cluster", options.clusterSize, 256, 64 * kGiB),
       Size("page_size", "Most bytes in a page before compression", options.pageSize, 64, 512 * kMiB),
       Switch("same_page_merging", "Store equal pages of a cluster once", options.samePageMerging),
@@ -158,6 +158,9 @@ void WriteOptions::Load(const std::string& path) {
 void WriteOptions::Check() const {
   WriteOptions copy = *this;
   settings::Check(TableOf(copy));
+  if (codec == "adaptive" && compression != 0 && compression / 100 != 5) {
+    throw UsageError(Format("option codec: adaptive writes zstd, and the compression is {}", compression));
+  }
   if (localLock != "none" && strategy != "local" && strategy != "auto") {
     throw UsageError(Format("option local-lock is for the strategy local, not for {}", strategy));
   }

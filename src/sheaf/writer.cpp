@@ -52,6 +52,8 @@ std::size_t Writer::Fill(ROOT::REntry& entry) {
   return core.Change([&] { return entries.Fill(entry); });
 }
 
+void Writer::FillBatch(const Batch& batch) { Core().FillBatch(batch); }
+
 void Writer::Copy(Source& source, std::uint64_t first, std::uint64_t last, const Progress& progress) {
   Core().Copy(source.Backend(), {.first = first, .last = last}, progress);
 }

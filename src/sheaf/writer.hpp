@@ -12,6 +12,7 @@ class RNTupleModel;
 
 namespace sheaf {
 
+class Batch;
 class Source;
 class WriterCore;
 
@@ -42,6 +43,10 @@ class Writer {
   /// Returns the entry's uncompressed size. If ROOT throws, as for a value outside a quantised field's range, the
   /// exception passes through and the file has failed: the open cluster holds a part of an entry.
   std::size_t Fill(ROOT::REntry& entry);
+
+  /// Appends many entries from columnar arrays, which is several times faster. It may be mixed with Fill. A batch
+  /// that does not fit the model is a UsageError, and adds nothing. See batch.hpp.
+  void FillBatch(const Batch& batch);
 
   /// Appends the entries [first, last) of `source`, which must have the dataset's schema. An RNTuple is copied by
   /// whole clusters, namely those that start in the range, so ranges that tile a source copy each entry once.

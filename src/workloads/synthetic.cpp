@@ -4,13 +4,24 @@
 #include "workloads/synthetic_events.hpp"
 
 namespace sheaf::workloads {
+namespace {
+
+void Fill(const SyntheticJob& job, const SyntheticEvents& events, Writer& writer, Worker& worker) {
+  if (job.fillsBatches) {
+    events.FillBatchesInto(writer, worker);
+  } else {
+    events.FillInto(writer, worker);
+  }
+}
+
+}  // namespace
 WriteResult WriteSynthetic(const Team& team, const SyntheticJob& job) {
   const auto events = DrawEvents(team, job.entriesPerWriter, job.options.pageSize);
   const auto fill = [&](File& file) {
     const Dataset dataset = file.AddDataset(SyntheticEvents::kDataset, SyntheticEvents::MakeModel());
     const auto work = [&](Worker& worker) {
       Writer writer = dataset.CreateWriter();
-      events[worker.Thread()].FillInto(writer, worker);
+      Fill(job, events[worker.Thread()], writer, worker);
     };
     team.Run(team.Workers() * job.entriesPerWriter, work, [&] { return file.GetFailure(); });
   };
@@ -28,7 +39,7 @@ WriteResult WriteSyntheticSeparately(const Team& team, const SyntheticJob& job) 
     parts[worker.Thread()] =
         WriteFile(Group(), LabelledPath(job.output, std::to_string(worker.Index())), job.options, [&](File& file) {
           Writer writer = file.AddDataset(SyntheticEvents::kDataset, SyntheticEvents::MakeModel()).CreateWriter();
-          events[worker.Thread()].FillInto(writer, worker);
+          Fill(job, events[worker.Thread()], writer, worker);
           if (worker.Done() < job.entriesPerWriter) throw Error("stopped, as the job has failed");
         });
   };

@@ -11,6 +11,7 @@ struct SyntheticJob {
   std::string output;
   std::uint64_t entriesPerWriter = 0;
   WriteOptions options;
+  bool fillsBatches = false;
 };
 
 /// All writers into one file.

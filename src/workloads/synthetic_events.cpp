@@ -1,6 +1,9 @@
 #include "workloads/synthetic_events.hpp"
 
+#include <numeric>
 #include <random>
+
+#include "sheaf/batch.hpp"
 
 namespace sheaf::workloads {
 namespace {
@@ -41,6 +44,30 @@ SyntheticEvents::SyntheticEvents(std::uint64_t writer, std::uint64_t entries, st
   std::uniform_real_distribution<float> uniform(0, 100);
   for (std::size_t i = 0; i < values_.size(); ++i) {
     values_[i] = i < period_ ? std::min(uniform(random), largest) : values_[i - period_];
+  }
+}
+
+void SyntheticEvents::FillBatchesInto(Writer& writer, Worker& worker) const {
+  constexpr std::size_t kEntriesPerBatch = 8192;
+  std::vector<std::uint64_t> ids(kEntriesPerBatch);
+  std::vector<std::uint32_t> offsets(kEntriesPerBatch + 1);
+  std::size_t nextSize = 0;
+  std::size_t nextValue = 0;
+  for (std::uint64_t done = 0; done < entries_;) {
+    // A batch also ends where a pool does.
+    const std::size_t most = std::min({kEntriesPerBatch, entries_ - done, sizes_.size() - nextSize});
+    std::size_t count = 0;
+    for (offsets[0] = nextValue; count < most && nextValue < period_; ++count) {
+      offsets[count + 1] = nextValue += sizes_[nextSize + count];
+    }
+    std::iota(ids.begin(), ids.end(), firstId_ + done);
+    Batch batch(count);
+    batch.Values("eventId", std::span(ids).first(count));
+    writer.FillBatch(batch.Offsets("particles", std::span(offsets).first(count + 1)).Values("particles", values_));
+    done += count;
+    nextSize = (nextSize + count) % sizes_.size();
+    if (nextValue >= period_) nextValue -= period_;
+    if (!worker.Advance(count)) break;
   }
 }
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "sheaf/writer.hpp"
 #include "workloads/team.hpp"
 
 namespace sheaf::workloads {
@@ -50,6 +51,9 @@ class SyntheticEvents {
     }
     return total;
   }
+
+  /// The same events, as columnar arrays.
+  void FillBatchesInto(Writer& writer, Worker& worker) const;
 
  private:
   std::uint64_t firstId_ = 0;

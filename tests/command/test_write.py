@@ -199,3 +199,13 @@ def test_the_progress_bar_shows_on_a_terminal_only():
     os.close(ours)
     assert b"100 %  40000 of 40000 entries" in shown
     assert shown.endswith(b"\r\x1b[K")
+
+
+def test_adaptive_batches_are_the_same_events_for_uproot():
+    common = ("write", "--entries", 300_000, "--cluster-size", "2m")
+    stock = record(*common, "-o", "stock.root")
+    fast = record(*common, "-o", "fast.root", "--fill", "batch", "--codec", "adaptive")
+    assert (fast["settings"]["fill"], fast["settings"]["codec"]) == ("batch", "adaptive")
+    assert fast["payload_bytes"] < stock["payload_bytes"]
+    with uproot.open("stock.root") as theirs, uproot.open("fast.root") as ours:
+        assert ak.array_equal(ours["Events"].arrays(), theirs["Events"].arrays())

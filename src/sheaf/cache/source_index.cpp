@@ -64,8 +64,10 @@ class SourceIndex::Hit {
 };
 
 void SourceIndex::SplitAt(std::uint64_t offset) {
-  auto stretch = stretches_.lower_bound(offset);
-  if (stretch == stretches_.begin() || (--stretch)->second.end <= offset) return;
+  const auto next = stretches_.lower_bound(offset);
+  if (next == stretches_.begin()) return;
+  const auto stretch = std::prev(next);
+  if (stretch->second.end <= offset) return;
   stretches_.emplace(offset, stretch->second);
   stretch->second.end = offset;
 }

@@ -7,10 +7,10 @@
 
 namespace sheaf {
 
-ClusterSealer::ClusterSealer(std::size_t columns, std::uint32_t compression, bool mergesEqualPages)
-    : mergesEqualPages_(mergesEqualPages) {
-  cluster_.content.compression = compression;
-  cluster_.content.columns.resize(columns);
+ClusterSealer::ClusterSealer(const SealSettings& settings) : mergesEqualPages_(settings.mergesEqualPages) {
+  if (settings.isAdaptive && settings.compression != 0) adaptive_.emplace(settings.planes);
+  cluster_.content.compression = settings.compression;
+  cluster_.content.columns.resize(settings.planes.size());
 }
 
 std::span<char> ClusterSealer::BeginPage(std::size_t packedSize) {
@@ -23,7 +23,9 @@ std::span<char> ClusterSealer::BeginPage(std::size_t packedSize) {
 void ClusterSealer::EndPage(std::uint32_t column, std::uint32_t elements) {
   const std::span<char> sealed = arena_.Reserve(packed_.size() + kChecksumSize);
   std::size_t size = packed_.size();
-  if (cluster_.content.compression != 0) {
+  if (adaptive_) {
+    size = adaptive_->Compress(column, {packed_.data(), size}, sealed.first(size));
+  } else if (cluster_.content.compression != 0) {
     size = rootio::Zip({packed_.data(), packed_.size()}, cluster_.content.compression, sealed);
   }
   Keep(column, elements, sealed.first(size + kChecksumSize), packed_.size());

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
 #include "sheaf/base/buffer.hpp"
 #include "sheaf/base/pages.hpp"
+#include "sheaf/codec/adaptive_codec.hpp"
 
 namespace sheaf {
 
@@ -18,10 +20,17 @@ struct SealedCluster {
   std::uint64_t uncompressedBytes = 0;
 };
 
+struct SealSettings {
+  std::vector<std::uint8_t> planes;  ///< For each column, how many its pages are split into.
+  std::uint32_t compression = 0;
+  bool isAdaptive = false;  ///< Otherwise ROOT compresses.
+  bool mergesEqualPages = true;
+};
+
 /// Seals pages into memory that is reused from cluster to cluster. For one thread at a time.
 class ClusterSealer {
  public:
-  ClusterSealer(std::size_t columns, std::uint32_t compression, bool mergesEqualPages);
+  explicit ClusterSealer(const SealSettings& settings);
 
   /// As in PageReceiver.
   std::span<char> BeginPage(std::size_t packedSize);
@@ -39,6 +48,7 @@ class ClusterSealer {
   void Keep(std::uint32_t column, std::uint32_t elements, std::span<char> sealed, std::size_t packedSize);
 
   bool mergesEqualPages_;
+  std::optional<AdaptiveCodec> adaptive_;
   Arena arena_;
   Buffer scratch_;
   std::span<char> packed_;

@@ -61,6 +61,13 @@ std::unique_ptr<ROOT::REntry> Filler::CreateEntry() const { return writer_->Crea
 
 void Filler::FlushCluster() { writer_->FlushCluster(); }
 
+const Bytes& Filler::Header() const { return sink_->Header(); }
+
+void Filler::Divert(ElementReceiver& elements) {
+  FlushCluster();
+  sink_->Divert(elements);
+}
+
 void Filler::SetRepresentation(const std::string& field, std::uint16_t index) {
   auto& top = ROOT::Internal::GetFieldZeroOfModel(*model_);
   // NOLINTNEXTLINE(modernize-use-ranges): ROOT's iterators need not satisfy the concepts.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "sheaf/base/columns.hpp"
 #include "sheaf/base/pages.hpp"
 
 namespace ROOT {
@@ -42,6 +43,9 @@ class Filler {
   /// may hold a part of an entry and must not be flushed.
   ROOT::RNTupleWriter& Entries() { return *writer_; }
   void FlushCluster();
+  const Bytes& Header() const;
+  /// Ends the cluster, and from now on hands `elements` what is filled instead of packing it.
+  void Divert(ElementReceiver& elements);
   /// Ends the cluster, and stores the field with another of its column representations from now on.
   void SetRepresentation(const std::string& field, std::uint16_t index);
 

@@ -21,7 +21,9 @@ void Sink::UpdateSchema(const ROOT::Internal::RNTupleModelChangeset& changeset, 
 }
 
 ROOT::RNTupleLocator Sink::CommitPageImpl(ColumnHandle_t column, const ROOT::Internal::RPage& page) {
-  if (receiver_ != nullptr) {
+  if (receiver_ != nullptr && elements_ != nullptr) {
+    elements_->AddElements(column.fPhysicalId, page.GetBuffer(), page.GetNElements());
+  } else if (receiver_ != nullptr) {
     const auto& element = *column.fColumn->GetElement();
     const std::span<char> packed = receiver_->BeginPage(element.GetPackedSize(page.GetNElements()));
     if (element.IsMappable()) {  // Stored as it is in memory. ROOT's Pack must not be called for these.
@@ -37,11 +39,12 @@ ROOT::RNTupleLocator Sink::CommitPageImpl(ColumnHandle_t column, const ROOT::Int
 std::uint64_t Sink::CommitCluster(ROOT::NTupleSize_t entries) {
   const RStagedCluster cluster = StageCluster(entries);
   if (receiver_ == nullptr) return 1;
+  // ROOT divides by the result to estimate the compression factor.
+  if (elements_ != nullptr) return std::max<std::uint64_t>(1, elements_->EndElements(entries));
   for (std::uint32_t column = 0; column < cluster.fColumnInfos.size(); ++column) {
     if (cluster.fColumnInfos[column].fIsSuppressed) receiver_->SuppressColumn(column);
   }
   if (hasStreamerFields_) CollectStreamedTypes();
-  // ROOT divides by the result to estimate the compression factor.
   return std::max<std::uint64_t>(1, receiver_->EndCluster(entries, streamedTypes_));
 }
 

@@ -2,6 +2,7 @@
 
 #include <ROOT/RPageStorage.hxx>
 
+#include "sheaf/base/columns.hpp"
 #include "sheaf/base/pages.hpp"
 
 namespace sheaf::rootio {
@@ -15,6 +16,8 @@ class Sink final : public ROOT::Internal::RPagePersistentSink {
 
   /// The header envelope, once the sink has been given a model.
   const Bytes& Header() const { return header_; }
+  /// From now on, passes on elements instead of pages. Call it between clusters.
+  void Divert(ElementReceiver& elements) { elements_ = &elements; }
   /// Drops whatever ROOT commits from now on.
   void Disconnect() { receiver_ = nullptr; }
 
@@ -42,6 +45,7 @@ class Sink final : public ROOT::Internal::RPagePersistentSink {
   void CollectStreamedTypes();
 
   PageReceiver* receiver_;
+  ElementReceiver* elements_ = nullptr;
   Bytes header_;
   bool hasStreamerFields_ = false;
   Bytes extraTypeInfo_;  ///< What `streamedTypes_` was decoded from.

@@ -7,10 +7,7 @@
 namespace sheaf {
 
 ClusterStream::ClusterStream(Record identity, const StreamSettings& settings, Place place)
-    : identity_(std::move(identity)),
-      settings_(settings),
-      place_(std::move(place)),
-      sealer_(settings.columns, settings.compression, settings.mergesEqualPages) {}
+    : identity_(std::move(identity)), settings_(settings), place_(std::move(place)), sealer_(settings.sealing) {}
 
 void ClusterStream::EndPage(std::uint32_t column, std::uint32_t elements) {
   {

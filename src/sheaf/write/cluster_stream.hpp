@@ -9,9 +9,7 @@ namespace sheaf {
 
 struct StreamSettings {
   Geometry geometry;
-  std::size_t columns = 0;
-  std::uint32_t compression = 0;
-  bool mergesEqualPages = true;
+  SealSettings sealing;
   bool placesEachPage = false;  ///< Instead of holding a cluster's pages until it ends.
 };
 

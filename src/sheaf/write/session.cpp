@@ -7,6 +7,7 @@
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/recover.hpp"
+#include "sheaf/rootio/columnar_schema.hpp"
 #include "sheaf/rootio/schema.hpp"
 
 namespace sheaf {
@@ -94,7 +95,7 @@ Declaration Session::Declare(const std::string& name, const std::function<Schema
       RequireFreeName(name, true);
     }
     schema.schema = makeSchema();
-    declaration.columns = rootio::CountColumns(schema.schema.header);
+    declaration.planes = rootio::CountPlanes(schema.schema.header);
     declaration.description = rootio::DescribeSchema(schema.schema.header);
   });
   group_.RequireEqual("the next dataset", {Format("'{}'", name)});

@@ -21,8 +21,8 @@ namespace sheaf {
 /// A dataset that all ranks have agreed on, and whose schema is in the file.
 struct Declaration {
   std::string name;
-  Record identity;  ///< The fields that each of this rank's records of the dataset starts from.
-  std::size_t columns = 0;
+  Record identity;                   ///< The fields that each of this rank's records of the dataset starts from.
+  std::vector<std::uint8_t> planes;  ///< For each physical column.
   std::vector<std::string> description;
 };
 

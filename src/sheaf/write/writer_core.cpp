@@ -1,7 +1,9 @@
 #include "sheaf/write/writer_core.hpp"
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/rootio/columnar_schema.hpp"
 #include "sheaf/rootio/schema.hpp"
+#include "sheaf/write/checked_batch.hpp"
 
 namespace sheaf {
 
@@ -13,9 +15,10 @@ WriterCore::WriterCore(std::shared_ptr<DatasetState> dataset) : dataset_(std::mo
   identity.writer = dataset_->writers++;
   stream_.emplace(std::move(identity),
                   StreamSettings{.geometry = session.GetGeometry(),
-                                 .columns = dataset_->declaration.columns,
-                                 .compression = options.compression,
-                                 .mergesEqualPages = options.samePageMerging,
+                                 .sealing = {.planes = dataset_->declaration.planes,
+                                             .compression = options.compression,
+                                             .isAdaptive = options.codec == "adaptive",
+                                             .mergesEqualPages = options.samePageMerging},
                                  .placesEachPage = options.localLock == "page"},
                   [this, &session](Extent& extent) { session.Place(extent, lane_); });
   if (dataset_->model) filler_.emplace(*dataset_->model, session.GetFillSettings(), *stream_);
@@ -35,9 +38,24 @@ void WriterCore::Fail(const std::exception& error) {
   dataset_->session->GetFailure().Set(Describe(error));
 }
 
+void WriterCore::FillBatch(const Batch& batch) {
+  rootio::Filler& filler = GetFiller();
+  Change([&] {
+    if (!builder_) {
+      ColumnarSchema schema = rootio::MakeColumnarSchema(filler.Header());
+      shape_ = std::move(schema.top);
+      filler.Divert(builder_.emplace(std::move(schema.columns), dataset_->session->GetFillSettings(), *stream_));
+    }
+    const CheckedBatch checked(batch, shape_, dataset_->declaration.planes.size());
+    builder_->TakeFromRoot([&] { filler.FlushCluster(); });
+    checked.AddTo(*builder_);
+  });
+}
+
 void WriterCore::FlushCluster() {
   Change([&] {
     if (filler_) filler_->FlushCluster();
+    if (builder_) builder_->EndCluster();
   });
 }
 

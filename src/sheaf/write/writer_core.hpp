@@ -7,6 +7,7 @@
 #include "sheaf/input/source_backend.hpp"
 #include "sheaf/rootio/filler.hpp"
 #include "sheaf/write/cluster_stream.hpp"
+#include "sheaf/write/page_builder.hpp"
 #include "sheaf/write/session.hpp"
 #include "sheaf/writer.hpp"
 
@@ -47,6 +48,7 @@ class WriterCore final : public OpenWriter {
     }
   }
 
+  void FillBatch(const Batch& batch);
   void FlushCluster();
   void SetOrderKey(OrderKey key);
   void Copy(SourceBackend& source, EntryRange range, const Progress& progress);
@@ -60,7 +62,9 @@ class WriterCore final : public OpenWriter {
   std::shared_ptr<DatasetState> dataset_;
   Lane lane_;
   std::optional<ClusterStream> stream_;
-  std::optional<rootio::Filler> filler_;  ///< Feeds `stream_`, so it is destroyed first.
+  FieldShape shape_;
+  std::optional<PageBuilder> builder_;    ///< From the first batch on.
+  std::optional<rootio::Filler> filler_;  ///< Feeds `stream_` or `builder_`, so it is destroyed first.
   std::mutex closing_;                    ///< Commit and the Writer's destructor may both close.
   bool isClosed_ = false;
 };

@@ -1,0 +1,89 @@
+#include "sheaf/codec/plane_survey.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+namespace sheaf {
+namespace {
+
+constexpr std::size_t kSampleSize = 2048;
+constexpr unsigned kHashBits = 10;
+constexpr std::size_t kShortestMatch = 4;
+// About what zstd spends, in bytes.
+constexpr double kMatchSize = 2;
+constexpr double kTableSize = 14;
+constexpr double kTableSizePerSymbol = 0.4;
+
+/// In 256ths of a bit. Rounded, so that no choice depends on the last digit of a machine's logarithm.
+const std::array<std::uint16_t, kSampleSize + 1>& Logarithms() {
+  static const auto table = [] {
+    std::array<std::uint16_t, kSampleSize + 1> logarithms{};
+    for (std::size_t i = 1; i < logarithms.size(); ++i) logarithms[i] = std::lround(256 * std::log2(i));
+    return logarithms;
+  }();
+  return table;
+}
+
+std::uint32_t WordAt(ByteView bytes, std::size_t offset) {
+  std::uint32_t word = 0;
+  std::memcpy(&word, &bytes[offset], sizeof(word));
+  return word;
+}
+
+struct Code {
+  double bytesPerByte = 0;
+  double tableSize = 0;
+};
+
+Code EstimateCode(ByteView sample) {
+  std::array<std::uint16_t, 256> counts{};
+  for (const char byte : sample) ++counts[static_cast<unsigned char>(byte)];
+  const auto& logarithms = Logarithms();
+  const int all = logarithms[sample.size()];
+  int bits = 0;
+  int symbols = 0;
+  for (const int count : counts) {
+    bits += count * std::max(256, all - logarithms[count]);  // No Huffman code is shorter than a bit.
+    symbols += static_cast<int>(count > 0);
+  }
+  return {.bytesPerByte = bits / (256.0 * 8 * static_cast<double>(sample.size())),
+          .tableSize = kTableSize + (kTableSizePerSymbol * symbols)};
+}
+
+/// What a greedy search saves, where a literal takes `literalSize`.
+double EstimateSavings(ByteView sample, double literalSize) {
+  std::array<std::uint16_t, 1U << kHashBits> seen{};
+  double savings = 0;
+  for (std::size_t next = 1; next + kShortestMatch <= sample.size();) {
+    const std::uint32_t word = WordAt(sample, next);
+    const std::size_t earlier = std::exchange(seen[(word * 2654435761U) >> (32 - kHashBits)], next);
+    if (WordAt(sample, earlier) != word) {
+      ++next;
+      continue;
+    }
+    std::size_t length = kShortestMatch;
+    while (next + length + 4 <= sample.size() && WordAt(sample, earlier + length) == WordAt(sample, next + length))
+      length += 4;
+    while (next + length < sample.size() && sample[earlier + length] == sample[next + length]) ++length;
+    savings += std::max(0.0, (static_cast<double>(length) * literalSize) - kMatchSize);
+    next += length;
+  }
+  return savings;
+}
+
+}  // namespace
+
+PlaneSurvey Survey(ByteView plane) {
+  const ByteView sample = plane.substr(0, kSampleSize);
+  const auto size = static_cast<double>(plane.size());
+  const Code code = EstimateCode(sample);
+  const double entropyCoded = (code.bytesPerByte * size) + code.tableSize;
+  const double literals = std::min(size, entropyCoded);
+  const double savings = EstimateSavings(sample, literals / size) * size / static_cast<double>(sample.size());
+  return {.entropyCoded = entropyCoded, .searched = literals - savings};
+}
+
+}  // namespace sheaf

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "sheaf/base/columns.hpp"
+#include "sheaf/base/pages.hpp"
+#include "sheaf/rootio/filler.hpp"
+
+namespace sheaf {
+
+/// Cuts the elements of columns into packed pages and clusters, by the rules that ROOT follows for entries. It also
+/// takes what ROOT's fields fill in between, so that both share pages. For one thread at a time.
+class PageBuilder final : public ElementReceiver {
+ public:
+  PageBuilder(std::vector<ColumnCoding> columns, const rootio::FillSettings& settings, PageReceiver& receiver);
+
+  std::size_t ElementSize(std::uint32_t column) const { return columns_[column].coding.elementSize; }
+  /// How many more bytes of elements the open cluster should take.
+  std::uint64_t Room() const { return target_ - std::min(target_, bytes_); }
+
+  void AddValues(std::uint32_t column, const void* values, std::size_t count);
+  /// Adds the collections that lie between consecutive `offsets`.
+  template <typename Offset>
+  void AddOffsets(std::uint32_t column, std::span<const Offset> offsets) {
+    AddEnds(column, offsets.subspan(1), columns_[column].items - static_cast<std::uint64_t>(offsets.front()));
+  }
+  /// Call it once each column has the entries' elements. Ends the cluster if that is full.
+  void AddEntries(std::uint64_t entries);
+  void EndCluster();
+
+  /// Runs `flush`, which makes ROOT pass on what it holds. Otherwise ROOT does so when a cluster is due.
+  void TakeFromRoot(const std::function<void()>& flush);
+  void AddElements(std::uint32_t column, const void* elements, std::size_t count) override;
+  std::uint64_t EndElements(std::uint64_t entries) override;
+
+ private:
+  struct Column {
+    ColumnCoding coding;
+    Bytes waiting;                  ///< Fewer elements than make a page.
+    std::uint64_t items = 0;        ///< Of the open cluster's collections.
+    std::uint64_t itemsAtRoot = 0;  ///< The same where ROOT's offsets start from 0.
+  };
+
+  template <typename Offset>
+  void AddEnds(std::uint32_t column, std::span<const Offset> ends, std::uint64_t shift) {
+    constexpr std::size_t kBlock = 1024;
+    shifted_.resize(kBlock);
+    for (; !ends.empty(); ends = ends.subspan(std::min(kBlock, ends.size()))) {
+      const std::size_t count = std::min(kBlock, ends.size());
+      for (std::size_t i = 0; i < count; ++i) shifted_[i] = static_cast<std::uint64_t>(ends[i]) + shift;
+      columns_[column].items = shifted_[count - 1];
+      AddValues(column, shifted_.data(), count);
+    }
+  }
+  void WritePage(std::uint32_t column, ByteView elements);
+  void WriteWaiting(std::uint32_t column);
+
+  std::vector<Column> columns_;
+  rootio::FillSettings settings_;
+  PageReceiver* receiver_;
+  std::vector<std::uint64_t> shifted_;
+  std::uint64_t capacity_ = 0;  ///< Of all that waits.
+  bool isTaking_ = false;
+
+  std::uint64_t entries_ = 0;  ///< Of the open cluster, as are the bytes.
+  std::uint64_t bytes_ = 0;
+  std::uint64_t bytesAtRoot_ = 0;
+  std::uint64_t target_;
+  std::uint64_t allBytes_ = 0;  ///< Of earlier clusters, before and after compression.
+  std::uint64_t allStoredBytes_ = 0;
+};
+
+}  // namespace sheaf
