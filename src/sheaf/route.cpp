@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <mutex>
 #include <ranges>
+#include <utility>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
@@ -52,6 +53,9 @@ class Openers {
 
   std::shared_ptr<const Opener> For(const std::string& options) {
     const std::scoped_lock lock(mutex_);
+    if (const pid_t process = getpid(); std::exchange(process_, process) != process) {
+      inherited_.push_back(std::exchange(openers_, {}));
+    }
     if (const auto known = openers_.find(options); known != openers_.end()) return known->second;
     const auto opener = std::make_shared<const Opener>(DecodeReadOptions(options), getpid());
     // Registered after the cache's store has started, so it runs before that one's libraries end.
@@ -62,6 +66,7 @@ class Openers {
   Traffic FinishAll() {
     const std::scoped_lock lock(mutex_);
     Traffic total;
+    if (getpid() != process_) return total;
     for (const auto& [options, opener] : openers_) {
       opener->Finish();
       const Traffic traffic = opener->GetTraffic();
@@ -75,19 +80,20 @@ class Openers {
 
  private:
   void EndAll() {
-    if (getpid() != process_) return;  // A forked child has none of the cache's threads.
     try {
       FinishAll();
     } catch (const std::exception& error) {
       PrintWarning(Describe(error));
     }
     const std::scoped_lock lock(mutex_);
-    openers_.clear();
+    if (getpid() == process_) openers_.clear();
   }
 
   pid_t process_ = getpid();
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<const Opener>> openers_;
+  /// A forked child has none of these caches' threads, so it neither uses nor destroys them.
+  std::vector<decltype(openers_)> inherited_;
 };
 
 std::shared_ptr<const ByteSource> OpenRouted(const std::string& name) {

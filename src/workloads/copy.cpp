@@ -1,33 +1,13 @@
 #include "workloads/copy.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "sheaf/base/format.hpp"
-#include "sheaf/base/url.hpp"
 #include "workloads/carried_objects.hpp"
+#include "workloads/several_outputs.hpp"
 
 namespace sheaf::workloads {
 namespace {
-
-void RequireDistinct(const CopyJob& job) {
-  std::error_code ignored;
-  for (const std::string& input : job.inputs.paths) {
-    const bool isSameStore = !SchemeOf(input).empty() && SchemeOf(input) == SchemeOf(job.output) &&
-                             (SplitAddress(AddressOf(input)) == SplitAddress(AddressOf(job.output)) ||
-                              std::filesystem::equivalent(AddressOf(input), AddressOf(job.output), ignored));
-    if (isSameStore ||
-        std::filesystem::equivalent(SchemeOf(input) == "file" ? AddressOf(input) : input, job.output, ignored) ||
-        std::filesystem::equivalent(input, job.output + ".partial", ignored)) {
-      throw UsageError(
-          Format("the output '{}' would replace the input '{}'; name another", Redact(job.output), Redact(input)));
-    }
-  }
-  const std::string& trace = job.inputs.options.trace;
-  if (!trace.empty() && (trace == job.output || std::filesystem::equivalent(trace, job.output, ignored))) {
-    throw UsageError(Format("--trace would overwrite '{}'; name another file", job.output));
-  }
-}
 
 void WarnOfUnusedSizes(const InputPlan& plan, const WriteOptions& options) {
   const WriteOptions defaults;
@@ -70,7 +50,7 @@ void CopyDatasets(const Team& team, const InputPlan& plan, File& file) {
 
 WriteResult Copy(const Team& team, const CopyJob& job) {
   const Group& group = team.group;
-  group.Together([&] { RequireDistinct(job); });
+  group.Together([&] { RequireDistinct(job.inputs.paths, {job.output}, job.inputs.options.trace); });
   InputRequest request = job.inputs;
   request.compression = job.options.compression;
   request.wantsOneDataset = !request.columns.empty();

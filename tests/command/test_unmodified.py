@@ -24,6 +24,7 @@ def test_one_call_gives_a_reader_or_a_frame_in_threads_or_on_dask(xrootd, events
     assert found["threads"] == found["dask"] == 2 * events.id_sum
     assert found["warm"][1] < 5000 < found["cold"][1]
     assert found["dask_traffic"]["cache_bytes"] > 0
+    assert found["forked"] == 0
     assert found["tree"] == 2421
     assert "cache-limit: 'much' is not a size" in found["error"]
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import multiprocessing
 import sys
 
 import ROOT
@@ -19,10 +20,19 @@ def origin_bytes(step):
     return step(), sheaf.traffic().origin_bytes - before
 
 
+def read_and_wait(url):
+    sheaf.open_reader("Events", url, cache="pages").GetNEntries()
+    assert sheaf.traffic().origin_bytes > 0
+
+
 def main(store, remote, tree, headers, library):
     found = {"entries": sheaf.open_reader("Events", store).GetNEntries()}
     for run in ("cold", "warm"):
         found[run] = origin_bytes(lambda: total(sheaf.data_frame("Events", remote, cache="pages")))
+    child = multiprocessing.get_context("fork").Process(target=read_and_wait, args=(store,), daemon=True)
+    child.start()
+    child.join(120)
+    found["forked"] = child.exitcode
     found["tree"] = sheaf.data_frame("events", tree, cache="pages").Count().GetValue()
     with ROOT.TFile.Open(sheaf.route(store)) as file:
         found["through_tfile"] = ROOT.RNTupleReader.Open(file.Get("Events")).GetNEntries()
