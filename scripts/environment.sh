@@ -32,6 +32,18 @@ find_installer() {
   echo "$bootstrap/micromamba/bin/micromamba"
 }
 
+# Prints the prefix of the Clang that matches environment.yml's clang-tools. It lies apart, as no build needs it.
+install_clang() {
+  local prefix=$SHEAF_STATE/clang installer
+  if [[ ! -x $prefix/bin/clang++ ]]; then
+    say "installing Clang into $prefix"
+    installer=$(find_installer) || return
+    MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$SHEAF_STATE/mamba} "$installer" create --yes --quiet --prefix "$prefix" \
+      --override-channels --channel conda-forge clangxx=22.1.0 compiler-rt=22.1.0 >&2 || return
+  fi
+  echo "$prefix"
+}
+
 install_conda_packages() {
   local wanted installer
   # A conda prefix cannot be moved, so its place is one of the inputs.
