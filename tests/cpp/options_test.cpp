@@ -43,7 +43,7 @@ TEST_F(Options, CompressionIsANumberOrAName) {
 TEST_F(Options, EveryNumberHasARange) {
   for (const auto& setting : sheaf::WriteOptions().List()) {
     if (setting.valueName != "SIZE" && setting.valueName != "N") continue;
-    for (const char* text : {"0", "900000000000000"}) {
+    for (const char* text : {setting.key == "splice_size" ? "17m" : "0", "900000000000000"}) {
       EXPECT_THAT(ErrorOf([&] { sheaf::WriteOptions().Set(setting.key, text); }), HasSubstr("the allowed range"))
           << setting.key << " " << text;
     }

@@ -13,14 +13,16 @@ from datetime import datetime
 import pytest
 
 from analysis.store import Store
-from workflows.config import documents
 
 from .made_up import CLUSTER, invent, plan_of
 from .sweeps import CHECKOUT, EXPERIMENT, SECONDS, SITE, rows
 
-# An analysis takes many seconds to start. Two stand for the rest: one on threads with a cache, and one on Dask.
-OTHER_ANALYSES = ("eos-fig4", *(f"eos-fig{number}" for number in range(9, 14)), "cache-fig6")
-IN_THE_SMOKE_RUN = [name for name in documents.shipped("experiment") if name not in OTHER_ANALYSES]
+# One or two of each workload stand for the rest, which differ in their axes.
+IN_THE_SMOKE_RUN = [
+    *("aggregation-fig1", "aggregation-fig3", "aggregation-fig5", "aggregation-fig6", "aggregation-fig7"),
+    *("threads-fig3", "threads-fig4", "threads-fig5", "threads-fig6"),
+    *("daos-fig3", "cache-table1", "cache-fig4", "eos-fig6", "eos-table4"),
+]
 
 
 def statuses(sweep):

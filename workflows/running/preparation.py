@@ -29,16 +29,6 @@ def in_turn(files: list[str], count: int) -> list[str]:
     return [files[index % len(files)] for index in range(count)]
 
 
-def _is_tree(path: str, dataset: str, original: str) -> bool:
-    import uproot  # Slow to load, and only real inputs need it.
-
-    try:
-        with Path(path).open("rb") as stream, uproot.open(stream) as file:
-            return bool(file.classname_of(dataset) == "TTree")
-    except (KeyError, ValueError, OSError):
-        raise SweepError(f"{original} is no ROOT file with a dataset {dataset}") from None
-
-
 class Preparation:
     def __init__(self, site: Site, ledger: Ledger, exchange: Path, build: str = "") -> None:
         self.site, self.ledger, self.exchange, self.build = site, ledger, exchange, build
@@ -105,6 +95,16 @@ class Preparation:
                 f"the site's {step.sample} is an RNTuple, whose {asked[0]} a copy keeps; name the TTree files instead"
             )
 
+    def _is_tree(self, path: str, dataset: str, original: str, shell: Shell) -> bool:
+        refusal, report = f"{original} is no ROOT file with a dataset {dataset}", self.exchange / "original.json"
+        try:
+            found = shell.record([*self._sheaf(), "verify", path, "--json", str(report)], "sheaf verify", report)
+        except SweepError as error:
+            raise SweepError(f"{refusal}: {error}") from None
+        if dataset not in [*found["other_objects"], *(ntuple["name"] for ntuple in found["datasets"])]:
+            raise SweepError(refusal)
+        return dataset in found["other_objects"]
+
     def _make(self, step: Input, shell: Shell) -> None:
         room = self.room(step)
         facts: Json = {"build": self.build, "references": {}, "agreed": {}}
@@ -118,7 +118,7 @@ class Preparation:
             pairs = list(zip(step.originals, room.addresses, strict=True))
             for original, path in pairs:
                 fetch(original, Path(path), self.site, shell)
-            trees = [_is_tree(path, SAMPLES[step.sample].dataset, original) for original, path in pairs]
+            trees = [self._is_tree(path, SAMPLES[step.sample].dataset, original, shell) for original, path in pairs]
             facts |= {"trees": all(trees)}
         for command in self.commands(step):
             shell.run(command, f"preparing the input ({step.step})")
