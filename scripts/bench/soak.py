@@ -75,13 +75,14 @@ def write_and_kill(trial: Trial, output: Path, partial: Path) -> None:
     options = ["--strategy", trial.strategy, "--threads", trial.threads, *(["--direct-io"] if trial.direct else [])]
     sizes = ("--cluster-size", CLUSTER_BYTES, "--buffer-size", "16k", "--alignment", "4k", "--compression", "none")
     words = command_line("sheaf", ["write", "-o", output, "--entries", ENDLESS, *options, *sizes], trial.ranks)
-    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as job:
+    log = output.with_suffix(".log")
+    with log.open("w") as errors, subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=errors) as job:
         try:
             deadline = time.monotonic() + PATIENCE_SECONDS
             ranks: list[psutil.Process] = []
             while not ranks or partial.stat().st_size < trial.kill_at_bytes:
                 if job.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError("the job ended or stalled before it was killed")
+                    raise RuntimeError(f"the job ended or stalled before it was killed: {log.read_text()}")
                 if not ranks and partial.exists():
                     ranks = psutil.Process(job.pid).children() or [psutil.Process(job.pid)]
                 time.sleep(0.001)

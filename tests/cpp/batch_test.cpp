@@ -124,6 +124,22 @@ TEST_F(Batches, ThatDoNotFitAreNamedAndAddNothing) {
   EXPECT_EQ(ReadIds(path), Sequence(0, 5));
 }
 
+std::string SplitByDefinition(sheaf::Transform transform, std::size_t width, const std::vector<std::uint64_t>& memory,
+                              std::size_t count) {
+  std::string expected(count * width, '\0');
+  for (std::uint64_t i = 0, last = 0; i < count; ++i) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, reinterpret_cast<const char*>(memory.data()) + (i * width), width);
+    const bool isNegative = word >> ((8 * width) - 1) != 0;
+    const std::uint64_t before = std::exchange(last, word);
+    if (transform == sheaf::Transform::kDelta) word -= before;
+    if (transform == sheaf::Transform::kZigzag) word = isNegative ? ~(2 * word) : 2 * word;
+    for (std::size_t plane = 0; plane < width; ++plane)
+      expected[(plane * count) + i] = static_cast<char>(word >> (8 * plane));
+  }
+  return expected;
+}
+
 TEST(PlaneSplit, VectorisedAndPortableCodeFollowTheDefinition) {
   std::mt19937_64 random(1);
   std::vector<std::uint64_t> memory(1500);
@@ -131,17 +147,7 @@ TEST(PlaneSplit, VectorisedAndPortableCodeFollowTheDefinition) {
   for (const std::size_t width : {2, 4, 8}) {
     for (const auto transform : {sheaf::Transform::kNone, sheaf::Transform::kZigzag, sheaf::Transform::kDelta}) {
       for (const std::size_t count : {1, 31, 512, 1499}) {
-        std::string expected(count * width, '\0');
-        for (std::uint64_t i = 0, last = 0; i < count; ++i) {
-          std::uint64_t word = 0;
-          std::memcpy(&word, reinterpret_cast<const char*>(memory.data()) + (i * width), width);
-          const bool isNegative = word >> ((8 * width) - 1) != 0;
-          const std::uint64_t before = std::exchange(last, word);
-          if (transform == sheaf::Transform::kDelta) word -= before;
-          if (transform == sheaf::Transform::kZigzag) word = isNegative ? ~(2 * word) : 2 * word;
-          for (std::size_t plane = 0; plane < width; ++plane)
-            expected[(plane * count) + i] = static_cast<char>(word >> (8 * plane));
-        }
+        const std::string expected = SplitByDefinition(transform, width, memory, count);
         for (const auto split : {sheaf::SplitPlanes, sheaf::SplitPlanesPortably}) {
           std::string planes(expected.size(), '\0');
           split(transform, width, memory.data(), count, planes.data());
