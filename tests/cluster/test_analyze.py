@@ -3,11 +3,14 @@
 import json
 import os
 
+import pytest
+
 from tests.command.independent import counts_of, histogram
 
 from .login_node import XROOTD, XROOTD_FOLDER, run
 
 
+@pytest.mark.lengthy
 def test_workers_start_on_each_node_and_read_from_xrootd(replicated):
     path = XROOTD_FOLDER / f"analyze-{os.getpid()}.root"
     run("sheaf", "generate", "b2hhh", "-o", path, "--entries", 40_000, "--cluster-size", "1MB", "--compression", 501)

@@ -33,6 +33,7 @@ def request_of(job):
     return [found[key] for key in ("NodeList", "NumTasks", "CPUs/Task", "OverSubscribe", "TimeLimit", "MinMemoryNode")]
 
 
+@pytest.mark.lengthy
 def test_with_no_site_it_takes_slurms_defaults_and_says_so(clone, replicated):
     experiment = """
     workload: read

@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from analysis.store import Store
 from tests.harness.made_up import write
 from tests.harness.sweeps import CHECKOUT, rows
@@ -27,6 +29,7 @@ figure: {kind: bars, x: variant}
 """
 
 
+@pytest.mark.lengthy
 def test_a_sweep_leaves_nothing_on_the_servers_and_no_secret_in_its_folder(tmp_path):
     outdir, experiment = tmp_path / "out", write(tmp_path / "mine.yaml", EXPERIMENT)
     config = ["site=test-cluster", f"experiments={experiment}", "scale=smoke", f"outdir={outdir}"]

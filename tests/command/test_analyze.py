@@ -93,6 +93,7 @@ def ssh():
     thread.join()
 
 
+@pytest.mark.lengthy
 def test_workers_through_ssh_on_a_tree(generated, ssh):
     where = ("--mode", "dask-ssh", "--hosts", "127.0.0.1", "--listen", "127.0.0.1", "--ssh", ssh, "--workers", 1)
     result = analyze("b2hhh", generated("b2hhh", "ttree"), *where, "--tasks", 3)
@@ -124,6 +125,7 @@ with LocalCluster(n_workers=1, threads_per_worker=1, scheduler_kwargs={"dashboar
             cluster.kill()
 
 
+@pytest.mark.lengthy
 def test_an_existing_cluster_is_used_and_left_running(generated):
     with existing_cluster() as address:
         Path("scheduler.json").write_text(json.dumps({"address": address}))

@@ -19,6 +19,7 @@ pytestmark = pytest.mark.usefixtures("own_node_lock")
 
 
 @pytest.mark.usefixtures("can_serve")
+@pytest.mark.lengthy
 def test_a_site_with_only_a_store_and_a_server(tmp_path):
     nightly = Nightly(tmp_path, SITE)
     done = nightly()
