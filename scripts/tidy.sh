@@ -1,12 +1,12 @@
 # shellcheck shell=bash
-# Runs clang-tidy on the sources given, with the flags of $SHEAF_BUILD. Sourced by the task lint.
+# Runs clang-tidy on all that $SHEAF_BUILD compiles, a folder at a time as the build does. Sourced by the task lint.
 
 # shellcheck source=scripts/environment.sh
 source "$SHEAF_SOURCE/scripts/environment.sh"
 
-# clang-tidy comes without Clang's own headers such as stddef.h, so it borrows the compiler's. Without SSE3, the
-# standard library leaves out the compiler's intrinsics, which Clang could not read.
-tidy_flags=("-idirafter$("${CXX:-c++}" -print-file-name=include)" -U__SSE3__ -Qunused-arguments)
+# clang-tidy comes without Clang's own headers such as stddef.h, so it borrows the compiler's. Without SSE and AVX,
+# the libraries leave out the compiler's intrinsics, which Clang could not read.
+tidy_flags=("-idirafter$("${CXX:-c++}" -print-file-name=include)" -U__SSE2__ -U__SSE3__ -U__AVX2__ -Qunused-arguments)
 
 # Parsing the standard library is most of clang-tidy's time, so that is done once where the versions match.
 precompile_standard_library() {
@@ -23,6 +23,7 @@ precompile_standard_library() {
 
 tidy() {
   precompile_standard_library || return
-  printf '%s\0' "$@" |
+  python -c 'import json, sys; print(*sorted({entry["file"] for entry in json.load(sys.stdin)}), sep="\0", end="")' \
+    <"$SHEAF_BUILD/compile_commands.json" | grep -zvE '/(build_id.cpp|test_classes_dictionary.cxx)$' |
     xargs -0 -n 1 -P "${SHEAF_JOBS:-$(nproc)}" clang-tidy -p "$SHEAF_BUILD" --quiet "${tidy_flags[@]/#/--extra-arg=}"
 }

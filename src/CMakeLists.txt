@@ -2,7 +2,10 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS sheaf/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/sheaf/objstore/daos/[^/]*$")
 add_library(sheaf SHARED ${library_sources})
 add_library(sheaf::sheaf ALIAS sheaf)
-target_include_directories(sheaf PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>")
+unity_by_folder(sheaf)
+target_include_directories(sheaf PUBLIC
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_compile_features(sheaf PUBLIC cxx_std_20)
 target_link_libraries(sheaf
   PUBLIC MPI::MPI_CXX ROOT::ROOTNTuple
   PRIVATE ROOT::RIO ROOT::Tree CURL::libcurl $<LINK_ONLY:XRootD::XrdCl> Threads::Threads
@@ -10,12 +13,19 @@ target_link_libraries(sheaf
 set_source_files_properties(sheaf/version.cpp PROPERTIES COMPILE_DEFINITIONS SHEAF_VERSION="${PROJECT_VERSION}")
 # XRootD's compile settings would rename the C library's file calls in every source.
 set_source_files_properties(sheaf/remote/xrootd_file.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${XRootD_INCLUDE_DIR}")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set_source_files_properties(sheaf/base/checksum.cpp PROPERTIES COMPILE_DEFINITIONS SHEAF_HAS_AVX2_CHECKSUM)
+  set_source_files_properties(sheaf/base/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()
 # Calls inside the library, such as those behind each Fill, need not go through the dynamic linker.
 target_compile_options(sheaf PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 # These inline ROOT's TBufferFile, which stores integers unaligned by design.
 set_source_files_properties(sheaf/rootio/objects.cpp sheaf/rootio/types.cpp PROPERTIES
   COMPILE_OPTIONS -fno-sanitize=alignment)
-set_target_properties(sheaf PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# A wheel holds no links, and copies would load as different libraries.
+if(NOT SKBUILD)
+  set_target_properties(sheaf PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+endif()
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp workloads/*.cpp)
 file(GLOB_RECURSE other_sources CONFIGURE_DEPENDS *.hpp ../python/*.py ../python/*.hpp workloads/toolkit/*.cpp)
@@ -25,6 +35,7 @@ add_custom_command(OUTPUT build_id.cpp
   DEPENDS ${library_sources} ${command_sources} ${other_sources}
   VERBATIM)
 add_executable(sheaf-command ${command_sources} "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
+unity_by_folder(sheaf-command)
 target_link_libraries(sheaf-command PRIVATE
   sheaf ROOT::RIO ROOT::Tree ROOT::Imt CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(sheaf-command PROPERTIES
@@ -32,12 +43,11 @@ set_target_properties(sheaf-command PROPERTIES
   INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 set_target_properties(sheaf sheaf-command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
-install(TARGETS sheaf sheaf-command)
-
 # `sheaf analyze` finds the Python package beside libsheaf, in the build tree as in a prefix.
 file(MAKE_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/sheaf")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/python" "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/sheaf/python" SYMBOLIC)
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/python" DESTINATION "${CMAKE_INSTALL_LIBDIR}/sheaf" PATTERN __pycache__ EXCLUDE)
+set(python_from_bin ../lib/sheaf/python)
+configure_file(../cmake/sheaf-sweep.in "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sheaf-sweep" @ONLY)
 
 add_subdirectory(workloads/toolkit)
 add_subdirectory(sheaf/objstore/daos)

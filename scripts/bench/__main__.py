@@ -1,41 +1,18 @@
 """Benchmarks of the sheaf command: interleaved runs, medians, ratios. docs/benchmarks.md explains each."""
 
 import argparse
-import json
 import os
-import subprocess
 import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from .commands import Record, sheaf
+from .arrays import python
+from .commands import Record, fio, sheaf
 from .reading import cache, store
 from .runs import evict, interleave, timing
-from .speed import seal, speed
+from .speed import disk, seal, speed, stock
 from .workloads import analyze, memory, skim
-
-
-def write(_folder: Path, arguments: argparse.Namespace) -> None:
-    """Two ranks against two threads of ROOT's RNTupleParallelWriter."""
-    for compression in ("505", "none"):
-        common = ("write", "-o", "/dev/null", "--entries", 10**7, "--compression", compression)
-        cases = {
-            "sheaf": partial(sheaf, *common, "--codec", "stock", ranks=2),
-            "root": partial(sheaf, *common, "--baseline", "root", "--threads", 2),
-        }
-        result = interleave(cases, arguments.repeats)
-        ratio = result["root"]["seconds"] / result["sheaf"]["seconds"]
-        print(f"write {compression}: sheaf {timing(result['sheaf'])}; ROOT {timing(result['root'])}; rate {ratio:.2f}")
-
-
-def fio_read(path: Path) -> Record:
-    """The time that fio takes to read the file once, buffered."""
-    options = ("--rw=read", "--bs=4194304", "--readonly", "--output-format=json")
-    report = json.loads(
-        subprocess.check_output(["fio", "--name=read", f"--filename={path.name}", *options], cwd=path.parent)
-    )
-    return {"seconds": path.stat().st_size / report["jobs"][0]["read"]["bw_bytes"]}
 
 
 def scan_once(folder: Path, gigabytes: float, repeats: int) -> None:
@@ -54,7 +31,7 @@ def scan_once(folder: Path, gigabytes: float, repeats: int) -> None:
         return record
 
     cases = {
-        "fio": partial(fio_read, path),
+        "fio": partial(fio, folder, "read", "--name=read", f"--filename={path.name}", "--rw=read", "--readonly"),
         "verify": partial(sheaf, "verify", path),
         "recover --in-place": partial(sheaf, "recover", path, "-o", path, "--in-place"),
         "recover": partial(sheaf, "recover", path, "-o", copy),
@@ -84,15 +61,10 @@ def commit(_folder: Path, arguments: argparse.Namespace) -> None:
 
 
 BENCHMARKS = {
-    "write": write,
-    "scan": scan,
-    "commit": commit,
-    "cache": cache,
-    "store": store,
-    "speed": speed,
-    "seal": seal,
+    **{"speed": speed, "disk": disk, "seal": seal, "python": python, "write": stock},
+    **{"scan": scan, "commit": commit, "cache": cache, "store": store},
+    **{"skim": skim, "analyze": analyze, "memory": memory},
 }
-BENCHMARKS |= {"skim": skim, "analyze": analyze, "memory": memory}
 
 
 def main() -> None:

@@ -37,3 +37,10 @@ def sheaf(*arguments: object, ranks: int = 1) -> Record:
             raise RuntimeError(f"{' '.join(words)} failed: {result.stderr.strip()}")
         record: Record = json.loads(path.read_text())
         return record
+
+
+def fio(folder: Path, direction: str, *options: str) -> Record:
+    """Run fio in blocks of 4 MiB, and return the bytes that all of its jobs read or wrote, and their time."""
+    words = ["fio", "--output-format=json", "--bs=4194304", "--group_reporting", *options]
+    moved = json.loads(subprocess.check_output(words, cwd=folder))["jobs"][0][direction]
+    return {"bytes": moved["io_bytes"], "seconds": moved["io_bytes"] / moved["bw_bytes"]}

@@ -8,6 +8,7 @@
 
 #include "cli/result_record.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/stores.hpp"
 #include "sheaf/version.hpp"
 
 namespace sheaf::cli {
@@ -47,8 +48,8 @@ std::string DefaultOf(const WriteOptions::Setting& setting) {
 
 void PrintVersions(Job& job, const std::string& json) {
   const auto versions = GetVersions();
-  job.Print(Format("sheaf {} (ROOT {}, {}, zstd {})", versions.at("sheaf"), versions.at("root"), versions.at("mpi"),
-                   versions.at("zstd")));
+  job.Print(Format("sheaf {} (ROOT {}, {}, zstd {}; stores: {})", versions.at("sheaf"), versions.at("root"),
+                   versions.at("mpi"), versions.at("zstd"), ListNames(ListStoreSchemes())));
   ResultRecord(job, "version", json, {}).Write({});
 }
 

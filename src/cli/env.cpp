@@ -20,11 +20,8 @@ std::string DefaultFolder() {
   std::string caches = Variable("XDG_CACHE_HOME");
   if (caches.empty() && !Variable("HOME").empty()) caches = Variable("HOME") + "/.cache";
   if (caches.empty()) throw UsageError("HOME is not set; name a folder with --dir");
-  std::string settings = Variable("SHEAF_ROOTENV_USER_PATH");
-  if (settings.empty()) settings = Variable("ROOTENV_USER_PATH");
-  if (settings.empty()) settings = Variable("HOME");
   const std::string program = std::filesystem::read_symlink("/proc/self/exe");
-  return Format("{}/sheaf/env-{:016x}", caches, Checksum(program + '\n' + settings));
+  return Format("{}/sheaf/env-{:016x}", caches, Checksum(program + '\n' + RootSettingsFolder()));
 }
 
 std::string Quote(const std::string& text) {

@@ -1,12 +1,11 @@
 #include "cli/root_baseline.hpp"
 
-#include <ROOT/RNTupleFillContext.hxx>
-#include <ROOT/RNTupleParallelWriter.hxx>
 #include <atomic>
 
 #include "cli/root_output.hpp"
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/rootio/parallel_writer.hpp"
 #include "sheaf/rootio/write_options.hpp"
 #include "workloads/synthetic_events.hpp"
 
@@ -25,7 +24,7 @@ Summary Fill(const workloads::Team& team, const workloads::SyntheticJob& job,
   options.SetUseDirectIO(job.options.directIo);
   options.SetWriteBufferSize(job.options.bufferSize);
   options.SetEnableSamePageMerging(job.options.samePageMerging);
-  const auto writer = ROOT::RNTupleParallelWriter::Recreate(std::move(model), SyntheticEvents::kDataset, path, options);
+  const auto writer = rootio::ParallelWriter::Recreate(std::move(model), SyntheticEvents::kDataset, path, options);
   writer->EnableMetrics();
 
   Summary summary;

@@ -23,9 +23,10 @@ void RequireKnownToRoot(const WriteOptions& options, const std::set<std::string>
   const auto defaults = WriteOptions().List();
   auto standard = defaults.begin();
   for (WriteOptions::Setting setting : options.List()) {
-    const bool isDefault =
-        setting.value == (standard++)->value || (setting.key == "strategy" && options.strategy == "local");
-    if (isDefault || known.contains(setting.key)) continue;
+    const bool isDefault = setting.value == (standard++)->value;
+    const bool isAsRootDoes = (setting.key == "strategy" && options.strategy == "local") ||
+                              (setting.key == "codec" && options.codec == "stock") || setting.key == "write_behind";
+    if (isDefault || isAsRootDoes || known.contains(setting.key)) continue;
     std::ranges::replace(setting.key, '_', '-');
     throw UsageError(Format("ROOT's writer has no option {}; leave it out with {}", setting.key, choice));
   }

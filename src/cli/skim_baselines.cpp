@@ -3,8 +3,6 @@
 #include <TFile.h>
 #include <TROOT.h>
 
-#include <ROOT/RNTupleFillContext.hxx>
-#include <ROOT/RNTupleParallelWriter.hxx>
 #include <ROOT/RNTupleReader.hxx>
 #include <ROOT/RNTupleWriter.hxx>
 #include <ROOT/TBufferMerger.hxx>
@@ -18,6 +16,7 @@
 #include "sheaf/base/clock.hpp"
 #include "sheaf/base/failure.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/rootio/parallel_writer.hpp"
 #include "sheaf/rootio/write_options.hpp"
 #include "workloads/several_outputs.hpp"
 
@@ -210,10 +209,10 @@ WriteResult SkimWithBufferMerger(const Team& team, const SkimPlan& plan, const W
 
 WriteResult SkimWithParallelWriter(const Team& team, const SkimPlan& plan, const WriteOptions& options) {
   Outputs outputs(plan, options);
-  std::vector<std::unique_ptr<ROOT::RNTupleParallelWriter>> writers;
+  std::vector<std::unique_ptr<rootio::ParallelWriter>> writers;
   for (std::size_t i = 0; i < plan.partitions.size(); ++i) {
-    writers.push_back(ROOT::RNTupleParallelWriter::Recreate(MakeModel(), SkimEvent::kDataset, outputs[i].WorkingPath(),
-                                                            ToRootOptions(options)));
+    writers.push_back(rootio::ParallelWriter::Recreate(MakeModel(), SkimEvent::kDataset, outputs[i].WorkingPath(),
+                                                       ToRootOptions(options)));
   }
   team.Run(plan.entries, [&](Worker& worker) {
     const auto share = plan.ShareOf(worker);

@@ -99,12 +99,16 @@ Table TableOf(WriteOptions& options) {
       Switch("direct_io", "Bypass the page cache", options.directIo),
       Switch("preallocate", "Allocate each cluster's space before writing it", options.preallocate),
       Size("buffer_size", "Each writer's staging buffer", options.bufferSize, 4 * kKiB, 4 * kGiB),
+      Switch("write_behind", "Write a cluster while the next is filled", options.writeBehind),
+      AutoSize("memory_budget", "The most that a writer's pages and buffers take; auto (default) follows cluster-size",
+               options.memoryBudget, kMiB, 1024 * kGiB),
       StripeCount(options.striping.count),
       AutoSize("stripe_size", "Bytes per stripe (Lustre, CephFS)", options.striping.size, 64 * kKiB, 4 * kGiB),
       AutoSize("object_size", "Bytes per object (CephFS)", options.striping.objectSize, 64 * kKiB, 4 * kGiB),
       Text("pool", "NAME", "Pool that stores the file (Lustre, CephFS)", options.striping.pool),
       Compression(options.compression),
-      Choice("codec", "How pages are compressed", options.codec, {"stock", "adaptive"}),
+      Choice("codec", "How pages are made; auto is adaptive unless the algorithm is not zstd", options.codec,
+             {"auto", "stock", "adaptive"}),
       Size("cluster_size", "Target size of a compressed cluster", options.clusterSize, 256, 64 * kGiB),
       Size("page_size", "Most bytes in a page before compression", options.pageSize, 64, 512 * kMiB),
       Switch("same_page_merging", "Store equal pages of a cluster once", options.samePageMerging),
@@ -160,6 +164,10 @@ void WriteOptions::Check() const {
   settings::Check(TableOf(copy));
   if (codec == "adaptive" && compression != 0 && compression / 100 != 5) {
     throw UsageError(Format("option codec: adaptive writes zstd, and the compression is {}", compression));
+  }
+  if (memoryBudget && *memoryBudget < 2 * bufferSize) {
+    throw UsageError(Format("option memory-budget: {} is less than twice the buffer size of {}; lower that too",
+                            FormatSize(*memoryBudget), FormatSize(bufferSize)));
   }
   if (localLock != "none" && strategy != "local" && strategy != "auto") {
     throw UsageError(Format("option local-lock is for the strategy local, not for {}", strategy));

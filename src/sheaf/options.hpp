@@ -27,10 +27,16 @@ struct WriteOptions {
   /// Of each writer's staging buffer: the most that one system call writes.
   std::uint64_t bufferSize = std::uint64_t{4} << 20U;
   Striping striping;
+  /// Has another thread reserve and write a cluster while the next is filled, and frees its page cache.
+  bool writeBehind = true;
+  /// The most that a writer's pages and buffers take, however many columns there are. Pages and clusters get shorter
+  /// to fit. If not set, `clusterSize` bounds them.
+  std::optional<std::uint64_t> memoryBudget;
 
   /// ROOT's number: 100 times the algorithm plus the level.
   std::uint32_t compression = 505;
-  std::string codec = "stock";
+  /// "stock" is ROOT's compression, and "adaptive" a faster way to write zstd. "auto" is "adaptive" for zstd.
+  std::string codec = "auto";
   /// A cluster ends when it is expected to compress to this size.
   std::uint64_t clusterSize = std::uint64_t{128} << 20U;
   /// The most that a page holds before compression.

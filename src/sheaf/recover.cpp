@@ -11,6 +11,7 @@
 #include "sheaf/rootio/envelopes.hpp"
 #include "sheaf/rootio/objects.hpp"
 #include "sheaf/storage/input_file.hpp"
+#include "sheaf/storage/write_back.hpp"
 #include "sheaf/write/publish.hpp"
 
 namespace sheaf {
@@ -88,10 +89,12 @@ class Repacker {
     record.paddingBytes = 0;
     Extent extent(std::move(record), blobs, geometry);
     extent.MoveTo(end_);
-    Stager stager(staging_, kBufferSize, end_, [&](std::uint64_t at, ByteView piece) { output_->WriteAt(at, piece); });
+    Stager stager(staging_, kBufferSize, end_, [&](std::uint64_t at, ByteView piece) {
+      output_->WriteAt(at, piece);
+      if (output_->IsBuffered()) writeBack_.Add(output_->GetDescriptor(), {.offset = at, .length = piece.size()}, true);
+    });
     extent.Emit(stager);
     stager.Flush();
-    output_->StartWriteBack({.offset = end_, .length = extent.Length()});
     end_ += extent.Length();
     return std::move(extent.GetRecord()).value();
   }
@@ -103,6 +106,7 @@ class Repacker {
   Uuid uuid_;
   std::uint64_t end_;
   Buffer staging_;
+  WriteBack writeBack_;
 };
 
 /// Covers [from, to) with padding keys, and returns how many bytes they hold.

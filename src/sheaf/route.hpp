@@ -26,6 +26,8 @@ std::unique_ptr<ROOT::RNTupleReader> OpenReader(const std::string& dataset, cons
 /// What this process has read under such names. It first waits for their caches, and completes their traces.
 Traffic RoutedTraffic();
 
+/// Where the user's own .rootrc is, also while the variables below are set.
+std::string RootSettingsFolder();
 /// The environment variables under which any program reads the RNTuples at root:// and http(s):// URLs through sheaf,
 /// with these options. Writes what ROOT needs for that into `folder`.
 std::map<std::string, std::string> PrepareEnvironment(const ReadOptions& options, const std::string& folder);

@@ -9,6 +9,8 @@
 
 namespace sheaf {
 
+std::vector<std::string> ListStoreSchemes() { return UsableSchemes(); }
+
 std::vector<StoreEntry> ListStore(const std::string& url) {
   const auto store = OpenStore(url);
   const auto queue = store->OpenQueue();

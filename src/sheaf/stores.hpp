@@ -18,6 +18,9 @@ struct StoreEntry {
   std::uint64_t unfinished = 0;
 };
 
+/// The schemes of the stores that this build can use here, such as "s3". "daos" and "rados" need their libraries.
+std::vector<std::string> ListStoreSchemes();
+
 /// Everything at or below a URL such as "s3://bucket".
 std::vector<StoreEntry> ListStore(const std::string& url);
 

@@ -15,7 +15,7 @@ struct Summary {
   std::uint64_t paddingBytes = 0;
   std::uint64_t fileBytes = 0;
   /// Seconds, the longest over ranks or writers. "open", "fill" and "commit" follow one another. "seal", "reserve"
-  /// and "write" are parts of a writer's filling, and "sync" is a part of the commit.
+  /// and "write" are a writer's, within or beside its filling, and "sync" is a part of the commit.
   std::map<std::string, double> phases;
 };
 

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import uproot
 
-from tests.command.support import STRATEGIES, error_of, event_ids, listing, ranks_for, record, sheaf, traced
+from tests.command.support import STRATEGIES, error_of, event_ids, fault, listing, ranks_for, record, sheaf, traced
 
 WRITE = ("write", "-o", "out.root", "--entries", 40000, "--cluster-size", "64k")
 PARTIAL = "out.root.partial"
@@ -209,3 +209,14 @@ def test_adaptive_batches_are_the_same_events_for_uproot():
     assert fast["payload_bytes"] < stock["payload_bytes"]
     with uproot.open("stock.root") as theirs, uproot.open("fast.root") as ours:
         assert ak.array_equal(ours["Events"].arrays(), theirs["Events"].arrays())
+
+
+@pytest.mark.parametrize("strategy", ["local", "send-data"])
+def test_a_long_output_leaves_the_page_cache_and_an_error_on_the_way_is_not_lost(strategy):
+    long = ("write", "-o", "out.root", "--entries", 2_500_000, "--fill", "batch", "--compression", "none")
+    long += ("--cluster-size", "8MiB", "--strategy", strategy)
+    ranks = ranks_for(strategy)
+    failure = error_of(*long, ranks=ranks, variables=fault("wait 5 0 .partial"))
+    assert "cannot write 'out.root.partial': Input/output error" in failure
+    assert not Path("out.root").exists()
+    assert not [call for call in traced(*long, "--no-write-behind", ranks=ranks)[1] if call.name == "wait"]

@@ -7,6 +7,7 @@ add_library(sheaf-lustre-stand-in SHARED support/lustre_stand_in.cpp)
 add_subdirectory(daos)
 
 add_library(SheafTestClasses SHARED)
+set_target_properties(SheafTestClasses PROPERTIES UNITY_BUILD OFF)
 target_include_directories(SheafTestClasses PUBLIC support)
 target_link_libraries(SheafTestClasses PUBLIC ROOT::Core ROOT::RIO)
 ROOT_GENERATE_DICTIONARY(test_classes_dictionary classes.hpp MODULE SheafTestClasses LINKDEF support/classes_linkdef.h)
@@ -22,6 +23,7 @@ target_compile_options(sheaf-test-support PUBLIC -O0)
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/store_contract_test.cpp$")
 add_executable(sheaf-tests ${sources})
+unity_by_folder(sheaf-tests)
 target_link_libraries(sheaf-tests PRIVATE sheaf-test-support GTest::gtest_main)
 
 add_executable(sheaf-store-tests store_contract_test.cpp)
@@ -30,6 +32,7 @@ target_compile_options(sheaf-store-tests PRIVATE -O0)
 
 file(GLOB sources CONFIGURE_DEPENDS mpi/*.cpp)
 add_executable(sheaf-mpi-tests ${sources})
+unity_by_folder(sheaf-mpi-tests)
 target_link_libraries(sheaf-mpi-tests PRIVATE sheaf-test-support)
 
 add_executable(sheaf-plain-reader plain_reader.cpp)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <new>
+#include <utility>
 
 #include "sheaf/base/bytes.hpp"
 #include "sheaf/base/text.hpp"
@@ -34,16 +35,25 @@ std::span<char> Buffer::Reserve(std::size_t size) {
 }
 
 std::span<char> Arena::Reserve(std::size_t size) {
-  if (used_ > 0 && size > blocks_[current_].Capacity() - used_) {
-    ++current_;
+  if (blocks_.empty() || (used_ > 0 && size > blocks_.back().Capacity() - used_)) {
     used_ = 0;
+    if (spare_.empty()) {
+      const std::size_t usual = blocks_.empty() ? std::min<std::size_t>(kMiB, blockSize_) : blockSize_;
+      spare_.emplace_back().Reserve(std::max(size, usual));
+    }
+    blocks_.push_back(std::move(spare_.back()));
+    spare_.pop_back();
   }
-  if (current_ == blocks_.size()) blocks_.emplace_back();
-  if (used_ == 0) {
-    // Blocks double up to 32 MiB: a small cluster stays small, and a large one wastes little at the block ends.
-    blocks_[current_].Reserve(std::max(size, kMiB << std::min<std::size_t>(current_, 5)));
-  }
-  return blocks_[current_].Reserve(used_ + size).subspan(used_);
+  return blocks_.back().Reserve(used_ + size).subspan(used_);
+}
+
+std::vector<Buffer> Arena::Lend() {
+  used_ = 0;
+  return std::exchange(blocks_, {});
+}
+
+void Arena::TakeBack(std::vector<Buffer> blocks) {
+  spare_.insert(spare_.end(), std::make_move_iterator(blocks.rbegin()), std::make_move_iterator(blocks.rend()));
 }
 
 }  // namespace sheaf

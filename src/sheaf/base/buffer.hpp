@@ -26,16 +26,24 @@ class Buffer {
 /// Holds the pages of one cluster at stable addresses, and keeps its memory for the next.
 class Arena {
  public:
+  /// The first block is small, so that a small cluster stays small, and the others have `blockSize`.
+  explicit Arena(std::size_t blockSize = std::size_t{16} << 20U) : blockSize_(blockSize) {}
+
   /// Room for up to `size` bytes. It is handed out again unless Keep follows.
   std::span<char> Reserve(std::size_t size);
   /// Keeps the first `size` bytes of the last reservation.
   void Keep(std::size_t size) { used_ += size; }
-  void Clear() { current_ = used_ = 0; }
+  void Clear() { TakeBack(Lend()); }
+
+  /// As Clear, but what was kept stays valid in the blocks that are returned.
+  std::vector<Buffer> Lend();
+  void TakeBack(std::vector<Buffer> blocks);
 
  private:
-  std::vector<Buffer> blocks_;
-  std::size_t current_ = 0;
-  std::size_t used_ = 0;  ///< Of the current block.
+  std::size_t blockSize_;
+  std::vector<Buffer> blocks_;  ///< In use. The last is being filled.
+  std::vector<Buffer> spare_;   ///< The last is taken first.
+  std::size_t used_ = 0;        ///< Of the last block.
 };
 
 }  // namespace sheaf

@@ -39,6 +39,12 @@ struct ColumnarSchema {
   std::vector<ColumnCoding> columns;
 };
 
+/// The values of one field in one entry.
+struct Elements {
+  const void* data = nullptr;
+  std::size_t count = 0;
+};
+
 /// Takes what ROOT's fields have filled, before it is packed.
 class ElementReceiver {
  public:

@@ -28,6 +28,10 @@ std::optional<double> ParseReal(std::string_view text);
 /// Without surrounding blanks, in lower case.
 std::string Normalize(std::string_view text);
 
+/// What follows the last slash, and what precedes it with that slash.
+inline std::string LeafName(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+inline std::string FolderPart(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+
 /// "a, b, c", cut after `limit` names with a count of the rest.
 std::string ListNames(const std::vector<std::string>& names, std::size_t limit = 30);
 

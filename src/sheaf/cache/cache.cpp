@@ -19,18 +19,18 @@ struct CacheKind {
 
 constexpr std::array kKinds{CacheKind{"pages", OpenPageShelf, 4}, CacheKind{"journal", OpenJournalShelf, 1}};
 
-const CacheKind& KindOf(const ReadOptions& options) {
-  return *std::ranges::find(kKinds, options.cacheKind, &CacheKind::name);
+const CacheKind& KindOf(const CacheSettings& settings) {
+  return *std::ranges::find(kKinds, settings.kind, &CacheKind::name);
 }
 
 }  // namespace
 
-Cache::Cache(ReadOptions options)
-    : options_(std::move(options)),
-      url_(CacheUrl(options_.cache)),
-      queues_([this] { return store_->OpenQueue(); }, options_.queue == "persistent") {
+Cache::Cache(CacheSettings settings)
+    : settings_(std::move(settings)),
+      url_(CacheUrl(settings_.place)),
+      queues_([this] { return store_->OpenQueue(); }, settings_.keepsQueues) {
   try {
-    store_ = OpenStore(url_, {.timeout = static_cast<double>(options_.timeout)});
+    store_ = OpenStore(url_, {.timeout = settings_.timeout});
   } catch (const UsageError&) {
     throw;
   } catch (const Error&) {
@@ -38,14 +38,14 @@ Cache::Cache(ReadOptions options)
     return;
   }
   std::uint64_t batchSize = kMostCacheRecordBytes;
-  if (options_.cacheLimit) {
-    batchSize = std::clamp(limit_.emplace(*store_, *options_.cacheLimit).Step(), kCacheBlockSize, batchSize);
+  if (settings_.limit) {
+    batchSize = std::clamp(limit_.emplace(*store_, *settings_.limit).Step(), kCacheBlockSize, batchSize);
   }
-  fills_.emplace(KindOf(options_).threads, batchSize);
+  fills_.emplace(KindOf(settings_).threads, batchSize);
 }
 
 void Cache::WarnOnce(const std::string& text) {
-  if (!hasWarned_.exchange(true)) options_.onWarning(text);
+  if (!hasWarned_.exchange(true)) settings_.warn(text);
 }
 
 bool Cache::Try(std::atomic<bool>& works, const std::function<void()>& step) {
@@ -53,7 +53,7 @@ bool Cache::Try(std::atomic<bool>& works, const std::function<void()>& step) {
     if (works && isReadable_) step();
   } catch (const std::exception& error) {
     works = false;
-    WarnOnce(Format("the cache '{}' is {}: {}", options_.cache, isReadable_ ? "not filled further" : "not used",
+    WarnOnce(Format("the cache '{}' is {}: {}", settings_.place, isReadable_ ? "not filled further" : "not used",
                     Describe(error)));
   }
   return works && isReadable_;
@@ -63,11 +63,11 @@ std::unique_ptr<Cache::Entry> Cache::Open(const std::string& identity, const std
   const std::string folder = Format("{}{}/", kCacheFolder, identity);
   std::unique_ptr<Shelf> shelf;
   const bool isOpen = Try(isReadable_, [&] {
-    shelf = KindOf(options_).open({.folder = folder,
-                                   .store = store_.get(),
-                                   .queues = &queues_,
-                                   .path = std::filesystem::absolute(AddressOf(url_)),
-                                   .limit = options_.cacheLimit});
+    shelf = KindOf(settings_).open({.folder = folder,
+                                    .store = store_.get(),
+                                    .queues = &queues_,
+                                    .path = std::filesystem::absolute(AddressOf(url_)),
+                                    .limit = settings_.limit});
   });
   if (!isOpen) return nullptr;
   Try(isWritable_, [&] { queues_.Use([&](Queue& queue) { NoteUse(queue, folder, sourceName); }); });

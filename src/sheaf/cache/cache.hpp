@@ -8,9 +8,17 @@
 #include "sheaf/cache/fill_queue.hpp"
 #include "sheaf/cache/size_limit.hpp"
 #include "sheaf/cache/source_index.hpp"
-#include "sheaf/read_options.hpp"
 
 namespace sheaf {
+
+struct CacheSettings {
+  std::string place;  ///< A store's URL, or a folder.
+  std::string kind;
+  std::optional<std::uint64_t> limit;
+  bool keepsQueues = true;
+  double timeout = 0;
+  Warn warn;
+};
 
 /// A page or journal cache, as one process uses it. Whatever goes wrong with it is warned of once, and never fails a
 /// read. Thread-safe.
@@ -38,8 +46,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
     FillQueue::Sink sink_;
   };
 
-  /// `options.onWarning` must be set.
-  explicit Cache(ReadOptions options);
+  explicit Cache(CacheSettings settings);
 
   /// Null if the cache does not work.
   std::unique_ptr<Entry> Open(const std::string& identity, const std::string& sourceName);
@@ -51,7 +58,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
   /// Runs `step` unless `works` is false, and makes it false if `step` throws. Returns `works`.
   bool Try(std::atomic<bool>& works, const std::function<void()>& step);
 
-  ReadOptions options_;
+  CacheSettings settings_;
   std::string url_;
   std::atomic<bool> isReadable_ = true;
   std::atomic<bool> isWritable_ = true;

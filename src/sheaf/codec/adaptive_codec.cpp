@@ -14,8 +14,8 @@ constexpr std::uint8_t kPagesPerTrial = 32;
 constexpr std::size_t kSmallestForTrial = 64 * kKiB;
 
 // The shares of a plane that a method must save to repay its work.
-constexpr double kEntropyPrice = 0.004;
-constexpr double kQuickSearchPrice = 0.008;
+constexpr double kEntropyPrice = 0.012;
+constexpr double kQuickSearchPrice = 0.016;
 constexpr double kTrialGain = 0.05;
 /// The slower search is for planes with many matches that the quick one does not reduce to nearly nothing.
 constexpr double kSearchGain = 0.1;
@@ -35,9 +35,16 @@ Method Judge(ByteView plane) {
   return gain > kSearchGain * size && survey.searched > kSearchLeftover * size ? Method::kSearch : Method::kQuickSearch;
 }
 
+SearchLevels LevelsFor(unsigned level) {
+  const int asRoot = 2 * static_cast<int>(level);
+  if (level > AdaptiveCodec::kUsualLevel) return {.quick = asRoot, .thorough = asRoot};
+  return {.quick = 1, .thorough = std::min(asRoot, 4)};
+}
+
 }  // namespace
 
-AdaptiveCodec::AdaptiveCodec(const std::vector<std::uint8_t>& planes) : columns_(planes.begin(), planes.end()) {}
+AdaptiveCodec::AdaptiveCodec(const std::vector<std::uint8_t>& planes, unsigned level)
+    : columns_(planes.begin(), planes.end()), writer_(LevelsFor(level)) {}
 
 Method AdaptiveCodec::Choose(ByteView plane, History& history) {
   if (IsConstant(plane)) return Method::kConstant;

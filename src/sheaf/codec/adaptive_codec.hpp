@@ -12,8 +12,11 @@ namespace sheaf {
 /// a clock or a name, so equal pages in equal order give equal bytes. For one thread at a time.
 class AdaptiveCodec {
  public:
-  /// How many planes the pages of each column are split into.
-  explicit AdaptiveCodec(const std::vector<std::uint8_t>& planes);
+  /// ROOT's default. Above it, whatever is searched is searched as hard as ROOT would.
+  static constexpr unsigned kUsualLevel = 5;
+
+  /// How many planes the pages of each column are split into, and ROOT's level from 1 to 9.
+  explicit AdaptiveCodec(const std::vector<std::uint8_t>& planes, unsigned level = kUsualLevel);
 
   /// `to` is as long as `page`, which is copied if it does not shrink. Returns the size.
   std::size_t Compress(std::uint32_t column, ByteView page, std::span<char> to);

@@ -7,8 +7,9 @@
 
 namespace sheaf {
 
-ClusterSealer::ClusterSealer(const SealSettings& settings) : mergesEqualPages_(settings.mergesEqualPages) {
-  if (settings.isAdaptive && settings.compression != 0) adaptive_.emplace(settings.planes);
+ClusterSealer::ClusterSealer(const SealSettings& settings)
+    : mergesEqualPages_(settings.mergesEqualPages), arena_(settings.blockSize) {
+  if (settings.isAdaptive && settings.compression != 0) adaptive_.emplace(settings.planes, settings.compression % 100);
   cluster_.content.compression = settings.compression;
   cluster_.content.columns.resize(settings.planes.size());
 }

@@ -25,6 +25,7 @@ struct SealSettings {
   std::uint32_t compression = 0;
   bool isAdaptive = false;  ///< Otherwise ROOT compresses.
   bool mergesEqualPages = true;
+  std::size_t blockSize = 0;  ///< Of the memory that holds the pages.
 };
 
 /// Seals pages into memory that is reused from cluster to cluster. For one thread at a time.
@@ -42,6 +43,8 @@ class ClusterSealer {
   /// Frees the memory of the blobs and keeps the page list, for a caller that writes each page at once.
   void DropBlobs();
   void Clear();
+  /// Holds the blobs.
+  Arena& Memory() { return arena_; }
 
  private:
   /// `sealed` is the arena's last reservation: the stored bytes, and room for their checksum.

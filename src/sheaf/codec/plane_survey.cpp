@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <numbers>
 #include <utility>
 
 namespace sheaf {
@@ -36,6 +37,7 @@ std::uint32_t WordAt(ByteView bytes, std::size_t offset) {
 struct Code {
   double bytesPerByte = 0;
   double tableSize = 0;
+  int symbols = 0;
 };
 
 Code EstimateCode(ByteView sample) {
@@ -50,7 +52,8 @@ Code EstimateCode(ByteView sample) {
     symbols += static_cast<int>(count > 0);
   }
   return {.bytesPerByte = bits / (256.0 * 8 * static_cast<double>(sample.size())),
-          .tableSize = kTableSize + (kTableSizePerSymbol * symbols)};
+          .tableSize = kTableSize + (kTableSizePerSymbol * symbols),
+          .symbols = symbols};
 }
 
 /// What a greedy search saves, where a literal takes `literalSize`.
@@ -80,7 +83,9 @@ PlaneSurvey Survey(ByteView plane) {
   const ByteView sample = plane.substr(0, kSampleSize);
   const auto size = static_cast<double>(plane.size());
   const Code code = EstimateCode(sample);
-  const double entropyCoded = (code.bytesPerByte * size) + code.tableSize;
+  // A sample looks more orderly than its plane, by half a nat for each symbol (Miller and Madow).
+  const double bias = (code.symbols - 1) / (16 * std::numbers::ln2) * ((size / static_cast<double>(sample.size())) - 1);
+  const double entropyCoded = (code.bytesPerByte * size) + bias + code.tableSize;
   const double literals = std::min(size, entropyCoded);
   const double savings = EstimateSavings(sample, literals / size) * size / static_cast<double>(sample.size());
   return {.entropyCoded = entropyCoded, .searched = literals - savings};

@@ -27,8 +27,6 @@ std::size_t Checked(std::size_t result) {
   return result;
 }
 
-int LevelOf(Method method) { return method == Method::kQuickSearch ? 1 : 6; }
-
 /// A ROOT block with its frame, while it is being filled.
 class Frame {
  public:
@@ -110,7 +108,8 @@ std::size_t CountForFrame(std::span<const Stretch> stretches, std::size_t& conte
 
 void ZstdPageWriter::FreeContext::operator()(ZSTD_CCtx_s* context) const { ZSTD_freeCCtx(context); }
 
-ZstdPageWriter::ZstdPageWriter() : entropy_(ZSTD_createCCtx()), search_(ZSTD_createCCtx()) {
+ZstdPageWriter::ZstdPageWriter(SearchLevels levels)
+    : levels_(levels), entropy_(ZSTD_createCCtx()), search_(ZSTD_createCCtx()) {
   if (!entropy_ || !search_) throw std::bad_alloc();
   // It searches nothing, so its table is kept too small to cost anything.
   Checked(ZSTD_CCtx_setParameter(entropy_.get(), ZSTD_c_compressionLevel, 1));
@@ -127,8 +126,11 @@ std::span<char> ZstdPageWriter::Compress(const Stretch& stretch) {
     size =
         Checked(ZSTD_compressSequences(entropy_.get(), to.data(), to.size(), nullptr, 0, bytes.data(), bytes.size()));
   } else {
-    size = Checked(
-        ZSTD_compressCCtx(search_.get(), to.data(), to.size(), bytes.data(), bytes.size(), LevelOf(stretch.method)));
+    const int level = stretch.method == Method::kQuickSearch ? levels_.quick : levels_.thorough;
+    Checked(ZSTD_CCtx_setParameter(search_.get(), ZSTD_c_compressionLevel, level));
+    // A repeated number is a match of one byte in each plane, so short matches count for more than in text.
+    Checked(ZSTD_CCtx_setParameter(search_.get(), ZSTD_c_minMatch, stretch.method == Method::kSearch ? 4 : 0));
+    size = Checked(ZSTD_compress2(search_.get(), to.data(), to.size(), bytes.data(), bytes.size()));
   }
   const std::span<char> blocks = to.first(size).subspan(Checked(ZSTD_frameHeaderSize(to.data(), size)));
   return blocks.size() < bytes.size() ? blocks : std::span<char>();

@@ -20,6 +20,12 @@ struct Stretch {
   Method method = Method::kRaw;
 };
 
+/// zstd's levels for the two searches.
+struct SearchLevels {
+  int quick = 0;
+  int thorough = 0;
+};
+
 /// Compresses each stretch of a page in its own way, into ordinary ROOT blocks of one standard zstd frame each.
 /// It keeps its contexts and memory from page to page. For one thread at a time.
 class ZstdPageWriter {
@@ -27,7 +33,7 @@ class ZstdPageWriter {
   /// The most that a ROOT block holds, and so a stretch.
   static constexpr std::size_t kLargestStretch = 0xffffff;
 
-  ZstdPageWriter();
+  explicit ZstdPageWriter(SearchLevels levels);
 
   /// The stretches follow one another in memory, and `to` is as long as all of them. Returns the size, or nothing if
   /// they do not shrink.
@@ -43,6 +49,7 @@ class ZstdPageWriter {
   /// The zstd blocks of a stretch, without a frame. They are in the scratch memory, or empty if it stays raw.
   std::span<char> Compress(const Stretch& stretch);
 
+  SearchLevels levels_;
   std::unique_ptr<ZSTD_CCtx_s, FreeContext> entropy_;
   std::unique_ptr<ZSTD_CCtx_s, FreeContext> search_;
   Buffer scratch_;

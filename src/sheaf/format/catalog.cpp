@@ -31,8 +31,6 @@ void CheckPath(const std::string& path) {
   }
 }
 
-std::string LeafName(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
 bool Catalog::Knows(const Record& cluster) const {
   const auto found = datasets_.find(cluster.dataset);
   return found != datasets_.end() && found->second.schemaHash == cluster.schemaHash;

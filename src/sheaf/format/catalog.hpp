@@ -20,8 +20,6 @@ struct StoredObject {
 
 /// Throws UsageError unless `path` can name a dataset or object: "name" or "folder/name".
 void CheckPath(const std::string& path);
-/// The part after the last slash.
-std::string LeafName(const std::string& path);
 
 /// Everything that the end of a file lists. Commit fills it from the ranks, recovery from a scan.
 class Catalog {

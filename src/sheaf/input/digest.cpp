@@ -27,8 +27,10 @@ constexpr std::uint64_t Fold(std::uint64_t hash, std::uint64_t word) {
   return mixed ^ (mixed >> 29U);
 }
 
+}  // namespace
+
 /// Reads one column of a field from start to end, from whichever representation the cluster uses.
-class Cursor {
+class Digester::Cursor {
  public:
   Cursor(const ROOT::RNTupleDescriptor& schema, const ROOT::RFieldDescriptor& field, std::uint32_t index,
          ColumnSlots& slots) {
@@ -85,8 +87,6 @@ class Cursor {
   std::vector<std::uint64_t> words_;
   Words left_;
 };
-
-}  // namespace
 
 /// Yields the hashes of a field's values, in order.
 class Digester::Node {

@@ -24,6 +24,7 @@ class Digester {
   /// The digest of one cluster. Throws if its columns do not fit together.
   std::uint64_t Digest(std::span<const StoredColumn> cluster, std::uint64_t entries);
 
+  class Cursor;
   class Node;
 
  private:

@@ -57,7 +57,15 @@ void P000_sheaf() {{
 
 }  // namespace
 
+std::string RootSettingsFolder() {
+  for (const char* name : {kEarlierUserPath, kUserPath}) {
+    if (std::string folder = Variable(name); !folder.empty()) return folder;
+  }
+  return Variable("HOME");
+}
+
 std::map<std::string, std::string> PrepareEnvironment(const ReadOptions& options, const std::string& folder) {
+  rootio::RequireMovableSettings();
   const std::string encoded = EncodeReadOptions(options);
   const SharedFolder home(fs::absolute(folder));
   const std::string plugins = home.Root() / "plugins";
@@ -65,9 +73,7 @@ std::map<std::string, std::string> PrepareEnvironment(const ReadOptions& options
     throw UsageError(Format("ROOT cannot load plugins from '{}', with ':' or '$' in its name", plugins));
   }
 
-  std::string earlier = Variable(kEarlierUserPath);
-  if (earlier.empty()) earlier = Variable(kUserPath);
-  if (earlier.empty()) earlier = Variable("HOME");
+  const std::string earlier = RootSettingsFolder();
   std::ostringstream settings;
   if (const std::ifstream users(fs::path(earlier) / ".rootrc"); users) settings << users.rdbuf();
 

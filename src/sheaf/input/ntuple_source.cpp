@@ -37,9 +37,8 @@ class NTupleSource final : public SourceBackend {
  protected:
   Schema DoMakeSchema(const std::string& name, const rootio::FillSettings& /*settings*/) const override {
     const auto& stored = dataset_.Descriptor();
-    if (stored.GetNAttributeSets() > 0) {
-      throw Error(Format("it has the attribute set '{}', which sheaf cannot copy",
-                         stored.GetAttrSetIterable().begin()->GetName()));
+    if (const auto sets = rootio::ListAttributeSets(stored); !sets.empty()) {
+      throw Error(Format("it has the attribute set '{}', which sheaf cannot copy", sets.front()));
     }
     Schema schema{.header = rootio::SelectFields(stored, name, columns_).header, .types = {}};
     const auto copy = rootio::DecodeHeader(schema.header);

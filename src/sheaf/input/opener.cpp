@@ -64,7 +64,14 @@ Opener::Opener(ReadOptions options, std::int64_t rank) : options_(std::move(opti
   options_.Check();
   if (!options_.onWarning) options_.onWarning = PrintWarning;
   meter_ = std::make_shared<Meter>(options_.trace, rank);
-  if (!options_.cache.empty()) cache_ = std::make_shared<Cache>(options_);
+  if (!options_.cache.empty()) {
+    cache_ = std::make_shared<Cache>(CacheSettings{.place = options_.cache,
+                                                   .kind = options_.cacheKind,
+                                                   .limit = options_.cacheLimit,
+                                                   .keepsQueues = options_.queue == "persistent",
+                                                   .timeout = static_cast<double>(options_.timeout),
+                                                   .warn = options_.onWarning});
+  }
 }
 
 std::shared_ptr<const ByteSource> Opener::Open(const std::string& url) const {

@@ -10,11 +10,8 @@ namespace {
 constexpr const char* kBegun = "begun";
 constexpr const char* kRemoving = "removing";
 
-std::string FolderPart(const std::string& name) { return name.substr(0, name.rfind('/') + 1); }
-std::string LeafPart(const std::string& name) { return name.substr(name.rfind('/') + 1); }
-
 bool IsMarker(const std::string& name) {
-  return (LeafPart(name) == kBegun || LeafPart(name) == kRemoving) && ParseGenerationFolder(FolderPart(name));
+  return (LeafName(name) == kBegun || LeafName(name) == kRemoving) && ParseGenerationFolder(FolderPart(name));
 }
 
 }  // namespace
@@ -55,7 +52,7 @@ void RemoveGeneration(Store& store, Queue& queue, std::uint64_t generation) {
 
 std::map<std::string, FoundDataset> FindDatasets(Store& store) {
   std::map<std::string, FoundDataset> found;
-  const auto keep = [](const std::string& name) { return LeafPart(name) == kAnchorName || IsMarker(name); };
+  const auto keep = [](const std::string& name) { return LeafName(name) == kAnchorName || IsMarker(name); };
   for (const ListedBlob& blob : store.List("", keep)) {
     const std::string folder = FolderPart(blob.name);
     if (IsMarker(blob.name)) {

@@ -5,15 +5,17 @@
 #include <algorithm>
 #include <array>
 
+#include "sheaf/base/failure.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
+#include "sheaf/storage/librados.hpp"
 
 namespace sheaf {
 namespace {
 
 /// DAOS is a module, so that the library loads where libdaos is missing.
-std::unique_ptr<Store> OpenDaosStore(const std::string& address, const StoreSettings& settings) {
+StoreOpener LoadDaos() {
   void* module = dlopen("libsheaf-daos.so", RTLD_NOW | RTLD_LOCAL);
   const auto* opener = module == nullptr ? nullptr : static_cast<StoreOpener*>(dlsym(module, "sheaf_daos_opener"));
   if (opener == nullptr) {
@@ -22,23 +24,38 @@ std::unique_ptr<Store> OpenDaosStore(const std::string& address, const StoreSett
                "client is installed",
                dlerror()));
   }
-  return (*opener)(address, settings);
+  return *opener;
+}
+
+std::unique_ptr<Store> OpenDaosStore(const std::string& address, const StoreSettings& settings) {
+  return LoadDaos()(address, settings);
 }
 
 struct StoreKind {
   std::string_view scheme;
   std::string_view form;
   StoreOpener open;
+  void (*load)() = [] {};  ///< Throws if a library that it needs is missing.
 };
 
 constexpr std::array kStores{
-    StoreKind{"daos", "daos://POOL/CONTAINER/NAME", OpenDaosStore},
-    StoreKind{"rados", "rados://POOL/NAME", OpenRadosStore},
+    StoreKind{"daos", "daos://POOL/CONTAINER/NAME", OpenDaosStore, [] { LoadDaos(); }},
+    StoreKind{"rados", "rados://POOL/NAME", OpenRadosStore, [] { Librados::Get(); }},
     StoreKind{"s3", "s3://BUCKET/NAME", OpenS3Store},
     StoreKind{"dir", "dir://PATH", OpenDirStore},
 };
 
 }  // namespace
+
+std::vector<std::string> UsableSchemes() {
+  std::vector<std::string> schemes;
+  for (const StoreKind& kind : kStores) {
+    Failure failure;
+    failure.Catch(kind.load);
+    if (!failure.IsSet()) schemes.emplace_back(kind.scheme);
+  }
+  return schemes;
+}
 
 bool IsStoreUrl(const std::string& url) { return std::ranges::count(kStores, SchemeOf(url), &StoreKind::scheme) > 0; }
 

@@ -2,11 +2,14 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "sheaf/objstore/store.hpp"
 
 namespace sheaf {
 
+/// The schemes whose libraries load here.
+std::vector<std::string> UsableSchemes();
 bool IsStoreUrl(const std::string& url);
 /// Throws UsageError, listing the forms, unless `url` names a store.
 std::unique_ptr<Store> OpenStore(const std::string& url, const StoreSettings& settings = {});

@@ -142,7 +142,6 @@ class Context {
   std::string FolderObject(const std::string& name) const {
     return prefix_ + name.substr(0, name.rfind('/') + 1) + "/";
   }
-  static std::string Leaf(const std::string& name) { return name.substr(name.rfind('/') + 1); }
 
   /// Throws unless `status` is success or, if that is allowed, absence. Returns whether it is success.
   bool Expect(int status, const char* action, const std::string& name, bool mayBeAbsent) const {
@@ -179,7 +178,7 @@ class RadosQueue final : public Queue {
       if (!put.isCached) continue;
       flight.Write(
           context_.FolderObject(put.id.name), 0,
-          [&](void* op) { Rados().write_op_setxattr(op, Context::Leaf(put.id.name).c_str(), "1", 1); },
+          [&](void* op) { Rados().write_op_setxattr(op, LeafName(put.id.name).c_str(), "1", 1); },
           [this, &put](int status) { context_.Expect(status, "write", put.id.name, false); });
     }
     flight.LandAll();

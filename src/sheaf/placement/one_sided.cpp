@@ -1,5 +1,4 @@
 // one-sided: the offset lives in a window on rank 0, and writers advance it with MPI_Fetch_and_op.
-#include <format>
 #include <thread>
 
 #include "sheaf/base/clock.hpp"
@@ -39,6 +38,8 @@ class OneSided final : public OffsetStrategy {
       RequireThreadMultiple("the strategy one-sided, with writers in other threads than the one that opened the file,");
     }
   }
+
+  bool TakesAnyThread() const override { return HasThreadMultiple(); }
 
  protected:
   std::uint64_t Reserve(std::uint64_t length) override {

@@ -13,7 +13,7 @@ constexpr int kDoneTag = 4;
 class SendData final : public AggregatorStrategy {
  public:
   explicit SendData(const PlacementContext& context) : AggregatorStrategy(context, "send-data") {
-    if (context.group.IsRoot()) inbox_.Reserve(context.bufferSize);
+    if (context.group.IsRoot()) inbox_.staging.Reserve(context.bufferSize);
     Start();
   }
   ~SendData() override { Stop(); }
@@ -27,11 +27,14 @@ class SendData final : public AggregatorStrategy {
     };
     attempt([&] { context.output->Prepare(extent); });
     for (std::uint64_t offset = extent.offset; offset < extent.End(); offset += context.bufferSize) {
-      const std::span<char> piece = inbox_.Reserve(std::min(context.bufferSize, extent.End() - offset));
+      const std::span<char> piece = inbox_.staging.Reserve(std::min(context.bufferSize, extent.End() - offset));
       context.group.ReceiveRaw(piece, rank, kDataTag);
-      attempt([&] { context.output->WriteAt(offset, {piece.data(), piece.size()}); });
+      attempt([&] {
+        context.output->WriteAt(offset, ByteView(piece.data(), piece.size()));
+        NoteWrite({.offset = offset, .length = piece.size()}, inbox_);
+      });
     }
-    attempt([&] { Settle(extent); });
+    attempt([&] { Settle(inbox_); });
     context.group.SendRaw("+", rank, kDoneTag);
   }
 
@@ -51,7 +54,7 @@ class SendData final : public AggregatorStrategy {
   }
 
  private:
-  Buffer inbox_;
+  Lane inbox_;  ///< The aggregator thread's.
 };
 
 }  // namespace

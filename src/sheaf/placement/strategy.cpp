@@ -1,5 +1,6 @@
 #include "sheaf/placement/strategy.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "sheaf/base/clock.hpp"
@@ -24,19 +25,32 @@ std::vector<Record> Strategy::Finish() {
 void Strategy::Write(const Extent& extent, Lane& lane, std::uint64_t skip) const {
   const ScopedTimer timer(lane.writeSeconds);
   const Span span{.offset = extent.Keys().front().offset, .length = extent.Length()};
-  context_.output->Prepare(span);
-  Stager stager(lane.staging, context_.bufferSize, span.offset + skip,
-                [&](std::uint64_t at, ByteView bytes) { context_.output->WriteAt(at, bytes); });
+  OutputFile& output = *context_.output;
+  output.Prepare(span);
+  const auto gather = [&](std::uint64_t at, std::span<const ByteView> pieces) {
+    output.WriteAt(at, pieces);
+    NoteWrite({.offset = at, .length = std::min(context_.bufferSize, span.End() - at)}, lane);
+  };
+  // Direct I/O needs aligned memory, and pages lie at any offset.
+  Stager stager = output.IoAlignment() == 1
+                      ? Stager::Gathering(lane.staging, context_.bufferSize, span.offset + skip, gather)
+                      : Stager(lane.staging, context_.bufferSize, span.offset + skip,
+                               [&](std::uint64_t at, ByteView bytes) { output.WriteAt(at, bytes); });
   extent.Emit(stager);
   stager.Flush();
-  Settle(span);
+  Settle(lane);
 }
 
-void Strategy::Settle(Span extent) const {
+void Strategy::NoteWrite(Span written, Lane& lane) const {
+  if (context_.output->IsBuffered())
+    lane.writeBack.Add(context_.output->GetDescriptor(), written, context_.releasesPages);
+}
+
+void Strategy::Settle(Lane& lane) const {
   if (context_.syncsEachExtent) {
     context_.output->GetDescriptor().Sync();
   } else {
-    context_.output->StartWriteBack(extent);
+    lane.writeBack.EndExtent(context_.output->GetDescriptor());
   }
 }
 

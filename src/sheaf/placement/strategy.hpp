@@ -11,6 +11,7 @@
 #include "sheaf/base/group.hpp"
 #include "sheaf/format/extent.hpp"
 #include "sheaf/storage/output_file.hpp"
+#include "sheaf/storage/write_back.hpp"
 
 namespace sheaf {
 
@@ -25,6 +26,7 @@ struct PlacementContext {
   Span counterBlock;  ///< The block of the output that lock-output may use.
   std::uint64_t bufferSize = 0;
   bool syncsEachExtent = false;
+  bool releasesPages = false;    ///< As in WriteBack.
   bool writesUnderLock = false;  ///< For local.
   std::filesystem::path lockDir;
 };
@@ -32,6 +34,7 @@ struct PlacementContext {
 /// What one thread brings to each placement: its staging memory, and where its time went.
 struct Lane {
   Buffer staging;
+  WriteBack writeBack;
   double reserveSeconds = 0;
   double writeSeconds = 0;
 };
@@ -48,6 +51,7 @@ class Strategy {
 
   /// Throws UsageError if the calling thread may not place extents.
   virtual void CheckThread() const {}
+  virtual bool TakesAnyThread() const { return true; }
   /// Moves the extent to a place of its own, has it written, and takes its record. Any thread, any time.
   virtual void Place(Extent& extent, Lane& lane) = 0;
   /// Called once no rank is inside Place. Returns the records that are on this rank.
@@ -59,8 +63,9 @@ class Strategy {
   const PlacementContext& Context() const { return context_; }
   /// Writes a moved extent from `skip` bytes on.
   void Write(const Extent& extent, Lane& lane, std::uint64_t skip = 0) const;
-  /// Called after the last write to an extent.
-  void Settle(Span extent) const;
+  /// Called after each write, and after the last to an extent.
+  void NoteWrite(Span written, Lane& lane) const;
+  void Settle(Lane& lane) const;
   void Keep(Record record);
 
  private:

@@ -18,7 +18,9 @@ namespace {
 const TClass* ClassOf(const ROOT::RFieldBase& field) {
   if (const auto* split = dynamic_cast<const ROOT::RClassField*>(&field)) return split->GetClass();
   if (const auto* streamed = dynamic_cast<const ROOT::RStreamerField*>(&field)) return streamed->GetClass();
+#if SHEAF_ROOT_640
   if (const auto* soa = dynamic_cast<const ROOT::Experimental::RSoAField*>(&field)) return soa->GetSoAClass();
+#endif
   return nullptr;
 }
 
@@ -37,7 +39,9 @@ Schema MakeSchema(const std::string& name, const ROOT::RNTupleModel& model, cons
     if (const TClass* type = ClassOf(field)) AddClass(schema.types, *type);
   }
 
-  Sink sink(name, ToRootOptions(settings, model), nullptr);
+  FillSettings unlimited = settings;  // Whether the columns fit a limit is judged from the schema.
+  unlimited.openBytes = 0;
+  Sink sink(name, ToRootOptions(unlimited, model), nullptr);
   const auto connected = model.Clone();  // Its pages go back to the sink, so it is destroyed first.
   connected->Freeze();
   sink.Init(*connected);

@@ -12,6 +12,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
+#include "sheaf/rootio/series.hpp"
 #include "sheaf/rootio/source_file.hpp"
 
 namespace sheaf::rootio {
@@ -102,6 +103,13 @@ void ServeRawFiles(const std::string& pattern, OpenByName open) {
 void ServeFiles(const std::string& pattern, OpenByName open) {
   AddHandler("TFile", pattern, "const char*, const char*", "const char* name, const char* option", "name, option",
              reinterpret_cast<void*>(NewFile), open);
+}
+
+void RequireMovableSettings() {
+  if (SHEAF_ROOT_640) return;
+  throw sheaf::Error(
+      Format("ROOT {} takes no plugins from the environment; use ROOT 6.40, or call sheaf::Route in the program",
+             ROOT_RELEASE));
 }
 
 std::string RawFilePluginFolder() { return "ROOT@@Internal@@RRawFile"; }

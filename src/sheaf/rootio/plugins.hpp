@@ -18,4 +18,7 @@ void ServeFiles(const std::string& pattern, OpenByName open);
 /// The folder on ROOT's plugin path whose macros it runs before its RNTuple readers first open a URL.
 std::string RawFilePluginFolder();
 
+/// Throws unless this ROOT lets ROOTENV_USER_PATH name the folder of its settings.
+void RequireMovableSettings();
+
 }  // namespace sheaf::rootio

@@ -9,6 +9,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/rootio/envelopes.hpp"
+#include "sheaf/rootio/series.hpp"
 
 namespace sheaf::rootio {
 namespace {
@@ -89,7 +90,10 @@ class Selector {
     copy.FieldVersion(field.GetFieldVersion())
         .TypeVersion(field.GetTypeVersion())
         .TypeChecksum(field.GetTypeChecksum());
-    copy.Structure(field.GetStructure()).NRepetitions(field.GetNRepetitions()).IsSoACollection(field.IsSoACollection());
+    copy.Structure(field.GetStructure()).NRepetitions(field.GetNRepetitions());
+#if SHEAF_ROOT_640
+    copy.IsSoACollection(field.IsSoACollection());
+#endif
     builder_.AddField(copy.MakeDescriptor().Unwrap());
     builder_.AddFieldLink(parent, id).ThrowOnError();
     if (field.IsProjectedField()) {
@@ -139,6 +143,14 @@ std::vector<std::string> DescribeSchema(ByteView header) {
 }
 
 std::size_t CountColumns(ByteView header) { return DecodeHeader(header)->GetNPhysicalColumns(); }
+
+std::vector<std::string> ListAttributeSets([[maybe_unused]] const ROOT::RNTupleDescriptor& stored) {
+  std::vector<std::string> names;
+#if SHEAF_ROOT_640
+  for (const auto& set : stored.GetAttrSetIterable()) names.push_back(set.GetName());
+#endif
+  return names;
+}
 
 Selection SelectFields(const ROOT::RNTupleDescriptor& stored, const std::string& name,
                        const std::vector<std::string>& fields) {

@@ -16,6 +16,8 @@ namespace sheaf::rootio {
 std::vector<std::string> DescribeSchema(ByteView header);
 
 std::size_t CountColumns(ByteView header);
+/// ROOT 6.36 sees none.
+std::vector<std::string> ListAttributeSets(const ROOT::RNTupleDescriptor& stored);
 
 /// Some top-level fields of a stored dataset, as a schema of their own.
 struct Selection {

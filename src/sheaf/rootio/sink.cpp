@@ -63,9 +63,4 @@ ROOT::RNTupleLocator Sink::CommitSealedPageImpl(ROOT::DescriptorId_t /*column*/,
   throw UsageError("sheaf seals its own pages");
 }
 
-std::unique_ptr<ROOT::Internal::RPageSink> Sink::CloneAsHidden(std::string_view /*name*/,
-                                                               const ROOT::RNTupleWriteOptions& /*options*/) const {
-  throw UsageError("sheaf does not write RNTuple attribute sets");
-}
-
 }  // namespace sheaf::rootio

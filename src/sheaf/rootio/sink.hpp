@@ -4,6 +4,7 @@
 
 #include "sheaf/base/columns.hpp"
 #include "sheaf/base/pages.hpp"
+#include "sheaf/rootio/series.hpp"
 
 namespace sheaf::rootio {
 
@@ -23,8 +24,12 @@ class Sink final : public ROOT::Internal::RPagePersistentSink {
 
   void UpdateSchema(const ROOT::Internal::RNTupleModelChangeset& changeset, ROOT::NTupleSize_t firstEntry) override;
   std::uint64_t CommitCluster(ROOT::NTupleSize_t entries) override;
-  std::unique_ptr<RPageSink> CloneAsHidden(std::string_view name,
-                                           const ROOT::RNTupleWriteOptions& options) const override;
+#if SHEAF_ROOT_640
+  std::unique_ptr<RPageSink> CloneAsHidden(std::string_view /*name*/,
+                                           const ROOT::RNTupleWriteOptions& /*options*/) const override {
+    throw UsageError("sheaf does not write RNTuple attribute sets");
+  }
+#endif
 
  protected:
   using RPagePersistentSink::CommitDatasetImpl;
@@ -37,9 +42,13 @@ class Sink final : public ROOT::Internal::RPagePersistentSink {
   ROOT::RNTupleLocator CommitClusterGroupImpl(unsigned char* /*pageList*/, std::uint32_t /*length*/) override {
     return {};
   }
+#if SHEAF_ROOT_640
   ROOT::Internal::RNTupleLink CommitDatasetImpl(unsigned char* /*footer*/, std::uint32_t /*length*/) override {
     return {};
   }
+#else
+  void CommitDatasetImpl(unsigned char* /*footer*/, std::uint32_t /*length*/) override {}
+#endif
 
  private:
   void CollectStreamedTypes();

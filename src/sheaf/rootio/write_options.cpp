@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "sheaf/base/text.hpp"
-
 namespace sheaf::rootio {
 
 ROOT::RNTupleWriteOptions ToRootOptions(const FillSettings& settings, const ROOT::RNTupleModel& model) {
@@ -17,12 +15,11 @@ ROOT::RNTupleWriteOptions ToRootOptions(const FillSettings& settings, const ROOT
   options.SetInitialUnzippedPageSize(std::min(options.GetInitialUnzippedPageSize(), settings.pageSize));
   options.SetMaxUnzippedPageSize(settings.pageSize);
   options.SetApproxZippedClusterSize(settings.clusterSize);
-  options.SetMaxUnzippedClusterSize(std::max(10 * settings.clusterSize, settings.pageSize));
+  options.SetMaxUnzippedClusterSize(settings.MostClusterBytes());
 
-  // ROOT's budget follows the cluster size, and must also hold the first page of every column.
   const auto& top = model.GetConstFieldZero();
   const auto fields = static_cast<std::size_t>(std::distance(top.begin(), top.end()));
-  options.SetPageBufferBudget(std::max({options.GetPageBufferBudget(), 2 * settings.pageSize, fields * 4 * kKiB}));
+  options.SetPageBufferBudget(settings.MostOpenBytes(fields));
   return options;
 }
 

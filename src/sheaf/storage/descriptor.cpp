@@ -1,10 +1,14 @@
 #include "sheaf/storage/descriptor.hpp"
 
 #include <fcntl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <utility>
+#include <vector>
 
 #include "sheaf/base/format.hpp"
 
@@ -85,6 +89,21 @@ void Descriptor::WriteAt(std::uint64_t offset, ByteView bytes) const {
     if (count == 0) throw SystemError(Format("cannot write '{}'", path_), ENOSPC);
     bytes.remove_prefix(count);
     offset += count;
+  }
+}
+
+void Descriptor::WriteAt(std::uint64_t offset, std::span<const ByteView> pieces) const {
+  std::vector<iovec> all;
+  for (const ByteView piece : pieces)
+    all.push_back({.iov_base = const_cast<char*>(piece.data()), .iov_len = piece.size()});
+  for (std::span<iovec> rest = all; !rest.empty();) {
+    const int parts = static_cast<int>(std::min<std::size_t>(rest.size(), IOV_MAX));
+    std::size_t count = Retry("write", [&] { return pwritev(fd_, rest.data(), parts, static_cast<off_t>(offset)); });
+    if (count == 0) throw SystemError(Format("cannot write '{}'", path_), ENOSPC);
+    offset += count;
+    for (; !rest.empty() && count >= rest[0].iov_len; rest = rest.subspan(1)) count -= rest[0].iov_len;
+    if (count > 0)
+      rest[0] = {.iov_base = static_cast<char*>(rest[0].iov_base) + count, .iov_len = rest[0].iov_len - count};
   }
 }
 

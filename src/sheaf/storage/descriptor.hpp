@@ -32,6 +32,8 @@ class Descriptor {
   /// Returns fewer bytes than asked only at the end of the file.
   std::size_t ReadAt(std::uint64_t offset, std::span<char> to) const;
   void WriteAt(std::uint64_t offset, ByteView bytes) const;
+  /// One piece after another. None is empty.
+  void WriteAt(std::uint64_t offset, std::span<const ByteView> pieces) const;
   void Preallocate(Span span) const;
   void Truncate(std::uint64_t size) const;
   void Sync() const;

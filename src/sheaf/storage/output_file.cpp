@@ -150,12 +150,9 @@ void OutputFile::WriteAt(std::uint64_t offset, ByteView bytes) {
   isDirty_ = true;
 }
 
-void OutputFile::StartWriteBack(Span extent) const {
-  // Not for short extents: a neighbour would dirty their last page again, and then wait for it.
-  if (isDevice_ || ioAlignment_ > 1 || extent.length < kMiB) return;
-  // Only a hint, which does not wait. A failure to write back is reported by the next sync.
-  sync_file_range(file_.Get(), static_cast<off_t>(extent.offset), static_cast<off_t>(extent.length),
-                  SYNC_FILE_RANGE_WRITE);
+void OutputFile::WriteAt(std::uint64_t offset, std::span<const ByteView> pieces) {
+  file_.WriteAt(offset, pieces);
+  isDirty_ = true;
 }
 
 Bytes OutputFile::ReadStart(std::size_t size) const {

@@ -47,8 +47,9 @@ class OutputFile {
   /// Called with each extent before it is written.
   void Prepare(Span extent) const;
   void WriteAt(std::uint64_t offset, ByteView bytes);
-  /// Lets the disk start on a finished extent, so that the last sync finds little left to do.
-  void StartWriteBack(Span extent) const;
+  void WriteAt(std::uint64_t offset, std::span<const ByteView> pieces);
+  /// Whether writes go to the page cache first.
+  bool IsBuffered() const { return !isDevice_ && ioAlignment_ == 1; }
   /// The first bytes of the file, or fewer if it is shorter.
   Bytes ReadStart(std::size_t size) const;
   void Truncate(std::uint64_t size);

@@ -3,11 +3,34 @@
 #include <utility>
 
 #include "sheaf/base/clock.hpp"
+#include "sheaf/base/text.hpp"
 
 namespace sheaf {
+namespace {
+
+/// A smaller cluster is written in less time than a thread takes to start and be waited for.
+constexpr std::uint64_t kSmallestBehind = 256 * kKiB;
+
+}  // namespace
 
 ClusterStream::ClusterStream(Record identity, const StreamSettings& settings, Place place)
     : identity_(std::move(identity)), settings_(settings), place_(std::move(place)), sealer_(settings.sealing) {}
+
+void ClusterStream::Await() {
+  if (behind_.valid()) behind_.get();
+  sealer_.Memory().TakeBack(std::exchange(lent_, {}));
+}
+
+void ClusterStream::MakeRoom(std::size_t size) {
+  if (!behind_.valid()) return;
+  const bool isFull = sealer_.Cluster().storedBytes + size > settings_.headStart;
+  if (isFull || behind_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) Await();
+}
+
+std::span<char> ClusterStream::BeginPage(std::size_t packedSize) {
+  MakeRoom(packedSize);
+  return sealer_.BeginPage(packedSize);
+}
 
 void ClusterStream::EndPage(std::uint32_t column, std::uint32_t elements) {
   {
@@ -19,6 +42,7 @@ void ClusterStream::EndPage(std::uint32_t column, std::uint32_t elements) {
 
 void ClusterStream::AddCompressedPage(std::uint32_t column, std::uint32_t elements, ByteView bytes,
                                       std::size_t packedSize) {
+  MakeRoom(bytes.size());
   {
     const ScopedTimer timer(sealSeconds_);
     sealer_.AddCompressedPage(column, elements, bytes, packedSize);
@@ -45,6 +69,16 @@ void ClusterStream::SuppressColumn(std::uint32_t column) {
   sealer_.Cluster().content.columns.at(column).suppressed = true;
 }
 
+bool ClusterStream::PlaceBehind(const std::shared_ptr<Extent>& extent) {
+  try {
+    behind_ = std::async(std::launch::async, [this, extent] { place_(*extent); });
+  } catch (const std::system_error&) {
+    return false;
+  }
+  lent_ = sealer_.Memory().Lend();
+  return true;
+}
+
 std::uint64_t ClusterStream::EndCluster(std::uint64_t entries, const TypeSet& streamedTypes) {
   const SealedCluster& cluster = sealer_.Cluster();
   const std::uint64_t storedBytes = cluster.storedBytes;
@@ -59,8 +93,9 @@ std::uint64_t ClusterStream::EndCluster(std::uint64_t entries, const TypeSet& st
   // Every cluster carries the classes that its streamer fields need, so none depends on another surviving a crash.
   record.attachment = EncodeTypesAttachment(streamedTypes);
 
-  Extent extent(std::move(record), cluster.blobs, settings_.geometry);
-  place_(extent);
+  const auto extent = std::make_shared<Extent>(std::move(record), cluster.blobs, settings_.geometry);
+  Await();
+  if (settings_.headStart == 0 || storedBytes < kSmallestBehind || !PlaceBehind(extent)) place_(*extent);
   ++identity_.sequence;
   open_ = {};
   sealer_.Clear();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 
 #include "sheaf/codec/cluster_sealer.hpp"
 #include "sheaf/format/extent.hpp"
@@ -11,6 +12,8 @@ struct StreamSettings {
   Geometry geometry;
   SealSettings sealing;
   bool placesEachPage = false;  ///< Instead of holding a cluster's pages until it ends.
+  /// How much of the next cluster is sealed while another thread places the last. With 0, there is no such thread.
+  std::uint64_t headStart = 0;
 };
 
 /// One writer's way from packed pages to extents: seals them, describes each cluster in a record, and has it placed.
@@ -23,15 +26,20 @@ class ClusterStream final : public PageReceiver {
 
   void SetOrderKey(std::array<std::uint64_t, 2> key) { identity_.orderKey = key; }
   double SealSeconds() const { return sealSeconds_; }
+  /// Returns once the last cluster is placed.
+  void Await();
 
-  std::span<char> BeginPage(std::size_t packedSize) override { return sealer_.BeginPage(packedSize); }
+  std::span<char> BeginPage(std::size_t packedSize) override;
   void EndPage(std::uint32_t column, std::uint32_t elements) override;
   void AddCompressedPage(std::uint32_t column, std::uint32_t elements, ByteView bytes, std::size_t packedSize) override;
   void SuppressColumn(std::uint32_t column) override;
   std::uint64_t EndCluster(std::uint64_t entries, const TypeSet& streamedTypes) override;
 
  private:
+  void MakeRoom(std::size_t size);
   void NotePage(std::uint32_t column);
+  /// Returns false if no thread can be had.
+  bool PlaceBehind(const std::shared_ptr<Extent>& extent);
 
   Record identity_;
   Record open_;  ///< What is known of the open cluster's record before it ends.
@@ -39,6 +47,8 @@ class ClusterStream final : public PageReceiver {
   Place place_;
   ClusterSealer sealer_;
   double sealSeconds_ = 0;
+  std::vector<Buffer> lent_;  ///< Holds the pages of the cluster that is being placed.
+  std::future<void> behind_;  ///< Last, as its destructor waits for a thread that uses the above.
 };
 
 }  // namespace sheaf

@@ -71,6 +71,7 @@ class FileDestination final : public Destination {
 
   std::string Name() const override { return output_->GetAddress().path; }
   void CheckThread() const override { strategy_->CheckThread(); }
+  bool TakesAnyThread() const override { return strategy_->TakesAnyThread(); }
   void Place(Extent& extent, Lane& lane) override { strategy_->Place(extent, lane); }
   void Sync(bool evenIfClean) override { evenIfClean ? output_->GetDescriptor().Sync() : output_->Sync(); }
 
@@ -127,7 +128,10 @@ void FileDestination::Open(const std::string& path, Opening& opening) {
   }));
   options.alignment = decision.alignment;
   options.preallocate = options.preallocate && !decision.address.isDevice;
-  if (decision.address.isDevice) options.syncInterval.reset();
+  if (decision.address.isDevice) {
+    options.syncInterval.reset();
+    options.writeBehind = false;  // There is no wait to hide, and it costs memory.
+  }
 
   const StrategyKind& kind = *std::ranges::find(kStrategies, options.strategy, &StrategyKind::name);
   const std::uint64_t block = std::max(decision.block, 4 * kKiB);
@@ -163,6 +167,7 @@ void FileDestination::Open(const std::string& path, Opening& opening) {
                          .counterBlock = counterBlock,
                          .bufferSize = options.bufferSize,
                          .syncsEachExtent = options.syncInterval == 0.0,
+                         .releasesPages = options.writeBehind,
                          .writesUnderLock = options.localLock != "none",
                          .lockDir = options.lockDir});
 }

@@ -8,6 +8,7 @@
 #include "sheaf/objstore/open_store.hpp"
 #include "sheaf/rootio/objects.hpp"
 #include "sheaf/settings/table.hpp"
+#include "sheaf/write/budget.hpp"
 
 namespace sheaf {
 namespace {
@@ -49,6 +50,11 @@ Opening OpenTogether(Group& group, const std::string& output, WriteOptions optio
   if (!isStore && options.strategy == "auto") {
     options.strategy = group.UsesMpi() && options.localLock == "none" ? "send-metadata" : "local";
   }
+  if (options.codec == "auto") {
+    options.codec = options.compression == 0 || options.compression / 100 == 5 ? "adaptive" : "stock";
+  }
+  // These ask for a cluster to be in the file before its writer goes on.
+  if (options.localLock != "none" || options.syncInterval == 0.0) options.writeBehind = false;
   if (!options.onWarning) options.onWarning = PrintWarning;
   group.Together([&] {
     options.Check();
@@ -58,9 +64,11 @@ Opening OpenTogether(Group& group, const std::string& output, WriteOptions optio
   group.RequireEqual("what to write", DescribeRequest(Redact(output), options));
   group.SetMaxMessageSize(options.maxMessageSize);
 
+  FitToBudget(options);
   Opening opening;
   opening.options = std::move(options);
   (isStore ? OpenStoreDestination : OpenFileDestination)(group, output, opening, failure);
+  if (!opening.destination->TakesAnyThread()) opening.options.writeBehind = false;
   return opening;
 }
 

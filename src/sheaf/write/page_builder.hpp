@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "sheaf/base/columns.hpp"
@@ -28,6 +29,8 @@ class PageBuilder final : public ElementReceiver {
   }
   /// Call it once each column has the entries' elements. Ends the cluster if that is full.
   void AddEntries(std::uint64_t entries);
+  /// Adds an entry whose fields are the children of `top`, each a number or a collection of numbers. Returns its size.
+  std::size_t AddPlainEntry(const FieldShape& top, std::span<const Elements> fields);
   void EndCluster();
 
   /// Runs `flush`, which makes ROOT pass on what it holds. Otherwise ROOT does so when a cluster is due.
@@ -38,9 +41,12 @@ class PageBuilder final : public ElementReceiver {
  private:
   struct Column {
     ColumnCoding coding;
-    Bytes waiting;                  ///< Fewer elements than make a page.
-    std::uint64_t items = 0;        ///< Of the open cluster's collections.
-    std::uint64_t itemsAtRoot = 0;  ///< The same where ROOT's offsets start from 0.
+    std::size_t packedSize = 0;      ///< Of one element.
+    std::unique_ptr<char[]> memory;  // NOLINT(modernize-avoid-c-arrays): a vector would zero it.
+    std::size_t capacity = 0;        ///< At most a page.
+    std::size_t waiting = 0;         ///< Bytes in `memory`, fewer than make a page.
+    std::uint64_t items = 0;         ///< Of the open cluster's collections.
+    std::uint64_t itemsAtRoot = 0;   ///< The same where ROOT's offsets start from 0.
   };
 
   template <typename Offset>
@@ -54,6 +60,9 @@ class PageBuilder final : public ElementReceiver {
       AddValues(column, shifted_.data(), count);
     }
   }
+  /// AddValues, with the usual case inline. If `isOne` always holds for the column, the copy needs no call.
+  void Append(std::uint32_t id, const void* values, std::size_t count, bool isOne);
+  void Grow(Column& column, std::size_t needed, std::size_t pageBytes);
   void WritePage(std::uint32_t column, ByteView elements);
   void WriteWaiting(std::uint32_t column);
 

@@ -9,6 +9,7 @@
 #include "sheaf/recover.hpp"
 #include "sheaf/rootio/columnar_schema.hpp"
 #include "sheaf/rootio/schema.hpp"
+#include "sheaf/write/budget.hpp"
 
 namespace sheaf {
 namespace {
@@ -62,10 +63,7 @@ Session::Session(const Group& group, const std::string& path, const WriteOptions
   phases_["open"] = sinceStart_.Seconds();
 }
 
-rootio::FillSettings Session::GetFillSettings() const {
-  const WriteOptions& options = file_.options;
-  return {.compression = options.compression, .clusterSize = options.clusterSize, .pageSize = options.pageSize};
-}
+rootio::FillSettings Session::GetFillSettings() const { return FillSettingsOf(file_.options); }
 
 void Session::RequireOpen() const {
   if (isClosed_) throw UsageError("the file is closed: it was committed, aborted or destroyed");
@@ -96,6 +94,7 @@ Declaration Session::Declare(const std::string& name, const std::function<Schema
     }
     schema.schema = makeSchema();
     declaration.planes = rootio::CountPlanes(schema.schema.header);
+    RequireBudgetFor(declaration.planes.size(), file_.options);
     declaration.description = rootio::DescribeSchema(schema.schema.header);
   });
   group_.RequireEqual("the next dataset", {Format("'{}'", name)});

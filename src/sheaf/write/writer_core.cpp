@@ -3,6 +3,7 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/rootio/columnar_schema.hpp"
 #include "sheaf/rootio/schema.hpp"
+#include "sheaf/write/budget.hpp"
 #include "sheaf/write/checked_batch.hpp"
 
 namespace sheaf {
@@ -18,10 +19,22 @@ WriterCore::WriterCore(std::shared_ptr<DatasetState> dataset) : dataset_(std::mo
                                  .sealing = {.planes = dataset_->declaration.planes,
                                              .compression = options.compression,
                                              .isAdaptive = options.codec == "adaptive",
-                                             .mergesEqualPages = options.samePageMerging},
-                                 .placesEachPage = options.localLock == "page"},
+                                             .mergesEqualPages = options.samePageMerging,
+                                             .blockSize = BlockSize(options)},
+                                 .placesEachPage = options.localLock == "page",
+                                 .headStart = HeadStart(options)},
                   [this, &session](Extent& extent) { session.Place(extent, lane_); });
-  if (dataset_->model) filler_.emplace(*dataset_->model, session.GetFillSettings(), *stream_);
+  if (!dataset_->model) return;
+  filler_.emplace(*dataset_->model, session.GetFillSettings(), *stream_);
+  if (options.codec == "adaptive") plain_ = rootio::PlainEntry::Of(filler_->Model());
+  if (plain_) StartBuilder();
+}
+
+void WriterCore::StartBuilder() {
+  rootio::Filler& filler = GetFiller();
+  ColumnarSchema schema = rootio::MakeColumnarSchema(filler.Header());
+  shape_ = std::move(schema.top);
+  filler.Divert(builder_.emplace(std::move(schema.columns), dataset_->session->GetFillSettings(), *stream_));
 }
 
 void WriterCore::ThrowWithoutModel() const {
@@ -35,32 +48,34 @@ void WriterCore::ThrowClosed() const {
 
 void WriterCore::Fail(const std::exception& error) {
   isClosed_ = true;
+  stream_->Await();  // That cluster is whole, and would be dropped once the file has failed.
   dataset_->session->GetFailure().Set(Describe(error));
 }
 
 void WriterCore::FillBatch(const Batch& batch) {
   rootio::Filler& filler = GetFiller();
   Change([&] {
-    if (!builder_) {
-      ColumnarSchema schema = rootio::MakeColumnarSchema(filler.Header());
-      shape_ = std::move(schema.top);
-      filler.Divert(builder_.emplace(std::move(schema.columns), dataset_->session->GetFillSettings(), *stream_));
-    }
+    if (!builder_) StartBuilder();
     const CheckedBatch checked(batch, shape_, dataset_->declaration.planes.size());
     builder_->TakeFromRoot([&] { filler.FlushCluster(); });
     checked.AddTo(*builder_);
   });
 }
 
-void WriterCore::FlushCluster() {
+void WriterCore::EndCluster() {
   Change([&] {
     if (filler_) filler_->FlushCluster();
     if (builder_) builder_->EndCluster();
   });
 }
 
+void WriterCore::FlushCluster() {
+  EndCluster();
+  stream_->Await();
+}
+
 void WriterCore::SetOrderKey(OrderKey key) {
-  FlushCluster();
+  EndCluster();
   stream_->SetOrderKey({key.major, key.minor});
 }
 
@@ -72,7 +87,7 @@ void WriterCore::Copy(SourceBackend& source, EntryRange range, const Progress& p
   if (const auto difference = FirstDifference(theirs, "the source", declaration.description, "the dataset")) {
     throw UsageError(Format("cannot copy into '{}': {}", declaration.name, *difference));
   }
-  FlushCluster();
+  EndCluster();
   Change([&] { source.Feed(range, settings, *stream_, progress); });
 }
 

@@ -6,6 +6,7 @@
 
 #include "sheaf/input/source_backend.hpp"
 #include "sheaf/rootio/filler.hpp"
+#include "sheaf/rootio/plain_entry.hpp"
 #include "sheaf/write/cluster_stream.hpp"
 #include "sheaf/write/page_builder.hpp"
 #include "sheaf/write/session.hpp"
@@ -48,7 +49,12 @@ class WriterCore final : public OpenWriter {
     }
   }
 
+  /// Whether Fill goes past ROOT's fields.
+  bool FillsPlainly() const { return plain_.has_value(); }
+  std::size_t FillPlainly(const ROOT::REntry& entry) { return builder_->AddPlainEntry(shape_, plain_->Find(entry)); }
   void FillBatch(const Batch& batch);
+  /// Returns while the cluster may still be being written.
+  void EndCluster();
   void FlushCluster();
   void SetOrderKey(OrderKey key);
   void Copy(SourceBackend& source, EntryRange range, const Progress& progress);
@@ -57,13 +63,15 @@ class WriterCore final : public OpenWriter {
  private:
   [[noreturn]] void ThrowWithoutModel() const;
   [[noreturn]] void ThrowClosed() const;
+  void StartBuilder();
   void Fail(const std::exception& error);
 
   std::shared_ptr<DatasetState> dataset_;
   Lane lane_;
   std::optional<ClusterStream> stream_;
   FieldShape shape_;
-  std::optional<PageBuilder> builder_;    ///< From the first batch on.
+  std::optional<PageBuilder> builder_;  ///< From the first batch on, or for plain entries.
+  std::optional<rootio::PlainEntry> plain_;
   std::optional<rootio::Filler> filler_;  ///< Feeds `stream_` or `builder_`, so it is destroyed first.
   std::mutex closing_;                    ///< Commit and the Writer's destructor may both close.
   bool isClosed_ = false;

@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <condition_variable>
 #include <csignal>
 #include <cstdarg>
 #include <cstdio>
@@ -45,6 +47,7 @@ struct State {
 
   std::string rank = Variable("OMPI_COMM_WORLD_RANK").empty() ? "0" : Variable("OMPI_COMM_WORLD_RANK");
   std::mutex mutex;
+  std::condition_variable changed;
   Rule rule;
   int log = -1;
   std::atomic<int> writers = 0;
@@ -78,6 +81,10 @@ std::string Decide(const std::string& call, int fd, const char* path = nullptr, 
   if (rule.call != call || !name.ends_with(rule.suffix) || rule.skip-- > 0) return {};
   const int strike = rule.strikes++;
   if (rule.action == "flaky") return strike % 2 == 0 ? std::to_string(EINTR) : "short";
+  if (rule.action == "hold") {
+    state.changed.wait(lock, [&] { return rule.action != "hold"; });
+    return {};
+  }
   if (rule.action != "stop" && rule.action != "term") return rule.action;
   const int signal = rule.action == "stop" ? SIGSTOP : SIGTERM;
   lock.unlock();
@@ -100,6 +107,7 @@ long Act(const std::string& action, const Real& real) {
 void faults::Set(const std::string& rule) {
   const std::scoped_lock lock(Get().mutex);
   Get().rule = Parse(rule);
+  Get().changed.notify_all();
 }
 
 int faults::Strikes() {
@@ -123,8 +131,21 @@ ssize_t pwrite(int fd, const void* bytes, size_t size, off_t offset) {
   return result;
 }
 
+ssize_t pwritev(int fd, const iovec* pieces, int count, off_t offset) {
+  if (count == 1) return pwrite(fd, pieces->iov_base, pieces->iov_len, offset);
+  std::string whole;
+  for (int i = 0; i < count; ++i) whole.append(static_cast<const char*>(pieces[i].iov_base), pieces[i].iov_len);
+  return pwrite(fd, whole.data(), whole.size(), offset);
+}
+
 int fsync(int fd) {
   return Act(Decide("fsync", fd), [&] { return syscall(SYS_fsync, fd); });
+}
+
+int sync_file_range(int fd, off_t offset, off_t length, unsigned flags) {
+  const bool waits = (flags & SYNC_FILE_RANGE_WAIT_AFTER) != 0;
+  return Act(waits ? Decide("wait", fd, nullptr, offset, length) : "",
+             [&] { return syscall(SYS_sync_file_range, fd, offset, length, flags); });
 }
 
 int close(int fd) {

@@ -2,7 +2,8 @@
 
 #include <string>
 
-/// A stand-in for failing storage: wraps pwrite, fsync, close, fallocate, rename and the locks of fcntl.
+/// A stand-in for failing storage: wraps pwrite(v), fsync, close, fallocate, rename, the locks of fcntl ("lock"), and
+/// the waits of sync_file_range ("wait").
 ///
 /// A rule is "CALL ACTION SKIP SUFFIX": after SKIP such calls on files whose path ends in SUFFIX, do ACTION in all
 /// later ones. ACTION is an errno number, or
@@ -11,6 +12,7 @@
 ///   stop   raise SIGSTOP once
 ///   term   raise SIGTERM once
 ///   mute   succeed without doing anything
+///   hold   wait until the rule is changed
 ///   slow   take 5 ms longer to write
 /// A preloaded process takes its rule from SHEAF_FAULT, if SHEAF_FAULT_RANK is unset or its rank. SHEAF_FAULT_LOG names
 /// a file that gets a line "RANK CALL OFFSET LENGTH DIRECT CONCURRENT PATH" for each call but close.

@@ -1,0 +1,35 @@
+# What `cmake --install` and the wheel hold. Every part finds the others by a relative path, so the prefix can be moved.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS sheaf EXPORT sheafTargets)
+install(TARGETS sheaf-command)
+
+file(GLOB public_headers CONFIGURE_DEPENDS src/sheaf/*.hpp)
+install(FILES ${public_headers} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/sheaf")
+install(FILES src/sheaf/base/error.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/sheaf/base")
+install(FILES src/sheaf/storage/layout.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/sheaf/storage")
+
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/sheaf")
+install(EXPORT sheafTargets NAMESPACE sheaf:: DESTINATION "${package_folder}")
+configure_package_config_file(cmake/sheafConfig.cmake.in package/sheafConfig.cmake
+  INSTALL_DESTINATION "${package_folder}")
+write_basic_package_version_file(package/sheafConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${package_folder}")
+
+# The Python module and the harness lie as in the checkout.
+set(home "${CMAKE_INSTALL_LIBDIR}/sheaf")
+install(DIRECTORY analysis data paper python reframe workflows DESTINATION "${home}"
+  PATTERN __pycache__ EXCLUDE)
+install(FILES Snakefile DESTINATION "${home}")
+install(DIRECTORY docs examples DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+
+if(SKBUILD)
+  # pip writes sheaf-sweep. This leads Python from lib/pythonX.Y/site-packages to the module.
+  file(WRITE "${PROJECT_BINARY_DIR}/sheaf.pth" "../../../lib/sheaf/python\n")
+  install(FILES "${PROJECT_BINARY_DIR}/sheaf.pth" DESTINATION "${SKBUILD_PLATLIB_DIR}")
+else()
+  file(RELATIVE_PATH python_from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/sheaf/python")
+  configure_file(cmake/sheaf-sweep.in installed/sheaf-sweep @ONLY)
+  install(PROGRAMS "${PROJECT_BINARY_DIR}/installed/sheaf-sweep" TYPE BIN)
+endif()

@@ -1,0 +1,155 @@
+// What python/sheaf/writing.py and snapshot.py call. Several texts travel as the lines of one.
+#include <TClass.h>
+
+#include <ROOT/RNTupleModel.hxx>
+#include <algorithm>
+#include <array>
+
+#include "sheaf/base/format.hpp"
+#include "sheaf/batch.hpp"
+#include "sheaf/bindings/guard.hpp"
+#include "sheaf/file.hpp"
+#include "sheaf/frame_writer.hpp"
+
+namespace sheaf::bindings {
+
+/// Owns an object until sheaf_release.
+using Handle = std::shared_ptr<void>;
+
+/// A field, followed by its members or its item.
+struct FieldEntry {
+  const char* name;
+  const char* type;  ///< As RNTuple spells it; or "record", or "list" for a collection whose items hold a record.
+  std::uint64_t members;
+};
+
+struct ArrayEntry {
+  const char* field;
+  const char* type;
+  const void* data;
+  std::uint64_t size;
+  bool holdsOffsets;
+};
+
+namespace {
+
+template <typename T>
+Handle* Own(T object) {
+  return new Handle(std::make_shared<T>(std::move(object)));
+}
+
+template <typename T>
+T& Owned(const Handle* handle) {
+  return *static_cast<T*>(handle->get());
+}
+
+std::unique_ptr<ROOT::RFieldBase> NextField(const FieldEntry*& next) {
+  const FieldEntry& entry = *next++;
+  const std::string type = entry.type;
+  if (type == "list") return ROOT::RVectorField::CreateUntyped(entry.name, NextField(next));
+  if (type != "record") return ROOT::RFieldBase::Create(entry.name, type).Unwrap();
+  std::vector<std::unique_ptr<ROOT::RFieldBase>> members(entry.members);
+  for (auto& member : members) member = NextField(next);
+  return std::make_unique<ROOT::RRecordField>(entry.name, std::move(members));
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+
+const char* sheaf_release(const Handle* handle) {
+  return Guard([&] { delete handle; });
+}
+
+/// `comm` is null, or points to a communicator's Fortran handle.
+const char* sheaf_create(const char* path, const MPI_Fint* comm, const char* settingsFile, const char* const* settings,
+                         int count, Handle** file) {
+  return Guard([&] {
+    WriteOptions options;
+    if (settingsFile != nullptr) options.Load(settingsFile);
+    SetAll(options, settings, count);
+    int isRunning = 0;
+    MPI_Initialized(&isRunning);
+    if (comm != nullptr && isRunning == 0)
+      throw UsageError("MPI is not running, or mpi4py uses another MPI than sheaf");
+    *file = Own(comm == nullptr ? File::Create(path, options) : File::Create(MPI_Comm_f2c(*comm), path, options));
+  });
+}
+
+const char* sheaf_add_dataset(const Handle* file, const char* name, const FieldEntry* fields, int count,
+                              Handle** dataset) {
+  return Guard([&] {
+    auto model = ROOT::RNTupleModel::CreateBare();
+    for (const FieldEntry* next = fields; next != fields + count;) model->AddField(NextField(next));
+    *dataset = Own(Owned<File>(file).AddDataset(name, std::move(model)));
+  });
+}
+
+const char* sheaf_add_object(const Handle* file, const char* name, const void* object, const char* className) {
+  return Guard([&] {
+    const TClass* type = TClass::GetClass(className);
+    if (type == nullptr || type->GetTypeInfo() == nullptr) {
+      throw UsageError(Format("the class of object '{}' has no dictionary", name));
+    }
+    Owned<File>(file).AddObject(name, object, *type->GetTypeInfo());
+  });
+}
+
+const char* sheaf_create_writer(const Handle* dataset, Handle** writer) {
+  return Guard([&] { *writer = Own(Owned<Dataset>(dataset).CreateWriter()); });
+}
+
+const char* sheaf_set_order_key(const Handle* writer, std::uint64_t major, std::uint64_t minor) {
+  return Guard([&] { Owned<Writer>(writer).SetOrderKey({.major = major, .minor = minor}); });
+}
+
+const char* sheaf_fill_batch(const Handle* writer, std::uint64_t entries, const ArrayEntry* arrays, int count) {
+  return Guard([&] {
+    Batch batch(entries);
+    for (const ArrayEntry& array : std::span(arrays, count)) {
+      batch.Add({array.field, array.holdsOffsets, array.type, array.data, array.size});
+    }
+    Owned<Writer>(writer).FillBatch(batch);
+  });
+}
+
+const char* sheaf_commit(const Handle* file, std::uint64_t* counts) {
+  return Guard([&] {
+    const Summary done = Owned<File>(file).Commit();
+    std::ranges::copy(std::array{done.entries, done.clusters, done.payloadBytes, done.uncompressedBytes,
+                                 done.paddingBytes, done.fileBytes},
+                      counts);
+  });
+}
+
+const char* sheaf_abort(const Handle* file, const char* cause, const char** unfinished) {
+  return Guard([&] { Answer(Owned<File>(file).Abort(cause).value_or(""), unfinished); });
+}
+
+const char* sheaf_frame_columns(const char* const* all, int count, const char** chosen) {
+  return Guard([&] {
+    std::string lines;
+    for (const std::string& name : FrameWriter::DefaultColumns({all, all + count})) lines += name + '\n';
+    Answer(lines, chosen);
+  });
+}
+
+/// `columns` are names and types in turn. Each step takes four lines.
+const char* sheaf_frame_writer(const Handle* file, const char* name, const char* const* columns, int count,
+                               unsigned slots, Handle** writer, const char** steps) {
+  return Guard([&] {
+    std::vector<FrameWriter::Column> typed;
+    for (int i = 0; i + 1 < count; i += 2) typed.push_back({.name = columns[i], .type = columns[i + 1]});
+    *writer = Own(FrameWriter(Owned<File>(file), name, typed, slots));
+    std::string lines;
+    for (const FrameWriter::Step& step : Owned<FrameWriter>(*writer).GetSteps()) {
+      lines += Format("{}\n{}\n{}\n{}\n", step.column, step.alias, step.name, step.expression);
+    }
+    Answer(lines, steps);
+  });
+}
+}
+// NOLINTEND(readability-identifier-naming)
+
+}  // namespace sheaf::bindings

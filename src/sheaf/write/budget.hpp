@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "sheaf/options.hpp"
+#include "sheaf/rootio/filler.hpp"
+
+namespace sheaf {
+
+/// Lowers the cluster and page size to what the memory budget holds, if there is one.
+void FitToBudget(WriteOptions& options);
+/// Throws UsageError, naming a budget that would do, unless it leaves each column a useful page.
+void RequireBudgetFor(std::size_t columns, const WriteOptions& options);
+
+rootio::FillSettings FillSettingsOf(const WriteOptions& options);
+/// As in StreamSettings and SealSettings.
+std::uint64_t HeadStart(const WriteOptions& options);
+std::size_t BlockSize(const WriteOptions& options);
+
+}  // namespace sheaf

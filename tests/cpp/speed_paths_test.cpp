@@ -1,0 +1,122 @@
+// What makes writing fast must not change what is written: plain entries, writing behind, and the memory budget.
+#include <ROOT/RNTupleReader.hxx>
+#include <chrono>
+#include <thread>
+
+#include "sheaf/recover.hpp"
+#include "sheaf/source.hpp"
+#include "support/faults.hpp"
+#include "support/support.hpp"
+
+namespace {
+
+using namespace test;
+
+using PlainEntries = InFolder;
+
+TEST_F(PlainEntries, GiveTheValuesSizesAndBytesThatRootsFieldsGive) {
+  constexpr int kEntries = 3000;
+  const auto write = [&](const std::string& codec) {
+    auto model = ROOT::RNTupleModel::CreateBare();
+    model->MakeField<bool>("flag");
+    model->MakeField<std::int16_t>("charge");
+    model->MakeField<std::string>("label");
+    model->MakeField<ROOT::RVec<bool>>("good");
+    model->MakeField<std::vector<double>>("pt");
+    auto coarse = std::make_unique<ROOT::RField<float>>("coarse");
+    coarse->SetTruncated(20);
+    model->AddField(std::move(coarse));
+    auto file =
+        sheaf::File::Create(path, {.compression = 0, .codec = codec, .pageSize = 512, .samePageMerging = false});
+    auto writer = file.AddDataset("Events", std::move(model)).CreateWriter();
+    const auto entry = writer.CreateEntry();
+    std::size_t bytes = 0;
+    for (int i = 0; i < kEntries; ++i) {
+      std::vector<double> pt(i % 100, i);  // Bound anew, and sometimes longer than a page.
+      entry->BindRawPtr("pt", &pt);
+      *entry->GetPtr<bool>("flag") = i % 3 == 0;
+      *entry->GetPtr<std::int16_t>("charge") = static_cast<std::int16_t>(-i);
+      *entry->GetPtr<std::string>("label") = std::string(i % 5, 'x');
+      *entry->GetPtr<ROOT::RVec<bool>>("good") = ROOT::RVec<bool>(i % 4, i % 2 == 0);
+      *entry->GetPtr<float>("coarse") = static_cast<float>(i);
+      bytes += writer.Fill(*entry);
+      if (i == 1000) writer.FlushCluster();
+    }
+    const sheaf::Summary summary = file.Commit();
+    return std::tuple(bytes, summary.clusters, sheaf::Source::Open(path, "Events").Read(0, kEntries).digest);
+  };
+  EXPECT_EQ(write("adaptive"), write("stock"));
+}
+
+TEST_F(PlainEntries, AreWhatTheDefaultCodecTakesUnlessAnotherAlgorithmIsAskedFor) {
+  for (const auto& [compression, codec] : {std::pair{505U, "adaptive"}, {0U, "adaptive"}, {404U, "stock"}}) {
+    auto file = sheaf::File::Create(path, {.compression = compression});
+    EXPECT_EQ(file.GetOptions().codec, codec);
+    file.Commit();
+  }
+}
+
+/// Clusters of 1 MiB hold 37,450 events, and take 256 writes.
+class WritingBehind : public InFolder {
+ protected:
+  ~WritingBehind() override { faults::Set(""); }
+
+  sheaf::WriteOptions options{.bufferSize = 4096, .compression = 0, .clusterSize = 1U << 20U, .pageSize = 8192};
+};
+
+TEST_F(WritingBehind, LetsFillReturnAndFlushClusterWait) {
+  for (const bool isBehind : {true, false}) {
+    options.writeBehind = isBehind;
+    auto file = sheaf::File::Create(path, options);
+    auto writer = file.AddDataset("Events", EventModel()).CreateWriter();
+    faults::Set("pwrite hold 0 .partial");
+    std::atomic<bool> hasFilled = false;
+    std::jthread filling([&] {
+      FillEvents(writer, 0, 40000);
+      hasFilled = true;
+    });
+    while (faults::Strikes() == 0 || (isBehind && !hasFilled))
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    EXPECT_EQ(hasFilled, isBehind);
+    faults::Set("");
+    filling.join();
+    FillEvents(writer, 40000, 30000);
+    writer.FlushCluster();
+    WriteFile(folder / "copy", ReadFile(path + ".partial"));
+    file.Commit();
+    sheaf::Recover(folder / "copy", folder / "recovered.root");
+    EXPECT_EQ(ReadIds(folder / "recovered.root"), Sequence(0, 70000));
+  }
+}
+
+TEST_F(WritingBehind, KeepsTheOrderAndContentsOfManyThreadsClusters) {
+  options.bufferSize = 100000;
+  options.pageSize = 50000;
+  auto file = sheaf::File::Create(path, options);
+  const auto events = file.AddDataset("Events", EventModel());
+  faults::Set("pwrite flaky 0 .partial");
+  std::vector<std::jthread> threads;
+  for (std::uint64_t thread = 0; thread < 2; ++thread) {
+    threads.emplace_back([&, thread] {
+      auto writer = events.CreateWriter();
+      writer.SetOrderKey({.major = thread});
+      FillEvents(writer, thread * 150000, 150000);
+    });
+  }
+  threads.clear();
+  EXPECT_GE(file.Commit().clusters, 8);
+  EXPECT_EQ(ReadIds(path), Sequence(0, 300000));
+}
+
+TEST_F(WritingBehind, ReportsItsErrorAtCommit) {
+  auto file = sheaf::File::Create(path, options);
+  auto writer = file.AddDataset("Events", EventModel()).CreateWriter();
+  faults::Set("pwrite 28 300 .partial");
+  FillEvents(writer, 0, 100000);
+  EXPECT_THAT(ErrorOf([&] { file.Commit(); }), HasSubstr("No space left"));
+  faults::Set("");
+  sheaf::Recover(path + ".partial", path);
+  EXPECT_THAT(ReadIds(path).size(), AllOf(testing::Gt(30000), testing::Lt(40000)));
+}
+
+}  // namespace
