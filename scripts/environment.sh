@@ -1,8 +1,15 @@
 # shellcheck shell=bash
-# Installs the pinned stack inside the checkout and activates it. Sourced by ./run.
+# Installs the pinned stack and activates it. Sourced by ./run.
 
 SHEAF_STATE=$SHEAF_SOURCE/.sheaf
-sheaf_prefix=$SHEAF_STATE/env
+# conda's compilers and scripts break in a path with a blank or the like, so then the tools lie in the user's cache.
+SHEAF_TOOLS=$SHEAF_STATE
+if [[ $SHEAF_STATE == *[!A-Za-z0-9_./+-]* ]]; then
+  SHEAF_TOOLS=${XDG_CACHE_HOME:-${HOME-}/.cache}/sheaf/tools-$(cksum <<<"$SHEAF_SOURCE" | cut -d' ' -f1)
+fi
+# Another ROOT gets an environment and a build of its own.
+sheaf_suffix=${SHEAF_ROOT_VERSION:+-$SHEAF_ROOT_VERSION}
+sheaf_prefix=$SHEAF_TOOLS/env$sheaf_suffix
 
 say() { printf 'run: %s\n' "$*" >&2; }
 die() {
@@ -15,7 +22,7 @@ is_current() { [[ -f $1 && $(<"$1") == "$2" ]]; }
 
 # Prints the path of a program that installs conda packages, fetching micromamba if there is none.
 find_installer() {
-  local name bootstrap=$SHEAF_STATE/bootstrap
+  local name bootstrap=$SHEAF_TOOLS/bootstrap
   for name in micromamba mamba conda; do
     if type -P "$name"; then return; fi
   done
@@ -34,27 +41,30 @@ find_installer() {
 
 # Prints the prefix of the Clang that matches environment.yml's clang-tools. It lies apart, as no build needs it.
 install_clang() {
-  local prefix=$SHEAF_STATE/clang installer
+  local prefix=$SHEAF_TOOLS/clang installer
   if [[ ! -x $prefix/bin/clang++ ]]; then
     say "installing Clang into $prefix"
     installer=$(find_installer) || return
-    MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$SHEAF_STATE/mamba} "$installer" create --yes --quiet --prefix "$prefix" \
+    MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$SHEAF_TOOLS/mamba} "$installer" create --yes --quiet --prefix "$prefix" \
       --override-channels --channel conda-forge clangxx=22.1.0 compiler-rt=22.1.0 >&2 || return
   fi
   echo "$prefix"
 }
 
 install_conda_packages() {
-  local wanted installer
+  local packages wanted installer
+  packages=$(sed "${SHEAF_ROOT_VERSION:+s/root_base=.*/root_base=$SHEAF_ROOT_VERSION/}" "$SHEAF_SOURCE/environment.yml")
   # A conda prefix cannot be moved, so its place is one of the inputs.
-  wanted="$sheaf_prefix $(<"$SHEAF_SOURCE/environment.yml")"
+  wanted="$sheaf_prefix $packages"
   if is_current "$sheaf_prefix/.conda-stamp" "$wanted"; then return; fi
 
+  [[ $SHEAF_TOOLS != *[[:space:]]* ]] || die "conda cannot work in '$SHEAF_TOOLS'; set XDG_CACHE_HOME to a path without blanks"
   installer=$(find_installer) || exit
   say "installing environment.yml into $sheaf_prefix with ${installer##*/}"
-  rm -rf "$sheaf_prefix" "$SHEAF_STATE/build"
-  MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$SHEAF_STATE/mamba} CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
-    "$installer" env create --quiet --prefix "$sheaf_prefix" --file "$SHEAF_SOURCE/environment.yml" \
+  rm -rf "$sheaf_prefix" "$SHEAF_STATE/build$sheaf_suffix"
+  echo "$packages" >"$SHEAF_STATE/environment.yml"
+  MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$SHEAF_TOOLS/mamba} CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+    "$installer" env create --quiet --prefix "$sheaf_prefix" --file "$SHEAF_STATE/environment.yml" \
     >"$SHEAF_STATE/install.log" 2>&1 || {
     tail -n 30 "$SHEAF_STATE/install.log" >&2
     die "installing environment.yml failed; the whole log is $SHEAF_STATE/install.log"
@@ -85,6 +95,19 @@ activate_prefix() {
   set -eu
 }
 
+# What `conda deactivate` does, so that another environment can be entered.
+leave_environment() {
+  local hook
+  set +eu
+  for hook in "$sheaf_prefix"/etc/conda/deactivate.d/*.sh; do
+    # shellcheck source=/dev/null
+    source "$hook" >/dev/null
+  done
+  set -eu
+  PATH=$(tr : '\n' <<<"$PATH" | grep -vF -e "$SHEAF_STATE/" -e "$SHEAF_TOOLS/" | paste -sd:)
+  unset CONDA_PREFIX SHEAF_ACTIVE_PREFIX SHEAF_BUILD
+}
+
 enter_environment() {
   case ${SHEAF_ENV:-managed} in
     managed)
@@ -93,7 +116,7 @@ enter_environment() {
       [[ ${SHEAF_ACTIVE_PREFIX-} == "$sheaf_prefix" ]] || activate_prefix
       export SHEAF_ACTIVE_PREFIX=$sheaf_prefix
       install_python_packages
-      SHEAF_BUILD=$SHEAF_STATE/build
+      SHEAF_BUILD=$SHEAF_STATE/build$sheaf_suffix
       ;;
     active)
       local tool

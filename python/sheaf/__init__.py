@@ -1,6 +1,19 @@
-"""sheaf for PyROOT: ordinary readers and data frames on any path or URL, with an optional cache."""
+"""Writes arrays and data frames from many ranks, and reads any path or URL with ROOT's own classes."""
 
 from sheaf.library import SheafError
 from sheaf.reading import Traffic, data_frame, open_reader, route, traffic
+from sheaf.snapshot import snapshot
+from sheaf.writing import Dataset, File, Summary
 
-__all__ = ["SheafError", "Traffic", "data_frame", "open_reader", "route", "traffic"]
+__all__ = [
+    "Dataset",
+    "File",
+    "SheafError",
+    "Summary",
+    "Traffic",
+    "data_frame",
+    "open_reader",
+    "route",
+    "snapshot",
+    "traffic",
+]

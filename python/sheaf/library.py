@@ -1,10 +1,17 @@
-"""Finds and loads libsheaf."""
+"""Finds, loads and calls libsheaf."""
 
 import ctypes
 import functools
 import os
 import shutil
+import weakref
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+
+Location = str | os.PathLike[str]
+
+# The checkout, or lib/sheaf of an installation. It holds this package under python/, and the harness.
+HOME = Path(__file__).resolve().parents[2]
 
 
 class SheafError(RuntimeError):
@@ -14,11 +21,12 @@ class SheafError(RuntimeError):
 def _find() -> Path:
     if named := os.environ.get("SHEAF_LIBRARY"):
         return Path(named)
+    folders = [HOME.parent]
     if command := shutil.which("sheaf"):
-        prefix = Path(command).resolve().parents[1]
-        for folder in ("lib", "lib64"):
-            if (path := prefix / folder / "libsheaf.so").exists():
-                return path
+        folders += [Path(command).resolve().parents[1] / name for name in ("lib", "lib64")]
+    for folder in folders:
+        if (path := folder / "libsheaf.so").exists():
+            return path
     raise SheafError("libsheaf.so is not found: put the command sheaf on PATH, or name the library in SHEAF_LIBRARY")
 
 
@@ -31,8 +39,34 @@ def _load() -> ctypes.CDLL:
 
 
 def call(name: str, *arguments: object) -> None:
-    """Calls a function that returns null or the text of its error."""
+    """Calls a function that returns null or the text of its error. Other Python threads run meanwhile."""
     function = _load()[name]
     function.restype = ctypes.c_char_p
     if (error := function(*arguments)) is not None:
         raise SheafError(error.decode(errors="replace"))
+
+
+def ask(name: str, *arguments: object) -> str:
+    """Calls a function whose last argument takes a text."""
+    answer = ctypes.c_char_p()
+    call(name, *arguments, ctypes.byref(answer))
+    return os.fsdecode(answer.value or b"")
+
+
+def texts(values: Iterable[object]) -> tuple[object, int]:
+    """An array of texts and its length, as two arguments."""
+    encoded = [os.fsencode(str(value)) for value in values]
+    return (ctypes.c_char_p * len(encoded))(*encoded), len(encoded)
+
+
+def settings(options: Mapping[str, object]) -> tuple[object, int]:
+    return texts(text for key, value in options.items() if value is not None for text in (key, value))
+
+
+class Handle:
+    """An object of the library's, which ends with this one. Pass `out` to the call that makes it."""
+
+    def __init__(self) -> None:
+        self._as_parameter_ = ctypes.c_void_p()
+        self.out = ctypes.byref(self._as_parameter_)
+        weakref.finalize(self, call, "sheaf_release", self._as_parameter_)

@@ -6,9 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sheaf.library import call
-
-Location = str | os.PathLike[str]
+from sheaf.library import Location, ask, call, settings
 
 
 @dataclass(frozen=True)
@@ -23,10 +21,7 @@ class Traffic:
 
 def route(url: Location, **options: object) -> str:
     """A name under which RNTupleReader, RDataFrame and TFile.Open read `url` through sheaf."""
-    texts = [os.fsencode(str(text)) for key, value in options.items() if value is not None for text in (key, value)]
-    name = ctypes.c_char_p()
-    call("sheaf_route", os.fsencode(url), (ctypes.c_char_p * len(texts))(*texts), len(texts), ctypes.byref(name))
-    return (name.value or b"").decode()
+    return ask("sheaf_route", os.fsencode(url), *settings(options))
 
 
 def open_reader(dataset: str, url: Location, **options: object) -> Any:

@@ -1,0 +1,138 @@
+"""One file from the arrays of many ranks and threads. Options are those of `sheaf write`, as in page_size="64k"."""
+
+import ctypes
+import os
+import threading
+from dataclasses import dataclass
+from types import TracebackType
+from typing import Any, Self
+
+from sheaf.columns import Field, buffers_of, fields_of
+from sheaf.library import Handle, Location, ask, call
+from sheaf.library import settings as encoded
+
+
+class _FieldEntry(ctypes.Structure):
+    _fields_ = (("name", ctypes.c_char_p), ("type", ctypes.c_char_p), ("members", ctypes.c_uint64))
+
+
+class _ArrayEntry(ctypes.Structure):
+    _fields_ = (
+        ("field", ctypes.c_char_p),
+        ("type", ctypes.c_char_p),
+        ("data", ctypes.c_void_p),
+        ("size", ctypes.c_uint64),
+        ("holds_offsets", ctypes.c_bool),
+    )
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What was written, over all ranks and datasets."""
+
+    entries: int
+    clusters: int
+    payload_bytes: int
+    uncompressed_bytes: int
+    padding_bytes: int
+    file_bytes: int
+
+
+class Dataset:
+    """An RNTuple in a `File`, from its `add_dataset`."""
+
+    def __init__(self, handle: Handle, fields: tuple[Field, ...]) -> None:
+        self._handle = handle
+        self._fields = fields
+        self._threads = threading.local()
+
+    def _writer(self) -> Handle:
+        if not hasattr(self._threads, "writer"):
+            writer = Handle()
+            call("sheaf_create_writer", self._handle, writer.out)
+            self._threads.writer = writer
+        found: Handle = self._threads.writer
+        return found
+
+    def extend(self, arrays: Any, order: int | None = None) -> None:
+        """Appends entries. Never collective, and threads that call it compress and write in parallel.
+
+        Arrays that do not fit the dataset raise SheafError and add nothing. With `order`, the entries start a cluster
+        of their own, and the file lists them and this thread's later ones by that number.
+        """
+        entries, buffers = buffers_of(arrays, self._fields)
+        listed = [
+            _ArrayEntry(b.field.encode(), b.type.encode(), b.data.ctypes.data, b.data.size, b.holds_offsets)
+            for b in buffers
+        ]
+        writer = self._writer()
+        if order is not None:
+            if not 0 <= order < 1 << 64:
+                raise ValueError(f"order is {order}, and must be from 0 to 2**64 - 1")
+            call("sheaf_set_order_key", writer, ctypes.c_uint64(order), ctypes.c_uint64(0))
+        call("sheaf_fill_batch", writer, ctypes.c_uint64(entries), (_ArrayEntry * len(listed))(*listed), len(listed))
+
+
+class File:
+    """Collective over `comm`, a communicator of mpi4py; without one, MPI is never called.
+
+    `settings` names a settings file, such as a sweep's recommendation. Leaving a `with` block commits, or after an
+    exception aborts, which fails the other ranks' commit.
+    """
+
+    def __init__(self, path: Location, comm: Any = None, settings: Location | None = None, **options: object) -> None:
+        self.handle = Handle()
+        self.summary: Summary | None = None
+        self._is_open = False
+        fortran = None if comm is None else ctypes.byref(ctypes.c_int(comm.py2f()))
+        call(
+            "sheaf_create",
+            os.fsencode(path),
+            fortran,
+            settings and os.fsencode(settings),
+            *encoded(options),
+            self.handle.out,
+        )
+        self._is_open = True
+
+    def add_dataset(self, name: str, like: Any) -> Dataset:
+        """Collective. `like` is a dict of arrays or an array of records, of which only names and types count."""
+        fields = fields_of(like)
+        listed = [_FieldEntry(n.encode(), kind.encode(), count) for f in fields for n, kind, count in f.entries()]
+        dataset = Handle()
+        array = (_FieldEntry * len(listed))(*listed)
+        call("sheaf_add_dataset", self.handle, name.encode(), array, len(listed), dataset.out)
+        return Dataset(dataset, fields)
+
+    def add_object(self, name: str, root_object: Any) -> None:
+        """Stores a copy of a PyROOT object, such as a histogram. Never collective."""
+        import ROOT
+
+        address = ctypes.c_void_p(ROOT.addressof(root_object))
+        call("sheaf_add_object", self.handle, name.encode(), address, type(root_object).__cpp_name__.encode())
+
+    def commit(self) -> Summary:
+        """Collective. Publishes the file, or raises on every rank if anything failed on any."""
+        counts = (ctypes.c_uint64 * 6)()
+        self._is_open = False
+        call("sheaf_commit", self.handle, counts)
+        self.summary = Summary(*counts)
+        return self.summary
+
+    def abort(self, cause: str) -> str | None:
+        """Collective. Publishes nothing, and returns the path of the unfinished file if it holds entries."""
+        self._is_open = False
+        return ask("sheaf_abort", self.handle, cause.encode(errors="replace")) or None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        if not self._is_open:
+            return
+        if error is None:
+            self.commit()
+        elif unfinished := self.abort(f"{type(error).__name__}: {error}"):
+            error.add_note(f"'sheaf recover' saves the complete clusters in '{unfinished}'")
