@@ -4,6 +4,7 @@
 #   snakemake preflight --config site=SITE scale=paper    checks the launcher and the targets
 #   snakemake           --config site=SITE scale=paper    measures what is missing, then reports
 #   snakemake figures   --config outdir=DIR               redraws everything from the records
+#   snakemake paper     [--config outdir=DIR]             builds the paper from those, or from the reference results
 #   snakemake clean     --config site=SITE scale=paper    removes what an interrupted sweep left on the targets
 #
 # On a cluster, add --profile slurm.

@@ -24,6 +24,9 @@ spack:
     # sheaf analyze
     - py-dask@2025.7.0 +distributed ~dataframe
     - py-cryptography@46.0.3
+    # Writing from Python
+    - py-awkward@2.9.0
+    - py-mpi4py@4.1.1
     # The ceilings
     - fio@3.37
     - ior@4.0.0
@@ -41,6 +44,7 @@ spack:
     - py-scipy@1.18.0
     - py-seaborn@0.13.2
     - py-tabulate@0.9.0
+    - typst@0.13.0
     # The nightly and the image
     - reframe@4.9.3
     - cmake@3.31.11

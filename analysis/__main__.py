@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import compare, results, text
+from . import compare, packing, results, text
 from .store import ResultError
 
 
@@ -18,6 +18,12 @@ def _parser() -> argparse.ArgumentParser:
     changes.add_argument("after", type=Path)
     changes.add_argument("--csv", type=Path, metavar="FILE", help="also write every common point to FILE")
     changes.add_argument("--fail-if-slower", action="store_true", help="exit 1 if a point is significantly slower")
+    pack = commands.add_parser("pack", help="put a folder's records into one file, without paths and host names")
+    pack.add_argument("folder", type=Path)
+    pack.add_argument("file", type=Path)
+    unpack = commands.add_parser("unpack", help="make a result folder of such a file")
+    unpack.add_argument("file", type=Path)
+    unpack.add_argument("folder", type=Path)
     return parser
 
 
@@ -28,6 +34,12 @@ def main(arguments: list[str] | None = None) -> int:
             from .report import write_report  # Matplotlib is slow to load, and comparing draws nothing.
 
             print(write_report(results.load(options.folder)))
+            return 0
+        if options.command == "pack":
+            packing.pack(options.folder, options.file)
+            return 0
+        if options.command == "unpack":
+            packing.unpack(options.file, options.folder)
             return 0
         comparison = compare.compare(results.load(options.before), results.load(options.after))
         print(compare.describe(comparison))

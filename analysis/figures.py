@@ -155,16 +155,34 @@ def draw(experiment: Experiment) -> Figure:
     return figure
 
 
-def write_figure(experiment: Experiment, folder: Path) -> None:
-    """Writes ID.pdf and ID.png, or removes them if nothing is measured."""
-    pdf, png = (folder / f"{experiment.id}.{suffix}" for suffix in ("pdf", "png"))
-    folder.mkdir(exist_ok=True)
+def _save_bare(figure: Figure, path: Path) -> None:
+    """Without heading and note, which the paper sets in its own type."""
+    for words in figure.texts:
+        words.set_visible(False)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path, bbox_inches="tight", pad_inches=0.03, metadata={"Date": None})
+
+
+def bare_path(experiment: Experiment, root: Path) -> Path:
+    return root / "paper" / f"{experiment.id}.svg"
+
+
+def write_figure(experiment: Experiment, root: Path, only_bare: bool = False) -> None:
+    """Writes figures/ID.pdf, figures/ID.png and the paper's version, or removes them if nothing is measured."""
+    pdf, png = (root / "figures" / f"{experiment.id}.{suffix}" for suffix in ("pdf", "png"))
+    if not only_bare:
+        pdf.parent.mkdir(exist_ok=True)
     if not experiment.measured:
-        pdf.unlink(missing_ok=True)
-        png.unlink(missing_ok=True)
+        for path in (pdf, png, bare_path(experiment, root)):
+            path.unlink(missing_ok=True)
         return
     with mpl.rc_context(style.theme()):
         figure = draw(experiment)
-        figure.savefig(png, dpi=130)
+        if only_bare:
+            figure.draw_without_rendering()
+        else:
+            figure.savefig(png, dpi=130)
         figure.set_layout_engine("none")  # The layout is settled, and solving it is half the cost.
-        figure.savefig(pdf, metadata={"CreationDate": None})
+        if not only_bare:
+            figure.savefig(pdf, metadata={"CreationDate": None})
+        _save_bare(figure, bare_path(experiment, root))

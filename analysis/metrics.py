@@ -45,6 +45,7 @@ METRICS = {
     "extrapolated_bandwidth": Metric(
         "EXTRAPOLATED to reading everything in the same time", _RATE, lambda r: (r["input_bytes"], _processing(r))
     ),
+    "peak_memory": Metric("peak memory of a rank", _BYTES, lambda r: (r["result"]["peak_rss_bytes"], 1), True),
     "request_size": Metric("mean request", _BYTES, _fetched),
     "share_read": Metric("share of the input read", _PERCENT, lambda r: (r["bytes"], r["input_bytes"])),
     "share_cached": Metric("share from the cache", _PERCENT, lambda r: (r["result"]["cache_bytes"], r["bytes"])),

@@ -12,10 +12,11 @@ from .store import Json, write_document
 _LOADABLE = (
     *("strategy", "local_lock", "alignment", "direct_io", "preallocate", "buffer_size"),
     *("stripe_count", "stripe_size", "compression", "codec", "cluster_size", "page_size"),
+    *("write_behind", "memory_budget"),
     *("mapping", "coalesce", "vector_writes", "queue", "splice_size", "object_class"),
 )
 # Experiments fix these to imitate a paper or to shrink a run. They are advice only if they were compared.
-_ONLY_IF_COMPARED = ("codec", "cluster_size", "page_size")
+_ONLY_IF_COMPARED = ("codec", "write_behind", "cluster_size", "page_size")
 # Candidates compete only at equal values of these: they are the user's situation, not a setting to tune.
 _CASE = (
     "nodes",

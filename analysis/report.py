@@ -101,7 +101,7 @@ def write_report(results: Results) -> Path:
     reading = recommend_reading(results)
     recommend.write_recommendations(results, reading, "reading")
     for experiment in results.experiments:
-        figures.write_figure(experiment, root / "figures")
+        figures.write_figure(experiment, root)
 
     page = root / "report.html"
     write_atomically(page, _page(results, verdicts, recommendations, reading))

@@ -20,14 +20,6 @@ sed -i -E '/- (clang-tools|gtest|minio-server|shellcheck)=/d' environment.yml
 export SHEAF_CMAKE_ARGS="-DSHEAF_BUILD_TESTS=OFF -DSHEAF_BUILD_EXAMPLES=OFF -DCMAKE_INSTALL_LIBDIR=lib"
 ./run cmake --install .sheaf/build --prefix /opt/sheaf/.sheaf/env
 
-cat >.sheaf/env/bin/sheaf-sweep <<'SCRIPT'
-#!/bin/sh
-# Snakemake with the image's workflow. Results land in the working directory.
-[ -w "$HOME" ] || export XDG_CACHE_HOME="$PWD/.snakemake/cache" MPLCONFIGDIR="$PWD/.snakemake/cache/matplotlib"
-exec snakemake --snakefile /opt/sheaf/Snakefile "$@"
-SCRIPT
-chmod 755 .sheaf/env/bin/sheaf-sweep
-
 # The image is read-only, so every start gets the variables that activating the environment sets now. ROOT's
 # interpreter needs the compiler's among them.
 (
@@ -42,5 +34,6 @@ chmod 755 .sheaf/env/bin/sheaf-sweep
 ) >>"$APPTAINER_ENVIRONMENT"
 
 find .sheaf -mindepth 1 -maxdepth 1 ! -name env -exec rm -rf {} +
-rm -rf CMakeLists.txt cmake python run scripts src tests /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
+find . -mindepth 1 -maxdepth 1 ! -name .sheaf ! -name docs -exec rm -rf {} +
+rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
 chmod -R a+rX /opt/sheaf

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from analysis import results, status
+from analysis import packing, results, status
 from analysis.store import Json, Store, write_atomically
 
 from .config import documents
@@ -20,6 +20,8 @@ from .running import scratch, slurm
 from .running.job import JobRun
 from .running.ledger import Ledger
 from .running.programs import Shell
+
+_REFERENCE = documents.PACKAGE.parent / "data" / "reference"
 
 
 def _current_views(outdir: Path) -> dict[str, Json]:
@@ -36,16 +38,35 @@ def _current_views(outdir: Path) -> dict[str, Json]:
 
 
 def _report(options: Options, judge: bool) -> int:
-    from analysis.report import write_report  # Matplotlib is slow to load, and the other steps draw nothing.
+    # Matplotlib is slow to load, and the other steps draw nothing.
+    from analysis.paper import NoTypstError, write_paper
+    from analysis.report import write_report
 
     loaded = results.load(options.outdir, _current_views(options.outdir) if not judge else None)
     page = write_report(loaded)
+    if any(experiment.measured for experiment in loaded.experiments):
+        try:
+            write_paper([loaded], options.outdir, draws=False)
+        except NoTypstError as error:
+            print(f"warning: {error}", file=sys.stderr)
     named = [documents.locate(name, "experiment", Path()).stem for name in options.experiments] if judge else []
     complaints = status.complaints(loaded, named or documents.shipped("experiment")) if judge else []
     for complaint in complaints:
         print(f"error: {complaint}", file=sys.stderr)
     print(page)
     return int(bool(complaints))
+
+
+def _paper(options: Options, is_reference: bool) -> int:
+    from analysis.paper import write_paper  # As slow to load as the report.
+
+    folders = [options.outdir, *options.beside]
+    if is_reference:
+        top = Path("results/reference").absolute()
+        folders = [packing.unpack(path, top / path.stem) for path in sorted(_REFERENCE.glob("*.jsonl"))]
+    loaded = [results.load(folder, _current_views(folder)) for folder in folders]
+    print(write_paper(loaded, folders[0].parent if is_reference else options.outdir))
+    return 0
 
 
 def _clean(options: Options) -> int:
@@ -74,6 +95,8 @@ def _run(step: str, arguments: list[str]) -> int:
     options = parse_options(dict(argument.split("=", 1) for argument in arguments))
     if step == "clean":
         return _clean(options)
+    if step == "paper":
+        return _paper(options, is_reference=not arguments)
     if step == "plan":
         listing = describe(Plan(options))
         write_atomically(options.outdir / "plan.txt", listing)
@@ -84,7 +107,7 @@ def _run(step: str, arguments: list[str]) -> int:
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m workflows", description=__doc__)
-    parser.add_argument("step", choices=["plan", "job", "clean", "figures", "conclude"])
+    parser.add_argument("step", choices=["plan", "job", "clean", "figures", "paper", "conclude"])
     parser.add_argument(
         "arguments", nargs="*", metavar="KEY=VALUE", help="as for snakemake --config; for job, its file"
     )

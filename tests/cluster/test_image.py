@@ -67,8 +67,18 @@ def test_a_site_runs_its_jobs_in_the_image_under_srun(apptainer, replicated, tmp
 
 def test_the_smoke_sweep_needs_no_checkout(apptainer, tmp_path):
     isolated = apptainer("--cleanenv", "--no-home", "--bind", tmp_path)
-    chosen = "experiments=aggregation-fig3,threads-fig3,cache-table1,cache-fig4"
-    run(*isolated, "sheaf-sweep", "--config", "scale=smoke", chosen, "outdir=out", cwd=tmp_path, timeout=900)
+    chosen = "--experiments=aggregation-fig3,threads-fig3,cache-table1,cache-fig4"
+    run(
+        *isolated,
+        "sheaf-sweep",
+        "run",
+        "--site=local",
+        "--scale=smoke",
+        chosen,
+        "--outdir=out",
+        cwd=tmp_path,
+        timeout=900,
+    )
     with (tmp_path / "out/status.csv").open() as rows:
         status = {row["experiment"]: row["status"] for row in csv.DictReader(rows)}
     assert list(status.values()) == ["measured"] * 4

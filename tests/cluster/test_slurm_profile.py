@@ -20,7 +20,7 @@ SECONDS = 400
 
 @pytest.fixture
 def clone(tmp_path):
-    for name in ("workflows", "analysis", "data"):
+    for name in ("workflows", "analysis", "data", "paper"):
         shutil.copytree(CHECKOUT / name, tmp_path / name, symlinks=True)
     for name in ("Snakefile", "slurm"):
         shutil.copy(CHECKOUT / name, tmp_path, follow_symlinks=False)

@@ -39,14 +39,14 @@ def test_the_recipe_depends_on_what_cmake_looks_for():
     least = dict(re.findall(r"find_package\((\w+) ([\d.]+) REQUIRED", CMAKE))
     least["cmake"] = re.search(r"cmake_minimum_required\(VERSION ([\d.]+)", CMAKE)[1]
     for name, version in least.items():
-        assert NEEDS[name.lower().replace("_", "-")].versions.rstrip(":") == version
+        assert NEEDS[name.lower().replace("_", "-")].versions.partition(":")[0] == version
     assert set(re.findall(r"find_plain_library\((\w+)", CMAKE)) <= set(NEEDS)
 
 
 def test_root_is_the_series_of_the_conda_environment():
     version = re.search(r"root_base=(\S+)", (SOURCE / "environment.yml").read_text())[1]
     series = version.rpartition(".")[0]
-    assert NEEDS["root"].versions == series
+    assert NEEDS["root"].versions.endswith(f":{series}")
     assert PINS["root"].versions.startswith(series + ".")
     assert PINS["root"].variants["cxxstd"] == re.search(r"CMAKE_CXX_STANDARD (\d+)", CMAKE)[1]
 

@@ -161,7 +161,7 @@ def load_experiment(name: str, scale: str) -> Experiment:
     usual_x = next((key for key in ("nodes", "ranks", "ranks_per_node", "threads", *axes) if key in axes), "threads")
     view = {key: content[key] for key in ("description", "statistic", "error", "claims")}
     view |= {"title": content.get("title", path.stem), "figure": {"x": usual_x} | content["figure"]}
-    published = documents.PACKAGE / "published" / f"{path.stem}.yaml"
+    published = documents.PACKAGE.parent / "data" / "published" / f"{path.stem}.yaml"
     if published.is_file():
         view["published"] = documents.load(published, "published")
     return Experiment(

@@ -1,6 +1,8 @@
 """What a site file leaves at `auto`, as Slurm and the mount table tell it."""
 
 import math
+import os
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +14,16 @@ from . import values
 
 _QUERY_SECONDS = 120
 _KINDS = {"lustre": "lustre", "ceph": "cephfs", "fuse.ceph-fuse": "cephfs"}
+# Where Slurm's packages, and its configless mode, keep the configuration.
+_SLURM_FILES = ("/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf", "/run/slurm/conf/slurm.conf")
+
+
+def usual_site() -> str:
+    """On a login node, `local` would measure the wrong machine and get in everybody's way."""
+    if not (sinfo := shutil.which("sinfo")):
+        return "local"
+    files = [*map(Path, _SLURM_FILES), Path(sinfo).resolve().parent.parent / "etc/slurm.conf"]
+    return "slurm" if "SLURM_CONF" in os.environ or any(path.is_file() for path in files) else "local"
 
 
 def ask_slurm(*command: str) -> list[list[str]]:

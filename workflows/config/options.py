@@ -17,6 +17,7 @@ class Options:
     outdir: Path
     seed: int
     other_builds: str
+    beside: list[Path]
     repeats: int | None = None
     max_repeats: int | None = None
     calibration: Path | None = None
@@ -35,5 +36,6 @@ def parse_options(config: Mapping[str, Any]) -> Options:
     found.setdefault("outdir", f"results/{site_name}-{found['scale']}")
     for key in found.keys() & {"outdir", "calibration"}:
         found[key] = Path(found[key]).expanduser().resolve()
+    found["beside"] = [Path(name).expanduser().resolve() for item in found["beside"] for name in item.split(",")]
     found["experiments"] = [] if names == ["all"] else names
     return Options(**found)

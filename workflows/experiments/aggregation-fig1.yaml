@@ -11,6 +11,7 @@ settings:
   buffer_size: 4MiB
   page_size: 128KiB
   codec: stock
+  write_behind: no
   fill: entry
 axes:
   strategy: [send-data, send-metadata, aggregator-key, one-sided, lock-file]

@@ -13,6 +13,7 @@ settings:
   stripe_size: 1MiB
   page_size: 128KiB
   codec: stock
+  write_behind: no
   fill: entry
 axes:
   direct_io: [no, yes]

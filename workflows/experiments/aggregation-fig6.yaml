@@ -13,6 +13,7 @@ settings:
   buffer_size: 4MiB
   page_size: 128KiB
   codec: stock
+  write_behind: no
   fill: entry
 axes:
   strategy: [send-metadata, one-sided, lock-file]

@@ -11,6 +11,8 @@ settings:
   ranks_per_node: fill
   strategy: send-metadata
   compression: 505
+  codec: stock
+  write_behind: no
   stripe_count: 8
   stripe_size: 1MiB
 variants:

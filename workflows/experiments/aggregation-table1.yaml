@@ -7,6 +7,8 @@ workload: simulate
 settings:
   target: lustre
   compression: 505
+  codec: stock
+  write_behind: no
 axes:
   steps: [generate, digitise, reconstruct, reduce, "reconstruct,reduce"]
 ceilings: {tools: []}

@@ -9,6 +9,7 @@ settings:
   target: stores
   input: b2hhh
   compression: none
+  codec: stock
   dask: yes
 axes:
   ranks_per_node: [1, 2, 4, 8, 16]

@@ -9,6 +9,7 @@ settings:
   input: b2hhh
   compression: none
   codec: stock
+  write_behind: no
 variants:
   baseline: {mapping: page, vector_writes: no, queue: per-call}
   object per page: {mapping: page}

@@ -8,6 +8,7 @@ workload: read
 settings:
   target: first-file-system
   columns: analysis
+  codec: stock
   page_cache: warm
 axes:
   input: [nanoaod, b2hhh]

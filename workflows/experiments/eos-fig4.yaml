@@ -7,6 +7,7 @@ description: >-
 workload: analyze
 settings:
   compression: 505
+  codec: stock
 variants:
   memory: {target: first-file-system, page_cache: warm}
   local disk: {target: disk}

@@ -9,6 +9,7 @@ settings:
   target: xrootd
   input: nanoaod
   compression: 505
+  codec: stock
   threads: fill
   page_size: 64KiB
   cluster_size: 50MB

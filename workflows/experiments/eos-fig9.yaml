@@ -9,6 +9,7 @@ settings:
   target: xrootd
   input: nanoaod
   compression: 505
+  codec: stock
   dask: yes
   ranks_per_node: fill
   page_size: 64KiB

@@ -9,6 +9,7 @@ settings:
   target: first-file-system
   input: nanoaod
   columns: analysis
+  codec: stock
   page_cache: warm
 variants:
   TTree, zlib: {format: ttree, compression: zlib}

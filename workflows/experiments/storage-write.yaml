@@ -11,8 +11,7 @@ settings:
   ranks_per_node: fill
   page_size: 128KiB
   stripe_size: 1MiB
-  codec: stock
-  fill: entry
+  fill: batch
 axes:
   nodes: [1, 4]
   strategy: [send-data, send-metadata, aggregator-key, one-sided, lock-file]

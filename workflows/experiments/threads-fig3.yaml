@@ -11,6 +11,7 @@ settings:
   compression: 505
   page_size: 64KiB
   codec: stock
+  write_behind: no
   fill: entry
 variants:
   buffered: {local_lock: cluster}

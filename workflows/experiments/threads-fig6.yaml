@@ -10,6 +10,8 @@ settings:
   input: nanoaod
   format: ttree
   compression: 505
+  codec: stock
+  write_behind: no
   page_cache: warm
 variants:
   implicit multithreading: {skim_mode: imt}

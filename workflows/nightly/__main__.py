@@ -3,6 +3,7 @@
 import argparse
 import os
 import shlex
+import shutil
 import sys
 from functools import partial
 from pathlib import Path
@@ -40,7 +41,9 @@ def _scrontab(place: Place) -> str:
     """The entry waits for the checks' jobs, so it asks for little, and for long."""
     scheduler = place.site().scheduler
     if scheduler["kind"] != "slurm":
-        raise SweepError(f"site {place.site_file.stem} has no Slurm; put `./run nightly` into your crontab instead")
+        raise SweepError(
+            f"site {place.site_file.stem} has no Slurm; put the nightly's command into your crontab instead"
+        )
     named = {name: os.environ[name] for name in (*_PASSED_ON, *place.variables()) if name in os.environ}
     named |= {"SHEAF_SITE": str(place.site_file), "SHEAF_NIGHTLY": str(place.folder)}
     place.folder.mkdir(parents=True, exist_ok=True)  # Slurm makes no folder for a job's output.
@@ -48,7 +51,9 @@ def _scrontab(place: Place) -> str:
     options: Json = {name: scheduler[name] for name in ("partition", "account", "qos") if name in scheduler}
     options |= {"job-name": "sheaf-nightly", "cpus-per-task": 2, "mem": "4G", "time": minutes}
     options |= {"output": place.folder / "scrontab.log", "open-mode": "append", "mail-type": "FAIL"}
-    command = ["env", *(f"{name}={value}" for name, value in named.items()), str(build.SOURCE / "run"), "nightly"]
+    run = build.SOURCE / "run"
+    start = str(run) if run.exists() else shutil.which("sheaf-sweep") or "sheaf-sweep"
+    command = ["env", *(f"{name}={value}" for name, value in named.items()), start, "nightly"]
     lines = [f"#SCRON --{name}={shlex.quote(str(value))}" for name, value in options.items()]
     return "\n".join([*lines, f"30 2 * * * {shlex.join(command)} --nocolor"])
 
@@ -61,7 +66,7 @@ def _build(place: Place, prefix: Path, log: Path) -> Json:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="./run nightly", description=__doc__)
+    parser = argparse.ArgumentParser(prog="sheaf-sweep nightly", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     accept = commands.add_parser("accept", help="makes the latest nights the references")
     accept.add_argument("series", nargs="*", help="names or patterns such as 'scratch/*' (default: all)")

@@ -42,6 +42,7 @@ class Night:
         small = {target: self.plan.correctness(target) for target in written}
         self.points = dict.fromkeys(["preflight", "correctness", "store"], small) | {
             "bandwidth": {target: self.plan.bandwidth(target) for target in written},
+            "speed": {target: self.plan.speed(target) for target in self.plan.discarding},
             "cache": {target: self.plan.caches(target) for target in self.plan.cached},
         }
         self.references = place.history.references()
@@ -81,7 +82,7 @@ class Night:
         return Order(job, build.with_build(self.site, self.prefix), self.latest, int(self.name[:8]), version)
 
     def repeats(self, step: str) -> int:
-        return int(self.plan.settings["repeats"]) if step == "bandwidth" else 1
+        return int(self.plan.settings["repeats"]) if step in ("bandwidth", "speed") else 1
 
     def outcome(self, name: str) -> Json:
         """What the job `name` reported. Raises SweepError if that is a problem, or nothing."""
@@ -124,6 +125,10 @@ class Night:
         rates = [record["bytes"] / record["seconds"] / 1e6 for record in self.records("bandwidth", point)]
         # The environment is no part of the shape: a change there is what the nightly should notice.
         return Value.of(rates, "MB/s", digest(point.parameters))
+
+    def entry_rate(self, point: Point) -> Value:
+        rates = [record["entries"] / record["seconds"] for record in self.records("speed", point)]
+        return Value.of(rates, "entries/s", digest(point.parameters))
 
     def note(self, series: str, value: Value) -> Reference | None:
         """Adds tonight's value to the history, and returns the reference that it must meet, if there is one."""

@@ -2,27 +2,16 @@
 
 import os
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.history import History
 
 from ..config import documents
+from ..config.machine import usual_site
 from ..config.site import Site, load_site, read_site
 from ..errors import SweepError
 from .plan import NightlyPlan
-
-# Where Slurm's packages, and its configless mode, keep the configuration.
-_SLURM_FILES = ("/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf", "/run/slurm/conf/slurm.conf")
-
-
-def _usual_site() -> str:
-    """On a login node, `local` would measure the wrong machine and get in everybody's way."""
-    if not (sinfo := shutil.which("sinfo")):
-        return "local"
-    files = [*map(Path, _SLURM_FILES), Path(sinfo).resolve().parent.parent / "etc/slurm.conf"]
-    return "slurm" if "SLURM_CONF" in os.environ or any(path.is_file() for path in files) else "local"
 
 
 @dataclass(frozen=True)
@@ -34,7 +23,7 @@ class Place:
     def find(cls, name: str | None = None) -> "Place":
         """`name` is ReFrame's --system. It wins over SHEAF_SITE, unless it is the name of that file."""
         file = os.environ.get("SHEAF_SITE")
-        chosen = name if name and not (file and Path(file).stem == name) else file or _usual_site()
+        chosen = name if name and not (file and Path(file).stem == name) else file or usual_site()
         site_file = documents.locate(chosen, "site", Path()).absolute()
         folder = os.environ.get("SHEAF_NIGHTLY") or f"results/{site_file.stem}-nightly"
         path = Path(folder).expanduser().resolve()

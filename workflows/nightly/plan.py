@@ -49,6 +49,10 @@ class NightlyPlan:
     def file_systems(self) -> list[str]:
         return [name for name in self.targets if self.site.targets[name].kind != "null"]
 
+    @property
+    def discarding(self) -> list[str]:
+        return [name for name in self.targets if self.site.targets[name].kind == "null"]
+
     def shape(self, target: str) -> tuple[int, int]:
         """Nodes and ranks: a rank on each core, and two at least where the site allows, so that writers contend."""
         site = self.site
@@ -100,6 +104,12 @@ class NightlyPlan:
         widest = [point for point in points if point.writers == max(point.writers for point in points)]
         ceilings = plan_ceilings(experiment, widest, self.site, self._identities, self._has)
         return points + ceilings
+
+    def speed(self, target: str) -> list[Point]:
+        """sheaf's writer and ROOT's, as the experiment sheaf-speed has them on /dev/null."""
+        experiment = load_experiment("sheaf-speed", "quick")
+        sized = replace(experiment, settings=experiment.settings | {"entries": self.settings["entries"]})
+        return [point for point in self._points(sized, target) if point.target == target]
 
     def _has(self, tool: str) -> bool:
         return programs.is_installed(self.site, tool)

@@ -123,7 +123,7 @@ def _update_history(night: Night) -> None:
     if unjudged := sum(value.floor is None and name not in first for name, value in night.values.items()):
         print(
             f"Recorded {counted(unjudged, 'value')} without a reference to meet. They get one after {FIRST_NIGHTS} "
-            "nights, or now with `./run nightly accept`."
+            "nights, or now with `sheaf-sweep nightly accept`."
         )
 
 

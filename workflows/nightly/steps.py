@@ -84,6 +84,7 @@ STEPS: dict[str, Callable[[Order], None]] = {
     "store": check_store,
     "cache": check_caches,
     "bandwidth": measure,
+    "speed": measure,
 }
 
 

@@ -9,13 +9,13 @@ FILE_OPTIONS = (
     *("stripe_count", "stripe_size"),
 )
 STORE_OPTIONS = ("mapping", "coalesce", "vector_writes", "queue", "splice_size", "object_class")
-WRITE_OPTIONS = (*FILE_OPTIONS, *FORMAT_OPTIONS, "fill", *STORE_OPTIONS)
+WRITE_OPTIONS = (*FILE_OPTIONS, *FORMAT_OPTIONS, "fill", "write_behind", "memory_budget", *STORE_OPTIONS)
 # Those of the above that a later read can notice.
 LAYOUT_OPTIONS = ("alignment", "stripe_count", "stripe_size", "mapping", "splice_size", "object_class")
 TRANSPORT_OPTIONS = ("connections", "vector_reads", "gap_size", "queue")
 READ_OPTIONS = ("dataset", "columns", *TRANSPORT_OPTIONS)
 # Switches that are on unless --no-NAME is given.
-ON_BY_DEFAULT = ("coalesce", "vector_writes", "vector_reads")
+ON_BY_DEFAULT = ("coalesce", "vector_writes", "vector_reads", "write_behind")
 # Parameters that the harness turns into places and steps.
 INPUT_PARAMETERS = ("input", "files", "format", "page_cache", "trace")
 CACHE_PARAMETERS = ("cache", "cache_kind", "cache_target", "cache_limit")

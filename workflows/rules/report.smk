@@ -8,3 +8,12 @@ rule figures:
         command=session.command("figures"),
     shell:
         "{params.command}"
+
+
+rule paper:
+    """Builds OUTDIR/paper.pdf from the records. With no option, it takes the reference results."""
+    localrule: True
+    params:
+        command=session.command("paper"),
+    shell:
+        "{params.command}"

@@ -92,7 +92,9 @@ $defs:
       stripe_count: {format: integer, x-words: [default], minimum: -1}
       stripe_size: *size
       compression: {format: compression, x-words: [default]}
-      codec: {enum: [default, stock, adaptive]}
+      codec: {enum: [default, auto, stock, adaptive]}
+      write_behind: {type: boolean}
+      memory_budget: *size
       fill: {enum: [default, entry, batch]}
       cluster_size: *size
       page_size: *size
@@ -149,7 +151,7 @@ $defs:
   metric:
     enum: [bandwidth, entry_rate, seconds, bytes_per_entry, input_per_entry, input_size, request_size, share_read,
            share_cached, share_forward, startup, processing, processing_bandwidth, peak_bandwidth,
-           processing_rate, extrapolated_bandwidth]
+           processing_rate, extrapolated_bandwidth, peak_memory]
   claim:
     type: object
     additionalProperties: false

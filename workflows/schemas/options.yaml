@@ -11,4 +11,5 @@ properties:
   max_repeats: {type: integer, minimum: 1}
   seed: {type: integer, default: 0}
   other_builds: {enum: [refuse, replace, keep], default: refuse}
+  beside: {type: array, items: {type: string}, default: [], description: Further result folders for the paper.}
   calibration: {type: string, description: Another result folder whose records improve the estimates.}

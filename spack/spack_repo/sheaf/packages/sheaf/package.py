@@ -27,7 +27,7 @@ class Sheaf(CMakePackage):
     depends_on("googletest +gmock", type="test")
 
     depends_on("mpi@3:")
-    depends_on("root@6.40 cxxstd=20")
+    depends_on("root@6.36:6.40 cxxstd=20")
     depends_on("curl@8.1:")
     depends_on("xrootd@5.6:")
     depends_on("xxhash")

@@ -1,0 +1,100 @@
+"""A result folder's records as one small text file that names no path, host or command of the machine.
+
+The file has a JSON object on each line. After the first, with the `schema_version`, each holds a `manifest`, a
+`problem`, or the `records` of one point, with what they have in `common` taken out.
+"""
+
+import json
+import re
+import shutil
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from .store import SCHEMA_VERSION, Json, ResultError, Store, write_atomically, write_document
+
+_KEPT_OF_RESULT = ("phases", "histogram", "peak_rss_bytes", "peak_bytes_per_second", "requests", "clusters")
+_KEPT_OF_READS = ("source_bytes", "cache_bytes", "origin_bytes", "origin_requests")
+_KEPT_OF_PROVENANCE = ("commit", "dirty", "versions", "started", "site", "kernel", "load_average", "file_system")
+_PATH = re.compile(r"(?<![\w.)])(?!/dev/null)/[\w.][^\s,;'\"]*|\b\w+://\S+")
+
+
+def _without_paths(value: Any) -> Any:
+    """Also rounds: a time has no more than six digits that mean anything."""
+    if isinstance(value, dict):
+        return {key: _without_paths(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_paths(item) for item in value]
+    if isinstance(value, float):
+        return float(f"{value:.6g}")
+    return _PATH.sub("(a path)", value) if isinstance(value, str) else value
+
+
+def _record(record: Json) -> Json:
+    kept = {"result": (*_KEPT_OF_RESULT, *_KEPT_OF_READS), "provenance": (*_KEPT_OF_PROVENANCE, "layout")}
+    return record | {part: {k: v for k, v in record[part].items() if k in keys} for part, keys in kept.items()}
+
+
+def _manifest(manifest: Json) -> Json:
+    places = ("path", "url", "lock_dir", "drop_caches")
+    targets = {n: {k: v for k, v in target.items() if k not in places} for n, target in manifest["targets"].items()}
+    return manifest | {"file": manifest["id"], "targets": targets}
+
+
+def _common(records: list[Json]) -> tuple[Json, list[Json]]:
+    common: Json = {}
+    rests = [dict(record) for record in records]
+    for key in (key for key in records[0] if all(key in record for record in records)):
+        values = [rest.pop(key) for rest in rests]
+        if all(value == values[0] for value in values):
+            common[key] = values[0]
+            continue
+        if all(isinstance(value, dict) for value in values):
+            common[key], values = _common(values)
+        for rest, value in zip(rests, values, strict=True):
+            rest[key] = value
+    return common, rests
+
+
+def _joined(common: Json, rest: Json) -> Json:
+    return common | {key: _joined(common[key], value) if key in common else value for key, value in rest.items()}
+
+
+def pack(folder: Path, path: Path) -> None:
+    store = Store(folder)
+    if not (manifests := store.manifests()):
+        raise ResultError(f"{folder} holds no sweep (there is no records/*.manifest); name a sweep's outdir")
+    planned = {point["id"] for manifest in manifests for point in manifest["points"]}
+    points = defaultdict(list)
+    for record in (record for record in store.records() if record["point"] in planned):
+        points[record["point"]].append(_without_paths(_record(record)))
+    lines: list[Json] = [{"schema_version": SCHEMA_VERSION}]
+    lines += [{"manifest": _without_paths(_manifest(manifest))} for manifest in manifests]
+    lines += [{"point": point, "problem": _without_paths(found)} for point, found in sorted(store.problems().items())]
+    lines += [dict(zip(("common", "records"), _common(records), strict=True)) for records in points.values()]
+    write_atomically(path, "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines))
+
+
+def unpack(path: Path, folder: Path) -> Path:
+    """Makes `folder` a result folder with these records. It replaces only records that it has unpacked before."""
+    try:
+        head, *lines = map(json.loads, path.read_text(encoding="utf-8").splitlines())
+        version = head["schema_version"]
+    except (ValueError, TypeError, KeyError):
+        raise ResultError(f"{path} does not hold packed records") from None
+    if version != SCHEMA_VERSION:
+        raise ResultError(f"{path} has schema_version {version}, and this release reads {SCHEMA_VERSION}")
+    store = Store(folder)
+    marker = store.records_dir / "unpacked"
+    if store.records_dir.exists() and (not marker.exists() or (folder / "jobs").exists()):
+        raise ResultError(f"{folder} holds the records of a sweep; name another folder")
+    shutil.rmtree(store.records_dir, ignore_errors=True)
+    write_atomically(marker, f"{path.name}\n")
+    for line in lines:
+        if "manifest" in line:
+            write_document(store.manifest_path(line["manifest"]["id"]), line["manifest"])
+        if "problem" in line:
+            write_document(store.problem_path(line["point"]), line["problem"])
+        for record in (_joined(line["common"], rest) for rest in line.get("records", ())):
+            write_document(store.record_path(record["point"], record["repeat"]), record)
+    return folder

@@ -1,0 +1,133 @@
+"""Builds paper.pdf: gathers all that the manuscript in paper/ shows from the records, and has Typst set it."""
+
+import json
+import shutil
+import subprocess
+from dataclasses import asdict
+from pathlib import Path
+
+from . import claims, figures, provenance, recommend, stats, text
+from .results import Experiment, Results
+from .status import status_of
+from .store import Json, ResultError, write_atomically
+
+_MANUSCRIPT = Path(__file__).resolve().parents[1] / "paper"
+
+
+class NoTypstError(ResultError):
+    """Everything else can still be written."""
+
+
+def _reach(experiment: Experiment) -> set[tuple[int, str]]:
+    """On how many nodes, and which kinds of storage, it was measured."""
+    return {(point.nodes, point.labels.get("kind", "")) for point in experiment.measured}
+
+
+def _natural(experiment: Experiment) -> tuple[str, int]:
+    """So that fig10 follows fig9."""
+    stem = experiment.id.rstrip("0123456789")
+    return stem, int(experiment.id.removeprefix(stem) or 0)
+
+
+def _figure(experiment: Experiment, site: int, picture: str) -> Json:
+    published = experiment.view.get("published")
+    return {
+        "id": experiment.id,
+        "site": site,
+        "picture": picture,
+        "title": figures.title(experiment),
+        "description": experiment.view.get("description", ""),
+        "caption": figures.caption(experiment),
+        "stand_ins": experiment.stand_ins,
+        "published": published["source"]["part"] if published else None,
+    }
+
+
+def _figures(sites: list[Results], folder: Path, draws: bool) -> list[Json]:
+    """A further site's figure is shown if it reaches a number of nodes or a storage that no earlier one does."""
+    shown = []
+    reached: dict[str, set[tuple[int, str]]] = {}
+    pairs = [(experiment, index) for index, results in enumerate(sites) for experiment in results.experiments]
+    for experiment, index in sorted(pairs, key=lambda pair: (_natural(pair[0]), pair[1])):
+        if _reach(experiment) <= reached.setdefault(experiment.id, set()):
+            continue
+        reached[experiment.id] |= _reach(experiment)
+        root = folder.parent if index == 0 else folder / str(index)
+        if draws:
+            figures.write_figure(experiment, root, only_bare=True)
+        shown.append(_figure(experiment, index, figures.bare_path(experiment, root).relative_to(folder).as_posix()))
+    return shown
+
+
+def _site(results: Results) -> Json:
+    manifest, facts = results.experiments[0].manifest, provenance.facts(results)
+    verdicts = claims.judge(results)
+    statuses = {experiment.id: status_of(experiment) for experiment in sorted(results.experiments, key=_natural)}
+    measured = {point.target for point in results.points.values()}
+    labels = {n: t["label"] for e in results.experiments for n, t in e.manifest["targets"].items()}
+    advice = [(entry["target"]["label"], entry["cases"][0]) for entry in recommend.recommend(results).values()]
+    return {
+        **{key: manifest["site"][key] for key in ("name", "description", "nodes", "cores")},
+        "scale": ", ".join(facts["scale"]),
+        "days": sorted({moment[:10] for moment in provenance.period(results)}),
+        "versions": {k.removeprefix("version of "): v for k, v in facts.items() if k.startswith("version of ")},
+        "storage": [label for name, label in labels.items() if name in measured],
+        "records": sum(len(point.records) for point in results.points.values()),
+        "statuses": [{"id": name, "status": status, "reason": reason} for name, (status, reason) in statuses.items()],
+        "stand_ins": list(dict.fromkeys(note for e in results.experiments for note in e.stand_ins)),
+        "single_runs": sum(all(len(p.records) == 1 for p in e.measured) for e in results.experiments if e.measured),
+        "verdicts": [asdict(verdict) | {"target": labels.get(verdict.target, "")} for verdict in verdicts],
+        "advice": [
+            {
+                "storage": label,
+                "case": text.settings(top["case"], ["nodes", "ranks", "threads"]),
+                "settings": text.settings(top["best"]["settings"]) or "defaults",
+                "rate": text.number(top["best"]["bytes_per_second"] / 1e6),
+                "ties": len(top["ties"]),
+                "slower": len(top["slower"]),
+            }
+            for label, top in advice
+        ],
+    }
+
+
+def _typeset(source: Path, pdf: Path) -> None:
+    """With Typst's Python package, or else its program, which is what Spack has."""
+    try:
+        import typst
+    except ModuleNotFoundError:
+        if not shutil.which("typst"):
+            raise NoTypstError("the paper needs Typst; install it with pip, or put its program on PATH") from None
+        done = subprocess.run(["typst", "compile", source, pdf], capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise ResultError(f"Typst cannot set {source}: {done.stderr.strip()}") from None
+        return
+    try:
+        typst.compile(str(source), output=str(pdf), ignore_system_fonts=True)
+    except typst.TypstError as error:
+        raise ResultError(f"Typst cannot set {source}: {error}") from None
+
+
+def write_paper(sites: list[Results], root: Path, draws: bool = True) -> Path:
+    """Works in `root`/paper. Without `draws`, the report of the only site has just left the figures there."""
+    if not any(experiment.measured for results in sites for experiment in results.experiments):
+        raise ResultError(f"nothing is measured in {sites[0].root}, so there is no paper to build")
+    folder = root / "paper"
+    if folder.resolve() == _MANUSCRIPT:
+        raise ResultError(f"{root} holds the manuscript; choose another outdir")
+    folder.mkdir(parents=True, exist_ok=True)
+    for source in _MANUSCRIPT.iterdir():
+        shutil.copyfile(source, folder / source.name)
+    data = {
+        "sites": [_site(results) for results in sites],
+        "figures": _figures(sites, folder, draws),
+        "method": {
+            "confidence": round(100 * (1 - 2 * stats.ALPHA)),
+            "close": round(100 * (1 - claims.RELATIONS["close"][0])),
+            "linear": round(100 * claims.RELATIONS["linear"][0]),
+            "far": claims.RELATIONS["far-greater"][0],
+        },
+    }
+    write_atomically(folder / "results.json", json.dumps(data, indent=1))
+    _typeset(folder / "main.typ", root / "paper.pdf")
+    return root / "paper.pdf"

@@ -1,0 +1,86 @@
+"""The paper says what the records say, and the reference records are whole and name no machine."""
+
+import json
+import re
+import subprocess
+
+import pypdf
+import pytest
+
+from analysis import packing, results
+from analysis.paper import write_paper
+from analysis.status import status_of
+from analysis.store import ResultError, Store
+from workflows.config import documents
+
+from .made_up import invent, plan_of
+from .sweeps import CHECKOUT, SECONDS
+
+REFERENCE = CHECKOUT / "data/reference"
+MAY_BE_MISSING = {"aggregation-fig5", "aggregation-fig6", "threads-fig5", "cache-fig6"}
+
+
+def made_up(folder, slow=None):
+    return invent(plan_of(folder, "aggregation-fig3"), lambda labels: 1e8 if labels.get("strategy") == slow else 1e9)
+
+
+def words_of(pdf):
+    return re.sub(r"\s+", " ", " ".join(page.extract_text() for page in pypdf.PdfReader(pdf).pages))
+
+
+@pytest.mark.parametrize(
+    ("slow", "tally"),
+    [("aggregator-key", "2 reproduced, 0 contradicted"), ("one-sided", "0 reproduced, 2 contradicted")],
+)
+def test_the_text_follows_the_records(tmp_path, slow, tally):
+    folder = made_up(tmp_path, slow)
+    words = words_of(write_paper([results.load(folder)], folder))
+    assert tally in words
+    assert "aggregation-fig3 on cluster" in words
+    assert "16 nodes of 128 cores" in words
+
+
+def test_without_a_measurement_there_is_no_paper(tmp_path):
+    folder = invent(plan_of(tmp_path, "aggregation-fig3"), lambda _: None)
+    with pytest.raises(ResultError, match="nothing is measured"):
+        write_paper([results.load(folder)], folder)
+
+
+def test_packed_records_keep_their_values_and_lose_their_places(tmp_path):
+    folder = made_up(tmp_path)
+    packing.pack(folder, tmp_path / "packed.jsonl")
+    packed = (tmp_path / "packed.jsonl").read_text()
+    assert [word for word in ("nowhere", "/lustre/", str(tmp_path)) if word in packed] == []
+    before, after = (
+        list(Store(f).records()) for f in (folder, packing.unpack(tmp_path / "packed.jsonl", tmp_path / "new"))
+    )
+    assert [(r["point"], r["repeat"], r["bytes"]) for r in after] == [
+        (r["point"], r["repeat"], r["bytes"]) for r in before
+    ]
+    assert [r["seconds"] for r in after] == pytest.approx([r["seconds"] for r in before], rel=1e-5)
+    with pytest.raises(ResultError, match="holds the records of a sweep"):
+        packing.unpack(tmp_path / "packed.jsonl", folder)
+
+
+@pytest.mark.parametrize("site", ["local", "test-cluster"])
+def test_the_reference_names_no_path_or_host(site):
+    packed = (REFERENCE / f"{site}.jsonl").read_text()
+    assert json.loads(packed.partition("\n")[0]) == {"schema_version": 1}
+    assert re.findall(r'[" ]/(?!dev/null)\w[^" ]*|"host"|"command"', packed) == []
+
+
+def test_the_local_reference_has_every_experiment(tmp_path):
+    loaded = results.load(packing.unpack(REFERENCE / "local.jsonl", tmp_path))
+    found = {experiment.id: status_of(experiment)[0] for experiment in loaded.experiments}
+    assert {name for name in documents.shipped("experiment") if re.search(r"-(fig|table)\d", name)} <= found.keys()
+    assert {name for name, status in found.items() if status != "measured"} <= MAY_BE_MISSING
+
+
+@pytest.mark.lengthy
+def test_snakemake_paper_needs_no_measurement(tmp_path):
+    command = ["snakemake", "paper", "--snakefile", CHECKOUT / "Snakefile"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=SECONDS)
+    assert done.returncode == 0, done.stderr
+    words = words_of(tmp_path / "results/reference/paper.pdf")
+    assert "aggregation-fig6 on test-cluster" in words
+    assert "eos-fig13 on local" in words

@@ -1,0 +1,65 @@
+schema_version: 1
+title: sheaf's writer against ROOT's
+description: >-
+  Two threads write the same events with ROOT's RNTupleParallelWriter, and with sheaf's defaults by entries and by
+  batches. Uncompressed batches also go to a disk, beside fio.
+
+workload: write
+settings:
+  target: null
+  threads: 2
+  compression: 505
+variants:
+  ROOT 505: {baseline: root}
+  entries 505: {fill: entry}
+  batches 505: {fill: batch}
+  ROOT 501: {baseline: root, compression: 501}
+  ROOT uncompressed: {baseline: root, compression: none}
+  batches uncompressed: &raw {fill: batch, compression: none}
+  batches to disk: {<<: *raw, target: disk}
+  batches to disk, direct: {<<: *raw, target: disk, direct_io: yes}
+ceilings: {tools: [fio]}
+
+scales:
+  smoke:
+    settings: {entries: 50_000, cluster_size: 32KiB}
+  quick:
+    settings: {entries: 10_000_000}
+    repeats: {min: 3, max: 3}
+  paper:
+    settings: {entries: 10_000_000}
+    overrides:
+      - {where: {kind: disk}, set: {entries: 27_800_000}}
+
+statistic: median
+figure: {kind: bars, x: variant, y: entry_rate, panels: target}
+
+claims:
+  - id: entries
+    text: With zstd, filling entries is at least 4 times as fast as with ROOT, and the file is no larger.
+    comparisons:
+      - {a: &entries {kind: null, variant: entries 505}, is: between, low: 4, b: &root {variant: ROOT 505}}
+      - {a: *entries, is: less, b: *root, metric: bytes_per_entry}
+  - id: batches
+    text: With zstd, batches are at least 10 times as fast as ROOT, and 2.5 times as fast as ROOT at its lowest level.
+    comparisons:
+      - {a: &batches {kind: null, variant: batches 505}, is: between, low: 10, b: *root}
+      - {a: *batches, is: between, low: 2.5, b: {variant: ROOT 501}}
+      - {a: *batches, is: less, b: *root, metric: bytes_per_entry}
+  - id: uncompressed
+    text: Without compression, batches are at least 4 times as fast as ROOT.
+    comparisons:
+      - {a: {kind: null, variant: batches uncompressed}, is: between, low: 4, b: {variant: ROOT uncompressed}}
+  - id: disk
+    text: Uncompressed batches reach 95 % of fio's bandwidth, buffered and direct.
+    comparisons:
+      - {a: {kind: disk, variant: batches to disk}, is: between, low: 0.95, b: {tool: fio, mode: buffered}, metric: bandwidth}
+      - a: {kind: disk, variant: "batches to disk, direct"}
+        is: between
+        low: 0.95
+        b: {tool: fio, mode: direct}
+        metric: bandwidth
+  - id: memory
+    text: With zstd, sheaf's process takes no more memory than ROOT's.
+    comparisons:
+      - {a: {kind: null, variant: [entries 505, batches 505]}, is: less, b: *root, metric: peak_memory}

@@ -1,0 +1,66 @@
+"""Writes a commented site file from what this machine, Slurm and `sheaf probe` tell."""
+
+import json
+import math
+import os
+import re
+import tempfile
+from pathlib import Path
+
+import jinja2
+
+from analysis import text
+from analysis.store import Json, write_atomically
+
+from .config import machine
+from .config.documents import PACKAGE
+from .config.site import Site, load_site
+from .errors import SweepError
+from .running import programs
+
+
+def _probe(folder: Path, site: Site) -> Json:
+    with tempfile.TemporaryDirectory() as private:
+        record = Path(private, "probe.json")
+        command = [*programs.program(site, "sheaf"), "probe", str(folder), "--json", str(record)]
+        return programs.Shell(site, Path(private, "log")).record(command, f"sheaf probe {folder}", record)
+
+
+def _target(folder: Path, taken: list[Json], site: Site) -> Json:
+    found = _probe(folder, site)
+    kind = machine.storage_kind(folder, "disk" if site.scheduler["kind"] == "none" else "shared")
+    names = [kind, *(f"{kind}{number}" for number in range(2, len(taken) + 2))]
+    return found | {
+        "name": next(name for name in names if name not in (target["name"] for target in taken)),
+        "kind": kind,
+        "folder": str(folder),
+        "mount_point": re.sub(r"\s", " ", found["mount_point"]),
+    }
+
+
+def _quoted(value: object) -> str:
+    """As a site file reads it back: YAML takes JSON's strings, and a dollar sign would start a variable."""
+    return json.dumps(str(value).replace("$", "$$"), ensure_ascii=False)
+
+
+def write_first_site(path: Path, folders: list[Path], overwrite: bool) -> None:
+    """Without `folders`, the target is $SHEAF_SCRATCH, $SCRATCH or the working directory."""
+    if path.exists() and not overwrite:
+        raise SweepError(f"{path} exists; name another file with --output, or replace it with --force")
+    if path.suffix not in (".yaml", ".yml"):
+        raise SweepError(f"{path} must end in .yaml, or it would be taken for the name of a shipped site")
+    base = load_site(machine.usual_site(), Path.cwd())
+    usual = Path(os.environ.get("SHEAF_SCRATCH") or os.environ.get("SCRATCH") or ".")
+    targets: list[Json] = []
+    for folder in dict.fromkeys(folder.expanduser().resolve() for folder in folders or [usual]):
+        targets.append(_target(folder, targets, base))
+    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    environment.filters |= {"quoted": _quoted, "size": text.decimal_size}
+    content = environment.from_string((PACKAGE / "first_site.yaml.j2").read_text()).render(
+        base=base,
+        minutes=math.floor(base.scheduler.get("time_limit", 0) / 60),
+        targets=targets,
+        has={tool: programs.is_installed(base, tool) for tool in ("fio", "ior", "xrootd")},
+        mpi=programs.sheaf_versions(base)["mpi"],
+    )
+    write_atomically(path, content)
