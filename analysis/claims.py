@@ -237,7 +237,12 @@ def judge(results: Results) -> list[Verdict]:
         for claim in experiment.view["claims"]:
             sides = [comparison.get(side, {}) for comparison in claim["comparisons"] for side in "ab"]
             across = any(side.keys() & {"target", "kind", "medium"} for side in sides)
-            for target in [""] if across else dict.fromkeys(point.target for point in experiment.points):
+            points = experiment.points
+            if any("tool" in side for side in sides) and across:  # A ceiling is that of one target.
+                kinds = [kind for side in sides for kind in side.get("kind", ())]
+                points = [point for point in points if point.labels.get("kind") in kinds] or points
+                across = any(side.keys() & {"target", "medium"} for side in sides)
+            for target in [""] if across else dict.fromkeys(point.target for point in points):
                 outcome = _Judge(results, experiment, target, claim["needs"]).decide(claim)
                 verdicts.append(Verdict(experiment.id, claim["id"], claim["text"], target, *outcome))
     return verdicts

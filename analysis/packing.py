@@ -36,9 +36,14 @@ def _record(record: Json) -> Json:
 
 
 def _manifest(manifest: Json) -> Json:
-    places = ("path", "url", "lock_dir", "drop_caches")
-    targets = {n: {k: v for k, v in target.items() if k not in places} for n, target in manifest["targets"].items()}
-    return manifest | {"file": manifest["id"], "targets": targets}
+    """A launcher may list hosts."""
+    site = manifest["site"] | {"launcher": Path(manifest["site"]["launcher"].split()[0]).name}
+    return manifest | {"file": manifest["id"], "site": site}
+
+
+def _problem(problem: Json) -> Json:
+    """What a failed command printed may name anything."""
+    return problem | {"reason": "it failed; the cause is not kept"} if problem["status"] == "failed" else problem
 
 
 def _common(records: list[Json]) -> tuple[Json, list[Json]]:
@@ -70,7 +75,10 @@ def pack(folder: Path, path: Path) -> None:
         points[record["point"]].append(_without_paths(_record(record)))
     lines: list[Json] = [{"schema_version": SCHEMA_VERSION}]
     lines += [{"manifest": _without_paths(_manifest(manifest))} for manifest in manifests]
-    lines += [{"point": point, "problem": _without_paths(found)} for point, found in sorted(store.problems().items())]
+    lines += [
+        {"point": point, "problem": _without_paths(_problem(found))}
+        for point, found in sorted(store.problems().items())
+    ]
     lines += [dict(zip(("common", "records"), _common(records), strict=True)) for records in points.values()]
     write_atomically(path, "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines))
 

@@ -59,6 +59,17 @@ def _figures(sites: list[Results], folder: Path, draws: bool) -> list[Json]:
     return shown
 
 
+def _has_stand_in(experiment: Experiment) -> bool:
+    inputs = experiment.manifest.get("inputs", {})
+    is_made_up = any(entry["generated"] for name, entry in inputs.items() if name != "synthetic")
+    return bool(experiment.measured) and (bool(experiment.stand_ins) or is_made_up)
+
+
+def _case(ranking: Json) -> str:
+    shape = [text.counted(ranking["case"][f"{noun}s"], noun) for noun in ("node", "rank", "thread")]
+    return ", ".join([*shape, *filter(None, [text.settings(ranking["measured_with"])])])
+
+
 def _site(results: Results) -> Json:
     manifest, facts = results.experiments[0].manifest, provenance.facts(results)
     verdicts = claims.judge(results)
@@ -72,15 +83,16 @@ def _site(results: Results) -> Json:
         "days": sorted({moment[:10] for moment in provenance.period(results)}),
         "versions": {k.removeprefix("version of "): v for k, v in facts.items() if k.startswith("version of ")},
         "storage": [label for name, label in labels.items() if name in measured],
-        "records": sum(len(point.records) for point in results.points.values()),
+        "records": results.record_count,
         "statuses": [{"id": name, "status": status, "reason": reason} for name, (status, reason) in statuses.items()],
-        "stand_ins": list(dict.fromkeys(note for e in results.experiments for note in e.stand_ins)),
+        "stand_ins": results.stand_ins,
+        "with_stand_ins": [experiment.id for experiment in results.experiments if _has_stand_in(experiment)],
         "single_runs": sum(all(len(p.records) == 1 for p in e.measured) for e in results.experiments if e.measured),
         "verdicts": [asdict(verdict) | {"target": labels.get(verdict.target, "")} for verdict in verdicts],
         "advice": [
             {
                 "storage": label,
-                "case": text.settings(top["case"], ["nodes", "ranks", "threads"]),
+                "case": _case(top),
                 "settings": text.settings(top["best"]["settings"]) or "defaults",
                 "rate": text.number(top["best"]["bytes_per_second"] / 1e6),
                 "ties": len(top["ties"]),

@@ -31,6 +31,8 @@ _CASE = (
     "cache",
     "cache_target",
 )
+# How the papers' experiments differ from sheaf's defaults.
+_IMITATION = {"codec": "stock", "write_behind": False}
 _DEFAULT_COMPRESSION = 505
 
 
@@ -70,6 +72,9 @@ def _rank(case: Json, points: list[Point]) -> Json:
     return {
         "case": case,
         "oversubscribed": best.oversubscribed,
+        "measured_with": {
+            n: value for n, value in _IMITATION.items() if best.parameters.get(n) == value and n not in compared
+        },
         "best": describe(best),
         "ties": [entry for entry, is_slower in zip(rest, slower, strict=True) if not is_slower],
         "slower": [entry for entry, is_slower in zip(rest, slower, strict=True) if is_slower],
@@ -77,11 +82,12 @@ def _rank(case: Json, points: list[Point]) -> Json:
 
 
 def _relevance(ranking: Json) -> tuple[int, ...]:
-    """Prefers what production looks like: a real choice, a core per writer, compression, many ranks."""
+    """Prefers what production looks like: a real choice, a core per writer, the defaults, compression, many ranks."""
     case = ranking["case"]
     return (
         bool(ranking["ties"] or ranking["slower"]),
         not ranking["oversubscribed"],
+        not ranking["measured_with"],
         case.get("compression", _DEFAULT_COMPRESSION) != 0,
         case["ranks"] * case["threads"],
         case["ranks"],
@@ -104,7 +110,7 @@ def recommend(results: Results) -> dict[str, Json]:
         recommendations[target] = {
             "settings": rankings[0]["best"]["settings"],
             "ties": [tie["settings"] for tie in rankings[0]["ties"]],
-            "measured_at": rankings[0]["case"],
+            "measured_at": rankings[0]["case"] | rankings[0]["measured_with"],
             "target": {"name": target, **manifest["targets"][target]},
             "site": manifest["site"]["name"],
             "scale": manifest["scale"],

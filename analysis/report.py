@@ -70,9 +70,9 @@ def _page(
     return environment.get_template("report.html.j2").render(
         manifest=results.experiments[0].manifest,
         results=results,
-        record_count=sum(len(point.records) for point in results.points.values()),
+        record_count=results.record_count,
         statuses=Counter(status_of(experiment)[0] for experiment in results.experiments),
-        stand_ins=list(dict.fromkeys(note for experiment in results.experiments for note in experiment.stand_ins)),
+        stand_ins=results.stand_ins,
         recommendations=recommendations,
         reading=reading,
         verdicts=verdicts,

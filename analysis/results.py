@@ -103,6 +103,14 @@ class Results:
         """Every point with a record, once, even if several experiments share it."""
         return {p.id: p for e in self.experiments for p in (*e.points, *e.ceilings) if p.records}
 
+    @property
+    def record_count(self) -> int:
+        return sum(len(point.records) for point in self.points.values())
+
+    @property
+    def stand_ins(self) -> list[str]:
+        return list(dict.fromkeys(note for experiment in self.experiments for note in experiment.stand_ins))
+
     @cached_property
     def builds(self) -> Counter[str]:
         return builds_of(self.points.values())

@@ -23,6 +23,13 @@ _MISSED = "below the reference"
 
 Nights = dict[str, Value]
 
+# What a share is of, in the order of preference.
+_YARDSTICKS = {
+    "ior": ("share of the ceiling", "IOR, shared file"),
+    "fio": ("share of the ceiling", "fio, buffered, one node"),
+    "root": ("entry rate", "ROOT's own writer"),
+}
+
 
 def _time(night: str) -> float:
     return float(dates.date2num(datetime.fromisoformat(night)))  # type: ignore[no-untyped-call]
@@ -59,14 +66,14 @@ def draw(series: dict[str, Nights], title: str) -> Figure:
     rows = figure.subplots(len(targets), 2, sharex=True, squeeze=False)
     legend: dict[str, Line2D] = {}
     for (left, right), (target, found) in zip(rows, targets.items(), strict=True):
-        tool = next((t for t in ("ior", "fio") if any(what.endswith(f"/share_of_{t}") for what in found)), None)
+        tool = next((t for t in _YARDSTICKS if any(what.endswith(f"/share_of_{t}") for what in found)), None)
         for what, values in found.items():
             if "/share_of_" not in what or what.endswith(f"/share_of_{tool}"):
                 legend |= _line(right if "/share_of_" in what else left, what, values)
         left.set(title=f"{target}: bandwidth", ylabel="MB/s")
         if tool:
-            ceiling = "IOR, shared file" if tool == "ior" else "fio, buffered, one node"
-            right.set(title=f"{target}: share of the ceiling", ylabel=f"% of {ceiling}")
+            title_of_share, whole = _YARDSTICKS[tool]
+            right.set(title=f"{target}: {title_of_share}", ylabel=f"% of {whole}")
         else:
             right.set_axis_off()
         for axes in (left, right):
@@ -91,6 +98,6 @@ def write_trend(history: History, site: str, description: str) -> Path:
         raise ResultError(f"{history.root} holds no night to draw; run the nightly first")
     path = history.root / "trend.png"
     with mpl.rc_context(style.theme()):
-        title = f"Nightly checks on site {site}: uncompressed writes, median of each run"
+        title = f"Nightly checks on site {site}: the median of each run"
         draw(series, "\n".join([title, *textwrap.wrap(description, 120)])).savefig(path, dpi=130)
     return path

@@ -25,8 +25,9 @@
   an object store, and a harness that measures which of its settings suit a site. The harness repeats the experiments
   of five papers and tests their claims. This manuscript is built from its records.
   #for site in sites [
-    The site #site-name(site), with #counted(site.nodes, "node") of #counted(site.cores, "core"), measured
-    #measured-count(site) of the papers' figures and tables at the #site.scale scale. #tally(site)
+    The site #site-name(site), with #counted(site.nodes, "node") of #counted(site.cores, "core"), ran
+    #measured-count(site) of the papers' experiments at the #site.scale scale,
+    #site.with_stand_ins.filter(is-reproduction).len() of them with a stand-in for nodes, storage, program or data. #tally(site)
   ]
   A claim about hardware or a scale that a site lacks is not testable there, whatever a stand-in shows.
 ]

@@ -5,11 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-from analysis import packing, results, status
-from analysis.store import Json, Store, write_atomically
+from analysis.store import write_atomically
 
-from .config import documents
-from .config.experiment import load_experiment
 from .config.options import Options, parse_options
 from .config.site import load_site
 from .errors import SweepError, exit_status
@@ -20,53 +17,6 @@ from .running import scratch, slurm
 from .running.job import JobRun
 from .running.ledger import Ledger
 from .running.programs import Shell
-
-_REFERENCE = documents.PACKAGE.parent / "data" / "reference"
-
-
-def _current_views(outdir: Path) -> dict[str, Json]:
-    """Today's titles, figures and claims of the stored experiments whose files are at hand."""
-    views = {}
-    for manifest in Store(outdir).manifests():
-        name = manifest["file"] if Path(manifest["file"]).is_file() else manifest["id"]
-        if name == manifest["file"] or name in documents.shipped("experiment"):
-            view = load_experiment(name, manifest["scale"]).view
-            # A file that has since got other axes no longer describes these records.
-            if all(view["figure"]["x"] in point["labels"] for point in manifest["points"] if point["tool"] == "sheaf"):
-                views[manifest["id"]] = view
-    return views
-
-
-def _report(options: Options, judge: bool) -> int:
-    # Matplotlib is slow to load, and the other steps draw nothing.
-    from analysis.paper import NoTypstError, write_paper
-    from analysis.report import write_report
-
-    loaded = results.load(options.outdir, _current_views(options.outdir) if not judge else None)
-    page = write_report(loaded)
-    if any(experiment.measured for experiment in loaded.experiments):
-        try:
-            write_paper([loaded], options.outdir, draws=False)
-        except NoTypstError as error:
-            print(f"warning: {error}", file=sys.stderr)
-    named = [documents.locate(name, "experiment", Path()).stem for name in options.experiments] if judge else []
-    complaints = status.complaints(loaded, named or documents.shipped("experiment")) if judge else []
-    for complaint in complaints:
-        print(f"error: {complaint}", file=sys.stderr)
-    print(page)
-    return int(bool(complaints))
-
-
-def _paper(options: Options, is_reference: bool) -> int:
-    from analysis.paper import write_paper  # As slow to load as the report.
-
-    folders = [options.outdir, *options.beside]
-    if is_reference:
-        top = Path("results/reference").absolute()
-        folders = [packing.unpack(path, top / path.stem) for path in sorted(_REFERENCE.glob("*.jsonl"))]
-    loaded = [results.load(folder, _current_views(folder)) for folder in folders]
-    print(write_paper(loaded, folders[0].parent if is_reference else options.outdir))
-    return 0
 
 
 def _clean(options: Options) -> int:
@@ -95,14 +45,16 @@ def _run(step: str, arguments: list[str]) -> int:
     options = parse_options(dict(argument.split("=", 1) for argument in arguments))
     if step == "clean":
         return _clean(options)
-    if step == "paper":
-        return _paper(options, is_reference=not arguments)
     if step == "plan":
         listing = describe(Plan(options))
         write_atomically(options.outdir / "plan.txt", listing)
         print(listing, end="")
         return 0
-    return _report(options, judge=step == "conclude")
+    from . import reporting  # The other steps draw nothing.
+
+    if step == "paper":
+        return reporting.paper(options, is_reference=not arguments)
+    return reporting.report(options, judge=step == "conclude")
 
 
 def main(arguments: list[str] | None = None) -> int:

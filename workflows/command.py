@@ -44,6 +44,7 @@ def _parser() -> argparse.ArgumentParser:
     init = commands.add_parser("init", help="write a commented site file from what can be probed")
     init.add_argument("folders", nargs="*", type=Path, metavar="DIR", help="to measure (default: $SCRATCH, or .)")
     init.add_argument("-o", "--output", type=Path, default=_OWN_SITE, metavar="FILE", help=f"default: {_OWN_SITE}")
+    init.add_argument("--partition", help="of Slurm (default: Slurm's)")
     init.add_argument("--force", action="store_true", help="replace the file if it exists")
     for name, (_, purpose) in _TARGETS.items():
         epilog = "What follows -- goes to Snakemake, such as --dry-run."
@@ -55,9 +56,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _become(*words: str | Path) -> int:
-    # An environment's programs are found also where it is not activated.
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
-    if not (program := shutil.which(words[0]) or shutil.which(words[0], path=path)):
+    if not (program := shutil.which(words[0])):
         raise SweepError(f"{words[0]} is not on PATH; activate the environment that has it")
     return os.execv(program, words)
 
@@ -72,6 +71,8 @@ def _snakemake(arguments: argparse.Namespace, further: list[str]) -> int:
         is_slurm = read_site(documents.locate(config["site"], "site", Path()))["scheduler"]["kind"] == "slurm"
         if is_slurm and "SLURM_JOB_ID" not in os.environ:
             how = ["--profile", str(documents.PACKAGE / "profiles" / "slurm")]
+    if {"--config", "-C"} & set(further):
+        raise SweepError("give each key of --config as an option of its own, such as --other-builds replace")
     pairs = [f"{key}={value}" for key, value in config.items()]
     start = [sys.executable, "-m", "snakemake", _TARGETS[arguments.command][0], "--snakefile", _HOME / "Snakefile"]
     return _become(*start, *how, *further, *(["--config", *pairs] if pairs else []))
@@ -84,7 +85,9 @@ def _nightly(words: list[str]) -> int:
         return nightly.main(words)
     action = [] if {"-l", "-L", "--list", "--list-detailed", "--dry-run"} & set(words) else ["-r"]
     files = ["-C", str(_HOME / "reframe/settings.py"), "-c", str(_HOME / "reframe/checks")]
-    return _become("reframe", *files, *action, "-t", "nightly", *words)
+    # This Python's own ReFrame has the harness's dependencies; one from a module may not.
+    own = Path(sys.executable).with_name("reframe")
+    return _become(own if own.exists() else "reframe", *files, *action, "-t", "nightly", *words)
 
 
 def run(words: list[str]) -> int:
@@ -102,7 +105,7 @@ def run(words: list[str]) -> int:
         parser.error(f"name a command: init, {', '.join(_TARGETS)} or nightly")
     if arguments.command != "init":
         return _snakemake(arguments, words[end + 1 :])
-    write_first_site(arguments.output, arguments.folders, arguments.force)
+    write_first_site(arguments.output, arguments.folders, arguments.force, arguments.partition)
     named = "" if arguments.output == _OWN_SITE else f" --site {arguments.output}"
     print(f"Wrote {arguments.output}. Read it, then try: sheaf-sweep run{named} --scale smoke")
     return 0

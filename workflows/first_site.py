@@ -38,18 +38,35 @@ def _target(folder: Path, taken: list[Json], site: Site) -> Json:
     }
 
 
+def _base(partition: str | None) -> Site:
+    """The shipped site that fits this machine, with what it leaves open filled in."""
+    name = machine.usual_site()
+    if name != "slurm":
+        if partition:
+            raise SweepError("this machine has no Slurm, and so no partition")
+        return load_site(name, Path.cwd())
+    try:
+        chosen = machine.partition(partition).name
+    except SweepError as error:
+        raise SweepError(str(error).replace("scheduler.partition", "--partition")) from None
+    with tempfile.TemporaryDirectory() as private:
+        path = Path(private, "site.yaml")
+        path.write_text(f"extends: slurm\nscheduler: {{partition: {_quoted(chosen)}}}")
+        return load_site(str(path), Path.cwd())
+
+
 def _quoted(value: object) -> str:
     """As a site file reads it back: YAML takes JSON's strings, and a dollar sign would start a variable."""
     return json.dumps(str(value).replace("$", "$$"), ensure_ascii=False)
 
 
-def write_first_site(path: Path, folders: list[Path], overwrite: bool) -> None:
+def write_first_site(path: Path, folders: list[Path], overwrite: bool, partition: str | None = None) -> None:
     """Without `folders`, the target is $SHEAF_SCRATCH, $SCRATCH or the working directory."""
     if path.exists() and not overwrite:
         raise SweepError(f"{path} exists; name another file with --output, or replace it with --force")
     if path.suffix not in (".yaml", ".yml"):
         raise SweepError(f"{path} must end in .yaml, or it would be taken for the name of a shipped site")
-    base = load_site(machine.usual_site(), Path.cwd())
+    base = _base(partition)
     usual = Path(os.environ.get("SHEAF_SCRATCH") or os.environ.get("SCRATCH") or ".")
     targets: list[Json] = []
     for folder in dict.fromkeys(folder.expanduser().resolve() for folder in folders or [usual]):

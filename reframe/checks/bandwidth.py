@@ -2,7 +2,7 @@
 
 import contextlib
 
-from reframe.core.builtins import parameter, run_after
+from reframe.core.builtins import parameter
 
 from workflows.errors import SweepError
 from workflows.nightly.bases import Step, Verdict, register, tonight
@@ -19,9 +19,7 @@ class BandwidthJob(Step):
 
 
 class FromBandwidthJob(Verdict):
-    @run_after("init")
-    def wait_for_the_job(self) -> None:
-        self.follow(BandwidthJob)
+    follows = BandwidthJob
 
 
 class Ceiling(FromBandwidthJob):

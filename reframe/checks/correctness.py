@@ -1,6 +1,6 @@
 """Every strategy writes a correct file on every target."""
 
-from reframe.core.builtins import parameter, run_after
+from reframe.core.builtins import parameter
 
 from workflows.nightly.bases import Step, Verdict, register, tonight
 
@@ -15,10 +15,7 @@ class Correctness(Verdict):
     descr = "The file verifies, and holds the values that ROOT's own writer stores"
     target = parameter(tonight().plan.targets)
     strategy = parameter(tonight().plan.strategies)
-
-    @run_after("init")
-    def wait_for_the_job(self) -> None:
-        self.follow(CorrectnessJob)
+    follows = CorrectnessJob
 
     def judge(self) -> None:
         night = tonight()

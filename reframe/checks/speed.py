@@ -1,6 +1,6 @@
 """sheaf's writer keeps its lead over ROOT's own, in files that are no larger."""
 
-from reframe.core.builtins import parameter, run_after
+from reframe.core.builtins import parameter
 
 from workflows.errors import SweepError
 from workflows.nightly.bases import Step, Verdict, register, tonight
@@ -23,10 +23,7 @@ class Speed(Verdict):
     descr = "sheaf's entry rate as a share of ROOT's"
     target = parameter(tonight().plan.discarding)
     case = parameter(list(RIVALS))
-
-    @run_after("init")
-    def wait_for_the_job(self) -> None:
-        self.follow(SpeedJob)
+    follows = SpeedJob
 
     def judge(self) -> None:
         night = tonight()

@@ -35,7 +35,8 @@ void AppendBytes(const ROOT::RFieldBase::RValue& value, std::string& bytes) {
   const auto* memory = static_cast<const char*>(value.GetPtr<void>().get());
   if (field.GetTypeName() == "std::string") {
     bytes += *reinterpret_cast<const std::string*>(memory);
-  } else if (field.GetConstSubfields().empty() && field.GetStructure() == ROOT::ENTupleStructure::kPlain) {
+  } else if (field.GetConstSubfields().empty() && field.GetStructure() != ROOT::ENTupleStructure::kRecord &&
+             field.GetStructure() != ROOT::ENTupleStructure::kStreamer) {
     bytes.append(memory, field.GetValueSize());
   } else {
     for (const auto& item : field.SplitValue(value)) AppendBytes(item, bytes);

@@ -2,13 +2,14 @@
 
 import json
 import os
+import shutil
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.command.support import built, error_of, event_ids, record, run, sheaf
+from tests.command.support import SOURCE, built, error_of, event_ids, record, run, sheaf
 from tests.command.test_cpp import google_test
 
 URL = "daos://pool/box/runs/first"
@@ -182,3 +183,10 @@ def test_an_unknown_class_is_wrong_usage(daos):
     line = daos.run(error_of, "write", "-o", URL, "--entries", 1, "--object-class", "fast", status=2, ranks=2)
     assert "'fast' is not an object class" in line
     assert daos.objects() == set()
+
+
+def test_a_container_of_layout_version_1_still_opens(daos):
+    """The fixture never changes. It holds the objects and keys that the stand-in was given."""
+    shutil.copytree(SOURCE / "tests/fixtures/daos-stand-in-v1/pool/box", daos.container, dirs_exist_ok=True)
+    daos.run(sheaf, "copy", "daos://pool/box/events", "-o", "out.root")
+    assert event_ids("out.root").tolist() == list(range(100))

@@ -5,6 +5,7 @@
 #include "sheaf/source.hpp"
 #include "sheaf/verify.hpp"
 #include "support/classes.hpp"
+#include "support/quantize.hpp"
 #include "support/support.hpp"
 
 namespace test {
@@ -91,7 +92,7 @@ TEST_P(Fields, LowPrecisionFloatsKeepTheirEncoding) {
   };
   add("half", [](auto& field) { field.SetHalfPrecision(); });
   add("truncated", [](auto& field) { field.SetTruncated(13); });
-  add("quantised", [](auto& field) { field.SetQuantized(5, {0.0F, 31.0F}); });
+  add("quantised", [](auto& field) { Quantize(field, 5, {0.0F, 31.0F}); });
   for (const std::string& written : Write(std::move(model), [](auto& writer, ROOT::REntry& entry) {
          for (const char* name : {"half", "truncated", "quantised"}) *entry.GetPtr<float>(name) = 3.14159F;
          for (int i = 0; i < 11; ++i) writer.Fill(entry);

@@ -7,6 +7,7 @@
 
 #include "sheaf/source.hpp"
 #include "sheaf/verify.hpp"
+#include "support/quantize.hpp"
 #include "support/support.hpp"
 
 namespace test {
@@ -185,7 +186,7 @@ TEST_F(OneProcess, CopyRefusesAnotherSchemaOrRange) {
 TEST_F(OneProcess, AnExceptionInsideRootFailsTheFile) {
   auto model = ROOT::RNTupleModel::Create();
   auto field = std::make_unique<ROOT::RField<float>>("x");
-  field->SetQuantized(8, {1.0F, 2.0F});
+  Quantize(*field, 8, {1.0F, 2.0F});
   model->AddField(std::move(field));
   auto file = sheaf::File::Create(path);
   auto writer = file.AddDataset("Events", std::move(model)).CreateWriter();

@@ -51,6 +51,10 @@ def stored(labels):
     return by_algorithm if is_tree else 0.965 * (by_algorithm / 1.59) ** 0.5
 
 
+def is_own_speed(labels):
+    return labels.get("variant", "").split(" ")[0] in ("ROOT", "entries", "batches")
+
+
 def details(rate):
     share, forward = (0.064, 0.99) if rate is as_published else (0.5, 0.5)
 
@@ -64,6 +68,9 @@ def details(rate):
             found["input_bytes"] = 1e9 * stored(labels) ** (1 if rate is as_published else -1)
         if labels.get("steps") == "digitise":
             found["bytes"] = size * (2 if rate is as_published else 0.5)
+        if is_own_speed(labels):
+            is_small = ("baseline" in labels) != (rate is as_published)
+            found |= {"bytes": size * (1 if is_small else 1.2), "result": {"peak_rss_bytes": 5e8 if is_small else 6e8}}
         return found
 
     return of
@@ -73,6 +80,8 @@ def as_published(labels):
     """Bandwidths that have the shape that the papers describe."""
     if is_of_read_side(labels):
         return read_side(labels)
+    if is_own_speed(labels):
+        return 1e8 if "baseline" in labels else 2e9
     if labels["tool"] != "sheaf":
         return 1e9 if labels["mode"] == "preallocated" else 7e8
     if labels.get("strategy", "local") == "local":
@@ -93,6 +102,8 @@ def otherwise(labels):
     if is_of_read_side(labels):
         is_held_back = labels.get("page_size") == 1 << 16 or labels.get("skim_mode") == "parallel"
         return 1e18 / read_side(labels) / (4 if is_held_back else 1)
+    if is_own_speed(labels):
+        return 1e9
     if labels["tool"] != "sheaf":
         return 1e11
     if labels.get("strategy", "local") == "local":

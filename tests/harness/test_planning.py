@@ -42,6 +42,7 @@ def test_the_paper_scale_is_the_papers(tmp_path):
         **{"nodes": 16, "ranks": 2048, "threads": 1, "entries": 10_000_000, "strategy": "one-sided", "compression": 0},
         **{"stripe_count": 8, "stripe_size": 1 << 20, "alignment": 1 << 20, "buffer_size": 4 << 20},
         **{"page_size": 128 << 10, "codec": "stock", "fill": "entry", "direct_io": False, "preallocate": False},
+        "write_behind": False,
     }
     volumes = {p.writers * p.parameters["entries"] * 36 for p in points if p.labels["strategy"] == "send-data"}
     assert volumes == {46_080_000_000}
@@ -50,7 +51,8 @@ def test_the_paper_scale_is_the_papers(tmp_path):
 @pytest.mark.parametrize("scale", ["smoke", "quick"])
 def test_small_scales_give_each_writer_twenty_clusters(tmp_path, scale):
     plan = plan_of(tmp_path, "all", scale=scale)
-    points = [point for name in plan.points for point in own(plan, name) if point.workload == "write"]
+    contending = [name for name in plan.points if name != "sheaf-speed"]  # That one measures the defaults.
+    points = [point for name in contending for point in own(plan, name) if point.workload == "write"]
     assert set(plan.points) == set(documents.shipped("experiment"))
     assert min(volume(p, plan.site).stored / p.writers / p.parameters["cluster_size"] for p in points) >= 20
 

@@ -2,7 +2,7 @@ schema_version: 1
 title: sheaf's writer against ROOT's
 description: >-
   Two threads write the same events with ROOT's RNTupleParallelWriter, and with sheaf's defaults by entries and by
-  batches. Uncompressed batches also go to a disk, beside fio.
+  batches. Uncompressed batches also go to a disk, where the claims compare them with fio.
 
 workload: write
 settings:
@@ -36,7 +36,7 @@ figure: {kind: bars, x: variant, y: entry_rate, panels: target}
 
 claims:
   - id: entries
-    text: With zstd, filling entries is at least 4 times as fast as with ROOT, and the file is no larger.
+    text: With zstd, filling entries is at least 4 times as fast as with ROOT, and the pages are no larger.
     comparisons:
       - {a: &entries {kind: null, variant: entries 505}, is: between, low: 4, b: &root {variant: ROOT 505}}
       - {a: *entries, is: less, b: *root, metric: bytes_per_entry}

@@ -108,14 +108,16 @@ class RoundTrip(Step):
 
 
 class Verdict(Check):
-    """Judges what a step recorded, and runs nothing itself. A subclass has the parameter `target`."""
+    """Judges what a step recorded, and runs nothing itself. A subclass has the parameter `target`, and a `follows`."""
 
     local = True
     executable = "true"
+    follows: type[Step]
 
-    def follow(self, step: type[Step]) -> None:
-        (variant,) = step.get_variant_nums(target=lambda target: target == self.target)
-        self.depends_on(step.variant_name(variant))
+    @run_after("init")
+    def wait_for_the_job(self) -> None:
+        (variant,) = self.follows.get_variant_nums(target=lambda target: target == self.target)
+        self.depends_on(self.follows.variant_name(variant))
 
     def report(self, subject: str, metric: str, value: Value) -> None:
         """Makes `value` a performance variable, which must meet its reference if it has one."""

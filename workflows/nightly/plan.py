@@ -109,7 +109,8 @@ class NightlyPlan:
         """sheaf's writer and ROOT's, as the experiment sheaf-speed has them on /dev/null."""
         experiment = load_experiment("sheaf-speed", "quick")
         sized = replace(experiment, settings=experiment.settings | {"entries": self.settings["entries"]})
-        return [point for point in self._points(sized, target) if point.target == target]
+        points = self._points(sized, target)
+        return [point for point in points if point.target == target and point.parameters["compression"] != 501]
 
     def _has(self, tool: str) -> bool:
         return programs.is_installed(self.site, tool)

@@ -12,12 +12,11 @@ from ..planning.jobs import Order
 from ..running import preflight, scratch
 from ..running.drivers import Driver, Setting
 from ..running.drivers.sheaf import Sheaf
-from ..running.job import JobRun
+from ..running.job import LEAST_TIMEOUT, JobRun
 from ..running.programs import Shell
 from .drivers import CacheRoundTrip, ReadBack, StoreRoundTrip
 
 _STRIPES = {"stripe_count": 2, "stripe_size": 1 << 20}
-_LEAST_TIMEOUT = 600
 
 
 def _check_layout(order: Order, shell: Shell) -> None:
@@ -46,7 +45,7 @@ def check_target(order: Order) -> None:
     scratch.exchange_of(order.outdir).parent.mkdir(parents=True, exist_ok=True)
     with scratch.exclusive(target) as locks:
         log = order.outdir / "logs" / f"{order.job.name}.log"
-        shell = Shell(order.site, log, order.site.timeout or _LEAST_TIMEOUT, locks)
+        shell = Shell(order.site, log, order.site.timeout or LEAST_TIMEOUT, locks)
         found = preflight.probe(order, target, order.job.ranks, shell)
         if target.kind != "null":
             _check_layout(order, shell)

@@ -72,8 +72,9 @@ class Plan:
             builds = Counter(build_of(record["provenance"]["versions"]) for record in foreign)
             raise SweepError(
                 f"{self.store.root} holds {len(foreign)} record(s) of another build ({'; '.join(builds)}), and this "
-                f"one is {self.build}. Choose another outdir, or add other_builds=replace to --config to set them "
-                "aside and measure again, or other_builds=keep to mix them and have the report say so"
+                f"one is {self.build}. Choose another outdir, or add other_builds=replace (for sheaf-sweep, "
+                "--other-builds replace) to set them aside and measure again, or other_builds=keep to mix them and "
+                "have the report say so"
             )
         return foreign
 

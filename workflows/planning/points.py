@@ -272,6 +272,8 @@ def plan_points(experiment: Experiment, site: Site, identities: Identities) -> l
             if target.kind not in STRIPED and compares_stripes & given.keys():
                 raise CannotRunError(f"{target.label} has no stripes")
             _check_shape(ran, site, workload)
+            if given.get("write_behind") and (target.kind == "null" or ran.get("local_lock", "none") != "none"):
+                raise CannotRunError("sheaf does not write behind to /dev/null, or with local_lock")
         except CannotRunError as error:
             reason = reason or str(error)
         # A point that cannot run may have the parameters of one that can, and must not share its records.

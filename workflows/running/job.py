@@ -25,7 +25,7 @@ from .ledger import Ledger
 from .preparation import Preparation
 from .programs import Shell
 
-_LEAST_TIMEOUT = 600
+LEAST_TIMEOUT = 600
 _TIMEOUT_FACTOR = 20
 _IN_PROGRESS_LINE = (
     *("target", "mode", "strategy", "mapping", "compression", "cache", "cache_kind", "cache_target"),
@@ -79,7 +79,7 @@ class JobRun:
         ranks = max(task.point.ranks for task in tasks)
         try:
             with scratch.exclusive(target) as locks:
-                shell = Shell(self.site, log, self.site.timeout or _LEAST_TIMEOUT, locks)
+                shell = Shell(self.site, log, self.site.timeout or LEAST_TIMEOUT, locks)
                 found = self.probes[name] = preflight.probe(self.order, target, ranks, shell)
         except (SweepError, OSError) as error:
             self._give_up(tasks, error, log)
@@ -122,7 +122,7 @@ class JobRun:
         ledger = self.preparation.ledger
         if ledger.others(keep):
             with scratch.exclusive() as locks:
-                shell = Shell(self.site, self._log("clean"), self.site.timeout or _LEAST_TIMEOUT, locks)
+                shell = Shell(self.site, self._log("clean"), self.site.timeout or LEAST_TIMEOUT, locks)
                 for problem in ledger.clear(shell, keep):
                     _say(f"warning: {problem}; the target clean tries again")
 
@@ -178,7 +178,7 @@ class JobRun:
         """Makes one repeat if the point needs it. Returns whether to come back to the point."""
         point = task.point
         log = self._log(point.id)
-        timeout = self.site.timeout or max(_LEAST_TIMEOUT, _TIMEOUT_FACTOR * task.estimate.seconds)
+        timeout = self.site.timeout or max(LEAST_TIMEOUT, _TIMEOUT_FACTOR * task.estimate.seconds)
         try:
             with scratch.exclusive(self.site.targets[point.target]) as locks:
                 # Asked under the lock: a job of an earlier, killed sweep may still be at work.

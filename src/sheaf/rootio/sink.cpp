@@ -16,7 +16,7 @@ void Sink::InitImpl(unsigned char* header, std::uint32_t length) {
 }
 
 void Sink::UpdateSchema(const ROOT::Internal::RNTupleModelChangeset& changeset, ROOT::NTupleSize_t firstEntry) {
-  if (IsInitialized()) throw UsageError("a model cannot be extended after AddDataset; add all fields before");
+  if (!header_.empty()) throw UsageError("a model cannot be extended after AddDataset; add all fields before");
   RPagePersistentSink::UpdateSchema(changeset, firstEntry);
 }
 

@@ -187,6 +187,8 @@ class Sheaf(Driver):
             asked["entries"] = entries
         if self.workload.writes:
             asked |= {name: ran[name] for name in WRITE_OPTIONS if name in ran}
+        if "memory_budget" in ran:  # It may lower these.
+            asked |= {name: min(ran[name], got[name]) for name in ("cluster_size", "page_size") if name in ran}
         if self.target.kind == "null":
             asked.pop("preallocate", None)
         if self.output:

@@ -1,0 +1,58 @@
+"""The steps that turn records into the report and the paper. Matplotlib makes this module slow to load."""
+
+import sys
+from pathlib import Path
+
+from analysis import packing, results, status
+from analysis.paper import NoTypstError, write_paper
+from analysis.report import write_report
+from analysis.store import Json, Store
+
+from .config import documents
+from .config.experiment import load_experiment
+from .config.options import Options
+from .errors import SweepError
+
+_REFERENCE = documents.PACKAGE.parent / "data" / "reference"
+
+
+def _current_views(outdir: Path) -> dict[str, Json]:
+    """Today's titles, figures and claims of the stored experiments whose files are at hand."""
+    views = {}
+    for manifest in Store(outdir).manifests():
+        is_at_hand = Path(manifest["file"]).is_file()
+        name = manifest["file"] if is_at_hand else manifest["id"]
+        if is_at_hand or name in documents.shipped("experiment"):
+            view = load_experiment(name, manifest["scale"]).view
+            # A file that has since got other axes no longer describes these records.
+            if all(view["figure"]["x"] in point["labels"] for point in manifest["points"] if point["tool"] == "sheaf"):
+                views[manifest["id"]] = view
+    return views
+
+
+def report(options: Options, judge: bool) -> int:
+    loaded = results.load(options.outdir, _current_views(options.outdir) if not judge else None)
+    page = write_report(loaded)
+    if any(experiment.measured for experiment in loaded.experiments):
+        try:
+            write_paper([loaded], options.outdir, draws=False)
+        except NoTypstError as error:
+            print(f"warning: {error}", file=sys.stderr)
+    named = [documents.locate(name, "experiment", Path()).stem for name in options.experiments] if judge else []
+    complaints = status.complaints(loaded, named or documents.shipped("experiment")) if judge else []
+    for complaint in complaints:
+        print(f"error: {complaint}", file=sys.stderr)
+    print(page)
+    return int(bool(complaints))
+
+
+def paper(options: Options, is_reference: bool) -> int:
+    folders = [options.outdir, *options.beside]
+    if is_reference:
+        top = Path("results/reference").absolute()
+        folders = [packing.unpack(path, top / path.stem) for path in sorted(_REFERENCE.glob("*.jsonl"))]
+        if not folders:
+            raise SweepError(f"{_REFERENCE} holds no reference results; name a result folder as outdir")
+    loaded = [results.load(folder, _current_views(folder)) for folder in folders]
+    print(write_paper(loaded, folders[0].parent if is_reference else options.outdir))
+    return 0
