@@ -22,11 +22,6 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
-# A wheel installs into its environment's own bin, lib and include.
-if(SKBUILD)
-  set(CMAKE_INSTALL_PREFIX "${SKBUILD_DATA_DIR}")
-  set(CMAKE_INSTALL_LIBDIR lib)
-endif()
 include(GNUInstallDirs)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
