@@ -109,7 +109,7 @@ def _field(name: str, values: Any, path: str) -> Field:
         return Field(name, "record", tuple(_field(n, layout.content(n), f"{path}.{n}") for n in layout.fields))
     if _is_text(layout):
         return Field(name, _STRING)
-    return _sequence(name, _field("_0", layout.content, path), layout.size if layout.is_regular else 0)
+    return _sequence(name, _field("_0", layout.content[:0], path), layout.size if layout.is_regular else 0)
 
 
 def _require_same(wanted: tuple[Field, ...], given: Any, where: str) -> None:

@@ -2,14 +2,17 @@
 
 import os
 import sys
+from pathlib import Path
 
 from sheaf.library import HOME
 
 
 def main() -> None:
-    # An installation's own command comes first, also where its environment is not activated.
-    if (HOME.parent / "libsheaf.so").exists():
-        os.environ["PATH"] = os.pathsep.join([str(HOME.parents[1] / "bin"), os.environ.get("PATH", os.defpath)])
+    # pip's script lies beside the command, which comes first also where the environment is not activated.
+    if (Path(sys.argv[0]).parent / "sheaf").is_file():
+        os.environ["PATH"] = os.pathsep.join(
+            [str(Path(sys.argv[0]).absolute().parent), os.environ.get("PATH", os.defpath)]
+        )
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(HOME), os.environ.get("PYTHONPATH")]))
     os.execv(sys.executable, [sys.executable, "-P", "-m", "workflows.command", *sys.argv[1:]])
 

@@ -84,6 +84,8 @@ class File:
         self.handle = Handle()
         self.summary: Summary | None = None
         self._is_open = False
+        if options.get("compression", "") is None:  # As uproot reads it.
+            options["compression"] = "none"
         fortran = None if comm is None else ctypes.byref(ctypes.c_int(comm.py2f()))
         call(
             "sheaf_create",

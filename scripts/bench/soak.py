@@ -1,8 +1,8 @@
 """Kills a rank of a writing job at a random moment, recovers the file, and checks it with uproot; over and over.
 
-The check does not trust sheaf's scanner to say what was written. Each writer finishes a cluster before it starts
-the next, so the recovered events must be each writer's first ones without a gap, with the values that an undisturbed
-run gives them, and all but one cluster per writer of the space that the job had reserved must be back.
+The check does not trust sheaf's scanner to say what was written. Each writer finishes writing a cluster before it
+writes the next, so the recovered events must be each writer's first ones without a gap, with the values that an
+undisturbed run gives them, and all but one cluster per writer of the space that the job had reserved must be back.
 """
 
 import argparse
@@ -26,7 +26,6 @@ import uproot
 from .commands import STRATEGIES, command_line, sheaf
 
 ENDLESS = 10**11
-CLUSTER_BYTES = 65536
 REFERENCE_ENTRIES = 300_000
 PATIENCE_SECONDS = 300
 
@@ -42,17 +41,20 @@ class Trial:
     in_place: bool
     victim: int
     kill_at_bytes: int
+    cluster_bytes: int
 
     @classmethod
-    def draw(cls, seed: int, ranks: int) -> "Trial":
+    def draw(cls, seed: int, ranks: int, cluster_bytes: int) -> "Trial":
         """The strategies take turns, and the rest follows from the seed."""
         generator = random.Random(seed)
         choices = STRATEGIES if ranks <= 2 else STRATEGIES[1:]
         strategy = choices[seed % len(choices)]
         ranks = 1 if strategy == "local" else ranks
         has_two_threads, direct, in_place = (generator.random() < 0.5 for _ in range(3))
-        size = generator.randrange(1, (20 + 2 * ranks) * CLUSTER_BYTES)
-        return cls(strategy, ranks, 1 + has_two_threads, direct, in_place, generator.randrange(ranks), size)
+        size = generator.randrange(1, (20 + 2 * ranks) * cluster_bytes)
+        return cls(
+            strategy, ranks, 1 + has_two_threads, direct, in_place, generator.randrange(ranks), size, cluster_bytes
+        )
 
 
 @cache
@@ -73,7 +75,16 @@ def read_events(path: Path) -> ak.Array:
 def write_and_kill(trial: Trial, output: Path, partial: Path) -> None:
     """Start the job, and kill one of its ranks once the file has grown to the trial's size."""
     options = ["--strategy", trial.strategy, "--threads", trial.threads, *(["--direct-io"] if trial.direct else [])]
-    sizes = ("--cluster-size", CLUSTER_BYTES, "--buffer-size", "16k", "--alignment", "4k", "--compression", "none")
+    sizes = (
+        "--cluster-size",
+        trial.cluster_bytes,
+        "--buffer-size",
+        "16k",
+        "--alignment",
+        "4k",
+        "--compression",
+        "none",
+    )
     words = command_line("sheaf", ["write", "-o", output, "--entries", ENDLESS, *options, *sizes], trial.ranks)
     log = output.with_suffix(".log")
     with log.open("w") as errors, subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=errors) as job:
@@ -124,7 +135,7 @@ def run_trial(trial: Trial, parent: Path) -> Counter[str]:
             return Counter({"kills": 1, "before the schema was written": 1})
         sheaf("verify", output)
         check_events(trial, output)
-        extent = CLUSTER_BYTES + (8192 if trial.direct and trial.strategy == "aggregator-key" else 4096)
+        extent = trial.cluster_bytes + (8192 if trial.direct and trial.strategy == "aggregator-key" else 4096)
         lost = max(0, -(-(size - 8192) // extent) - report["clusters"])
         if lost > trial.ranks * trial.threads:
             raise RuntimeError(f"{lost} clusters are lost, more than one per writer")
@@ -136,13 +147,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./run soak", description=__doc__)
     parser.add_argument("--kills", type=int, default=1000)
     parser.add_argument("--ranks", type=int, default=2)
+    parser.add_argument("--cluster-kib", type=int, default=64, help="a multiple of 4; from 260, writers write behind")
     parser.add_argument("--jobs", type=int, default=2, help="trials at a time")
     parser.add_argument("--seed", type=int, default=0, help="of the first trial")
     parser.add_argument("--dir", type=Path, default=Path(), help="a folder on the file system to try")
     arguments = parser.parse_args()
 
     def attempt(seed: int) -> Counter[str]:
-        trial = Trial.draw(seed, arguments.ranks)
+        trial = Trial.draw(seed, arguments.ranks, 1024 * arguments.cluster_kib)
         try:
             return run_trial(trial, arguments.dir)
         except (RuntimeError, subprocess.TimeoutExpired) as error:

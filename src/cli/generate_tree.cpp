@@ -51,8 +51,8 @@ workloads::WriteResult GenerateTree(const workloads::Team& team, const workloads
   workloads::Team oneEach = team;
   oneEach.threads = 1;
 
-  workloads::WriteResult result{.summary = {}, .options = job.options, .layout = {}, .outputs = {job.output}};
-  result.options.strategy = "local";
+  workloads::WriteResult result{
+      .summary = {}, .options = AsRootWrites(job.options), .layout = {}, .outputs = {job.output}};
   result.seconds = workloads::TimeTogether(team.group, [&] {
     std::optional<RootOutput> output;
     team.group.Together([&] {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstdint>
+#include <ctime>
 #include <string>
 
 #include "sheaf/base/error.hpp"
@@ -17,6 +19,19 @@ inline std::uint64_t ParseCount(const char* option, const std::string& text, dou
     throw UsageError(Format("option {}: '{}' is not a whole number from {:.0f} to {:.0f}", option, text, least, most));
   }
   return static_cast<std::uint64_t>(*number);
+}
+
+/// "1 entry", "2 entries".
+inline std::string Count(std::uint64_t count, const char* one, const char* many) {
+  return Format("{} {}", count, count == 1 ? one : many);
+}
+
+/// Seconds since 1970 as local date and time.
+inline std::string FormatTime(double seconds) {
+  const auto time = static_cast<std::time_t>(seconds);
+  std::tm parts{};
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%F %T", localtime_r(&time, &parts))};
 }
 
 }  // namespace sheaf::cli

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "cli/numbers.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/storage/descriptor.hpp"
 #include "sheaf/version.hpp"
@@ -94,17 +95,6 @@ Json ToJson(const Layout& layout) {
         WithStriping({{"begin", component.begin}, {"end", OrNull(component.end)}}, component.striping));
   }
   return json;
-}
-
-std::string FormatTime(double seconds) {
-  const auto time = static_cast<std::time_t>(seconds);
-  std::tm parts{};
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%F %T", localtime_r(&time, &parts))};
-}
-
-std::string Count(std::uint64_t count, const char* one, const char* many) {
-  return Format("{} {}", count, count == 1 ? one : many);
 }
 
 ResultRecord::ResultRecord(Job& job, std::string command, std::string path, const std::vector<std::string>& dataFiles)

@@ -35,10 +35,4 @@ class ResultRecord {
 Json ToJson(const Layout& layout);
 Json ToJson(const std::vector<WriteOptions::Setting>& options);
 
-/// Seconds since 1970 as local date and time.
-std::string FormatTime(double seconds);
-
-/// "1 entry", "2 entries".
-std::string Count(std::uint64_t count, const char* one, const char* many);
-
 }  // namespace sheaf::cli

@@ -58,8 +58,8 @@ workloads::WriteResult WriteWithRoot(const workloads::Team& team, const workload
                      "--baseline root");
   const auto events = workloads::DrawEvents(team, job.entriesPerWriter, job.options.pageSize);
 
-  workloads::WriteResult result{.summary = {}, .options = job.options, .layout = {}, .outputs = {job.output}};
-  result.options.strategy = "local";
+  workloads::WriteResult result{
+      .summary = {}, .options = AsRootWrites(job.options), .layout = {}, .outputs = {job.output}};
   result.seconds = workloads::TimeTogether(team.group, [&] {
     RootOutput output(job.output, job.options);
     result.layout = output.GetLayout();

@@ -32,6 +32,13 @@ void RequireKnownToRoot(const WriteOptions& options, const std::set<std::string>
   }
 }
 
+WriteOptions AsRootWrites(WriteOptions options) {
+  options.strategy = "local";
+  options.codec = "stock";
+  options.writeBehind = false;
+  return options;
+}
+
 RootOutput::RootOutput(const std::string& path, const WriteOptions& options)
     : path_(RequirePath(path)),
       file_(std::make_unique<OutputFile>(

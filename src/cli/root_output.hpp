@@ -16,6 +16,9 @@ namespace sheaf::cli {
 /// writer on the command line.
 void RequireKnownToRoot(const WriteOptions& options, const std::set<std::string>& known, const std::string& choice);
 
+/// The options as they are in force with ROOT's own writers.
+WriteOptions AsRootWrites(WriteOptions options);
+
 /// A file that ROOT's own classes write, and that gets its name like any of sheaf's: complete and synced, or never.
 class RootOutput {
  public:

@@ -113,9 +113,7 @@ void Run(const SkimArguments& given, Job& job) {
   plan.Examine(group, reading);
 
   const workloads::Team team = job.MakeTeam(given.parallel.threads, given.parallel.showsProgress);
-  workloads::WriteResult result;
-  const double seconds = workloads::TimeTogether(group, [&] { result = mode.skim(team, plan, options); });
-  result.seconds = seconds;
+  const auto result = workloads::TimeWrite(group, [&] { return mode.skim(team, plan, options); });
   group.Together(RoutedTraffic);  // Completes the cache and the trace.
   record.Report(
       result, team.threads,

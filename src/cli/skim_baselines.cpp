@@ -68,10 +68,9 @@ class Outputs {
         throw UsageError(Format("ROOT's modes need a file, and '{}' is a device; name a file", path));
       }
     }
-    result_.options = options;
+    result_.options = AsRootWrites(options);
     result_.layout = files_.front().GetLayout();
     result_.outputs = paths_;
-    result_.options.strategy = "local";
   }
 
   RootOutput& operator[](std::size_t partition) { return files_[partition]; }
@@ -173,7 +172,7 @@ WriteResult SkimWithHadd(const Team& team, const SkimPlan& plan, const WriteOpti
       separated.partitions[number].output = paths.emplace_back(scratch.Path(Format("{}.root", number)));
     }
   }
-  workloads::SkimSeparately(team, separated, options);
+  workloads::SkimSeparately(team, separated, AsRootWrites(options));
 
   const Stopwatch watch;
   RunTasks(team, 0, parts.size(), [&](std::size_t i, Worker& worker) {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/command.hpp"
+#include "cli/numbers.hpp"
 #include "cli/result_record.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"

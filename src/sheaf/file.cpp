@@ -65,6 +65,7 @@ Dataset File::AddDataset(const std::string& name, const Source& source) {
 
 void File::AddObject(const std::string& name, const void* object, const std::type_info& type) {
   CheckPath(name);
+  if (object == nullptr) throw UsageError(Format("the object for '{}' is null", name));
   const TClass* known = TClass::GetClass(type);
   if (known == nullptr || !known->HasDictionary()) {
     throw UsageError(Format("the class of object '{}' has no dictionary", name));

@@ -54,9 +54,9 @@ class File {
   /// Collective, once this rank's threads have stopped filling. Closes the writers that are still open, syncs, and
   /// publishes. Throws on every rank if anything failed on any, naming that rank and its cause.
   Summary Commit();
-  /// Collective, and meets the other ranks' Commit, which then fails with `cause`. Writes out what the open writers
-  /// hold and syncs, but publishes nothing. Returns the path of the unfinished file, or nothing if it held no entry
-  /// and was removed. Does nothing more on a file that is already closed.
+  /// Collective, once this rank's threads have stopped filling. Meets the other ranks' Commit, which then fails with
+  /// `cause`. Writes out what the open writers hold and syncs, but publishes nothing. Returns the path of the
+  /// unfinished file, or nothing if it held no entry and was removed. Does nothing more on a closed file.
   std::optional<std::string> Abort(const std::string& cause);
 
   /// The error that Commit will report for this rank, if there is one yet: a chance to stop early. Thread-safe.

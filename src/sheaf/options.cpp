@@ -15,7 +15,8 @@
 namespace sheaf {
 namespace {
 
-using namespace settings;
+using settings::Row;
+using settings::Value;
 
 Row Compression(std::uint32_t& number) {
   static const std::string kAllowed =
@@ -88,7 +89,8 @@ Row SyncInterval(std::optional<double>& seconds) {
           check};
 }
 
-Table TableOf(WriteOptions& options) {
+settings::Table TableOf(WriteOptions& options) {
+  using namespace settings;
   std::vector<std::string> strategies{"auto"};
   for (const StrategyKind& kind : kStrategies) strategies.emplace_back(kind.name);
   return {
@@ -166,8 +168,8 @@ void WriteOptions::Check() const {
     throw UsageError(Format("option codec: adaptive writes zstd, and the compression is {}", compression));
   }
   if (memoryBudget && *memoryBudget < 2 * bufferSize) {
-    throw UsageError(Format("option memory-budget: {} is less than twice the buffer size of {}; lower that too",
-                            FormatSize(*memoryBudget), FormatSize(bufferSize)));
+    throw UsageError(Format("option memory-budget: {} is too little; it must be {}, twice the buffer size, or more",
+                            FormatSize(*memoryBudget), FormatSize(2 * bufferSize)));
   }
   if (localLock != "none" && strategy != "local" && strategy != "auto") {
     throw UsageError(Format("option local-lock is for the strategy local, not for {}", strategy));

@@ -45,7 +45,9 @@ Recovery Recover(const std::string& input, const std::string& output, const Reco
 
 /// The error's message, and that the unfinished file can be recovered.
 inline std::string WithRecoveryAdvice(const std::exception& error, const std::string& unfinishedPath) {
-  return Describe(error) + "; 'sheaf recover' saves the complete clusters in '" + unfinishedPath + "'";
+  const std::string advice = "; 'sheaf recover' saves the complete clusters in '" + unfinishedPath + "'";
+  const std::string message = Describe(error);
+  return message.ends_with(advice) ? message : message + advice;
 }
 
 }  // namespace sheaf

@@ -49,7 +49,10 @@ std::size_t Writer::Fill(ROOT::REntry& entry) {
   if (entry.GetModelId() != entries.GetModel().GetModelId()) [[unlikely]] {
     throw UsageError("the entry belongs to another writer or model; use this writer's CreateEntry");
   }
-  return core.Change([&] { return core.FillsPlainly() ? core.FillPlainly(entry) : entries.Fill(entry); });
+  if (core.FillsPlainly()) return core.Change([&] { return core.FillPlainly(entry); });
+  const std::size_t size = core.Change([&] { return entries.Fill(entry); });
+  core.NoteFilled(size);
+  return size;
 }
 
 void Writer::FillBatch(const Batch& batch) { Core().FillBatch(batch); }

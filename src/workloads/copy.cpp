@@ -11,14 +11,15 @@ namespace {
 
 void WarnOfUnusedSizes(const InputPlan& plan, const WriteOptions& options) {
   const WriteOptions defaults;
-  if (options.clusterSize == defaults.clusterSize && options.pageSize == defaults.pageSize) return;
+  if (options.clusterSize == defaults.clusterSize && options.pageSize == defaults.pageSize && !options.memoryBudget)
+    return;
   std::vector<std::string> names;
   for (const DatasetPlan& dataset : plan.datasets) {
     if (dataset.hasNTuples) names.push_back(dataset.name);
   }
   if (names.empty()) return;
-  options.onWarning(
-      Format("RNTuple inputs keep their clusters and pages, so the sizes given do not apply to {}", ListNames(names)));
+  options.onWarning(Format("RNTuple inputs keep their clusters and pages, so sizes and budgets do not apply to {}",
+                           ListNames(names)));
 }
 
 void CopyDatasets(const Team& team, const InputPlan& plan, File& file) {
@@ -70,10 +71,7 @@ WriteResult Copy(const Team& team, const CopyJob& job) {
     CopyDatasets(team, plan, file);
     plan.inputs.Finish();
   };
-  WriteResult result;
-  const double seconds = TimeTogether(group, [&] { result = WriteFile(group, job.output, job.options, fill); });
-  result.seconds = seconds;
-  return result;
+  return TimeWrite(group, [&] { return WriteFile(group, job.output, job.options, fill); });
 }
 
 }  // namespace sheaf::workloads

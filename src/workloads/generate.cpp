@@ -56,11 +56,7 @@ WriteResult Generate(const Team& team, const GenerateJob& job) {
     };
     team.Run(job.entries, work, [&] { return file.GetFailure(); });
   };
-  WriteResult result;
-  const double seconds =
-      TimeTogether(team.group, [&] { result = WriteFile(team.group, job.output, job.options, fill); });
-  result.seconds = seconds;
-  return result;
+  return TimeWrite(team.group, [&] { return WriteFile(team.group, job.output, job.options, fill); });
 }
 
 }  // namespace sheaf::workloads

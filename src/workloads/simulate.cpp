@@ -225,11 +225,9 @@ std::string SimulateJob::Steps() const {
 SimulateResult Simulate(const Team& team, const SimulateJob& job) {
   std::optional<Simulation> simulation;
   const double startup = TimeTogether(team.group, [&] { simulation.emplace(team, job); });
-  WriteResult written;
-  const double seconds = TimeTogether(team.group, [&] {
-    written = WriteFile(team.group, job.output, job.options, [&](File& file) { simulation->Fill(file); });
+  WriteResult written = TimeWrite(team.group, [&] {
+    return WriteFile(team.group, job.output, job.options, [&](File& file) { simulation->Fill(file); });
   });
-  written.seconds = seconds;
   team.group.Together(RoutedTraffic);  // Completes the cache and the trace.
   written.summary.phases["startup"] = startup;
   return {.written = written, .events = simulation->TotalEvents()};

@@ -25,11 +25,7 @@ WriteResult WriteSynthetic(const Team& team, const SyntheticJob& job) {
     };
     team.Run(team.Workers() * job.entriesPerWriter, work, [&] { return file.GetFailure(); });
   };
-  WriteResult result;
-  const double seconds =
-      TimeTogether(team.group, [&] { result = WriteFile(team.group, job.output, job.options, fill); });
-  result.seconds = seconds;
-  return result;
+  return TimeWrite(team.group, [&] { return WriteFile(team.group, job.output, job.options, fill); });
 }
 
 WriteResult WriteSyntheticSeparately(const Team& team, const SyntheticJob& job) {

@@ -12,6 +12,13 @@ double TimeTogether(const Group& group, const std::function<void()>& step) {
   return group.Max(watch.Seconds());
 }
 
+WriteResult TimeWrite(const Group& group, const std::function<WriteResult()>& write) {
+  WriteResult result;
+  const double seconds = TimeTogether(group, [&] { result = write(); });
+  result.seconds = seconds;
+  return result;
+}
+
 WriteResult WriteFile(const Group& group, const std::string& path, const WriteOptions& options,
                       const std::function<void(File&)>& fill) {
   File file = group.UsesMpi() ? File::Create(group.Comm(), path, options) : File::Create(path, options);

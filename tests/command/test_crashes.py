@@ -157,3 +157,11 @@ def test_recovery_in_place_can_be_killed_at_any_step(root):
     assert_valid("out.root")
     np.testing.assert_array_equal(event_ids("out.root"), expected)
     assert len(expected) > 0
+
+
+@pytest.mark.parametrize("how", [("--strategy", "send-metadata"), ("--strategy", "one-sided", "--direct-io")])
+def test_a_rank_that_is_killed_while_it_writes_behind(how):
+    large = ("write", "-o", "out.root", "--entries", ENDLESS, "--cluster-size", "400k", *how)
+    assert sheaf(*large, ranks=2, variables=fault("pwrite kill 5 .partial", rank=1), status=None).returncode != 0
+    wait_until_released(PARTIAL)
+    assert [writer["clusters"] for writer in recover()["writers"] if writer["rank"] == 1] == [5]

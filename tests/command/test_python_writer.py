@@ -1,6 +1,9 @@
 """sheaf.File with NumPy and Awkward arrays, read back by uproot and by ROOT."""
 
+import itertools
+import re
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,7 +13,7 @@ import pytest
 import uproot
 
 import sheaf
-from tests.command.support import listing, run
+from tests.command.support import SOURCE, listing, run
 
 pytestmark = [pytest.mark.usefixtures("root"), pytest.mark.xdist_group("pyroot")]
 
@@ -100,9 +103,24 @@ def test_an_exception_publishes_nothing_and_says_what_is_left():
     assert listing() == ["out.root.partial"]
 
 
+def test_a_thread_that_goes_on_after_the_commit_is_refused_and_tears_nothing():
+    def fill(events):
+        for part in itertools.count():
+            events.extend({"id": np.arange(50_000) + 50_000 * part})
+            has_begun.set()
+
+    has_begun = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        with sheaf.File("out.root", cluster_size="1MiB") as file:
+            filling = pool.submit(fill, file.add_dataset("Events", {"id": np.arange(0)}))
+            assert has_begun.wait(60)
+        assert "is closed" in str(filling.exception(60))
+    np.testing.assert_array_equal(stored().id, np.arange(file.summary.entries))
+
+
 def test_options_and_settings_files_take_effect():
     Path("best.json").write_text('{"settings": {"alignment": "64 KiB", "compression": "lz4"}}')
-    with sheaf.File("out.root", settings="best.json", compression="none") as file:
+    with sheaf.File("out.root", settings="best.json", compression=None) as file:
         file.add_dataset("Events", {"zero": np.zeros(0)}).extend({"zero": np.zeros(1000)})
     assert (file.summary.payload_bytes, file.summary.padding_bytes > 100_000) == (8000, True)
     with pytest.raises(sheaf.SheafError, match="page-size"):
@@ -126,6 +144,10 @@ except sheaf.SheafError as error:
     print(error)
 except AssertionError:
     pass
+try:
+    sheaf.File("failed.root", MPI.COMM_WORLD, settings="missing.json" if rank else None)
+except sheaf.SheafError as error:
+    print(error)
 """
 
 
@@ -133,4 +155,12 @@ def test_ranks_of_mpi4py_share_a_file_and_its_failure():
     printed = run(sys.executable, "-c", RANKS, ranks=2).stdout
     assert stored().id.tolist() == list(range(200))
     assert "rank 1: AssertionError: only here" in printed
+    assert printed.count("settings file 'missing.json'") == 2
     assert listing() == ["out.root"]
+
+
+def test_the_manuals_examples_run():
+    for example in re.findall(r"```python\n(.*?)```", (SOURCE / "docs/analysis-code.md").read_text(), re.DOTALL):
+        exec(example, {})
+    with uproot.open("selected.root") as selected, uproot.open("events.root") as events:
+        assert (selected["Events"].num_entries, events["Events"].num_entries) == (750, 3)

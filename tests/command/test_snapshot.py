@@ -19,6 +19,8 @@ def test_ranks_and_threads_write_their_frames_into_one_file():
 
 
 def test_it_writes_what_snapshot_writes(root, samples):
+    if root.gROOT.GetVersionInt() < 64000:
+        pytest.skip("this ROOT's own Snapshot cannot turn a tree into an RNTuple")
     frame = (
         root.RDataFrame("Events", str(samples / "nanoAOD_2015_CMS_Open_Data_ttbar.root"))
         .Filter("nJet > 2")

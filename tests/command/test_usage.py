@@ -24,7 +24,7 @@ def test_help_has_examples(command):
         (("write", "-o", "out.root", "--entries", "-1"), "not a whole number from 0"),
         ((*WRITE, "--alignment", 0), "alignment: 0 is outside the allowed range, 1 to 512 MiB"),
         ((*WRITE, "--page-size", "large"), "page-size: 'large' is not a size"),
-        ((*WRITE, "--codec", "other"), "codec: 'other' is not one of stock"),
+        ((*WRITE, "--codec", "other"), "codec: 'other' is not one of auto, stock, adaptive"),
         ((*WRITE, "--stripe-size", "1m"), "stripe"),
         ((*WRITE, "--settings", "missing.json"), "settings file 'missing.json'"),
         ((*WRITE, "--json", "./out.root"), "--json would overwrite"),

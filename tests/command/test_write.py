@@ -46,7 +46,7 @@ def test_the_workload_and_its_record():
     assert (result["entries"], result["ranks"], result["threads"], result["nodes"]) == (2_000_000, 2, 2, 1)
     assert result["payload_bytes"] == sum(stored.values())
     assert result["uncompressed_bytes"] == 16 * len(sizes) + 4 * len(values)
-    assert 16.5 < result["payload_bytes"] / result["entries"] < 16.9
+    assert 16.2 < result["payload_bytes"] / result["entries"] < 16.5
     assert result["file_bytes"] == Path("out.root").stat().st_size
     assert result["settings"]["strategy"] == "send-metadata"
     assert result["settings"]["alignment"] == result["layout"]["block_size"] == os.statvfs(".").f_bsize
@@ -203,10 +203,10 @@ def test_the_progress_bar_shows_on_a_terminal_only():
 
 def test_adaptive_batches_are_the_same_events_for_uproot():
     common = ("write", "--entries", 300_000, "--cluster-size", "2m")
-    stock = record(*common, "-o", "stock.root")
-    fast = record(*common, "-o", "fast.root", "--fill", "batch", "--codec", "adaptive")
+    stock = record(*common, "-o", "stock.root", "--codec", "stock")
+    fast = record(*common, "-o", "fast.root", "--fill", "batch")
     assert (fast["settings"]["fill"], fast["settings"]["codec"]) == ("batch", "adaptive")
-    assert fast["payload_bytes"] < stock["payload_bytes"]
+    assert fast["payload_bytes"] / 300_000 < 16.5 < stock["payload_bytes"] / 300_000 < 16.9
     with uproot.open("stock.root") as theirs, uproot.open("fast.root") as ours:
         assert ak.array_equal(ours["Events"].arrays(), theirs["Events"].arrays())
 

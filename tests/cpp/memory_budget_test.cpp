@@ -75,7 +75,7 @@ TEST_F(MemoryBudget, HoldsWithFiveThousandColumnsInEachWayOfFilling) {
 TEST_F(MemoryBudget, ThatIsTooSmallSaysWhatIsNeeded) {
   auto file = sheaf::File::Create(path, {.memoryBudget = 8U << 20U});
   EXPECT_EQ(ErrorOf([&] { file.AddDataset("Wide", WideModel()); }),
-            "option memory-budget: 5000 columns need 29 MiB, not 8 MiB");
+            "option memory-budget: 5000 columns need 39 MiB, not 8 MiB");
   file.Abort("");
   EXPECT_THAT(ErrorOf([&] { sheaf::File::Create(path, {.memoryBudget = 4U << 20U}); }), HasSubstr("twice the buffer"));
 }

@@ -15,6 +15,7 @@ from workflows.__main__ import main
 from workflows.planning.inputs import inputs_of
 from workflows.running import scratch
 from workflows.running.job import JobRun
+from workflows.services import origin
 
 from .sweeps import SITE
 from .test_measuring import inject
@@ -123,6 +124,17 @@ def test_a_sites_files_are_fetched_checked_joined_converted_and_replicated(sweep
         results.load(sweep.store.root).experiments[0]
     )
     assert (folder / "ttree.root").read_bytes() == data
+
+
+@pytest.mark.xdist_group("portal")
+@pytest.mark.usefixtures("can_serve")
+def test_a_sites_tree_is_fetched_from_xrootd_and_recompressed(sweep, portal):
+    with origin(portal[0]) as server:
+        site = SITE + f"inputs: {{b2hhh: '{server}/ttree.root'}}"
+        sweep.define(READ.replace("}", ", format: ttree, compression: lz4}"), site)
+        (record,) = sweep.measure()
+    assert (record["entries"], record["verified"], left(sweep)) == (3000, True, [])
+    assert record["input_bytes"] > 1.05 * (portal[0] / "ttree.root").stat().st_size
 
 
 @pytest.mark.xdist_group("portal")

@@ -41,7 +41,7 @@ void CheckMpi(int status, const char* action) {
   throw Error(Format("MPI failed while {}: {}", action, reason.data()));
 }
 
-Group::Group(MPI_Comm comm, std::uint64_t maxMessageSize) : maxMessageSize_(maxMessageSize) {
+Group::Group(MPI_Comm comm) {
   int initialized = 0;
   int finalized = 0;
   MPI_Initialized(&initialized);

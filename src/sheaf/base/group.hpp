@@ -24,7 +24,7 @@ class Group {
  public:
   Group() = default;
   /// Collective. Works on a duplicate of `comm`, so that its messages never meet the application's.
-  explicit Group(MPI_Comm comm, std::uint64_t maxMessageSize = kGiB);
+  explicit Group(MPI_Comm comm);
   /// Collective.
   void Free();
 

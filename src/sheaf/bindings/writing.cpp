@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "sheaf/base/failure.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/group.hpp"
 #include "sheaf/batch.hpp"
 #include "sheaf/bindings/guard.hpp"
 #include "sheaf/file.hpp"
@@ -67,13 +69,25 @@ const char* sheaf_create(const char* path, const MPI_Fint* comm, const char* set
                          int count, Handle** file) {
   return Guard([&] {
     WriteOptions options;
-    if (settingsFile != nullptr) options.Load(settingsFile);
-    SetAll(options, settings, count);
+    const auto resolve = [&] {
+      if (settingsFile != nullptr) options.Load(settingsFile);
+      SetAll(options, settings, count);
+    };
+    if (comm == nullptr) {
+      resolve();
+      *file = Own(File::Create(path, options));
+      return;
+    }
     int isRunning = 0;
     MPI_Initialized(&isRunning);
-    if (comm != nullptr && isRunning == 0)
-      throw UsageError("MPI is not running, or mpi4py uses another MPI than sheaf");
-    *file = Own(comm == nullptr ? File::Create(path, options) : File::Create(MPI_Comm_f2c(*comm), path, options));
+    if (isRunning == 0) throw UsageError("MPI is not running, or mpi4py uses another MPI than sheaf");
+    // A settings file may be missing on one node only.
+    Group group(MPI_Comm_f2c(*comm));
+    Failure failure;
+    failure.Catch([&] { group.Together(resolve); });
+    group.Free();
+    failure.ThrowIfSet();
+    *file = Own(File::Create(MPI_Comm_f2c(*comm), path, options));
   });
 }
 

@@ -1,5 +1,6 @@
 #include "sheaf/cache/identity.hpp"
 
+#define XXH_INLINE_ALL  // As in base/checksum.cpp.
 #include <xxhash.h>
 
 #include "sheaf/base/format.hpp"

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "sheaf/base/checksum.hpp"
+#include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/objstore/manifest.hpp"
 
@@ -49,7 +50,7 @@ std::vector<SourceFolder> TakeInventory(Store& store) {
   std::map<std::string, SourceFolder> folders;
   const auto isInSourceFolder = [](const std::string& name) { return std::ranges::count(name, '/') == 2; };
   for (ListedBlob& blob : store.List(kCacheFolder, isInSourceFolder)) {
-    SourceFolder& source = folders[blob.name.substr(0, blob.name.rfind('/') + 1)];
+    SourceFolder& source = folders[FolderPart(blob.name)];
     source.bytes += blob.size;
     source.lastUse = std::max(source.lastUse, blob.modified);
     source.blobs.push_back(std::move(blob));

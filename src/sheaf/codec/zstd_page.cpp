@@ -11,6 +11,8 @@
 
 #include "sheaf/base/format.hpp"
 
+static_assert(ZSTD_VERSION_NUMBER >= 10500, "sheaf needs zstd 1.5 or later");
+
 namespace sheaf {
 namespace {
 

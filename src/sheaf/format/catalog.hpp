@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sheaf/base/text.hpp"
 #include "sheaf/format/record.hpp"
 
 namespace sheaf {

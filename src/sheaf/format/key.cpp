@@ -1,7 +1,8 @@
 #include "sheaf/format/key.hpp"
 
+#include <TDatime.h>
+
 #include <algorithm>
-#include <ctime>
 #include <limits>
 #include <utility>
 
@@ -37,20 +38,7 @@ std::string GetString(Decoder& decoder) {
   return std::string(decoder.Raw(size < kLongString ? size : decoder.U32()));
 }
 
-std::uint32_t Datime() {
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  localtime_r(&now, &local);
-  std::uint32_t packed = local.tm_year - 95;
-  for (const auto& [value, bits] : {std::pair{local.tm_mon + 1, 4U},
-                                    {local.tm_mday, 5U},
-                                    {local.tm_hour, 5U},
-                                    {local.tm_min, 6U},
-                                    {local.tm_sec, 6U}}) {
-    packed = (packed << bits) | static_cast<std::uint32_t>(value);
-  }
-  return packed;
-}
+std::uint32_t Datime() { return TDatime().Get(); }
 
 Key MakeKey(std::string className, std::string name, std::string title, std::uint64_t offset,
             std::uint64_t payloadSize) {

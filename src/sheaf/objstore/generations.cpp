@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "sheaf/base/text.hpp"
 #include "sheaf/objstore/manifest.hpp"
 
 namespace sheaf {

@@ -10,6 +10,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/random.hpp"
+#include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/objstore/open_store.hpp"
 #include "sheaf/storage/librados.hpp"
@@ -139,9 +140,7 @@ class Context {
 
   void* Io() const { return io_.get(); }
   const std::string& Prefix() const { return prefix_; }
-  std::string FolderObject(const std::string& name) const {
-    return prefix_ + name.substr(0, name.rfind('/') + 1) + "/";
-  }
+  std::string FolderObject(const std::string& name) const { return prefix_ + FolderPart(name) + "/"; }
 
   /// Throws unless `status` is success or, if that is allowed, absence. Returns whether it is success.
   bool Expect(int status, const char* action, const std::string& name, bool mayBeAbsent) const {

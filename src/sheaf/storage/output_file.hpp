@@ -22,8 +22,8 @@ struct OutputSettings {
 /// place and never renamed, removed, synced or preallocated. Writing and syncing are thread-safe.
 class OutputFile {
  public:
-  /// Creates the partial file and claims it until Close. Sets aside one that an earlier run left, and refuses to
-  /// start beside a live one.
+  /// Creates the partial file and claims it until Publish or GiveUp. Sets aside one that an earlier run left, and
+  /// refuses to start beside a live one.
   OutputFile(const std::filesystem::path& path, const OutputSettings& settings);
 
   /// What another rank needs to open the same file.

@@ -1,6 +1,6 @@
-// What a memory budget leaves beside the staging buffer has five equal shares. One is for the open pages of ROOT's
-// fields, one for those of batches, two for a sealed cluster even if nothing in it shrinks, and one for the start of
-// the next cluster while that one is written, and for the ends of memory blocks.
+// What a memory budget leaves beside the staging buffer has seven equal shares. One is for the open pages of ROOT's
+// fields, and one for those of batches. Two are for a sealed cluster even if nothing in it shrinks, and one for the
+// start of the next while that one is written. Two are for the ends of memory blocks, the heap's gaps and page lists.
 #include "sheaf/write/budget.hpp"
 
 #include <algorithm>
@@ -11,7 +11,7 @@
 namespace sheaf {
 namespace {
 
-constexpr std::uint64_t kShares = 5;
+constexpr std::uint64_t kShares = 7;
 constexpr std::uint64_t kPagesPerShare = 16;
 constexpr std::uint64_t kLeastPerColumn = kKiB;
 
@@ -35,11 +35,12 @@ void RequireBudgetFor(std::size_t columns, const WriteOptions& options) {
 }
 
 rootio::FillSettings FillSettingsOf(const WriteOptions& options) {
-  return {.compression = options.compression,
-          .clusterSize = options.clusterSize,
-          .pageSize = options.pageSize,
-          .openBytes = Share(options),
-          .clusterBytes = 2 * Share(options)};
+  rootio::FillSettings settings{.compression = options.compression,
+                                .clusterSize = options.clusterSize,
+                                .pageSize = options.pageSize,
+                                .openBytes = Share(options)};
+  settings.clusterBytes = std::min(2 * Share(options), settings.MostClusterBytes());
+  return settings;
 }
 
 std::uint64_t HeadStart(const WriteOptions& options) { return options.writeBehind ? options.clusterSize / 4 : 0; }

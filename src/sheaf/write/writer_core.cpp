@@ -53,16 +53,19 @@ void WriterCore::Fail(const std::exception& error) {
 }
 
 void WriterCore::FillBatch(const Batch& batch) {
+  const std::scoped_lock lock(closing_);
   rootio::Filler& filler = GetFiller();
   Change([&] {
     if (!builder_) StartBuilder();
     const CheckedBatch checked(batch, shape_, dataset_->declaration.planes.size());
     builder_->TakeFromRoot([&] { filler.FlushCluster(); });
     checked.AddTo(*builder_);
+    roomAfterBatch_ = builder_->Room();
   });
 }
 
 void WriterCore::EndCluster() {
+  roomAfterBatch_ = 0;
   Change([&] {
     if (filler_) filler_->FlushCluster();
     if (builder_) builder_->EndCluster();
@@ -75,6 +78,7 @@ void WriterCore::FlushCluster() {
 }
 
 void WriterCore::SetOrderKey(OrderKey key) {
+  const std::scoped_lock lock(closing_);
   EndCluster();
   stream_->SetOrderKey({key.major, key.minor});
 }

@@ -52,6 +52,12 @@ class WriterCore final : public OpenWriter {
   /// Whether Fill goes past ROOT's fields.
   bool FillsPlainly() const { return plain_.has_value(); }
   std::size_t FillPlainly(const ROOT::REntry& entry) { return builder_->AddPlainEntry(shape_, plain_->Find(entry)); }
+  /// After ROOT's Fill. ROOT counts only its own entries towards a cluster that batches have begun.
+  void NoteFilled(std::size_t size) {
+    if (roomAfterBatch_ == 0) return;
+    roomAfterBatch_ -= std::min<std::uint64_t>(roomAfterBatch_, size);
+    if (roomAfterBatch_ == 0) EndCluster();
+  }
   void FillBatch(const Batch& batch);
   /// Returns while the cluster may still be being written.
   void EndCluster();
@@ -73,8 +79,9 @@ class WriterCore final : public OpenWriter {
   std::optional<PageBuilder> builder_;  ///< From the first batch on, or for plain entries.
   std::optional<rootio::PlainEntry> plain_;
   std::optional<rootio::Filler> filler_;  ///< Feeds `stream_` or `builder_`, so it is destroyed first.
-  std::mutex closing_;                    ///< Commit and the Writer's destructor may both close.
+  std::mutex closing_;                    ///< Commit may close from another thread, and waits for a batch.
   bool isClosed_ = false;
+  std::uint64_t roomAfterBatch_ = 0;  ///< In the open cluster. 0 if no batch is in it.
 };
 
 }  // namespace sheaf

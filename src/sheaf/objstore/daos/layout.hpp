@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "sheaf/base/text.hpp"
 #include "sheaf/objstore/daos/container.hpp"
 #include "sheaf/objstore/store.hpp"
 
@@ -57,7 +58,7 @@ class Layout {
   /// The key of a blob or folder. It begins with '/', because no key may be empty.
   std::string Path(const std::string& name) const { return root_ + name; }
   /// The key of the folder that holds this blob.
-  std::string FolderPath(const std::string& name) const { return Path(name.substr(0, name.rfind('/') + 1)); }
+  std::string FolderPath(const std::string& name) const { return Path(FolderPart(name)); }
 
   /// The first to write to a container records the layout in it.
   std::shared_ptr<const Object> Open(Table table, Access access);

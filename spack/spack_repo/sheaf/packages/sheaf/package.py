@@ -31,7 +31,7 @@ class Sheaf(CMakePackage):
     depends_on("curl@8.1:")
     depends_on("xrootd@5.6:")
     depends_on("xxhash")
-    depends_on("zstd")
+    depends_on("zstd@1.5:")
     depends_on("ceph", when="+rados")
     depends_on("daos@2.2:", when="+daos")
     depends_on("pythia8", when="+pythia8")
