@@ -227,7 +227,8 @@ def _each(selector: Json) -> list[Json]:
 
 
 def _name(selector: Json) -> str:
-    return text.settings({name: values[0] for name, values in selector.items()}) or "all points"
+    telling = [name for name in selector if name != "kind" or "variant" not in selector]
+    return text.settings({name: selector[name][0] for name in telling}) or "all points"
 
 
 def judge(results: Results) -> list[Verdict]:

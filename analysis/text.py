@@ -81,7 +81,8 @@ def setting(name: str, value: Any) -> str:
 
 
 def settings(values: Mapping[str, Any], names: Iterable[str] | None = None) -> str:
-    return ", ".join(setting(name, values[name]) for name in (values if names is None else names) if name in values)
+    shown = (setting(name, values[name]) for name in (values if names is None else names) if name in values)
+    return ", ".join(dict.fromkeys(shown))
 
 
 def _as_text(cell: Any) -> Any:

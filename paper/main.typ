@@ -141,7 +141,7 @@ what was planned and not measured.
 
 #counter(heading).update(0)
 #set heading(numbering: "A.1", supplement: [Appendix])
-= The reproduced figures <figures>
+= The papers' experiments, repeated <figures>
 
 #if sites.len() > 1 [
   A further site's figure is shown where it reaches a number of nodes or a storage that the earlier ones do not.

@@ -48,7 +48,7 @@
     ([Storage], site => site.storage.join("; ")),
     ([Scale], site => site.scale),
     ([Measured], site => [#site.days.join(" to "), #counted(site.records, "run")]),
-    ([Software], site => site.versions.pairs().map(((name, found)) => name + " " + found.join(", ")).join("; ")),
+    ([Software], site => site.versions.pairs().map(((name, found)) => if name == "mpi" { "" } else { name + " " } + found.join(", ")).join("; ")),
   )
     .map(((name, value)) => (name, ..sites.map(value)))
     .flatten(),
@@ -76,7 +76,7 @@
   for entry in found { result-figure(entry + (site_name: sites.at(entry.site).name)) }
 }
 
-#let verdict-cell(entries, with-evidence) = {
+#let verdict-cell(site, entries, own) = {
   if entries.len() == 0 { return [not planned] }
   for outcome in entries.map(entry => (entry.verdict, entry.reason, entry.evidence)).dedup() {
     let (verdict, reason, evidence) = outcome
@@ -84,8 +84,12 @@
     let place = if same.len() < entries.len() [ on #listed(same.map(entry => entry.target))]
     let name = verdict.replace("-", " ")
     block(spacing: 0.5em, {
-      if verdict in ("reproduced", "contradicted") { strong(if with-evidence { (reproduced: "met", contradicted: "missed").at(verdict) } else { name }) } else { emph(name) }
+      if verdict in ("reproduced", "contradicted") {
+        strong(if own { (reproduced: "met", contradicted: "missed").at(verdict) } else { name })
+      } else { emph(name) }
       place
+      // Any other stand-in makes a claim not testable.
+      if evidence.len() > 0 and entries.first().experiment in site.with_stand_ins [, with generated data]
       set text(size: 7.5pt)
       let shown = evidence.slice(0, calc.min(evidence.len(), 4))
       if evidence.len() == 0 or verdict == "inconclusive" [: #reason.]
@@ -104,13 +108,14 @@
   let judging = sites.filter(site => site.verdicts.any(entry => is-reproduction(entry.experiment) != own))
   if rows.len() == 0 { return [These records have no #if own [target] else [claim] to judge.] }
   plain-table(
-    (1fr, ..judging.map(_ => if judging.len() == 1 { 2fr } else { 1.2fr })),
+    (1fr, ..judging.map(_ => if judging.len() == 1 { 1.3fr } else { 1fr })),
     (if own [Target] else [Claim], ..judging.map(site-name)),
     ..rows
       .sorted(key: entry => if own { 0 } else { 1000 * rank(entry).at(0) + rank(entry).at(1) })
       .map(row => (
         [#raw(row.experiment) #row.text],
         ..judging.map(site => verdict-cell(
+          site,
           site.verdicts.filter(entry => (entry.experiment, entry.claim) == (row.experiment, row.claim)),
           own,
         )),

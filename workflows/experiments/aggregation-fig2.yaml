@@ -2,7 +2,7 @@ schema_version: 1
 extends: aggregation-fig1
 title: Strategies, zstd
 description: >-
-  With compression, the cores limit every strategy that spreads the writing.
+  As aggregation-fig1, with the pages compressed by their writers.
 
 settings:
   compression: 505

@@ -2,7 +2,7 @@ schema_version: 1
 extends: cache-fig4
 title: The B2HHH analysis from an object store, by nodes
 description: >-
-  As cache-fig4, with 16 workers on each node.
+  As cache-fig4, on several nodes. The paper scale has 16 workers on each.
 
 settings:
   ranks_per_node: 1

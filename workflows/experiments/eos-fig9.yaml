@@ -2,7 +2,7 @@ schema_version: 1
 title: The ttbar analysis on Dask, small clusters
 description: >-
   A Dask worker on each core reads NanoAOD through XRootD. The paper's dataset is a hundred times its 787 files, or
-  104 TB; the paper scale here is four times, which one job can prepare, and `files` changes that.
+  104 TB; the paper scale here is four times, which one job can prepare. The parameter files changes that.
 
 workload: analyze
 settings:
