@@ -74,7 +74,7 @@ def _snakemake(arguments: argparse.Namespace, further: list[str]) -> int:
     if {"--config", "-C"} & set(further):
         raise SweepError("give each key of --config as an option of its own, such as --other-builds replace")
     pairs = [f"{key}={value}" for key, value in config.items()]
-    start = [sys.executable, "-m", "snakemake", _TARGETS[arguments.command][0], "--snakefile", _HOME / "Snakefile"]
+    start = [sys.executable, "-m", "snakemake", _TARGETS[arguments.command][0], "--snakefile", f"{_HOME}/Snakefile"]
     return _become(*start, *how, *further, *(["--config", *pairs] if pairs else []))
 
 
