@@ -18,6 +18,7 @@ namespace sheaf::bindings {
 /// Owns an object until sheaf_release.
 using Handle = std::shared_ptr<void>;
 
+// NOLINTBEGIN(misc-use-internal-linkage): the exported functions take these.
 /// A field, followed by its members or its item.
 struct FieldEntry {
   const char* name;
@@ -32,6 +33,7 @@ struct ArrayEntry {
   std::uint64_t size;
   bool holdsOffsets;
 };
+// NOLINTEND(misc-use-internal-linkage)
 
 namespace {
 
