@@ -24,6 +24,6 @@ precompile_standard_library() {
 tidy() {
   precompile_standard_library || return
   python -c 'import json, sys; print(*sorted({entry["file"] for entry in json.load(sys.stdin)}), sep="\0", end="")' \
-    <"$SHEAF_BUILD/compile_commands.json" | grep -zvE '/(build_id.cpp|test_classes_dictionary.cxx)$' |
+    <"$SHEAF_BUILD/compile_commands.json" | grep -zvE '/(build_id|test_classes_dictionary)\.' |
     xargs -0 -n 1 -P "${SHEAF_JOBS:-$(nproc)}" clang-tidy -p "$SHEAF_BUILD" --quiet "${tidy_flags[@]/#/--extra-arg=}"
 }

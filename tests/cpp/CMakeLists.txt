@@ -7,7 +7,6 @@ add_library(sheaf-lustre-stand-in SHARED support/lustre_stand_in.cpp)
 add_subdirectory(daos)
 
 add_library(SheafTestClasses SHARED)
-set_target_properties(SheafTestClasses PROPERTIES UNITY_BUILD OFF)
 target_include_directories(SheafTestClasses PUBLIC support)
 target_link_libraries(SheafTestClasses PUBLIC ROOT::Core ROOT::RIO)
 ROOT_GENERATE_DICTIONARY(test_classes_dictionary classes.hpp MODULE SheafTestClasses LINKDEF support/classes_linkdef.h)
