@@ -1,9 +1,12 @@
 """Builds paper.pdf: gathers all that the manuscript in paper/ shows from the records, and has Typst set it."""
 
 import json
+import os
 import shutil
 import subprocess
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from . import claims, figures, provenance, recommend, stats, text
@@ -12,6 +15,8 @@ from .status import status_of
 from .store import Json, ResultError, write_atomically
 
 _MANUSCRIPT = Path(__file__).resolve().parents[1] / "paper"
+_MOST_PROCESSES = 4
+_FIGURES_PER_PROCESS = 8
 
 
 class NoTypstError(ResultError):
@@ -43,9 +48,17 @@ def _figure(experiment: Experiment, site: int, picture: str) -> Json:
     }
 
 
+def _draw_all(wanted: list[tuple[Experiment, Path]]) -> None:
+    """Drawing takes most of the time. Each process that helps must first load Matplotlib."""
+    draw = partial(figures.write_figure, only_bare=True)
+    helpers = min(_MOST_PROCESSES, len(os.sched_getaffinity(0)), len(wanted) // _FIGURES_PER_PROCESS)
+    with ProcessPoolExecutor(helpers) if helpers > 1 else ThreadPoolExecutor(1) as pool:
+        list(pool.map(draw, *zip(*wanted, strict=True)))
+
+
 def _figures(sites: list[Results], folder: Path, draws: bool) -> list[Json]:
     """A further site's figure is shown if it reaches a number of nodes or a storage that no earlier one does."""
-    shown = []
+    shown, drawn = [], []
     reached: dict[str, set[tuple[int, str]]] = {}
     pairs = [(experiment, index) for index, results in enumerate(sites) for experiment in results.experiments]
     for experiment, index in sorted(pairs, key=lambda pair: (_natural(pair[0]), pair[1])):
@@ -53,9 +66,10 @@ def _figures(sites: list[Results], folder: Path, draws: bool) -> list[Json]:
             continue
         reached[experiment.id] |= _reach(experiment)
         root = folder.parent if index == 0 else folder / str(index)
-        if draws:
-            figures.write_figure(experiment, root, only_bare=True)
+        drawn.append((experiment, root))
         shown.append(_figure(experiment, index, figures.bare_path(experiment, root).relative_to(folder).as_posix()))
+    if draws:
+        _draw_all(drawn)
     return shown
 
 

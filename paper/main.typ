@@ -27,7 +27,8 @@
   #for site in sites [
     The site #site-name(site), with #counted(site.nodes, "node") of #counted(site.cores, "core"), ran
     #measured-count(site) of the papers' experiments at the #site.scale scale,
-    #site.with_stand_ins.filter(is-reproduction).len() of them with a stand-in for nodes, storage, program or data. #tally(site)
+    #site.with_stand_ins.filter(is-reproduction).len() of them with a stand-in for nodes, storage, program or data.
+    #if site.description != "" [(#site.description)] #tally(site)
   ]
   A claim about hardware or a scale that a site lacks is not testable there, whatever a stand-in shows.
 ]
@@ -95,7 +96,8 @@ it is about. @sites describes the #if sites.len() == 1 [site] else [sites].
 = The published claims <claims>
 
 #for site in sites [#tally(site) ]
-A claim gets a verdict for each storage that it was examined on. @figures has the measurements, including those that
+A claim gets a verdict for each storage that it was examined on. A verdict speaks of that site, not of the
+machine in the paper. @figures has the measurements, including those that
 decide nothing.
 
 #figure(kind: table, caption: [The papers' claims, in our words.], claims-table())
