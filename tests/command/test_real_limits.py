@@ -47,6 +47,7 @@ def test_root_appends_across_a_limit(root, alignment, limit):
     assert_ids_run_on(root, 1000)
 
 
+@pytest.mark.lengthy
 def test_clusters_and_messages_of_over_2_gib_in_a_file_of_over_4(root):
     arguments = ("--strategy", "send-data", "--compression", "none", "--cluster-size", "3g", "--direct-io")
     limits = ("--buffer-size", "2100m", "--max-message-size", 2**31 - 1)

@@ -27,11 +27,12 @@ def xrdcp(*words):
 @pytest.mark.usefixtures("can_serve")
 def test_an_origin_serves_its_folder_to_this_machine_only_and_takes_no_writes(tmp_path):
     file = write(tmp_path / "my folder/a", "hello")
+    earlier = set(psutil.Process().children(recursive=True))  # Other tests keep a server for the whole session.
     with origin(file.parent) as url:
         assert xrdcp(f"{url}/a", "-").stdout == "hello"
         assert urllib.request.urlopen(f"http://{urlsplit(url).netloc}/a").read() == b"hello"
         assert xrdcp(file, f"{url}/b").returncode
-        started = psutil.Process().children(recursive=True)
+        started = set(psutil.Process().children(recursive=True)) - earlier
         (server,) = (process for process in started if process.name() == "xrootd")
         assert os.readlink(f"/proc/{server.pid}/ns/net") != os.readlink("/proc/self/ns/net")  # noqa: PTH115
         port = urlsplit(url).port

@@ -17,11 +17,10 @@ from analysis.store import Store
 from .made_up import CLUSTER, invent, plan_of
 from .sweeps import CHECKOUT, EXPERIMENT, SECONDS, SITE, rows
 
-# One or two of each workload stand for the rest, which differ in their axes.
+# These stand for the rest, which differ in their axes. test_workload_jobs.py runs the skim and the simulation.
 IN_THE_SMOKE_RUN = [
-    *("aggregation-fig1", "aggregation-fig3", "aggregation-fig5", "aggregation-fig6", "aggregation-fig7"),
-    *("threads-fig3", "threads-fig4", "threads-fig5", "threads-fig6"),
-    *("daos-fig3", "cache-table1", "cache-fig4", "eos-fig6", "eos-table4"),
+    *("aggregation-fig3", "aggregation-fig5", "aggregation-fig6", "threads-fig3", "threads-fig4", "threads-fig5"),
+    *("daos-fig3", "cache-table1", "cache-fig4", "eos-fig6"),
 ]
 
 
@@ -46,11 +45,12 @@ def test_the_demo_at_smoke_scale(sweep):
     drawn = {path.name for path in (outdir / "figures").iterdir()}
     assert drawn == {f"{name}.{kind}" for name in found if found[name] == "measured" for kind in ("pdf", "png")}
     assert {row["verdict"] for row in rows(outdir / "claims.csv")} == {"not-testable", "inconclusive"}
-    kept = [row for row in rows(outdir / "results.csv") if row["target"] != "devnull" and not row["discard"]]
+    kept = [row for row in rows(outdir / "results.csv") if row["target"] != "devnull"]
     assert {row["verified"] for row in kept} == {"True"}
     assert list(outdir.rglob("sheaf-scratch-*")) == []
 
     assert (outdir / "histograms.png").exists()
+    assert (outdir / "paper.pdf").exists()
 
     records = sorted(Store(outdir).records(), key=lambda record: record["provenance"]["started"])
     for record in (record for record in records if (record["tool"], record["workload"]) == ("sheaf", "write")):
