@@ -9,7 +9,8 @@ add_subdirectory(daos)
 add_library(SheafTestClasses SHARED)
 target_include_directories(SheafTestClasses PUBLIC support)
 target_link_libraries(SheafTestClasses PUBLIC ROOT::Core ROOT::RIO)
-ROOT_GENERATE_DICTIONARY(test_classes_dictionary classes.hpp MODULE SheafTestClasses LINKDEF support/classes_linkdef.h)
+ROOT_GENERATE_DICTIONARY(test_classes_dictionary classes.hpp NOINSTALL
+  MODULE SheafTestClasses LINKDEF support/classes_linkdef.h)
 
 add_library(sheaf-test-support STATIC support/support.cpp)
 target_include_directories(sheaf-test-support PUBLIC .)
