@@ -15,7 +15,7 @@ spack:
   specs:
     # The library and the command
     - sheaf@main
-    - root@6.40.00 cxxstd=20 +root7 +xrootd ~webgui ~x ~opengl ~examples
+    - root@6.40.00 cxxstd=20 +root7 +xrootd ~webgui ~x ~opengl ~examples ~tmva-cpu
     - openmpi@5.0.10 fabrics=ucx
     - zstd@1.5.7
     - xxhash@0.8.3
@@ -23,10 +23,12 @@ spack:
     - nlohmann-json@3.12.0
     # sheaf analyze
     - py-dask@2025.7.0 +distributed ~dataframe
-    - py-cryptography@46.0.3
+    - py-cryptography@46.0.7
     # Writing from Python
     - py-awkward@2.9.0
     - py-mpi4py@4.1.1
+    # Spack builds Python without pip.
+    - py-pip@26.1.2
     # The ceilings
     - fio@3.37
     - ior@4.0.0
@@ -47,6 +49,9 @@ spack:
     - typst@0.13.0
     # The nightly and the image
     - reframe@4.9.3
+    # ReFrame does not start without these two, and Spack's recipe for it leaves them out.
+    - py-clustershell@1.9.3
+    - py-fasteners@0.20
     - cmake@3.31.11
     - apptainer@1.4.4 ~suid
 

@@ -56,5 +56,18 @@ class Recipe:
     def declared(self, directive):
         return [call.args[0].value for call in self.calls(directive)]
 
+    def deprecated(self):
+        """The versions marked so, one by one or by an enclosing `with default_args(deprecated=True)`."""
+
+        def marked(node):
+            calls = [item.context_expr for item in node.items] if isinstance(node, ast.With) else [node]
+            keywords = [keyword for call in calls if isinstance(call, ast.Call) for keyword in call.keywords]
+            return "deprecated=True" in map(ast.unparse, keywords)
+
+        lines = set()
+        for node in filter(marked, ast.walk(ast.parse(self.text))):
+            lines.update(range(node.lineno, node.end_lineno + 1))
+        return {call.args[0].value for call in self.calls("version") if call.lineno in lines}
+
     def dependencies(self):
         return [Spec.parse(text) for text in self.declared("depends_on")]

@@ -5,11 +5,13 @@ import json
 import os
 import re
 import sys
+import tomllib
 from pathlib import Path
 
 import jsonschema
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 from .recipes import OWN_PACKAGES, SOURCE, Recipe, Spec
 
@@ -77,6 +79,15 @@ def test_all_that_the_workflow_imports_is_pinned():
     assert [name for name in foreign if not {name.lower(), f"py-{name}", f"py-py{name}"} & set(PINS)] == []
 
 
+def test_the_pins_satisfy_pyproject():
+    project = tomllib.loads((SOURCE / "pyproject.toml").read_text())["project"]
+    extras = [text for extra in project["optional-dependencies"].values() for text in extra]
+    renamed = {"reframe-hpc": "reframe", "distributed": "py-dask"}
+    for needed in map(Requirement, [f"python{project['requires-python']}", *project["dependencies"], *extras]):
+        pin = PINS.get(renamed.get(needed.name, needed.name)) or PINS[f"py-{needed.name}"]
+        assert pin.versions in needed.specifier, needed
+
+
 @pytest.mark.parametrize(("document", "schema"), [(MANIFEST, "spack"), (SITE, "packages")], ids=["manifest", "site"])
 def test_spacks_schema_accepts_it(document, schema):
     jsonschema.validate(document, json.loads((checkout("SHEAF_SPACK_SCHEMAS") / f"schemas/{schema}.json").read_text()))
@@ -92,6 +103,7 @@ def test_spack_has_each_package_version_and_variant():
         if spec.name in VIRTUAL:
             continue
         recipe = Recipe(spec.name, folders)
-        assert any(map(spec.allows, recipe.declared("version"))), spec
+        # Spack does not concretize to a deprecated version.
+        assert any(map(spec.allows, set(recipe.declared("version")) - recipe.deprecated())), spec
         assert set(spec.variants) <= set(recipe.declared("variant")), spec
         assert all(f'"{value}"' in recipe.text for value in spec.variants.values() if value), spec

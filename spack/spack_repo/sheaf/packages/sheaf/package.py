@@ -47,3 +47,8 @@ class Sheaf(CMakePackage):
             self.define_from_variant("SHEAF_WITH_PYTHIA8", "pythia8"),
             self.define_from_variant("SHEAF_WITH_DAOS", "daos"),
         ]
+
+    def setup_run_environment(self, env):
+        # CMake chooses between lib and lib64.
+        for folder in Path(self.prefix).glob("lib*/sheaf/python"):
+            env.prepend_path("PYTHONPATH", str(folder))
