@@ -2,7 +2,7 @@
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/daos-stand-in")
 add_compile_options(-O0)
 
-add_library(daos-stand-in SHARED stand_in_calls.cpp stand_in_objects.cpp)
+add_library(daos-stand-in SHARED stand_in_calls.cpp stand_in_faults.cpp stand_in_objects.cpp)
 target_include_directories(daos-stand-in SYSTEM PUBLIC include)
 target_include_directories(daos-stand-in PRIVATE "${PROJECT_SOURCE_DIR}/src")
 add_daos_module(sheaf-daos-on-stand-in daos-stand-in)
