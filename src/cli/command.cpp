@@ -8,6 +8,7 @@
 
 #include "cli/result_record.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/settings/table.hpp"
 #include "sheaf/stores.hpp"
 #include "sheaf/version.hpp"
 
@@ -125,8 +126,7 @@ void Arguments::Add(Reading& reading) { AddSettings(ReadOptions().List(), "Read 
 void Arguments::AddSettings(const std::vector<WriteOptions::Setting>& settings, const char* group,
                             std::map<std::string, std::string>& given) {
   for (const WriteOptions::Setting& setting : settings) {
-    std::string flag = setting.key;
-    std::ranges::replace(flag, '_', '-');
+    const std::string flag = settings::FlagOf(setting.key);
     if (app_->get_option_no_throw("--" + flag) != nullptr) continue;
     const auto keep = [&given, key = setting.key](const std::string& text) { given[key] = text; };
     if (setting.valueName.empty()) {

@@ -1,12 +1,12 @@
 #include "cli/root_baseline.hpp"
 
+#include <ROOT/RNTupleWriteOptions.hxx>
 #include <atomic>
 
 #include "cli/root_output.hpp"
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/rootio/parallel_writer.hpp"
-#include "sheaf/rootio/write_options.hpp"
 #include "workloads/synthetic_events.hpp"
 
 namespace sheaf::cli {
@@ -17,13 +17,9 @@ using workloads::SyntheticEvents;
 Summary Fill(const workloads::Team& team, const workloads::SyntheticJob& job,
              const std::vector<SyntheticEvents>& events, const std::string& path) {
   auto model = SyntheticEvents::MakeModel();
-  ROOT::RNTupleWriteOptions options = rootio::ToRootOptions({.compression = job.options.compression,
-                                                             .clusterSize = job.options.clusterSize,
-                                                             .pageSize = job.options.pageSize},
-                                                            *model);
+  ROOT::RNTupleWriteOptions options = ToRootOptions(job.options, *model);
   options.SetUseDirectIO(job.options.directIo);
   options.SetWriteBufferSize(job.options.bufferSize);
-  options.SetEnableSamePageMerging(job.options.samePageMerging);
   const auto writer = rootio::ParallelWriter::Recreate(std::move(model), SyntheticEvents::kDataset, path, options);
   writer->EnableMetrics();
 

@@ -3,11 +3,13 @@
 #include <TFile.h>
 #include <TMemFile.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
+#include "sheaf/rootio/write_options.hpp"
+#include "sheaf/settings/table.hpp"
+#include "sheaf/write/budget.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -20,16 +22,18 @@ std::string RequirePath(const std::string& path) {
 }  // namespace
 
 void RequireKnownToRoot(const WriteOptions& options, const std::set<std::string>& known, const std::string& choice) {
-  const auto defaults = WriteOptions().List();
-  auto standard = defaults.begin();
-  for (WriteOptions::Setting setting : options.List()) {
-    const bool isDefault = setting.value == (standard++)->value;
-    const bool isAsRootDoes = (setting.key == "strategy" && options.strategy == "local") ||
-                              (setting.key == "codec" && options.codec == "stock") || setting.key == "write_behind";
-    if (isDefault || isAsRootDoes || known.contains(setting.key)) continue;
-    std::ranges::replace(setting.key, '_', '-');
-    throw UsageError(Format("ROOT's writer has no option {}; leave it out with {}", setting.key, choice));
+  for (const std::string& key : settings::ChangedKeys(options)) {
+    const bool isAsRootDoes = (key == "strategy" && options.strategy == "local") ||
+                              (key == "codec" && options.codec == "stock") || key == "write_behind";
+    if (isAsRootDoes || known.contains(key)) continue;
+    throw UsageError(Format("ROOT's writer has no option {}; leave it out with {}", settings::FlagOf(key), choice));
   }
+}
+
+ROOT::RNTupleWriteOptions ToRootOptions(const WriteOptions& options, const ROOT::RNTupleModel& model) {
+  ROOT::RNTupleWriteOptions converted = rootio::ToRootOptions(FillSettingsOf(options), model);
+  converted.SetEnableSamePageMerging(options.samePageMerging);
+  return converted;
 }
 
 WriteOptions AsRootWrites(WriteOptions options) {

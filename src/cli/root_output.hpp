@@ -10,11 +10,19 @@
 
 class TFile;
 
+namespace ROOT {
+class RNTupleModel;
+class RNTupleWriteOptions;
+}  // namespace ROOT
+
 namespace sheaf::cli {
 
 /// Throws UsageError for an option that is set although its key is not `known`. `choice` is what selected ROOT's
 /// writer on the command line.
 void RequireKnownToRoot(const WriteOptions& options, const std::set<std::string>& known, const std::string& choice);
+
+/// What ROOT's writers of `model` take from the options, however they reach the file.
+ROOT::RNTupleWriteOptions ToRootOptions(const WriteOptions& options, const ROOT::RNTupleModel& model);
 
 /// The options as they are in force with ROOT's own writers.
 WriteOptions AsRootWrites(WriteOptions options);

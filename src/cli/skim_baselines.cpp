@@ -17,7 +17,6 @@
 #include "sheaf/base/failure.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/rootio/parallel_writer.hpp"
-#include "sheaf/rootio/write_options.hpp"
 #include "workloads/several_outputs.hpp"
 
 namespace sheaf::cli {
@@ -31,14 +30,6 @@ using workloads::Worker;
 using workloads::WriteResult;
 
 std::unique_ptr<ROOT::RNTupleModel> MakeModel() { return workloads::MakeModel(SkimEvent().Columns()); }
-
-ROOT::RNTupleWriteOptions ToRootOptions(const WriteOptions& options) {
-  ROOT::RNTupleWriteOptions converted = rootio::ToRootOptions(
-      {.compression = options.compression, .clusterSize = options.clusterSize, .pageSize = options.pageSize},
-      *MakeModel());
-  converted.SetEnableSamePageMerging(options.samePageMerging);
-  return converted;
-}
 
 Summary Summarize(const std::string& path) {
   const auto reader = ROOT::RNTupleReader::Open(SkimEvent::kDataset, path);
@@ -131,7 +122,7 @@ void RunTasks(const Team& team, std::uint64_t entries, std::size_t count,
 
 WriteResult SkimWithImt(const Team& team, const SkimPlan& plan, const WriteOptions& options) {
   Outputs outputs(plan, options);
-  ROOT::RNTupleWriteOptions rootOptions = ToRootOptions(options);
+  ROOT::RNTupleWriteOptions rootOptions = ToRootOptions(options, *MakeModel());
   rootOptions.SetUseImplicitMT(ROOT::RNTupleWriteOptions::EImplicitMT::kDefault);
   const auto skim = [&](std::size_t i, Worker& worker) {
     const auto writer =
@@ -187,7 +178,7 @@ WriteResult SkimWithHadd(const Team& team, const SkimPlan& plan, const WriteOpti
 
 WriteResult SkimWithBufferMerger(const Team& team, const SkimPlan& plan, const WriteOptions& options) {
   Outputs outputs(plan, options);
-  const ROOT::RNTupleWriteOptions rootOptions = ToRootOptions(options);
+  const ROOT::RNTupleWriteOptions rootOptions = ToRootOptions(options, *MakeModel());
   std::deque<ROOT::TBufferMerger> mergers;
   std::vector<std::pair<std::size_t, const workloads::SkimPiece*>> tasks;
   for (std::size_t i = 0; i < plan.partitions.size(); ++i) {
@@ -211,7 +202,7 @@ WriteResult SkimWithParallelWriter(const Team& team, const SkimPlan& plan, const
   std::vector<std::unique_ptr<rootio::ParallelWriter>> writers;
   for (std::size_t i = 0; i < plan.partitions.size(); ++i) {
     writers.push_back(rootio::ParallelWriter::Recreate(MakeModel(), SkimEvent::kDataset, outputs[i].WorkingPath(),
-                                                       ToRootOptions(options)));
+                                                       ToRootOptions(options, *MakeModel())));
   }
   team.Run(plan.entries, [&](Worker& worker) {
     const auto share = plan.ShareOf(worker);

@@ -88,6 +88,19 @@ Summary File::Commit() { return Open().Commit(); }
 
 std::optional<std::string> File::Abort(const std::string& cause) { return Open().Abort(cause); }
 
+Summary File::CommitAfter(const std::function<void()>& fill) {
+  try {
+    fill();
+  } catch (const std::exception& error) {
+    if (const auto unfinished = Abort(Describe(error))) throw Error(WithRecoveryAdvice(error, *unfinished));
+    throw;
+  } catch (...) {
+    Abort("an exception that is no std::exception");
+    throw;
+  }
+  return Commit();
+}
+
 std::optional<std::string> File::GetFailure() const { return Open().GetFailure().Get(); }
 
 const WriteOptions& File::GetOptions() const { return Open().GetOptions(); }

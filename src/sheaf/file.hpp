@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -58,6 +59,9 @@ class File {
   /// `cause`. Writes out what the open writers hold and syncs, but publishes nothing. Returns the path of the
   /// unfinished file, or nothing if it held no entry and was removed. Does nothing more on a closed file.
   std::optional<std::string> Abort(const std::string& cause);
+  /// Collective. Runs `fill`, then Commit. If `fill` throws, it calls Abort instead, so that no rank is left waiting,
+  /// and throws again: an Error that names the unfinished file if there is one, else what `fill` threw.
+  Summary CommitAfter(const std::function<void()>& fill);
 
   /// The error that Commit will report for this rank, if there is one yet: a chance to stop early. Thread-safe.
   std::optional<std::string> GetFailure() const;

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/text.hpp"
 
 namespace sheaf {
 namespace {
@@ -60,8 +61,7 @@ std::unique_ptr<ROOT::RNTupleModel> ModelOf(const std::vector<FrameWriter::Colum
   auto model = ROOT::RNTupleModel::CreateBare();
   std::map<std::string, std::string> taken;
   for (const auto& [name, type] : columns) {
-    std::string field = name;
-    std::ranges::replace_if(field, [](char letter) { return std::strchr("./\\ ", letter) != nullptr; }, '_');
+    const std::string field = ToFieldName(name);
     if (const auto [other, isNew] = taken.emplace(field, name); !isNew) {
       throw UsageError(Format("the columns '{}' and '{}' would both be written as '{}'", other->second, name, field));
     }

@@ -43,11 +43,4 @@ struct Recovery {
 /// Unless it works in place, it does not change `input`. Memory use is one cluster's, plus the page lists.
 Recovery Recover(const std::string& input, const std::string& output, const RecoverOptions& options = {});
 
-/// The error's message, and that the unfinished file can be recovered.
-inline std::string WithRecoveryAdvice(const std::exception& error, const std::string& unfinishedPath) {
-  const std::string advice = "; 'sheaf recover' saves the complete clusters in '" + unfinishedPath + "'";
-  const std::string message = Describe(error);
-  return message.ends_with(advice) ? message : message + advice;
-}
-
 }  // namespace sheaf

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <ROOT/RDataFrame.hxx>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "sheaf/file.hpp"
 #include "sheaf/frame_writer.hpp"
-#include "sheaf/recover.hpp"
 
 // Link to ROOT::ROOTDataFrame.
 namespace sheaf {
@@ -34,13 +32,7 @@ inline ROOT::RDF::RResultPtr<ULong64_t> BookSnapshot(ROOT::RDF::RNode frame, Fil
 /// Collective. Runs the event loop and commits. If it fails on one rank, it throws on all.
 inline Summary Snapshot(ROOT::RDF::RNode frame, File file, const std::string& dataset,
                         const std::vector<std::string>& columns = {}) {
-  try {
-    BookSnapshot(std::move(frame), file, dataset, columns).GetValue();
-  } catch (const std::exception& error) {
-    if (const auto unfinished = file.Abort(Describe(error))) throw Error(WithRecoveryAdvice(error, *unfinished));
-    throw;
-  }
-  return file.Commit();
+  return file.CommitAfter([&] { BookSnapshot(std::move(frame), file, dataset, columns).GetValue(); });
 }
 
 }  // namespace sheaf

@@ -108,17 +108,15 @@ std::uint64_t InputPlan::Entries() const {
 }
 
 void InputPlan::VisitShare(const DatasetPlan& dataset, Worker& worker, const Visit& visit) const {
-  const auto [first, last] = worker.Share(dataset.Entries());
+  const std::uint64_t total = dataset.Entries();
   std::uint64_t start = 0;
   for (const DatasetPlan::Part& part : dataset.parts) {
-    const std::uint64_t from = std::max(first, start);
-    const std::uint64_t to = std::min(last, start + part.entries);
-    if (from < to) {
+    if (const auto [first, last] = worker.ShareWithin(total, start, part.entries); first < last) {
       if (!worker.Advance(0)) return;
       Source source = inputs->Open(paths[part.input], dataset.name, dataset.columns);
       if (source.GetEntries() != part.entries)
         throw Error(Format("'{}' changed while it was read", Redact(paths[part.input])));
-      visit(source, part.input, from - start, to - start);
+      visit(source, part.input, first, last);
     }
     start += part.entries;
   }

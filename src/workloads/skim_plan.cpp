@@ -25,15 +25,13 @@ SkimPlan SkimPlan::Separated() const {
 }
 
 std::vector<std::vector<SkimPiece>> SkimPlan::ShareOf(const Worker& worker) const {
-  const auto [first, last] = worker.Share(entries);
   std::vector<std::vector<SkimPiece>> share;
   std::uint64_t start = 0;
   for (const SkimPartition& partition : partitions) {
     std::vector<SkimPiece>& pieces = share.emplace_back();
     for (const SkimPiece& input : partition.inputs) {
-      const std::uint64_t from = std::max(first, start);
-      const std::uint64_t to = std::min(last, start + input.last);
-      if (from < to) pieces.push_back({input.url, input.options, from - start, to - start});
+      const auto [first, last] = worker.ShareWithin(entries, start, input.last);
+      if (first < last) pieces.push_back({input.url, input.options, first, last});
       start += input.last;
     }
   }

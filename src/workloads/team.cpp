@@ -16,6 +16,12 @@ std::pair<std::uint64_t, std::uint64_t> Worker::Share(std::uint64_t total) const
   return {start(index_), start(index_ + 1)};
 }
 
+std::pair<std::uint64_t, std::uint64_t> Worker::ShareWithin(std::uint64_t total, std::uint64_t start,
+                                                            std::uint64_t count) const {
+  const auto [first, last] = Share(total);
+  return {std::clamp(first, start, start + count) - start, std::clamp(last, start, start + count) - start};
+}
+
 void Team::Run(std::uint64_t totalEntries, const std::function<void(Worker&)>& work, const Watch& watch) const {
   constexpr auto kRound = std::chrono::milliseconds(250);
   Failure failure;

@@ -21,6 +21,9 @@ class Worker {
   std::uint64_t Index() const { return index_; }
   /// This worker's part [first, last) of `total` things. The parts of all workers follow one another.
   std::pair<std::uint64_t, std::uint64_t> Share(std::uint64_t total) const;
+  /// What lies of that part among the `count` things from `start` on, counted from `start`. It may be empty.
+  std::pair<std::uint64_t, std::uint64_t> ShareWithin(std::uint64_t total, std::uint64_t start,
+                                                      std::uint64_t count) const;
 
   /// Reports finished entries. False means that the job has failed somewhere, and the worker should return.
   bool Advance(std::uint64_t entries) {

@@ -1,7 +1,6 @@
 #include "workloads/write_job.hpp"
 
 #include "sheaf/base/clock.hpp"
-#include "sheaf/recover.hpp"
 
 namespace sheaf::workloads {
 
@@ -22,14 +21,8 @@ WriteResult TimeWrite(const Group& group, const std::function<WriteResult()>& wr
 WriteResult WriteFile(const Group& group, const std::string& path, const WriteOptions& options,
                       const std::function<void(File&)>& fill) {
   File file = group.UsesMpi() ? File::Create(group.Comm(), path, options) : File::Create(path, options);
-  try {
-    fill(file);
-  } catch (const std::exception& error) {
-    const auto unfinished = file.Abort(Describe(error));
-    if (!unfinished) throw;
-    throw Error(WithRecoveryAdvice(error, *unfinished));
-  }
-  return {.summary = file.Commit(), .options = file.GetOptions(), .layout = file.GetLayout(), .outputs = {path}};
+  const Summary summary = file.CommitAfter([&] { fill(file); });
+  return {.summary = summary, .options = file.GetOptions(), .layout = file.GetLayout(), .outputs = {path}};
 }
 
 }  // namespace sheaf::workloads

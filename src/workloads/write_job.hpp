@@ -23,8 +23,7 @@ double TimeTogether(const Group& group, const std::function<void()>& step);
 /// The same for a step that writes, whose result gets that time.
 WriteResult TimeWrite(const Group& group, const std::function<WriteResult()>& write);
 
-/// Opens a file on the ranks of `group`, runs `fill`, and commits. If `fill` throws, as it must on all ranks or none,
-/// the file is aborted and the error says where its complete clusters are. `seconds` is not set.
+/// Opens a file on the ranks of `group`, and commits it after `fill`. `seconds` is not set.
 WriteResult WriteFile(const Group& group, const std::string& path, const WriteOptions& options,
                       const std::function<void(File&)>& fill);
 

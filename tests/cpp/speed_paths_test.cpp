@@ -89,6 +89,20 @@ TEST_F(WritingBehind, LetsFillReturnAndFlushClusterWait) {
   }
 }
 
+TEST_F(WritingBehind, IsOffWhereAClusterMustBeInPlaceOrNothingWaits) {
+  const auto isOn = [](const std::string& output, const sheaf::WriteOptions& asked) {
+    auto file = sheaf::File::Create(output, asked);
+    file.Commit();
+    return file.GetOptions().writeBehind;
+  };
+  EXPECT_TRUE(isOn(path, {}));
+  EXPECT_TRUE(isOn(path, {.syncInterval = 5}));
+  EXPECT_TRUE(isOn("dir://" + (folder / "store").string(), {}));
+  EXPECT_FALSE(isOn(path, {.syncInterval = 0}));
+  EXPECT_FALSE(isOn(path, {.localLock = "cluster"}));
+  EXPECT_FALSE(isOn("/dev/null", {}));
+}
+
 TEST_F(WritingBehind, KeepsTheOrderAndContentsOfManyThreadsClusters) {
   options.bufferSize = 100000;
   options.pageSize = 50000;

@@ -70,6 +70,12 @@ std::string FormatVolume(double bytes) {
   return Format("{:.1f} {}", bytes / 1000, kUnits.at(unit));
 }
 
+std::string ToFieldName(std::string name) {
+  std::ranges::replace_if(
+      name, [](char letter) { return std::string_view(". /\\").find(letter) != std::string::npos; }, '_');
+  return name;
+}
+
 std::string Normalize(std::string_view text) {
   constexpr std::string_view kBlanks = " \t\r\n";
   const std::size_t first = text.find_first_not_of(kBlanks);

@@ -28,6 +28,9 @@ std::optional<double> ParseReal(std::string_view text);
 /// Without surrounding blanks, in lower case.
 std::string Normalize(std::string_view text);
 
+/// With underscores for the dots, blanks and slashes that RNTuple forbids in a field's name.
+std::string ToFieldName(std::string name);
+
 /// What follows the last slash, and what precedes it with that slash.
 inline std::string LeafName(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 inline std::string FolderPart(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }

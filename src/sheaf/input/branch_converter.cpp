@@ -22,6 +22,13 @@
 namespace sheaf {
 namespace {
 
+/// A last dot only asks ROOT to prefix the names of the branch's members.
+std::string FieldNameOf(const TObject& branchOrLeaf) {
+  std::string name = branchOrLeaf.GetName();
+  if (name.ends_with('.')) name.pop_back();
+  return ToFieldName(name);
+}
+
 std::string NumberType(const TLeaf& leaf) {
   static const std::map<std::string, std::string> kTypes{
       {"Bool_t", "bool"},           {"Char_t", "std::int8_t"},      {"UChar_t", "std::uint8_t"},
@@ -96,7 +103,7 @@ BranchConverter ConvertLeafList(TBranch& branch, const std::string& name) {
   std::vector<std::unique_ptr<ROOT::RFieldBase>> members;
   std::vector<std::function<void*(void*)>> fetches;
   for (TObject* leaf : *branch.GetListOfLeaves()) {
-    BranchConverter member = ConvertLeaf(dynamic_cast<TLeaf&>(*leaf), ToFieldName(leaf->GetName()));
+    BranchConverter member = ConvertLeaf(dynamic_cast<TLeaf&>(*leaf), FieldNameOf(*leaf));
     members.push_back(std::move(member.field));
     fetches.push_back(std::move(member.fetch));
   }
@@ -147,15 +154,8 @@ BranchConverter ConvertObject(TBranch& branch, const std::string& name) {
 
 }  // namespace
 
-std::string ToFieldName(std::string name) {
-  if (name.ends_with('.')) name.pop_back();
-  std::ranges::replace_if(
-      name, [](char letter) { return std::string_view(". /\\").find(letter) != std::string::npos; }, '_');
-  return name;
-}
-
 BranchConverter ConvertBranch(TBranch& branch) {
-  const std::string name = ToFieldName(branch.GetName());
+  const std::string name = FieldNameOf(branch);
   if (dynamic_cast<TBranchElement*>(&branch) != nullptr || dynamic_cast<TBranchObject*>(&branch) != nullptr) {
     return ConvertObject(branch, name);
   }

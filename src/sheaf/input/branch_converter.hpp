@@ -25,7 +25,4 @@ struct BranchConverter {
 /// Throws Error with the reason if there is no such field.
 BranchConverter ConvertBranch(TBranch& branch);
 
-/// RNTuple forbids dots, blanks and slashes in names: they become underscores, except that a last dot is dropped.
-std::string ToFieldName(std::string name);
-
 }  // namespace sheaf

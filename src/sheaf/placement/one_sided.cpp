@@ -39,8 +39,6 @@ class OneSided final : public OffsetStrategy {
     }
   }
 
-  bool TakesAnyThread() const override { return HasThreadMultiple(); }
-
  protected:
   std::uint64_t Reserve(std::uint64_t length) override {
     CheckThread();

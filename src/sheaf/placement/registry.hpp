@@ -15,6 +15,7 @@ struct StrategyKind {
   std::unique_ptr<Strategy> (*make)(const PlacementContext&);
   bool needsCounterBlock = false;
   bool writesKeyApart = false;
+  bool reservesThroughWindow = false;  ///< Then only MPI_THREAD_MULTIPLE lets a thread of sheaf's reserve.
 };
 
 std::unique_ptr<Strategy> MakeLocal(const PlacementContext& context);
@@ -30,7 +31,7 @@ inline constexpr std::array kStrategies{
     StrategyKind{.name = "send-data", .make = MakeSendData},
     StrategyKind{.name = "send-metadata", .make = MakeSendMetadata},
     StrategyKind{.name = "aggregator-key", .make = MakeAggregatorKey, .writesKeyApart = true},
-    StrategyKind{.name = "one-sided", .make = MakeOneSided},
+    StrategyKind{.name = "one-sided", .make = MakeOneSided, .reservesThroughWindow = true},
     StrategyKind{.name = "lock-file", .make = MakeLockFile},
     StrategyKind{.name = "lock-output", .make = MakeLockOutput, .needsCounterBlock = true},
 };

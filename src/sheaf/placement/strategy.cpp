@@ -43,7 +43,7 @@ void Strategy::Write(const Extent& extent, Lane& lane, std::uint64_t skip) const
 
 void Strategy::NoteWrite(Span written, Lane& lane) const {
   if (context_.output->IsBuffered())
-    lane.writeBack.Add(context_.output->GetDescriptor(), written, context_.releasesPages && TakesAnyThread());
+    lane.writeBack.Add(context_.output->GetDescriptor(), written, context_.releasesPages);
 }
 
 void Strategy::Settle(Lane& lane) const {

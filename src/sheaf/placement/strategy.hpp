@@ -51,7 +51,6 @@ class Strategy {
 
   /// Throws UsageError if the calling thread may not place extents.
   virtual void CheckThread() const {}
-  virtual bool TakesAnyThread() const { return true; }
   /// Moves the extent to a place of its own, has it written, and takes its record. Any thread, any time.
   virtual void Place(Extent& extent, Lane& lane) = 0;
   /// Called once no rank is inside Place. Returns the records that are on this rank.

@@ -16,12 +16,11 @@ void CheckRange(std::uint64_t size, std::uint64_t least, std::uint64_t most) {
 }
 
 /// Runs a row's step, and names the option in what it throws.
-void ForOption(std::string key, const std::function<void()>& step) {
+void ForOption(const std::string& key, const std::function<void()>& step) {
   try {
     step();
   } catch (const UsageError& error) {
-    std::ranges::replace(key, '_', '-');
-    throw UsageError(Format("option {}: {}", key, error.what()));
+    throw UsageError(Format("option {}: {}", FlagOf(key), error.what()));
   }
 }
 
@@ -124,6 +123,21 @@ std::vector<WriteOptions::Setting> List(const Table& table) {
     settings.push_back({.key = row.key, .valueName = row.valueName, .help = row.help, .value = row.get()});
   }
   return settings;
+}
+
+std::string FlagOf(std::string key) {
+  std::ranges::replace(key, '_', '-');
+  return key;
+}
+
+std::vector<std::string> ChangedKeys(const WriteOptions& options) {
+  const auto defaults = WriteOptions().List();
+  const auto given = options.List();
+  std::vector<std::string> keys;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (given[i].value != defaults[i].value) keys.push_back(given[i].key);
+  }
+  return keys;
 }
 
 std::string ToText(const Value& value) {

@@ -39,6 +39,11 @@ void Set(const Table& table, std::string_view key, std::string_view text);
 void Check(const Table& table);
 std::vector<WriteOptions::Setting> List(const Table& table);
 
+/// The key as messages and the command line spell it, with dashes.
+std::string FlagOf(std::string key);
+/// The keys of the options that differ from their defaults.
+std::vector<std::string> ChangedKeys(const WriteOptions& options);
+
 /// What Set reads back. "unset" for no value.
 std::string ToText(const Value& value);
 

@@ -82,20 +82,13 @@ std::size_t Descriptor::ReadAt(std::uint64_t offset, std::span<char> to) const {
   return done;
 }
 
-void Descriptor::WriteAt(std::uint64_t offset, ByteView bytes) const {
-  while (!bytes.empty()) {
-    const auto count =
-        Retry("write", [&] { return pwrite(fd_, bytes.data(), bytes.size(), static_cast<off_t>(offset)); });
-    if (count == 0) throw SystemError(Format("cannot write '{}'", path_), ENOSPC);
-    bytes.remove_prefix(count);
-    offset += count;
-  }
-}
+void Descriptor::WriteAt(std::uint64_t offset, ByteView bytes) const { WriteAt(offset, std::span(&bytes, 1)); }
 
 void Descriptor::WriteAt(std::uint64_t offset, std::span<const ByteView> pieces) const {
   std::vector<iovec> all;
-  for (const ByteView piece : pieces)
-    all.push_back({.iov_base = const_cast<char*>(piece.data()), .iov_len = piece.size()});
+  for (const ByteView piece : pieces) {
+    if (!piece.empty()) all.push_back({.iov_base = const_cast<char*>(piece.data()), .iov_len = piece.size()});
+  }
   for (std::span<iovec> rest = all; !rest.empty();) {
     const int parts = static_cast<int>(std::min<std::size_t>(rest.size(), IOV_MAX));
     std::size_t count = Retry("write", [&] { return pwritev(fd_, rest.data(), parts, static_cast<off_t>(offset)); });

@@ -25,7 +25,6 @@ class Destination {
   virtual std::string Name() const = 0;
   /// Throws UsageError if the calling thread may not place extents.
   virtual void CheckThread() const {}
-  virtual bool TakesAnyThread() const { return true; }
   /// Any thread, any time.
   virtual void Place(Extent& extent, Lane& lane) = 0;
   /// Makes durable what this rank has placed. With `evenIfClean`, also what others wrote to the file for it.

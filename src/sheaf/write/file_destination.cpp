@@ -19,6 +19,13 @@ void CheckDirectIo(const WriteOptions& options, std::uint64_t block) {
   }
 }
 
+bool MayWriteBehind(const WriteOptions& options, const StrategyKind& kind, const Group& group, bool isDevice) {
+  if (isDevice) return false;  // There is no wait to hide, and it costs memory.
+  // These ask for a cluster to be in the file before its writer goes on.
+  if (options.localLock != "none" || options.syncInterval == 0.0) return false;
+  return !kind.reservesThroughWindow || (group.UsesMpi() && HasThreadMultiple());
+}
+
 /// What rank 0 decides and tells the others.
 struct Decision {
   OutputFile::Address address;
@@ -71,7 +78,6 @@ class FileDestination final : public Destination {
 
   std::string Name() const override { return output_->GetAddress().path; }
   void CheckThread() const override { strategy_->CheckThread(); }
-  bool TakesAnyThread() const override { return strategy_->TakesAnyThread(); }
   void Place(Extent& extent, Lane& lane) override { strategy_->Place(extent, lane); }
   void Sync(bool evenIfClean) override { evenIfClean ? output_->GetDescriptor().Sync() : output_->Sync(); }
 
@@ -128,12 +134,10 @@ void FileDestination::Open(const std::string& path, Opening& opening) {
   }));
   options.alignment = decision.alignment;
   options.preallocate = options.preallocate && !decision.address.isDevice;
-  if (decision.address.isDevice) {
-    options.syncInterval.reset();
-    options.writeBehind = false;  // There is no wait to hide, and it costs memory.
-  }
-
+  if (decision.address.isDevice) options.syncInterval.reset();
   const StrategyKind& kind = *std::ranges::find(kStrategies, options.strategy, &StrategyKind::name);
+  options.writeBehind = options.writeBehind && MayWriteBehind(options, kind, group_, decision.address.isDevice);
+
   const std::uint64_t block = std::max(decision.block, 4 * kKiB);
   const Span counterBlock{.offset = block, .length = block};
   opening.layout = decision.layout;

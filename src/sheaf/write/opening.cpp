@@ -31,13 +31,9 @@ std::vector<std::string> DescribeRequest(const std::string& path, const WriteOpt
 
 /// An option that would have no effect is refused, never ignored.
 void RequireDefaults(const WriteOptions& options, Keys keys, const char* purpose, const std::string& output) {
-  const auto defaults = WriteOptions().List();
-  const auto given = options.List();
-  for (std::size_t i = 0; i < given.size(); ++i) {
-    if (given[i].value == defaults[i].value || std::ranges::count(keys, given[i].key) == 0) continue;
-    std::string flag = given[i].key;
-    std::ranges::replace(flag, '_', '-');
-    throw UsageError(Format("option {} is for {}, and '{}' is none", flag, purpose, Redact(output)));
+  for (const std::string& key : settings::ChangedKeys(options)) {
+    if (std::ranges::count(keys, key) == 0) continue;
+    throw UsageError(Format("option {} is for {}, and '{}' is none", settings::FlagOf(key), purpose, Redact(output)));
   }
 }
 
@@ -53,8 +49,6 @@ Opening OpenTogether(Group& group, const std::string& output, WriteOptions optio
   if (options.codec == "auto") {
     options.codec = options.compression == 0 || options.compression / 100 == 5 ? "adaptive" : "stock";
   }
-  // These ask for a cluster to be in the file before its writer goes on.
-  if (options.localLock != "none" || options.syncInterval == 0.0) options.writeBehind = false;
   if (!options.onWarning) options.onWarning = PrintWarning;
   group.Together([&] {
     options.Check();
@@ -68,7 +62,6 @@ Opening OpenTogether(Group& group, const std::string& output, WriteOptions optio
   Opening opening;
   opening.options = std::move(options);
   (isStore ? OpenStoreDestination : OpenFileDestination)(group, output, opening, failure);
-  if (!opening.destination->TakesAnyThread()) opening.options.writeBehind = false;
   return opening;
 }
 

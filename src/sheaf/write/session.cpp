@@ -6,7 +6,6 @@
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
-#include "sheaf/recover.hpp"
 #include "sheaf/rootio/columnar_schema.hpp"
 #include "sheaf/rootio/schema.hpp"
 #include "sheaf/write/budget.hpp"
@@ -279,6 +278,12 @@ void Session::Abandon() noexcept {
                std::uncaught_exceptions() > 0 ? " while an exception was thrown" : "",
                endsJob ? "; ending the job, as the other ranks would wait for ever" : "");
   if (endsJob) MPI_Abort(group_.Comm(), 1);
+}
+
+std::string WithRecoveryAdvice(const std::exception& error, const std::string& unfinishedPath) {
+  const std::string advice = "; 'sheaf recover' saves the complete clusters in '" + unfinishedPath + "'";
+  const std::string message = Describe(error);
+  return message.ends_with(advice) ? message : message + advice;
 }
 
 }  // namespace sheaf

@@ -91,4 +91,7 @@ class Session {
   std::jthread syncer_;  ///< Last, so that it stops before anything it uses is destroyed.
 };
 
+/// The error's message, and that the unfinished file can be recovered.
+std::string WithRecoveryAdvice(const std::exception& error, const std::string& unfinishedPath);
+
 }  // namespace sheaf

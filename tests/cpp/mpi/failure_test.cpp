@@ -48,6 +48,23 @@ TEST_P(EachStrategy, AbortFailsTheOthersCommitAndKeepsTheOldFile) {
   EXPECT_EQ(Recovered(group, path), Sequence(0, rank == 0 ? ranks * kClusters * kEntries : 0));
 }
 
+TEST_P(EachStrategy, CommitAfterLeavesNoRankWaitingWhenOneThrows) {
+  auto file = Create();
+  const auto fill = [&] {
+    FillClusters(file, rank);
+    if (rank == 1) throw std::runtime_error("no calibration");
+  };
+  EXPECT_THAT(ErrorOf([&] { file.CommitAfter(fill); }), AllOf(HasSubstr("no calibration"), HasSubstr("sheaf recover")));
+  EXPECT_EQ(Recovered(group, path), Sequence(0, rank == 0 ? ranks * kClusters * kEntries : 0));
+
+  file = Create();
+  EXPECT_THROW(file.CommitAfter([] { throw std::out_of_range("nothing to save"); }), std::out_of_range);
+  file = Create();
+  EXPECT_THROW(file.CommitAfter([] { throw 1; }), int);
+  file = Create();
+  EXPECT_EQ(file.CommitAfter([&] { FillClusters(file, rank); }).entries, ranks * kClusters * kEntries);
+}
+
 TEST_P(EachStrategy, AbortAlsoMeetsAddDataset) {
   auto file = Create();
   if (rank == 1) {

@@ -102,6 +102,7 @@ TEST_P(EachStrategy, DISABLED_ThreadLevelIsChecked) {
     return;
   }
   auto file = Create();
+  EXPECT_EQ(file.GetOptions().writeBehind, GetParam() != "one-sided");
   const auto events = file.AddDataset("Events", EventModel());
   std::string inThread;
   std::jthread([&] { inThread = ErrorOf([&] { events.CreateWriter(); }); }).join();
