@@ -227,8 +227,23 @@ def _each(selector: Json) -> list[Json]:
 
 
 def _name(selector: Json) -> str:
+    """A variant is name enough: a `kind` beside it only says where it ran."""
     telling = [name for name in selector if name != "kind" or "variant" not in selector]
     return text.settings({name: selector[name][0] for name in telling}) or "all points"
+
+
+def _targets(experiment: Experiment, claim: Json) -> list[str]:
+    """Those on which a claim is judged one by one, or only the empty name if it compares targets.
+
+    A ceiling is that of one target, so beside one a `kind` chooses the targets and does not compare them.
+    """
+    sides = [comparison.get(side, {}) for comparison in claim["comparisons"] for side in "ab"]
+    named = {key for side in sides for key in side}
+    if named & {"target", "medium"} or ("kind" in named and "tool" not in named):
+        return [""]
+    kinds = [kind for side in sides for kind in side.get("kind", ())]
+    chosen = [point for point in experiment.points if point.labels.get("kind") in kinds]
+    return list(dict.fromkeys(point.target for point in chosen or experiment.points))
 
 
 def judge(results: Results) -> list[Verdict]:
@@ -236,14 +251,7 @@ def judge(results: Results) -> list[Verdict]:
     verdicts = []
     for experiment in results.experiments:
         for claim in experiment.view["claims"]:
-            sides = [comparison.get(side, {}) for comparison in claim["comparisons"] for side in "ab"]
-            across = any(side.keys() & {"target", "kind", "medium"} for side in sides)
-            points = experiment.points
-            if any("tool" in side for side in sides) and across:  # A ceiling is that of one target.
-                kinds = [kind for side in sides for kind in side.get("kind", ())]
-                points = [point for point in points if point.labels.get("kind") in kinds] or points
-                across = any(side.keys() & {"target", "medium"} for side in sides)
-            for target in [""] if across else dict.fromkeys(point.target for point in points):
+            for target in _targets(experiment, claim):
                 outcome = _Judge(results, experiment, target, claim["needs"]).decide(claim)
                 verdicts.append(Verdict(experiment.id, claim["id"], claim["text"], target, *outcome))
     return verdicts

@@ -11,7 +11,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from .store import SCHEMA_VERSION, Json, ResultError, Store, write_atomically, write_document
+from .store import SCHEMA_VERSION, Json, ResultError, Store, check_version, write_atomically, write_document
 
 _KEPT_OF_RESULT = ("phases", "histogram", "peak_rss_bytes", "peak_bytes_per_second", "requests", "clusters")
 _KEPT_OF_READS = ("source_bytes", "cache_bytes", "origin_bytes", "origin_requests")
@@ -67,8 +67,7 @@ def _joined(common: Json, rest: Json) -> Json:
 
 def pack(folder: Path, path: Path) -> None:
     store = Store(folder)
-    if not (manifests := store.manifests()):
-        raise ResultError(f"{folder} holds no sweep (there is no records/*.manifest); name a sweep's outdir")
+    manifests = store.require_manifests()
     planned = {point["id"] for manifest in manifests for point in manifest["points"]}
     points = defaultdict(list)
     for record in (record for record in store.records() if record["point"] in planned):
@@ -90,8 +89,7 @@ def unpack(path: Path, folder: Path) -> Path:
         version = head["schema_version"]
     except (ValueError, TypeError, KeyError):
         raise ResultError(f"{path} does not hold packed records") from None
-    if version != SCHEMA_VERSION:
-        raise ResultError(f"{path} has schema_version {version}, and this release reads {SCHEMA_VERSION}")
+    check_version(path, version)
     store = Store(folder)
     marker = store.records_dir / "unpacked"
     if store.records_dir.exists() and (not marker.exists() or (folder / "jobs").exists()):

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import stats, store
 from .metrics import metric_of
-from .store import Json, ResultError, Store, build_of
+from .store import Json, Store, build_of
 
 # The page cache of a point that was meant to be cold.
 UNCONFIRMED = "warm (eviction not confirmed)"
@@ -146,9 +146,7 @@ def _join(planned: Json, repeats: Json, records: list[Json], problem: Json | Non
 def load(root: Path, views: Mapping[str, Json] | None = None) -> Results:
     """Reads a result folder. `views` replaces the stored presentation of the experiments that it names."""
     folder = Store(root)
-    manifests = folder.manifests()
-    if not manifests:
-        raise ResultError(f"{root} holds no sweep (there is no records/*.manifest); name a sweep's outdir")
+    manifests = folder.require_manifests()
     records: dict[str, list[Json]] = defaultdict(list)
     for record in folder.records():
         records[record["point"]].append(record)

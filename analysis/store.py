@@ -68,14 +68,17 @@ def write_document(path: Path, content: Json) -> None:
     write_atomically(path, json.dumps({"schema_version": SCHEMA_VERSION, **content}, indent=1) + "\n")
 
 
+def check_version(path: Path, version: object) -> None:
+    if version != SCHEMA_VERSION:
+        raise ResultError(f"{path} has schema_version {version}, and this release reads {SCHEMA_VERSION}")
+
+
 def read_document(path: Path) -> Json:
     try:
         content = json.loads(path.read_bytes())
     except ValueError as error:
         raise ResultError(f"{path} is damaged ({error}); remove it and run the sweep again") from None
-    version = content.get("schema_version") if isinstance(content, dict) else None
-    if version != SCHEMA_VERSION:
-        raise ResultError(f"{path} has schema_version {version}, and this release reads {SCHEMA_VERSION}")
+    check_version(path, content.get("schema_version") if isinstance(content, dict) else None)
     return dict(content)
 
 
@@ -123,6 +126,11 @@ class Store:
 
     def manifests(self) -> list[Json]:
         return [read_document(path) for path in sorted(self.records_dir.glob("*.manifest"))]
+
+    def require_manifests(self) -> list[Json]:
+        if not (manifests := self.manifests()):
+            raise ResultError(f"{self.root} holds no sweep (there is no records/*.manifest); name a sweep's outdir")
+        return manifests
 
     def problems(self) -> dict[str, Json]:
         return {path.stem: read_document(path) for path in self.records_dir.glob("*.problem")}

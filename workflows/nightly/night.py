@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from analysis.history import Reference, Value
+from analysis.metrics import METRICS, metric_of
 from analysis.store import Json, Point, Store, read_document
 
 from ..errors import CannotRunError, SweepError
@@ -121,14 +122,17 @@ class Night:
             raise CannotRunError(reasons[0] if reasons else "no strategy can run on this target")
         return done
 
-    def bandwidth(self, point: Point) -> Value:
-        rates = [record["bytes"] / record["seconds"] / 1e6 for record in self.records("bandwidth", point)]
+    def _rate(self, step: str, point: Point, metric: str, unit: str) -> Value:
+        factor = dict(METRICS[metric].units)[unit]
+        rates = [metric_of(record, metric) / factor for record in self.records(step, point)]
         # The environment is no part of the shape: a change there is what the nightly should notice.
-        return Value.of(rates, "MB/s", digest(point.parameters))
+        return Value.of(rates, unit, digest(point.parameters))
+
+    def bandwidth(self, point: Point) -> Value:
+        return self._rate("bandwidth", point, "bandwidth", "MB/s")
 
     def entry_rate(self, point: Point) -> Value:
-        rates = [record["entries"] / record["seconds"] for record in self.records("speed", point)]
-        return Value.of(rates, "entries/s", digest(point.parameters))
+        return self._rate("speed", point, "entry_rate", "entries/s")
 
     def note(self, series: str, value: Value) -> Reference | None:
         """Adds tonight's value to the history, and returns the reference that it must meet, if there is one."""
