@@ -16,7 +16,7 @@ sys.path.insert(0, workflow.basedir)
 try:
     from workflows.session import MARKER, Session
 except ModuleNotFoundError as missing:
-    sys.exit(f"error: this Python lacks {missing.name}; put ./run before the command, which installs what is needed")
+    sys.exit(f"error: this Python lacks {missing.name}; install sheaf with pip, or in a checkout put ./run first")
 
 session = Session(config)
 

@@ -1,6 +1,6 @@
 """An object store keeps, replaces, lists and removes a dataset. A site with DAOS runs this first:
 
-./run nightly --system daos -n '^Store%'
+sheaf-sweep nightly --system daos -n '^Store%'
 """
 
 from reframe.core.builtins import parameter

@@ -204,6 +204,4 @@ def sheaf_versions(site: Site) -> Json:
         try:
             return dict(Shell(site, Path(folder, "log")).record(command, "sheaf --version", path)["versions"])
         except SweepError as error:
-            raise SweepError(
-                f"{error}. Put sheaf on PATH, as ./run does, or name the command under 'programs' in the site"
-            ) from None
+            raise SweepError(f"{error}. Put sheaf on PATH, or name the command under 'programs' in the site") from None

@@ -7,8 +7,10 @@
 #   daos container create "$DAOS_POOL" sheaf
 #   daos container create "$DAOS_POOL" sheaf-posix --type POSIX
 #   export DAOS_POOL=my-pool SHEAF_DFUSE=/where/it/is/mounted
-#   ./run nightly --system daos -n '^Store%'
-#   ./run snakemake preflight --profile slurm --config site=daos
+#   sheaf-sweep nightly --system daos -n '^Store%'
+#   sheaf-sweep preflight --site daos
+#
+# In a checkout, put ./run before sheaf-sweep.
 schema_version: 1
 description: Client nodes of two Intel Xeon E5-2640 v3, with two DAOS servers on InfiniBand.
 

@@ -2,9 +2,9 @@
 # it. This file has not run there. The paper gives the nodes and the file systems; the lines marked CHECK are examples.
 #
 #   export SHEAF_LUSTRE=/your/folder/on/lustre SHEAF_CEPHFS=/your/folder/on/cephfs
-#   ./run snakemake preflight --profile slurm --config site=vega scale=paper
+#   sheaf-sweep preflight --site vega --scale paper
 #
-# To change it, write a file of your own that starts with `extends: vega`.
+# In a checkout, put ./run before sheaf-sweep. To change the site, write a file of your own that starts with `extends: vega`.
 schema_version: 1
 description: Nodes of two AMD Epyc 7H12 on InfiniBand HDR, with Lustre on NVMe and erasure-coded CephFS on hard disks.
 
