@@ -65,10 +65,11 @@ def _partition(site: Site) -> Json:
 
 def _prefix(folder: Path) -> Path:
     """ReFrame cannot start a script whose path has a space or a quotation mark."""
-    if not re.search(r"[\s'\"\\]", str(folder)):
-        return folder / "reframe"
     state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
-    return state / "sheaf" / f"nightly-{digest(str(folder))}"
+    for candidate in (folder / "reframe", state / "sheaf" / f"nightly-{digest(str(folder))}"):
+        if not re.search(r"[\s'\"\\]", str(candidate)):
+            return candidate
+    raise SweepError(f"ReFrame cannot work in {state}; set XDG_STATE_HOME to a path without spaces or quotation marks")
 
 
 def _configuration(night: Night) -> Json:
@@ -142,6 +143,7 @@ def _configure() -> Json:
     arguments = _arguments()
     try:
         night = Night(Place.find(arguments.system.partition(":")[0]))
+        configuration = _configuration(night)
         if night.site.scheduler["kind"] == "slurm":
             # Under scrontab this is itself a job, whose shape and export rules its own jobs must not inherit.
             for name in [
@@ -155,7 +157,7 @@ def _configure() -> Json:
     except (SweepError, ResultError, OSError) as error:
         raise SystemExit(f"error: {error}") from None
     _nights[:] = [night]
-    return _configuration(night)
+    return configuration
 
 
 class Configuration(Mapping[str, Any]):
