@@ -14,6 +14,16 @@ HTTP = "http://127.0.0.1:1094"
 RADOS = "rados://objects"
 RADOS_ERASURE = "rados://objects-ec"
 S3 = "s3://sheaf"
+TWO_NODES = ("srun", "-N2", "-n2")
+SWEEP_SECONDS = 400
+
+
+def snakemake(checkout=None):
+    """The first words of a sweep under Slurm. By default the checkout is the working directory."""
+    where = (
+        ["--snakefile", checkout / "Snakefile", "--profile", checkout / "slurm"] if checkout else ["--profile", "slurm"]
+    )
+    return ["snakemake", *where, "--slurm-init-seconds-before-status-checks", "3"]
 
 
 def run(*command, status=0, timeout=120, **options):
@@ -21,6 +31,12 @@ def run(*command, status=0, timeout=120, **options):
     done = subprocess.run([str(word) for word in command], capture_output=True, text=True, timeout=timeout, **options)
     assert done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def record(folder, *arguments, launcher=()):
+    """Runs sheaf, and returns the result record that it leaves in `folder`."""
+    run(*launcher, "sheaf", *arguments, "--json", folder / "record.json")
+    return json.loads((folder / "record.json").read_text())
 
 
 def wait_until_idle():

@@ -1,34 +1,24 @@
 """sheaf on CephFS, with a client on each node."""
 
-import json
 import os
 import signal
 import subprocess
 import time
 
-import numpy as np
 import pytest
 import uproot
 
 from tests.command import support
+from tests.command.support import assert_each_event_once
 
-from .login_node import osd_reads, run, wait_until_idle
+from .login_node import TWO_NODES, osd_reads, record, run, wait_until_idle
 
 KIB, MIB = 2**10, 2**20
 STRATEGIES = [strategy for strategy in support.STRATEGIES if strategy != "local"]
-TWO_NODES = ("srun", "-N2", "-n2")
 
 
-def write(folder, *options, launcher=(), entries=1000, **how):
-    """Writes out.root and returns the result record."""
-    output, record = folder / "out.root", folder / "out.json"
-    run(*launcher, "sheaf", "write", "-o", output, "--entries", entries, "--json", record, *options, **how)
-    return json.loads(record.read_text())
-
-
-def assert_each_event_once(path, total):
-    with uproot.open(path) as file:
-        assert np.array_equal(np.sort(file["Events"]["eventId"].array().to_numpy()), np.arange(total))
+def write(folder, *options, launcher=(), entries=1000):
+    return record(folder, "write", "-o", folder / "out.root", "--entries", entries, *options, launcher=launcher)
 
 
 @pytest.mark.parametrize("mode", [[], ["--direct-io"]], ids=["buffered", "direct"])
@@ -36,12 +26,12 @@ def assert_each_event_once(path, total):
 def test_two_clients_write_one_correct_file(replicated, strategy, mode):
     # Without alignment, buffered neighbours on different nodes share pages of the kernel's cache.
     options = ["--strategy", strategy, "--threads=2", "--cluster-size=16k", *(mode or ["--alignment=1"])]
-    record = write(replicated, *options, launcher=TWO_NODES, entries=20_000)
-    assert (record["nodes"], record["layout"]["file_system"]) == (2, "cephfs")
-    assert record["clusters"] >= 80
+    written = write(replicated, *options, launcher=TWO_NODES, entries=20_000)
+    assert (written["nodes"], written["layout"]["file_system"]) == (2, "cephfs")
+    assert written["clusters"] >= 80
     run("srun", "-N1", "--nodelist=node2", "sheaf", "verify", replicated / "out.root")
     assert_each_event_once(replicated / "out.root", 80_000)
-    assert sorted(path.name for path in replicated.iterdir()) == ["out.json", "out.root"]
+    assert sorted(path.name for path in replicated.iterdir()) == ["out.root", "record.json"]
 
 
 @pytest.mark.parametrize(

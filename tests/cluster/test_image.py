@@ -1,6 +1,5 @@
 """The Apptainer image that `./run image` built, under the host's launchers."""
 
-import csv
 import json
 import os
 import shutil
@@ -8,10 +7,11 @@ import shutil
 import pytest
 
 from analysis.store import Store
-from tests.command.support import SOURCE, event_ids
+from tests.command.support import SOURCE, assert_each_event_once
 from tests.harness import made_up
+from tests.harness.sweeps import statuses
 
-from .login_node import run
+from .login_node import run, snakemake
 
 LAUNCHERS = {
     "mpirun": ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", "2"],
@@ -24,7 +24,9 @@ pytestmark = pytest.mark.skipif("SHEAF_IMAGE" not in os.environ, reason="SHEAF_I
 @pytest.fixture
 def apptainer(monkeypatch):
     """Makes the command line of `apptainer exec` up to the image."""
-    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{SOURCE}/.sheaf/apptainer/bin")
+    ask = 'SHEAF_SOURCE=$0; source "$0/scripts/environment.sh"; printf %s "$SHEAF_TOOLS"'
+    tools = run("bash", "-c", ask, SOURCE).stdout
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{tools}/apptainer/bin")
     monkeypatch.setenv("APPTAINER_DROP_CAPS", "CAP_SYS_RESOURCE")
     assert shutil.which("apptainer")
     return lambda *options: ["apptainer", "exec", *options, os.environ["SHEAF_IMAGE"]]
@@ -36,7 +38,7 @@ def test_two_containers_write_one_file(apptainer, replicated, launcher, nodes):
     run(*LAUNCHERS[launcher], *apptainer("--bind", replicated), *write, cwd=replicated)
     record = json.loads((replicated / "out.json").read_text())
     assert (record["ranks"], record["nodes"], record["layout"]["file_system"]) == (2, nodes, "cephfs")
-    assert sorted(event_ids(replicated / "out.root")) == list(range(2000))
+    assert_each_event_once(replicated / "out.root", 2000)
 
 
 @pytest.mark.parametrize("launcher", LAUNCHERS)
@@ -55,8 +57,7 @@ def test_a_site_runs_its_jobs_in_the_image_under_srun(apptainer, replicated, tmp
     made_up.write(tmp_path / "mine.yaml", json.dumps(site))
     made_up.write(tmp_path / "two.yaml", json.dumps(experiment))
     config = ["site=mine.yaml", "experiments=two.yaml", "scale=smoke", "outdir=out"]
-    where = ["--snakefile", SOURCE / "Snakefile", "--profile", SOURCE / "slurm"]
-    run("snakemake", *where, "--config", *config, cwd=tmp_path, timeout=900)
+    run(*snakemake(SOURCE), "--config", *config, cwd=tmp_path, timeout=900)
 
     records = list(Store(tmp_path / "out").records())
     assert {record["tool"] for record in records} == {"sheaf", "fio"}
@@ -79,7 +80,5 @@ def test_the_smoke_sweep_needs_no_checkout(apptainer, tmp_path):
         cwd=tmp_path,
         timeout=900,
     )
-    with (tmp_path / "out/status.csv").open() as rows:
-        status = {row["experiment"]: row["status"] for row in csv.DictReader(rows)}
-    assert list(status.values()) == ["measured"] * 4
+    assert list(statuses(tmp_path / "out").values()) == ["measured"] * 4
     assert (tmp_path / "out/report.html").stat().st_size > 0

@@ -1,5 +1,6 @@
 """Tasks that do not form one MPI world stop before they write."""
 
+import shlex
 import shutil
 
 import pytest
@@ -26,6 +27,6 @@ def test_separate_tasks_write_nothing(replicated, launcher, message):
 
 
 def test_a_batch_script_needs_no_variables(replicated):
-    script = " ".join(map(str, ["exec env -i", *write(replicated)]))
+    script = shlex.join(map(str, ["exec", "env", "-i", *write(replicated)]))
     run("sbatch", "--wait", "--output", replicated / "log", "--wrap", script)
     assert "100 entries" in (replicated / "log").read_text()

@@ -3,7 +3,8 @@
 import shlex
 
 from analysis.store import Store
-from tests.nightly.nights import FAULTY_SHEAF, Nightly
+from tests.harness.faults import FAULTY_SHEAF
+from tests.nightly.nights import Nightly
 
 from .login_node import run
 

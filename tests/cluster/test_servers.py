@@ -34,4 +34,6 @@ def test_the_bucket_needs_the_keys_and_no_log_holds_them():
         urllib.request.urlopen(f"{os.environ['AWS_ENDPOINT_URL']}/sheaf")
     refusal.value.close()
     secret = os.environ["AWS_SECRET_ACCESS_KEY"]
-    assert not [log for log in Path("/run/cluster").glob("*.log") if secret.encode() in log.read_bytes()]
+    logs = list(Path("/run/cluster").glob("*.log"))
+    assert logs
+    assert not [log for log in logs if secret.encode() in log.read_bytes()]

@@ -9,13 +9,11 @@ import time
 import pytest
 
 from analysis.store import Store
+from tests.harness import faults
 from tests.harness.made_up import write
-from tests.harness.sweeps import CHECKOUT, rows
+from tests.harness.sweeps import CHECKOUT, statuses
 
-from .login_node import run, wait_until_idle
-
-SNAKEMAKE = ["snakemake", "--profile", "slurm", "--slurm-init-seconds-before-status-checks", "3"]
-SECONDS = 400
+from .login_node import SWEEP_SECONDS, run, snakemake, wait_until_idle
 
 
 @pytest.fixture
@@ -44,9 +42,9 @@ def test_with_no_site_it_takes_slurms_defaults_and_says_so(clone, replicated):
       warm: {nodes: 2, page_cache: warm}
     """
     write(clone / "reads.yaml", experiment)
-    command = [*SNAKEMAKE, "--config", "experiments=reads.yaml", "repeats=1"]
+    command = [*snakemake(), "--config", "experiments=reads.yaml", "repeats=1"]
     env = os.environ | {"SHEAF_SCRATCH": "", "SCRATCH": str(replicated)}
-    said = run(*command, cwd=clone, env=env, timeout=SECONDS).stderr
+    said = run(*command, cwd=clone, env=env, timeout=SWEEP_SECONDS).stderr
     assert "Site slurm at scale quick. No site was named" in said
     assert "2 jobs on up to 2 nodes of 2 cores in partition main" in said
     assert f"target scratch: CephFS at {replicated}" in said
@@ -70,7 +68,7 @@ def test_a_cancelled_job_is_resumed(clone, replicated):
         "extends": "test-cluster",
         "launcher": "mpirun --allow-run-as-root --bind-to none -n {ranks} --map-by ppr:{ranks_per_node}:node",
         "scheduler": {"memory": "2GiB"},
-        "programs": {"sheaf": str(CHECKOUT / "tests/harness/faulty_sheaf.sh")},
+        "programs": {"sheaf": faults.SCRIPT},
         "targets": {"shared": {"kind": "cephfs", "path": str(replicated)}},
     }
     experiment = {
@@ -80,7 +78,14 @@ def test_a_cancelled_job_is_resumed(clone, replicated):
     }
     write(clone / "two.yaml", json.dumps(experiment))
     store = Store(clone / "my $(results)")
-    command = [*SNAKEMAKE, "--config", "site=mine.yaml", "experiments=two.yaml", "scale=smoke", f"outdir={store.root}"]
+    command = [
+        *snakemake(),
+        "--config",
+        "site=mine.yaml",
+        "experiments=two.yaml",
+        "scale=smoke",
+        f"outdir={store.root}",
+    ]
 
     # With HANG set, a write hangs once there is a record.
     hang = f"if compgen -G {json.dumps(str(clone))}'/*/records/*/*.json'; then export FAULT=hang FAULT_IF=' write '; fi"
@@ -88,7 +93,7 @@ def test_a_cancelled_job_is_resumed(clone, replicated):
     with subprocess.Popen(
         command, cwd=clone, env=os.environ | {"HANG": "1"}, stderr=subprocess.PIPE, text=True
     ) as first:
-        deadline = time.monotonic() + SECONDS
+        deadline = time.monotonic() + SWEEP_SECONDS
         while not (list(store.records()) and list(replicated.glob("*/*.partial"))):
             assert first.poll() is None, first.stderr.read()
             assert time.monotonic() < deadline
@@ -98,7 +103,7 @@ def test_a_cancelled_job_is_resumed(clone, replicated):
         assert request_of(job) == ["node[1-2]", "2", "2", "NO", "00:10:00", "2G"]
         comment = run("squeue", "--noheader", "--jobs", job, "--format=%k").stdout.strip()
         run("scancel", job)
-        said = first.communicate(timeout=SECONDS)[1]
+        said = first.communicate(timeout=SWEEP_SECONDS)[1]
     assert first.returncode != 0
     assert "CANCELLED" in said
     assert "the same command runs what is missing" in said
@@ -110,17 +115,17 @@ def test_a_cancelled_job_is_resumed(clone, replicated):
     run("scancel", held)
     assert f"`scancel {held}`" in refusal
 
-    run(*command, cwd=clone, timeout=SECONDS)
+    run(*command, cwd=clone, timeout=SWEEP_SECONDS)
     (after,) = (record for record in store.records() if record != before)
     assert before in list(store.records())
     assert after["provenance"]["job_id"] != job
     assert (after["result"]["nodes"], after["verified"]) == (2, True)
     log = (store.root / "logs" / f"{after['point']}.log").read_text()
     assert [line.split()[1] for line in log.splitlines() if " verify " in line] == ["mpirun"]
-    assert [row["status"] for row in rows(store.root / "status.csv")] == ["measured"]
+    assert statuses(store.root) == {"two": "measured"}
     assert list(replicated.iterdir()) == []
 
 
 def test_a_site_without_a_scheduler_is_refused(clone):
-    said = run(*SNAKEMAKE, "--config", "site=local", "experiments=threads-fig3", cwd=clone, status=1).stderr
+    said = run(*snakemake(), "--config", "site=local", "experiments=threads-fig3", cwd=clone, status=1).stderr
     assert "site local has no scheduler" in said

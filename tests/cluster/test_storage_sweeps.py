@@ -5,12 +5,12 @@ import os
 import pytest
 
 from analysis.store import Store
+from tests.harness.faults import FAULTY_SHEAF
 from tests.harness.made_up import write
-from tests.harness.sweeps import CHECKOUT, rows
-from tests.nightly.nights import FAULTY_SHEAF, Nightly
+from tests.harness.sweeps import CHECKOUT, statuses
+from tests.nightly.nights import Nightly
 
-from .login_node import RADOS, S3, XROOTD_FOLDER, run
-from .test_slurm_profile import SECONDS, SNAKEMAKE
+from .login_node import RADOS, S3, SWEEP_SECONDS, XROOTD_FOLDER, run, snakemake
 
 SITE = f"""
 extends: test-cluster
@@ -33,9 +33,8 @@ figure: {kind: bars, x: variant}
 def test_a_sweep_leaves_nothing_on_the_servers_and_no_secret_in_its_folder(tmp_path):
     outdir, experiment = tmp_path / "out", write(tmp_path / "mine.yaml", EXPERIMENT)
     config = ["site=test-cluster", f"experiments={experiment}", "scale=smoke", f"outdir={outdir}"]
-    command = [SNAKEMAKE[0], "-s", CHECKOUT / "Snakefile", "--profile", CHECKOUT / "slurm", *SNAKEMAKE[3:]]
-    run(*command, "--config", *config, cwd=tmp_path, timeout=SECONDS)
-    assert [row["status"] for row in rows(outdir / "status.csv")] == ["measured"]
+    run(*snakemake(CHECKOUT), "--config", *config, cwd=tmp_path, timeout=SWEEP_SECONDS)
+    assert statuses(outdir) == {"mine": "measured"}
     records = list(Store(outdir).records())
     assert [(record["verified"], record["result"]["nodes"]) for record in records] == [(True, 2)] * 4
     states = {record["parameters"].get("cache_target"): record["page_cache"] for record in records}

@@ -6,15 +6,9 @@ import uuid
 
 import pytest
 
-from .login_node import RADOS, RADOS_ERASURE, S3, XROOTD, XROOTD_FOLDER, run
+from .login_node import RADOS, RADOS_ERASURE, S3, TWO_NODES, XROOTD, XROOTD_FOLDER, record, run
 
 WRITE = ("write", "--entries", 20000, "--cluster-size", "100k", "--page-size", "4k", "--compression", "none")
-BOTH_NODES = ("srun", "-N2", "-n2")
-
-
-def record(folder, *arguments, launcher=()):
-    run(*launcher, "sheaf", *arguments, "--json", folder / "record.json")
-    return json.loads((folder / "record.json").read_text())
 
 
 @pytest.fixture
@@ -33,7 +27,7 @@ def test_the_store_keeps_the_contract(store):
 @pytest.mark.parametrize("store", [RADOS, RADOS_ERASURE, S3])
 def test_two_nodes_write_read_replace_and_remove(store, replicated):
     url = f"{store}/{uuid.uuid4()}/a b+c&d"
-    written = record(replicated, *WRITE, "-o", url, "--threads", 2, "--splice-size", "8k", launcher=BOTH_NODES)
+    written = record(replicated, *WRITE, "-o", url, "--threads", 2, "--splice-size", "8k", launcher=TWO_NODES)
     assert written["layout"]["file_system"] == store.split(":")[0]
     assert os.environ["AWS_SECRET_ACCESS_KEY"] not in json.dumps(written)
     copied = record(replicated, "copy", url, "-o", replicated / "out.root", "--compression", "none")
@@ -81,6 +75,6 @@ def test_two_clients_fill_one_cache_at_once(kind, origin, replicated):
     read = ("read", origin, "--cache", replicated / "cache", "--cache-kind", kind)
     filled = run("srun", "-N2", "-n4", "--overcommit", "sheaf", *read, "--threads", 2, "--cache-limit", "1g")
     assert "warning" not in filled.stderr
-    warm = record(replicated, *read, launcher=BOTH_NODES)
+    warm = record(replicated, *read, launcher=TWO_NODES)
     assert warm["source_bytes"] == 0
     assert warm["digest"] == record(replicated, "read", origin)["digest"]

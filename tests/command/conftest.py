@@ -5,9 +5,14 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.command import sample_files
 from tests.command.support import SOURCE, sheaf
 from workflows.errors import CannotRunError
 from workflows.services import origin
+
+
+def skip_outside_ci(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 @pytest.fixture(autouse=True)
@@ -17,10 +22,9 @@ def _in_own_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def samples():
-    folder = SOURCE.parent / "shared" / "samples"
-    if not folder.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the sample files are not in ../shared/samples")
-    return folder
+    if not sample_files.FOLDER.is_dir():
+        skip_outside_ci("the sample files are not in ../shared/samples")
+    return sample_files.FOLDER
 
 
 @pytest.fixture(scope="session")
@@ -65,5 +69,5 @@ def xrootd(events):
         try:
             url = stack.enter_context(origin(events.path.parent))
         except CannotRunError as error:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+            skip_outside_ci(str(error))
         yield url

@@ -2,7 +2,7 @@
 
 import struct
 
-from tests.command.support import built
+from tests.command.support import preloading
 
 V1, V3, COMPOSITE, FOREIGN = 0x0BD10BD0, 0x0BD30BD0, 0x0BD60BD0, 0x0BD70BD0
 RAID0, ON_MDT = 0x1, 0x100
@@ -33,8 +33,9 @@ class StandIn:
         self.folder = folder.resolve()
         self.mount = self.folder / "mount"
         self.mount.mkdir(parents=True)
-        (self.folder / "mounts").write_text(f"0@lo:/test {self.mount} lustre rw,checksum,{options},lazystatfs 0 0\n")
-        self.variables = {"LD_PRELOAD": built("lib/libsheaf-lustre-stand-in.so"), "SHEAF_LUSTRE_STAND_IN": self.folder}
+        escaped = str(self.mount).replace(" ", r"\040")
+        (self.folder / "mounts").write_text(f"0@lo:/test {escaped} lustre rw,checksum,{options},lazystatfs 0 0\n")
+        self.variables = preloading("libsheaf-lustre-stand-in.so") | {"SHEAF_LUSTRE_STAND_IN": self.folder}
 
     def reports(self, layout):
         (self.folder / "lustre.lov").write_bytes(layout)

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -84,10 +85,24 @@ def error_of(*arguments, status=1, **options):
     return lines[0]
 
 
+def google_test(program, *arguments, tmp_path, variables=None, **options):
+    variables = {"SHEAF_TEST_DIR": tmp_path, **(variables or {})}
+    result = run(program, *arguments, "--gtest_color=no", variables=variables, limit=400, **options)
+    assert re.search(r"\[  PASSED  \] [1-9]", result.stdout)
+
+
+def library_path(folder):
+    return os.pathsep.join(filter(None, [str(folder), os.environ.get("LD_LIBRARY_PATH")]))
+
+
+def preloading(library):
+    """By its name alone: LD_PRELOAD cannot hold a path with a blank."""
+    return {"LD_PRELOAD": library, "LD_LIBRARY_PATH": library_path(built("lib"))}
+
+
 def fault(rule="", rank=None, log=None):
     """Variables that put tests/cpp/support/faults.hpp under the command."""
-    variables = {"LD_PRELOAD": "libsheaf-faults.so", "SHEAF_FAULT": rule}
-    variables["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, [str(built("lib")), os.environ.get("LD_LIBRARY_PATH")]))
+    variables = preloading("libsheaf-faults.so") | {"SHEAF_FAULT": rule}
     if rank is not None:
         variables["SHEAF_FAULT_RANK"] = rank
     if log is not None:
@@ -135,10 +150,19 @@ def wait_until_released(partial):
                 time.sleep(0.01)
 
 
+def arrays_of(path, dataset="Events"):
+    with uproot.open(path) as file:
+        return file[dataset].arrays()
+
+
 def event_ids(path):
     with uproot.open(path) as file:
         events = file["Events"]
         return events["eventId"].array(library="np") if events.num_entries else np.array([], dtype=np.uint64)
+
+
+def assert_each_event_once(path, total):
+    np.testing.assert_array_equal(np.sort(event_ids(path)), np.arange(total))
 
 
 def listing(folder="."):

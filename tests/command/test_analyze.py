@@ -18,6 +18,7 @@ import uproot
 
 from sheaf.analyze import meter, numa
 from tests.command.independent import counts_of, histogram
+from tests.command.sample_files import NANOAOD
 from tests.command.support import error_of, listing, record, sheaf
 
 pytestmark = pytest.mark.xdist_group("workloads")
@@ -39,7 +40,7 @@ def workers_here():
 
 
 def test_threads_on_trees_real_and_generated(generated, samples):
-    inputs = [samples / "nanoAOD_2015_CMS_Open_Data_ttbar.root", generated("nanoaod", "ttree")]
+    inputs = [samples / NANOAOD, generated("nanoaod", "ttree")]
     result = analyze("ttbar", *inputs, "--threads", 2, "-o", "mass.root")
     assert counts_of(result) == histogram("ttbar", *inputs)
     assert (result["entries"], result["threads"]) == (1700, 2)

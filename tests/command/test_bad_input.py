@@ -10,6 +10,7 @@ import pytest
 import uproot
 
 from tests.command.root_checks import assert_valid
+from tests.command.sample_files import NAMES, PHYSLITE
 from tests.command.support import SOURCE, error_of, event_ids, listing, record, sheaf
 
 FIXTURES = SOURCE / "tests/fixtures"
@@ -56,16 +57,23 @@ def test_truncated_unfinished_and_damaged_files(command, good):
     assert not Path("out.root").exists()
 
 
-def test_unknown_names_list_those_that_exist(samples, good):
+def test_unknown_names_list_those_that_exist(good):
     for command in COMMANDS[1:3]:
         assert "the datasets are Events" in error_of(*command, "good.root", "--dataset", "events")
         assert "its columns are eventId, particles" in error_of(*command, "good.root", "--columns", "pt")
+
+
+def test_the_names_in_files_of_other_writers_are_listed(samples):
     assert "its columns are NJet, Jet_Px" in error_of("read", samples / "uproot-HZZ.root", "--columns", "pt")
-    assert "EventData, EventTag" in error_of("read", samples / "uproot-physlite-rntuple_v1-0-0-0.root", status=2)
+    assert "EventData, EventTag" in error_of("read", samples / PHYSLITE, status=2)
 
 
-def test_recover_refuses_what_it_cannot_help(samples, good):
+def test_recover_refuses_a_file_of_another_writer(samples):
     assert "sheaf did not write it" in error_of("recover", samples / "uproot-HZZ.root", "-o", "out.root")
+    assert listing() == []
+
+
+def test_recover_refuses_what_it_cannot_help(good):
     assert "is also the input" in error_of("recover", "good.root", "-o", "./good.root", status=2)
     Path("head.root").write_bytes(good[: good.index(b"SHEAFREC") + 50])
     assert "no intact schema" in error_of("recover", "head.root", "-o", "out.root")
@@ -84,8 +92,8 @@ def test_verify_finds_a_broken_key_chain_and_a_damaged_record(good):
 
 
 def test_files_of_other_writers_verify(samples):
-    for path in samples.glob("*.root"):
-        assert_valid(path)
+    for name in NAMES:
+        assert_valid(samples / name)
 
 
 def test_a_damaged_tree(samples):

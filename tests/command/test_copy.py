@@ -7,12 +7,8 @@ import pytest
 import uproot
 
 from tests.command.root_checks import assert_map_walks_all_keys, assert_valid
-from tests.command.support import SOURCE, STRATEGIES, error_of, listing, ranks_for, record, run, sheaf
-
-NANOAOD = "nanoAOD_2015_CMS_Open_Data_ttbar.root"
-IMPORTED = "cmsopendata2015_ttbar_19980_NANOAOD_RNTupleImporter_rntuple_v1-0-0-1.root"
-PHYSLITE = "uproot-physlite-rntuple_v1-0-0-0.root"
-SAMPLES = sorted(path.name for path in (SOURCE.parent / "shared/samples").glob("*.root")) or ["none"]
+from tests.command.sample_files import IMPORTED, NAMES, NANOAOD, PHYSLITE
+from tests.command.support import SOURCE, STRATEGIES, arrays_of, error_of, listing, ranks_for, record, run, sheaf
 
 
 def assert_equal_values(copy, *sources):
@@ -24,7 +20,7 @@ def assert_equal_values(copy, *sources):
         assert repr(ours[name].tolist()) == repr(theirs[name].tolist()), name
 
 
-@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("name", NAMES)
 def test_every_sample_copies_with_equal_values(root, samples, name):
     with uproot.open(samples / name) as source:
         kinds = source.classnames(cycle=False)
@@ -90,8 +86,7 @@ def test_inputs_keep_their_order(strategy):
     arguments = ("--strategy", strategy, "--threads", 3, "--cluster-size", "1k")
     result = sheaf("copy", *parts[:3], "ntuple.root", parts[0], "-o", "out.root", *arguments, ranks=ranks_for(strategy))
     assert "RNTuple inputs keep their clusters" in result.stderr
-    with uproot.open("out.root") as file:
-        events = file["Events"].arrays()
+    events = arrays_of("out.root")
     np.testing.assert_array_equal(events["id"], [*range(8001), *range(3000)])
     np.testing.assert_array_equal(events["half"], events["id"] / 2)
 

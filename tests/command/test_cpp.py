@@ -4,13 +4,7 @@ import re
 
 import pytest
 
-from tests.command.support import STRATEGIES, run
-
-
-def google_test(program, *arguments, tmp_path, variables=None, **options):
-    variables = {"SHEAF_TEST_DIR": tmp_path, **(variables or {})}
-    result = run(program, *arguments, "--gtest_color=no", variables=variables, limit=400, **options)
-    assert re.search(r"\[  PASSED  \] [1-9]", result.stdout)
+from tests.command.support import STRATEGIES, google_test, run
 
 
 def test_one_process(tmp_path):

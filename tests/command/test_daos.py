@@ -1,16 +1,24 @@
 """daos:// on the stand-in for libdaos, which tests/cpp/daos/stand_in.hpp describes. Nothing here has met DAOS."""
 
 import json
-import os
 import shutil
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-from tests.command.support import SOURCE, built, error_of, event_ids, record, run, sheaf
-from tests.command.test_cpp import google_test
+from tests.command.support import (
+    SOURCE,
+    assert_each_event_once,
+    built,
+    error_of,
+    event_ids,
+    google_test,
+    library_path,
+    record,
+    run,
+    sheaf,
+)
 
 URL = "daos://pool/box/runs/first"
 PAGE = 4096
@@ -27,11 +35,10 @@ class StandIn:
         self.container.mkdir(parents=True)
         self.log = folder / "calls"
         self.calls = []
-        module = built("lib/daos-stand-in/libsheaf-daos.so")
         self.variables = {
             "SHEAF_DAOS_STAND_IN_DIR": folder,
             "SHEAF_DAOS_STAND_IN_LOG": self.log,
-            "LD_LIBRARY_PATH": os.pathsep.join(filter(None, [str(module.parent), os.environ.get("LD_LIBRARY_PATH")])),
+            "LD_LIBRARY_PATH": library_path(built("lib/daos-stand-in")),
         }
 
     def run(self, how, *arguments, fault="", **options):
@@ -106,7 +113,7 @@ def test_by_default_a_column_of_a_cluster_is_one_value_and_all_is_copied_back(da
     assert daos.count("daos_eq_create") <= 4 < len(daos.page_objects()) / 2
 
     daos.run(sheaf, "copy", URL, "-o", "back.root", "--threads", 2, ranks=2)
-    assert np.array_equal(np.sort(event_ids("back.root")), np.arange(ENTRIES))
+    assert_each_event_once("back.root", ENTRIES)
 
 
 def test_without_splicing_and_vector_writes(daos):

@@ -7,7 +7,7 @@ import struct
 import pytest
 
 from tests.command.lustre import ALL, EOF, EXTENSION, FOREIGN, INSTANTIATED, ON_MDT, StandIn, composite, plain
-from tests.command.support import error_of, event_ids, listing, record, sheaf
+from tests.command.support import assert_each_event_once, error_of, listing, record, sheaf
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 SET_STRIPE = 0x4008669A  # LL_IOC_LOV_SETSTRIPE on x86-64 and AArch64
@@ -48,7 +48,7 @@ def test_the_layout_is_set_on_the_empty_file_and_read_back(lustre, options, aske
     assert lustre.creation_flags() & DELAY_CREATE == DELAY_CREATE
     assert (result["layout"]["file_system"], stripes(result["layout"])) == ("lustre", given)
     assert result["settings"]["alignment"] == given[1]
-    assert sorted(event_ids("mount/out.root")) == list(range(100))
+    assert_each_event_once("mount/out.root", 100)
 
 
 def test_without_stripe_options_the_folder_decides(lustre):

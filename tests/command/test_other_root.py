@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.command.sample_files import NANOAOD, PHYSLITE
 from tests.command.support import built, run
 
 
@@ -38,8 +39,8 @@ def test_roots_own_reader_reads_the_synthetic_events(builds, how):
     ("name", "dataset"),
     [
         ("uproot-HZZ.root", "events"),
-        ("nanoAOD_2015_CMS_Open_Data_ttbar.root", "Events"),
-        ("uproot-physlite-rntuple_v1-0-0-0.root", "EventData"),
+        (NANOAOD, "Events"),
+        (PHYSLITE, "EventData"),
     ],
 )
 def test_real_data_sealed_by_the_adaptive_codec_keeps_its_values(builds, samples, name, dataset):

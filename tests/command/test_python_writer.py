@@ -13,7 +13,7 @@ import pytest
 import uproot
 
 import sheaf
-from tests.command.support import SOURCE, listing, run
+from tests.command.support import SOURCE, arrays_of, listing, run
 
 pytestmark = [pytest.mark.usefixtures("root"), pytest.mark.xdist_group("pyroot")]
 
@@ -30,11 +30,6 @@ EVENTS = {
 }
 
 
-def stored(name="Events"):
-    with uproot.open("out.root") as file:
-        return file[name].arrays()
-
-
 def test_flat_jagged_and_nested_arrays_in_any_layout(root):
     whole = ak.Array({name: ak.Array(values.tolist()) for name, values in EVENTS.items()})
     picks = [slice(None), slice(1, None), [2, 0, 2], slice(0, 0)]
@@ -43,7 +38,7 @@ def test_flat_jagged_and_nested_arrays_in_any_layout(root):
         for pick in picks:
             events.extend({name: values[pick] for name, values in EVENTS.items()})
         file.add_object("counts", root.TH1D("counts", "", 3, 0, 1))
-    assert stored().tolist() == [event for pick in picks for event in whole[pick].tolist()]
+    assert arrays_of("out.root").tolist() == [event for pick in picks for event in whole[pick].tolist()]
     assert file.summary.entries == 8
     assert root.RDataFrame("Events", "out.root").Sum("jets.pt").GetValue() == 7.5 + 6 + 13.5
     with uproot.open("out.root") as written:
@@ -57,8 +52,8 @@ def test_an_array_of_records_a_structured_array_and_lists_without_a_type():
         events = file.add_dataset("Events", ak.zip({"jets": JETS}, depth_limit=1))
         events.extend({"jets": [[], []]})
         events.extend({"jets": ak.mask(JETS, [True, False, True])[:1]})
-    assert stored("Table").tolist() == [{"n": 1, "x": 0.5}, {"n": 2, "x": 1.5}]
-    assert stored().jets.tolist() == [[], [], JETS[0].tolist()]
+    assert arrays_of("out.root", "Table").tolist() == [{"n": 1, "x": 0.5}, {"n": 2, "x": 1.5}]
+    assert arrays_of("out.root").jets.tolist() == [[], [], JETS[0].tolist()]
 
 
 @pytest.mark.parametrize(
@@ -82,14 +77,14 @@ def test_arrays_that_do_not_fit_are_named_and_add_nothing(change, message):
         with pytest.raises(sheaf.SheafError, match=message):
             events.extend(EVENTS | change)
         events.extend(EVENTS)
-    assert stored().id.tolist() == [0, 1, 2]
+    assert arrays_of("out.root").id.tolist() == [0, 1, 2]
 
 
 def test_threads_fill_in_the_order_that_they_ask_for():
     with sheaf.File("out.root") as file, ThreadPoolExecutor(3) as pool:
         events = file.add_dataset("Events", {"id": np.arange(0)})
         list(pool.map(lambda part: events.extend({"id": np.arange(10) + 10 * part}, order=part), range(8, -1, -1)))
-    assert stored().id.tolist() == list(range(90))
+    assert arrays_of("out.root").id.tolist() == list(range(90))
 
 
 def test_an_exception_publishes_nothing_and_says_what_is_left():
@@ -115,7 +110,7 @@ def test_a_thread_that_goes_on_after_the_commit_is_refused_and_tears_nothing():
             filling = pool.submit(fill, file.add_dataset("Events", {"id": np.arange(0)}))
             assert has_begun.wait(60)
         assert "is closed" in str(filling.exception(60))
-    np.testing.assert_array_equal(stored().id, np.arange(file.summary.entries))
+    np.testing.assert_array_equal(arrays_of("out.root").id, np.arange(file.summary.entries))
 
 
 def test_options_and_settings_files_take_effect():
@@ -153,7 +148,7 @@ except sheaf.SheafError as error:
 
 def test_ranks_of_mpi4py_share_a_file_and_its_failure():
     printed = run(sys.executable, "-c", RANKS, ranks=2).stdout
-    assert stored().id.tolist() == list(range(200))
+    assert arrays_of("out.root").id.tolist() == list(range(200))
     assert "rank 1: AssertionError: only here" in printed
     assert printed.count("settings file 'missing.json'") == 2
     assert listing() == ["out.root"]

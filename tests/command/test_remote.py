@@ -1,7 +1,6 @@
 """The commands on servers, with and without a cache. tests/cpp/cache_test.cpp has the caches themselves."""
 
 import contextlib
-import csv
 import os
 import socket
 from pathlib import Path
@@ -12,6 +11,7 @@ import pytest
 
 from tests.command.support import error_of, fault, finish, record, sheaf, start
 from tests.command.web_server import NO_PROXY, web_server
+from tests.harness.sweeps import rows
 from workflows.services import delayed
 
 pytestmark = pytest.mark.xdist_group("remote")
@@ -29,8 +29,7 @@ def read(*arguments, **options):
 
 
 def trace():
-    with Path("trace.csv").open() as file:
-        return list(csv.DictReader(file))
+    return rows(Path("trace.csv"))
 
 
 @pytest.mark.parametrize("kind", ["pages", "journal"])

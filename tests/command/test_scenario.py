@@ -8,7 +8,7 @@ import pytest
 import uproot
 
 from tests.command.root_checks import assert_map_walks_all_keys, assert_valid, update
-from tests.command.support import STRATEGIES, run
+from tests.command.support import STRATEGIES, arrays_of, run
 
 
 def expected_events(ranks, shape):
@@ -27,8 +27,7 @@ def values_of(ids, sizes):
 
 
 def assert_events(root, path, expected_ids, sizes_of):
-    with uproot.open(path) as file:
-        events = file["Events"].arrays()
+    events = arrays_of(path)
     ids = ak.to_numpy(events["id"]).astype(np.int64)
     sizes = sizes_of(ids)
     values = values_of(ids, sizes)

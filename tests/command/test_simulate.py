@@ -6,15 +6,10 @@ import pytest
 import uproot
 
 from tests.command import independent
-from tests.command.support import built, error_of, listing, record, run, sheaf
+from tests.command.support import arrays_of, built, error_of, listing, record, run, sheaf
 
 pytestmark = pytest.mark.xdist_group("workloads")
 EVENTS = 24
-
-
-def read(path, dataset="Events"):
-    with uproot.open(path) as file:
-        return file[dataset].arrays()
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +31,7 @@ def reconstructed(particles):
 
 
 def test_each_writer_generates_its_own_top_pairs(particles):
-    events, runs = read(particles), read(particles, "Runs")
+    events, runs = arrays_of(particles), arrays_of(particles, "Runs")
     assert events.event.tolist() == list(range(EVENTS))
     assert len(set(ak.sum(events.Particle_pt, axis=1))) == EVENTS
     energy = np.hypot(events.Particle_pt * np.cosh(events.Particle_eta), events.Particle_mass)
@@ -52,10 +47,10 @@ def test_steps_alone_give_what_they_give_together(particles, reconstructed):
     large = record("simulate", "--steps", "digitise", "--input", particles, "-o", "digits.root", "--threads", 2)
     small = record("simulate", "--steps", "reconstruct,reduce", "--input", "digits.root", "-o", "a.root", ranks=2)
     sheaf("simulate", "--steps", "reduce", "--input", reconstructed, "-o", "b.root")
-    assert read("a.root").tolist() == read("b.root").tolist()
-    assert set(independent.COLUMNS) < set(read("a.root").fields)
+    assert arrays_of("a.root").tolist() == arrays_of("b.root").tolist()
+    assert set(independent.COLUMNS) < set(arrays_of("a.root").fields)
     assert large["payload_bytes"] > particles.stat().st_size > 10 * small["payload_bytes"]
-    assert np.allclose(read("a.root", "Runs").crossSection, np.mean(read(particles, "Runs").crossSection))
+    assert np.allclose(arrays_of("a.root", "Runs").crossSection, np.mean(arrays_of(particles, "Runs").crossSection))
 
 
 def distances(first, second):
@@ -66,7 +61,7 @@ def distances(first, second):
 
 def test_tracks_measure_the_particles(particles, reconstructed):
     ratios = []
-    for true, seen in zip(read(particles), read(reconstructed), strict=True):
+    for true, seen in zip(arrays_of(particles), arrays_of(reconstructed), strict=True):
         nearest = distances((seen.Track_eta, seen.Track_phi), (true.Particle_eta, true.Particle_phi)).argmin(axis=1)
         ratios += list(seen.Track_charge * seen.Track_pt / (true.Particle_charge * true.Particle_pt + 1e-9)[nearest])
     assert len(ratios) > 30 * EVENTS
@@ -93,7 +88,7 @@ def anti_kt(pt, eta, phi):
 
 
 def test_jets_are_those_of_anti_kt(reconstructed):
-    events = read(reconstructed)
+    events = arrays_of(reconstructed)
     for event in events[np.argsort(ak.num(events.Tower_eta))[:3]]:
         towers = (event.Tower_emEt + event.Tower_hadronEt, event.Tower_eta, event.Tower_phi)
         expected = anti_kt(*(np.asarray(values, dtype=float) for values in towers))
@@ -104,10 +99,10 @@ def test_jets_are_those_of_anti_kt(reconstructed):
 def test_each_rank_can_process_the_same_events(reconstructed):
     arguments = ("--steps", "reduce", "--input", reconstructed, "--entries", 5, "--each-rank", "--threads", 2)
     result = record("simulate", *arguments, "-o", "out.root", ranks=2)
-    events = read("out.root")
+    events = arrays_of("out.root")
     assert (result["settings"]["events"], events.event.tolist()) == (10, list(range(10)))
-    assert events.MET_pt.tolist() == read(reconstructed).MET_pt[:5].tolist() * 2
-    assert read("out.root", "Runs").events.tolist() == [2, 3, 2, 3]
+    assert events.MET_pt.tolist() == arrays_of(reconstructed).MET_pt[:5].tolist() * 2
+    assert arrays_of("out.root", "Runs").events.tolist() == [2, 3, 2, 3]
 
 
 def test_steps_that_do_not_fit_write_nothing(particles):
@@ -126,8 +121,8 @@ def test_no_start_of_the_command_loads_the_heavy_libraries():
 
 def test_the_output_module_example():
     run("example-output-module", ranks=2)
-    events = sorted(read("framework.root").tolist(), key=lambda event: event["event"])
+    events = sorted(arrays_of("framework.root").tolist(), key=lambda event: event["event"])
     assert events == [{"event": number, "Jet_pt": [30.0] * (number % 5)} for number in range(2000)]
-    assert read("framework.root", "Runs").events.tolist() == [1000, 1000]
+    assert arrays_of("framework.root", "Runs").events.tolist() == [1000, 1000]
     with uproot.open("framework.root") as file:
         assert "configuration" in file

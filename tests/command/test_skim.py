@@ -7,11 +7,10 @@ import uproot
 
 from tests.command import independent
 from tests.command.independent import events_of
+from tests.command.sample_files import IMPORTED, NANOAOD
 from tests.command.support import error_of, listing, record, sheaf
 
 pytestmark = pytest.mark.xdist_group("workloads")
-REAL = "nanoAOD_2015_CMS_Open_Data_ttbar.root"
-REAL_NTUPLE = "cmsopendata2015_ttbar_19980_NANOAOD_RNTupleImporter_rntuple_v1-0-0-1.root"
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +22,7 @@ def narrow(generated, tmp_path_factory):
 
 
 def test_real_nanoaod_gives_what_awkward_computes(samples):
-    inputs = [samples / REAL, samples / REAL_NTUPLE]
+    inputs = [samples / NANOAOD, samples / IMPORTED]
     result = record("skim", *inputs, "-o", "out.root", "--threads", 2)
     expected = independent.skim(*inputs)
     assert events_of("out.root") == expected

@@ -5,15 +5,15 @@ import pytest
 import uproot
 
 import sheaf
-from tests.command.support import listing, run
+from tests.command.sample_files import NANOAOD
+from tests.command.support import arrays_of, listing, run
 
 pytestmark = pytest.mark.xdist_group("pyroot")
 
 
 def test_ranks_and_threads_write_their_frames_into_one_file():
     assert run("example-snapshot", ranks=2).stdout == "1500 events were selected\n"
-    with uproot.open("selected.root") as file:
-        events = file["Events"].arrays()
+    events = arrays_of("selected.root")
     assert sorted(events.event.tolist()) == [event for event in range(2000) if event % 4]
     assert ak.all(ak.num(events.pt) == events.event % 4)
 
@@ -22,7 +22,7 @@ def test_it_writes_what_snapshot_writes(root, samples):
     if root.gROOT.GetVersionInt() < 64000:
         pytest.skip("this ROOT's own Snapshot cannot turn a tree into an RNTuple")
     frame = (
-        root.RDataFrame("Events", str(samples / "nanoAOD_2015_CMS_Open_Data_ttbar.root"))
+        root.RDataFrame("Events", str(samples / NANOAOD))
         .Filter("nJet > 2")
         .Define("hard", "Jet_pt > 50")
         .Define("name", "std::to_string(nJet)")

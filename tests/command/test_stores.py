@@ -7,7 +7,16 @@ import numpy as np
 import pytest
 import uproot
 
-from tests.command.support import SOURCE, error_of, event_ids, fault, listing, record, run, sheaf
+from tests.command.support import (
+    SOURCE,
+    assert_each_event_once,
+    error_of,
+    fault,
+    listing,
+    record,
+    run,
+    sheaf,
+)
 from tests.command.web_server import NO_PROXY, web_server
 
 WRITE = ("write", "--entries", 5000, "--cluster-size", "20k", "--page-size", "2k")
@@ -25,7 +34,7 @@ def test_ranks_and_threads_write_and_copies_go_both_ways_unchanged():
     back = record("copy", "out.root", "-o", "dir://back", "--compression", 509, "--mapping", "page")
     assert written["payload_bytes"] == out["payload_bytes"] == back["payload_bytes"]
     assert (back["settings"]["coalesce"], back["settings"]["splice_size"]) == (False, 0)
-    np.testing.assert_array_equal(np.sort(event_ids("out.root")), np.arange(20000))
+    assert_each_event_once("out.root", 20000)
     assert record("read", "dir://back", "--threads", 2)["digest"] == record("read", "out.root")["digest"]
     assert "would replace the input" in error_of("copy", "dir://back", "-o", "dir://./back/", status=2)
 

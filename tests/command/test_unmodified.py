@@ -13,10 +13,11 @@ from tests.command.web_server import NO_PROXY, web_server
 pytestmark = pytest.mark.xdist_group("remote")
 
 
-def test_one_call_gives_a_reader_or_a_frame_in_threads_or_on_dask(xrootd, events, samples):
+def test_one_call_gives_a_reader_or_a_frame_in_threads_or_on_dask(xrootd, events):
+    sheaf("generate", "b2hhh", "-o", "tree.root", "--entries", 2421, "--format", "ttree")
     sheaf("copy", events.path, "-o", "dir://store")
     script = Path(__file__).with_name("unmodified_analyses.py")
-    inputs = ("dir://store", f"{xrootd}/{events.path.name}", samples / "uproot-HZZ.root")
+    inputs = ("dir://store", f"{xrootd}/{events.path.name}", Path("tree.root").absolute())
     result = run(sys.executable, "-P", script, *inputs, SOURCE / "src", built("lib/libsheaf.so"), limit=600)
     found = json.loads(result.stdout.splitlines()[-1])
     assert found["entries"] == found["through_tfile"] == events.entries

@@ -12,7 +12,18 @@ import numpy as np
 import pytest
 import uproot
 
-from tests.command.support import STRATEGIES, error_of, event_ids, fault, listing, ranks_for, record, sheaf, traced
+from tests.command.support import (
+    STRATEGIES,
+    assert_each_event_once,
+    error_of,
+    event_ids,
+    fault,
+    listing,
+    ranks_for,
+    record,
+    sheaf,
+    traced,
+)
 
 WRITE = ("write", "-o", "out.root", "--entries", 40000, "--cluster-size", "64k")
 PARTIAL = "out.root.partial"
@@ -25,7 +36,9 @@ def pages(path="out.root"):
 
 
 def writes(calls):
-    return [call for call in calls if call.name == "pwrite" and call.path == PARTIAL]
+    found = [call for call in calls if call.name == "pwrite" and call.path == PARTIAL]
+    assert found
+    return found
 
 
 def test_the_workload_and_its_record():
@@ -59,7 +72,7 @@ def test_the_workload_and_its_record():
 def test_direct_io_preallocation_and_who_writes(strategy):
     arguments = ("--strategy", strategy, "--direct-io", "--preallocate", "--buffer-size", "16k", "--threads", 2)
     result, calls = traced(*WRITE, *arguments, ranks=ranks_for(strategy))
-    np.testing.assert_array_equal(np.sort(event_ids("out.root")), np.arange(result["entries"]))
+    assert_each_event_once("out.root", result["entries"])
     assert listing() == ["out.root"]
     assert all(call.direct and call.offset % 4096 == call.length % 4096 == 0 for call in writes(calls))
     assert max(call.length for call in writes(calls)) == 16384

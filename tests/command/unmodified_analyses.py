@@ -33,7 +33,7 @@ def main(store, remote, tree, headers, library):
     child.start()
     child.join(120)
     found["forked"] = child.exitcode
-    found["tree"] = sheaf.data_frame("events", tree, cache="pages").Count().GetValue()
+    found["tree"] = sheaf.data_frame("DecayTree", tree, cache="pages").Count().GetValue()
     with ROOT.TFile.Open(sheaf.route(store)) as file:
         found["through_tfile"] = ROOT.RNTupleReader.Open(file.Get("Events")).GetNEntries()
     try:

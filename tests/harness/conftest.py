@@ -8,6 +8,11 @@ from workflows.services import origin
 from .sweeps import Sweep
 
 
+@pytest.fixture(autouse=True)
+def _past_any_proxy(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
 @pytest.fixture
 def own_node_lock(tmp_path, monkeypatch):
     """The node's lock lies in the temporary folder. With one of its own, a test waits for no other sweep.

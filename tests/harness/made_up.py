@@ -9,6 +9,7 @@ from pathlib import Path
 from analysis.store import SCHEMA_VERSION
 from workflows.config.options import parse_options
 from workflows.planning.estimate import volume
+from workflows.planning.listing import describe
 from workflows.planning.plan import Plan
 from workflows.running.drivers import Setting, driver_for
 
@@ -40,6 +41,14 @@ inputs: {nanoaod: "root://portal//nanoaod.root"}
     .replace("programs: {", "programs: {simulate: cmsRun, ")
     .replace("count: 16", "count: 70")
 )
+STORES = (
+    CLUSTER
+    + """\
+  daos: {kind: rados, url: "rados://pool/"}
+  bucket: {kind: s3, url: "s3://bucket/me"}
+  eos: {kind: xrootd, url: "root://server//eos/me", latency: 20ms}
+"""
+)
 
 
 def write(path: Path, text: str) -> Path:
@@ -56,6 +65,14 @@ def plan_of(folder: Path, experiments: str, site: str = CLUSTER, **options) -> P
         site = str(write(folder / "cluster.yaml", site))
     defaults = {"site": site, "experiments": experiments, "scale": "paper", "outdir": folder / "out"}
     return Plan(parse_options(defaults | options))
+
+
+def own(plan, name="mine"):
+    return [point for point in plan.points[name] if point.tool == "sheaf"]
+
+
+def commands(plan):
+    return [shlex.split(line) for line in describe(plan).splitlines() if line.startswith("srun")]
 
 
 def invent(plan: Plan, rate: Callable, noise=0.01, repeats=5, seed=0, versions=VERSIONS, details=lambda *_: {}) -> Path:

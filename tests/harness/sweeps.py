@@ -1,7 +1,6 @@
 """Runs real sweeps in a test's folder."""
 
 import csv
-import json
 import os
 import subprocess
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from workflows.planning.jobs import Order
 from workflows.planning.plan import Plan
 from workflows.running.job import JobRun
 
+from .faults import FAULTY_SHEAF
 from .made_up import write
 
 CHECKOUT = Path(__file__).parents[2]
@@ -20,7 +20,7 @@ SECONDS = 240
 
 SITE = f"""
 extends: local
-programs: {{sheaf: {json.dumps(str(Path(__file__).with_name("faulty_sheaf.sh")))}, ior: no-such-program}}
+programs: {{sheaf: {FAULTY_SHEAF}, ior: no-such-program}}
 targets:
   devnull: {{kind: null}}
   disk: {{kind: disk, path: "my disk; $$(x)"}}
@@ -30,11 +30,16 @@ settings: {target: disk, entries: 20000, compression: none, cluster_size: 32k}
 axes: {strategy: [local, send-metadata]}
 ceilings: {tools: []}
 """
+ONE_POINT = EXPERIMENT.replace("[local, send-metadata]", "local")
 
 
 def rows(path):
     with path.open(newline="") as stream:
         return list(csv.DictReader(stream))
+
+
+def statuses(outdir):
+    return {row["experiment"]: row["status"] for row in rows(outdir / "status.csv")}
 
 
 @dataclass

@@ -16,16 +16,11 @@ from workflows.running import page_cache, preflight, scratch
 from workflows.running.drivers import DRIVERS, Setting
 from workflows.running.job import JobRun
 
+from .faults import inject
 from .made_up import plan_of, write
-from .sweeps import EXPERIMENT, SITE
+from .sweeps import ONE_POINT, SITE
 
-ONE_POINT = EXPERIMENT.replace("[local, send-metadata]", "local")
 FIXTURES = Path(__file__).with_name("fixtures")
-
-
-def inject(monkeypatch, fault, when, edit=""):
-    for name, value in {"FAULT": fault, "FAULT_IF": when, "FAULT_EDIT": edit}.items():
-        monkeypatch.setenv(name, value)
 
 
 def test_a_record_says_what_ran_where(sweep, monkeypatch):

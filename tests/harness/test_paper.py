@@ -13,7 +13,7 @@ from analysis.status import status_of
 from analysis.store import ResultError, Store
 from workflows.config import documents
 
-from .made_up import invent, plan_of
+from .made_up import invent, plan_of, write
 from .sweeps import CHECKOUT, SECONDS
 
 REFERENCE = CHECKOUT / "data/reference"
@@ -60,6 +60,13 @@ def test_packed_records_keep_their_values_and_lose_their_places(tmp_path):
     assert [r["seconds"] for r in after] == pytest.approx([r["seconds"] for r in before], rel=1e-5)
     with pytest.raises(ResultError, match="holds the records of a sweep"):
         packing.unpack(tmp_path / "packed.jsonl", folder)
+
+
+def test_packing_needs_a_sweep_and_unpacking_a_known_version(tmp_path):
+    with pytest.raises(ResultError, match="holds no sweep"):
+        packing.pack(tmp_path, tmp_path / "packed.jsonl")
+    with pytest.raises(ResultError, match="has schema_version 2, and this release reads 1"):
+        packing.unpack(write(tmp_path / "packed.jsonl", '{"schema_version": 2}'), tmp_path / "new")
 
 
 @pytest.mark.parametrize("site", ["local", "test-cluster"])

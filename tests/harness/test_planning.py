@@ -1,6 +1,5 @@
 """Points, jobs, costs and commands, without running anything."""
 
-import shlex
 import shutil
 
 import pytest
@@ -12,7 +11,7 @@ from workflows.planning.jobs import Order
 from workflows.planning.listing import describe
 from workflows.running.job import round_order
 
-from .made_up import CLUSTER, EVERYTHING, invent, plan_of
+from .made_up import CLUSTER, EVERYTHING, commands, invent, own, plan_of
 
 SMALL = """
 settings: {target: lustre, entries: 1000, ranks_per_node: 2, compression: none}
@@ -22,16 +21,8 @@ ceilings: {tools: []}
 KEEP = {"other_builds": "keep"}  # The made-up records are of no real build.
 
 
-def own(plan, name="mine"):
-    return [point for point in plan.points[name] if point.tool == "sheaf"]
-
-
 def open_points(plan):
     return [task.point for job in plan.jobs for task in job.tasks]
-
-
-def commands(plan):
-    return [shlex.split(line) for line in describe(plan).splitlines() if line.startswith("srun")]
 
 
 def test_the_paper_scale_is_the_papers(tmp_path):

@@ -7,17 +7,14 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from workflows.config.options import parse_options
 from workflows.config.site import load_site
 from workflows.errors import SweepError
 from workflows.planning.jobs import Order
-from workflows.planning.plan import Plan
 from workflows.running import programs, slurm
 
-from .made_up import write
-from .sweeps import EXPERIMENT, SITE
+from .made_up import own, plan_of, write
+from .sweeps import ONE_POINT, SITE
 
-ONE_POINT = EXPERIMENT.replace("[local, send-metadata]", "local")
 SINFO = """\
 debug|4|2|8|16|30:00|1-2
 cpu*|700|2|64|256|2-00:00:00|1-64
@@ -86,17 +83,13 @@ def test_the_default_site_finds_its_scratch_folder(tmp_path, stand_in, monkeypat
     assert (target.path, target.kind) == (path or str(tmp_path), kind)
 
 
-def paper_plan(site, experiment, folder):
-    return Plan(parse_options({"site": site, "scale": "paper", "experiments": experiment, "outdir": folder}))
-
-
 def test_vega_runs_the_papers_points_as_the_paper_asked_for_them(tmp_path, monkeypatch):
     with pytest.raises(SweepError, match=r"uses \$SHEAF_LUSTRE, which is not set"):
         load_site("vega", tmp_path)
     monkeypatch.setenv("SHEAF_LUSTRE", "/lustre/me")
     monkeypatch.setenv("SHEAF_CEPHFS", "/ceph/me")
-    plan = paper_plan("vega", "aggregation-fig3", tmp_path)
-    points = [point for point in plan.points["aggregation-fig3"] if point.tool == "sheaf"]
+    plan = plan_of(tmp_path, "aggregation-fig3", "vega")
+    points = own(plan, "aggregation-fig3")
     assert {(point.target, point.not_run, *point.stand_ins) for point in points} == {("lustre", "")}
     largest = slurm.resources(Order(plan.jobs[-1], plan.site, tmp_path, 0, ""))
     assert [largest[key] for key in ("nodes", "tasks", "cpus_per_task", "mem_mb")] == [16, 2048, 2, 219346]
@@ -105,9 +98,9 @@ def test_vega_runs_the_papers_points_as_the_paper_asked_for_them(tmp_path, monke
 def test_the_daos_site_labels_its_stand_in(tmp_path, monkeypatch):
     monkeypatch.setenv("DAOS_POOL", "pool")
     monkeypatch.setenv("SHEAF_DFUSE", "/dfuse")
-    plan = paper_plan("daos", "aggregation-fig3", tmp_path)
+    plan = plan_of(tmp_path, "aggregation-fig3", "daos")
     assert plan.site.targets["daos"].url == "daos://pool/sheaf"
-    runnable = [point for point in plan.points["aggregation-fig3"] if point.tool == "sheaf" and not point.not_run]
+    runnable = [point for point in own(plan, "aggregation-fig3") if not point.not_run]
     assert {(p.nodes, *p.stand_ins) for p in runnable} == {
         (nodes, "DAOS through dfuse stands in for Lustre") for nodes in (1, 2, 4)
     }

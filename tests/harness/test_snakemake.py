@@ -14,18 +14,15 @@ import pytest
 
 from analysis.store import Store
 
+from . import faults
 from .made_up import CLUSTER, invent, plan_of
-from .sweeps import CHECKOUT, EXPERIMENT, SECONDS, SITE, rows
+from .sweeps import CHECKOUT, ONE_POINT, SECONDS, SITE, rows, statuses
 
 # These stand for the rest, which differ in their axes. test_workload_jobs.py runs the skim and the simulation.
 IN_THE_SMOKE_RUN = [
     *("aggregation-fig3", "aggregation-fig5", "aggregation-fig6", "threads-fig3", "threads-fig4", "threads-fig5"),
     *("daos-fig3", "cache-table1", "cache-fig4", "eos-fig6"),
 ]
-
-
-def statuses(sweep):
-    return {row["experiment"]: row["status"] for row in rows(sweep.store.root / "status.csv")}
 
 
 @pytest.mark.usefixtures("can_serve")
@@ -39,7 +36,7 @@ def test_the_demo_at_smoke_scale(sweep):
     assert done.returncode == 0, done.stdout
     assert done.stdout.splitlines()[-1] == str(outdir / "report.html")
 
-    found = {row["experiment"]: row["status"] for row in rows(outdir / "status.csv")}
+    found = statuses(outdir)
     lacking = dict.fromkeys(["aggregation-fig5", "aggregation-fig6", "threads-fig5"], "not-run")
     assert found == dict.fromkeys(IN_THE_SMOKE_RUN, "measured") | lacking
     drawn = {path.name for path in (outdir / "figures").iterdir()}
@@ -61,10 +58,10 @@ def test_the_demo_at_smoke_scale(sweep):
 
 
 def test_a_failed_point_stops_nothing_else_and_is_all_that_runs_again(sweep):
-    failed = sweep.snakemake(env={"FAULT": "fail", "FAULT_IF": "--strategy local"})
+    failed = sweep.snakemake(env=faults.variables("fail", "--strategy local"))
     assert failed.returncode != 0
     assert "mine failed: sheaf write ended with status 1: sheaf: an injected failure" in failed.stderr
-    assert statuses(sweep) == {"mine": "failed"}
+    assert statuses(sweep.store.root) == {"mine": "failed"}
     assert "an injected failure" in (sweep.store.root / "report.html").read_text()
     (problem,) = sweep.store.problems().values()
     assert "an injected failure" in (sweep.store.root / problem["log"]).read_text()
@@ -73,20 +70,20 @@ def test_a_failed_point_stops_nothing_else_and_is_all_that_runs_again(sweep):
 
     again = sweep.snakemake()
     assert again.returncode == 0, again.stderr
-    assert statuses(sweep) == {"mine": "measured"}
+    assert statuses(sweep.store.root) == {"mine": "measured"}
     assert before.items() < sweep.record_files().items()
     assert len(sweep.record_files()) == 2
 
 
 def test_the_same_command_resumes_after_a_kill(sweep):
-    sweep.define(EXPERIMENT.replace("[local, send-metadata]", "local"))
+    sweep.define(ONE_POINT)
     sweep.measure()
     before = sweep.record_files()
     sweep.define()
     theirs = sweep.disk / "theirs.root"
     theirs.touch()
 
-    env = os.environ | {"FAULT": "hang", "FAULT_IF": " write "}
+    env = os.environ | faults.variables("hang", " write ")
     with subprocess.Popen(sweep.command(), cwd=sweep.folder, env=env, start_new_session=True) as killed:
         try:
             deadline = time.monotonic() + SECONDS
@@ -110,7 +107,7 @@ def test_a_sweep_that_measures_nothing_fails(sweep):
     done = sweep.snakemake(experiments="threads-fig5")
     assert done.returncode != 0
     assert "nothing was measured" in done.stderr
-    assert statuses(sweep) == {"threads-fig5": "not-run"}
+    assert statuses(sweep.store.root) == {"threads-fig5": "not-run"}
 
 
 def test_a_mistake_is_one_line_without_a_traceback(sweep):
@@ -131,7 +128,7 @@ def test_plan_and_preflight_measure_nothing(sweep):
     checked = sweep.snakemake("preflight")
     assert checked.returncode == 0, checked.stderr
     assert "preflight of disk" in checked.stderr
-    assert sweep.snakemake("preflight", env={"FAULT": "fail", "FAULT_IF": " probe "}).returncode != 0
+    assert sweep.snakemake("preflight", env=faults.variables("fail", " probe ")).returncode != 0
     assert not sweep.store.records_dir.exists()
 
 
@@ -162,5 +159,5 @@ def test_figures_need_only_the_records(sweep):
         timeout=SECONDS,
     )
     assert done.returncode == 0, done.stderr
-    assert statuses(sweep) == {"aggregation-fig3": "measured"}
+    assert statuses(sweep.store.root) == {"aggregation-fig3": "measured"}
     assert (sweep.store.root / "figures/aggregation-fig3.png").exists()

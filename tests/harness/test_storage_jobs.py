@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import http.server
+import shlex
 import subprocess
 import threading
 import zlib
@@ -17,8 +18,8 @@ from workflows.running import scratch
 from workflows.running.job import JobRun
 from workflows.services import origin
 
+from .faults import SCRIPT, inject
 from .sweeps import SITE
-from .test_measuring import inject
 
 READ = "workload: read\nsettings: {target: disk, input: b2hhh, entries: 2000, columns: analysis}\n"
 WARM = READ.replace("}", ", cache: warm, cache_target: disk}")
@@ -26,7 +27,7 @@ STORES = SITE + '  store: {kind: dir, path: "my disk; $$(x)"}\n  server: {kind: 
 
 
 def logged(sweep, word):
-    return sum(log.read_text().count(f"sheaf.sh {word} ") for log in (sweep.store.root / "logs").iterdir())
+    return sum(log.read_text().count(f"{shlex.quote(SCRIPT)} {word} ") for log in (sweep.store.root / "logs").iterdir())
 
 
 def left(sweep):

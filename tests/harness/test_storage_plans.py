@@ -1,37 +1,16 @@
-"""Stores, servers, caches and inputs in sites, plans, claims and figures. All records here are made up."""
+"""Stores, servers, caches and inputs in sites and plans."""
 
-import json
-import shlex
-
-import matplotlib as mpl
 import pytest
 
-from analysis import claims, figures, recommend, results, style
-from analysis.recommend_reading import recommend_reading
 from workflows.errors import SweepError
 from workflows.planning.inputs import inputs_of
 from workflows.planning.listing import describe
-from workflows.running import trace
 
-from .made_up import CLUSTER, invent, plan_of, write
-
-STORES = (
-    CLUSTER
-    + """\
-  daos: {kind: rados, url: "rados://pool/"}
-  bucket: {kind: s3, url: "s3://bucket/me"}
-  eos: {kind: xrootd, url: "root://server//eos/me", latency: 20ms}
-"""
-)
+from .made_up import CLUSTER, STORES, commands, own, plan_of
 
 
-def own(plan, name="mine"):
-    return [point for point in plan.points[name] if point.tool == "sheaf"]
-
-
-def commands(plan, verb):
-    lines = [shlex.split(line) for line in describe(plan).splitlines() if line.startswith("srun")]
-    return [" ".join(words[words.index("sheaf") + 2 :]) for words in lines if verb in words]
+def arguments_of(plan, verb):
+    return [" ".join(words[words.index("sheaf") + 2 :]) for words in commands(plan) if verb in words]
 
 
 @pytest.mark.parametrize(
@@ -93,10 +72,10 @@ def test_all_means_the_targets_that_the_options_apply_to(tmp_path):
 
 def test_the_baseline_is_the_papers_and_inputs_are_shared(tmp_path):
     plan = plan_of(tmp_path, "daos-fig3", STORES.replace("  bucket", "#"))
-    timed = [line for line in commands(plan, "copy") if "--json" in line]
+    timed = [line for line in arguments_of(plan, "copy") if "--json" in line]
     assert sum("--queue per-call" in line and "--mapping page --no-vector-writes" in line for line in timed) == 2
     assert all(line.count("/0.root") == 10 and " -o rados://pool/sheaf-scratch-" in line for line in timed)
-    assert sum("--queue per-call" in line for line in commands(plan, "read")) == 2
+    assert sum("--queue per-call" in line for line in arguments_of(plan, "read")) == 2
     steps = inputs_of(own(plan, "daos-fig3"), plan.site).values()
     assert sorted((step.step, step.files) for step in steps) == [("generate", 1)] * 2 + [("place", 10)] * 4
     assert "Peak scratch space on daos (rados://pool): 66.5 GB" in describe(plan)
@@ -114,57 +93,4 @@ def test_inputs_on_shared_storage_stay_for_later_jobs(tmp_path):
     text = "workload: read\nsettings: {target: lustre, input: b2hhh, entries: 1e7}\naxes: {nodes: [1, 2, 4]}"
     plan = plan_of(tmp_path, text)
     assert [(job.preparing > 0, len(job.keep)) for job in plan.jobs] == [(True, 2), (False, 2), (False, 0)]
-    assert len(commands(plan, "generate")) == 1
-
-
-def test_one_store_is_never_shown_as_another(tmp_path):
-    loaded = results.load(invent(plan_of(tmp_path, "daos-fig3", STORES, scale="quick"), lambda _: 1e8))
-    assert {(v.target, v.verdict, v.reason) for v in claims.judge(loaded)} == {
-        ("daos", "not-testable", "the claim is about DAOS, and this is RADOS daos"),
-        ("bucket", "not-testable", "the claim is about DAOS, and this is S3 bucket"),
-    }
-    with mpl.rc_context(style.theme()):
-        figure = figures.draw(loaded.experiments[0])
-    assert {"RADOS daos, sheaf copy", "S3 bucket, sheaf read"} < {axes.get_title() for axes in figure.axes}
-    assert "Input: a generated stand-in for B2HHH" in figure.get_suptitle()
-    widths = [bar.get_width() for axes in figure.axes if "S3 bucket" in axes.get_title() for bar in axes.patches]
-    assert widths == pytest.approx([100] * 8, rel=0.03)
-
-
-def test_a_claim_about_real_data_needs_them(tmp_path):
-    loaded = results.load(invent(plan_of(tmp_path, "eos-fig6", STORES), lambda _: 1e8))
-    verdicts = {verdict.claim: verdict.reason for verdict in claims.judge(loaded)}
-    assert verdicts["sparse"] == "the claim is about the real data, and this is a generated stand-in for NanoAOD"
-
-
-def test_a_store_gets_its_mapping_recommended(tmp_path):
-    folder = invent(plan_of(tmp_path, "storage-write", STORES), lambda to: 2e9 if to.get("mapping") == "page" else 1e9)
-    assert recommend.recommend(results.load(folder))["bucket"]["settings"] == {"compression": 0, "mapping": "page"}
-
-
-def test_a_cache_is_recommended_only_where_it_helps(tmp_path):
-    def rate(labels):
-        if labels["cache"] == "warm":
-            return 4e8 if (labels["cache_kind"], labels["cache_target"]) == ("journal", "ssd") else 2e8
-        return {"eos": 1e8}.get(labels["target"], 1e9) / (3 if labels["cache"] == "filling" else 1)
-
-    advice = recommend_reading(results.load(invent(plan_of(tmp_path, "storage-cache", STORES), rate)))
-    far, near = (advice[name]["cases"][0]["cache"] for name in ("eos", "scratch"))
-    assert (far["kind"], far["target"], far["helps"], far["pays_after_reads"]) == ("journal", "ssd", True, 3)
-    assert (far["speed_up"], near["helps"]) == (pytest.approx(4, rel=0.03), False)
-
-
-def test_a_trace_is_condensed_by_request_and_file(tmp_path):
-    rows = """version,time,seconds,rank,source,from,request,offset,size
-1,0.3,0.1,0,a,origin,3,100,20
-1,0.1,0.1,0,a,origin,1,900,10
-1,0.2,0.1,0,"b,c",origin,2,0,5
-1,0.3,0.1,0,a,origin,3,50,30
-1,0.4,0.1,0,a,cache,4,0,1000
-1,0.5,0.1,0,a,origin,5,60,7
-"""
-    found = json.loads(json.dumps(trace.condense(write(tmp_path / "trace.csv", rows))))
-    assert [found[key] for key in ("requests", "parts", "bytes", "forward_bytes")] == [4, 5, 72, 22]
-    assert (found["shown"]["file"], found["shown"]["offset"]) == ([0, 1, 0, 0, 0], [900, 0, 100, 50, 60])
-    with pytest.raises(SweepError, match="the trace has version 2"):
-        trace.condense(write(tmp_path / "trace.csv", rows.replace("\n1,", "\n2,")))
+    assert len(arguments_of(plan, "generate")) == 1

@@ -7,9 +7,9 @@ import pytest
 
 from analysis import histograms, results
 
+from .faults import inject
 from .made_up import invent, plan_of, write
 from .sweeps import EXPERIMENT, SITE
-from .test_measuring import inject
 
 
 def test_a_skim_that_keeps_other_events_than_the_rest_fails(sweep, monkeypatch):

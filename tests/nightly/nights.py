@@ -1,16 +1,18 @@
 """Runs the nightly in a test's folder."""
 
-import json
 import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
+from analysis.store import build_of
 from tests.harness.made_up import write
 from tests.harness.sweeps import CHECKOUT, SECONDS
-
-FAULTY_SHEAF = json.dumps(str(CHECKOUT / "tests/harness/faulty_sheaf.sh"))
+from workflows.nightly import steps
+from workflows.nightly.night import Night
+from workflows.nightly.place import Place
+from workflows.running import programs
 
 
 @dataclass
@@ -44,3 +46,13 @@ class Nightly:
             if detail.tag == outcome:
                 found[case.get("name").partition(" @")[0]] = detail.text or detail.get("message")
         return found
+
+
+def order_of(folder, step, site, target):
+    """Begins a night in this process, as if its build had passed."""
+    nightly = Nightly(folder, site)
+    night = Night(Place(folder / "my site.yaml", nightly.results))
+    night.begin()
+    build = build_of(programs.sheaf_versions(night.site))
+    steps.report(night.step_path("build", "outcome"), lambda: {"build": build})
+    return night, night.order(step, target)

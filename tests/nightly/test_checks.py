@@ -6,15 +6,16 @@ import subprocess
 import pytest
 
 from analysis.history import History
-from analysis.store import build_of, read_document
-from tests.harness.sweeps import CHECKOUT
+from analysis.store import read_document
+from tests.harness import faults
+from tests.harness.faults import FAULTY_SHEAF, inject
+from tests.harness.sweeps import CHECKOUT, SECONDS
 from workflows.errors import SweepError
 from workflows.nightly import steps
 from workflows.nightly.night import Night
 from workflows.nightly.place import Place
-from workflows.running import programs
 
-from .nights import FAULTY_SHEAF, Nightly
+from .nights import Nightly, order_of
 
 SITE = f"""
 extends: local
@@ -34,7 +35,7 @@ def taking(local, lock_output):
         f'/"strategy": "{strategy}"/ s/"seconds": [^,]+/"seconds": {seconds}/'
         for strategy, seconds in (("local", local), ("lock-output", lock_output))
     ]
-    return {"FAULT": "edit", "FAULT_IF": "--compression none", "FAULT_EDIT": ";".join([":a;N;$!ba", *edits])}
+    return faults.variables("edit", "--compression none", ";".join([":a;N;$!ba", *edits]))
 
 
 def test_a_slow_down_of_30_percent_fails_and_one_of_5_passes(tmp_path):
@@ -73,7 +74,7 @@ def test_a_slow_down_of_30_percent_fails_and_one_of_5_passes(tmp_path):
 
 def test_a_corrupted_output_fails(tmp_path):
     nightly = Nightly(tmp_path, ONE_STRATEGY)
-    done = nightly("-n", "^Correctness", FAULT="corrupt", FAULT_IF="--direct-io")
+    done = nightly("-n", "^Correctness", **faults.variables("corrupt", "--direct-io"))
     assert done.returncode == 1
     ((name, reason),) = nightly.cases("failure").items()
     assert name == "Correctness %target=disk %strategy=lock-output"
@@ -99,7 +100,7 @@ def test_a_check_that_cannot_be_loaded_fails_the_run(tmp_path):
         shutil.copytree(CHECKOUT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
     (tmp_path / "reframe/checks/broken.py").write_text("import reframe\nimport no_such_module\n")
     command = ["reframe", "-C", "reframe/settings.py", "-c", "reframe/checks", "-r", "--system=local", "-n", "^Build"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=SECONDS)
     assert done.returncode == 1
     assert "broken.py was loaded" in done.stderr
     # Without the sources, as in the image, the build check takes the installed command.
@@ -122,30 +123,16 @@ def test_the_checkout_builds_and_its_installed_command_is_what_runs(tmp_path):
     assert "install/bin/sheaf' probe" in (nightly.results / "latest/logs/preflight-devnull.log").read_text()
 
 
-def order_of(folder, step, site=ONE_STRATEGY, target="disk"):
-    nightly = Nightly(folder, site)
-    night = Night(Place(folder / "my site.yaml", nightly.results))
-    night.begin()
-    build = build_of(programs.sheaf_versions(night.site))
-    steps.report(night.step_path("build", "outcome"), lambda: {"build": build})
-    return night, night.order(step, target)
-
-
-def inject(monkeypatch, where, edit):
-    for name, value in {"FAULT": "edit", "FAULT_IF": where, "FAULT_EDIT": edit}.items():
-        monkeypatch.setenv(name, value)
-
-
 def test_the_preflight_fails_without_locks(tmp_path, monkeypatch):
-    _, order = order_of(tmp_path, "preflight")
-    inject(monkeypatch, " probe ", 's/"locks": true/"locks": false/')
+    _, order = order_of(tmp_path, "preflight", ONE_STRATEGY, "disk")
+    inject(monkeypatch, "edit", " probe ", 's/"locks": true/"locks": false/')
     with pytest.raises(SweepError, match=r"no locks that every rank sees.*leave lock-output out of nightly.strategies"):
         steps.check_target(order)
 
 
 def test_other_values_in_a_well_formed_file_fail(tmp_path, monkeypatch):
-    night, order = order_of(tmp_path, "correctness")
-    inject(monkeypatch, "out.root --json", 's/"digest": "[0-9a-f]+"/"digest": "0"/')
+    night, order = order_of(tmp_path, "correctness", ONE_STRATEGY, "disk")
+    inject(monkeypatch, "edit", "out.root --json", 's/"digest": "[0-9a-f]+"/"digest": "0"/')
     steps.write_and_read_back(order)
     with pytest.raises(SweepError, match="have the digest 0, and those of ROOT's own writer"):
         night.completed("correctness", night.points["correctness"]["disk"])
@@ -157,8 +144,15 @@ def test_a_folder_that_reframe_would_expand_is_refused(tmp_path, monkeypatch):
         Place.find("local")
 
 
+def test_a_state_folder_that_reframe_cannot_work_in_is_refused(tmp_path):
+    done = Nightly(tmp_path, SITE)(XDG_STATE_HOME=str(tmp_path / "my state"))
+    assert done.returncode == 1
+    assert "set XDG_STATE_HOME to a path without spaces" in done.stdout
+    assert "Traceback" not in done.stdout
+
+
 def test_two_nightlies_do_not_share_a_folder(tmp_path):
-    night, _ = order_of(tmp_path, "preflight")
+    night, _ = order_of(tmp_path, "preflight", ONE_STRATEGY, "disk")
     with pytest.raises(SweepError, match="another nightly is running"):
         Night(night.place).begin()
 

@@ -2,11 +2,11 @@
 
 import pytest
 
+from tests.harness.faults import FAULTY_SHEAF, inject
 from workflows.errors import SweepError
 from workflows.nightly import steps
 
-from .nights import FAULTY_SHEAF, Nightly
-from .test_checks import inject, order_of
+from .nights import Nightly, order_of
 
 SITE = f"""
 extends: local
@@ -41,7 +41,7 @@ def test_a_site_with_only_a_store_and_a_server(tmp_path):
 def test_a_fault_fails_the_check(tmp_path, monkeypatch, step, when, edit, reason):
     night, order = order_of(tmp_path, step, SITE, "store")
     del order.job.tasks[1:]
-    inject(monkeypatch, when, edit)
+    inject(monkeypatch, "edit", when, edit)
     steps.STEPS[step](order)
     with pytest.raises(SweepError, match=reason):
         night.records(step, order.job.tasks[0].point)
