@@ -29,6 +29,10 @@ onstart:
     session.start(submits=workflow.non_local_exec)
 
 
+onsuccess:
+    session.show_findings()
+
+
 onerror:
     session.advise()
 

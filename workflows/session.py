@@ -19,7 +19,7 @@ from .config.site import NAMES
 from .errors import SweepError
 from .planning.jobs import Order
 from .planning.plan import Plan
-from .running import programs, slurm
+from .running import preflight, programs, slurm
 from .running.scratch import try_lock
 
 # A job's only declared output is an empty marker: Snakemake would delete declared records before a rerun.
@@ -51,6 +51,7 @@ class Session:
         self._orders: dict[str, Order] = {}
         self._before: dict[str, list[str]] = {}
         self._measures = False
+        self._has_queued_checks = False
 
     @cached_property
     def _plan(self) -> Plan:
@@ -125,11 +126,20 @@ class Session:
             self._announce()
             if self._measures:
                 self._plan.adopt()
+            else:
+                preflight.findings_of(self.options.outdir).unlink(missing_ok=True)
+                self._has_queued_checks = submits
             for name, order in self._orders.items():
                 replace(order, build=build).write(self._order_path(self.run, name))
 
+    def show_findings(self) -> None:
+        """Those of a preflight whose jobs printed them on other nodes."""
+        if self._has_queued_checks and (path := preflight.findings_of(self.options.outdir)).exists():
+            print(path.read_text(), end="", file=sys.stderr, flush=True)
+
     def advise(self) -> None:
-        """After a failure. Snakemake's own message does not say that nothing is lost."""
+        """After a failure. Snakemake's own message says neither what was found nor that nothing is lost."""
+        self.show_findings()
         if self._measures and self._orders:
             print("Finished repeats are kept; the same command runs what is missing.", file=sys.stderr)
 

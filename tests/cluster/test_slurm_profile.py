@@ -62,6 +62,17 @@ def test_with_no_site_it_takes_slurms_defaults_and_says_so(clone, replicated):
     assert list(replicated.iterdir()) == []
 
 
+def test_a_preflight_shows_its_findings_on_the_login_node_and_each_once(clone, replicated):
+    site = {"extends": "test-cluster", "targets": {"shared": {"kind": "cephfs", "path": str(replicated)}}}
+    experiment = {"settings": {"nodes": 2, "entries": 10**10, "compression": "none"}, "ceilings": {"tools": []}}
+    write(clone / "mine.yaml", json.dumps(site))
+    write(clone / "huge.yaml", json.dumps(experiment | {"axes": {"strategy": ["send-metadata", "one-sided"]}}))
+    config = ["--config", "site=mine.yaml", "experiments=huge.yaml"]
+    said = run(*snakemake(), "preflight", *config, cwd=clone, status=1, timeout=SWEEP_SECONDS).stderr
+    assert "preflight of shared: cephfs" in said
+    assert said.count("are needed in") == said.count("failed, 2 point(s)") == 1
+
+
 def test_a_cancelled_job_is_resumed(clone, replicated):
     """Under mpirun, which finds the second node only if the job has kept Slurm's variables."""
     site = {

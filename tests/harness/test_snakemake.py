@@ -129,6 +129,8 @@ def test_plan_and_preflight_measure_nothing(sweep):
     assert checked.returncode == 0, checked.stderr
     assert "preflight of disk" in checked.stderr
     assert sweep.snakemake("preflight", env=faults.variables("fail", " probe ")).returncode != 0
+    (finding,) = (sweep.store.root / "preflight.txt").read_text().splitlines()
+    assert finding.startswith("failed, 2 point(s): sheaf probe")
     assert not sweep.store.records_dir.exists()
 
 

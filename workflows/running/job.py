@@ -7,6 +7,7 @@ import shlex
 import shutil
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -59,13 +60,20 @@ class JobRun:
         exchange.parent.mkdir(parents=True, exist_ok=True)
         self.preparation = Preparation(self.site, Ledger(self.site, order.outdir), exchange, order.build)
 
+    def _tell(self, finding: str) -> None:
+        """Under Slurm, standard error is a log that nobody watches, so the call of a preflight shows the file."""
+        _say(finding)
+        if self.order.checks_only:
+            with preflight.findings_of(self.store.root).open("a") as stream:
+                print(finding, file=stream)
+
     def _give_up(self, tasks: list[Task], error: Exception, log: Path) -> None:
         status = "not-run" if isinstance(error, CannotRunError) else "failed"
         self.failures += status == "failed"
         log.parent.mkdir(parents=True, exist_ok=True)
         with log.open("a") as stream:
             stream.write(f"{status}: {error}\n")
-        _say(f"{status}, {len(tasks)} point(s): {error} (log: {log})")
+        self._tell(f"{status}, {len(tasks)} point(s): {error} (log: {log})")
         if not self.order.checks_only:
             problem = {"status": status, "reason": str(error), "log": str(log.relative_to(self.store.root))}
             for task in tasks:
@@ -74,8 +82,11 @@ class JobRun:
     def _log(self, name: str) -> Path:
         return self.store.root / "logs" / f"{name}.log"
 
+    def _preflight_log(self, target: str) -> Path:
+        return self._log(f"preflight-{self.order.job.name}-{target}")
+
     def _probe(self, name: str, tasks: list[Task]) -> bool:
-        job, target, log = self.order.job, self.site.targets[name], self._log(f"preflight-{self.order.job.name}-{name}")
+        job, target, log = self.order.job, self.site.targets[name], self._preflight_log(name)
         ranks = max(task.point.ranks for task in tasks)
         try:
             with scratch.exclusive(target) as locks:
@@ -87,7 +98,7 @@ class JobRun:
         facts = [found["file_system"]] * (target.kind != "null")
         facts += [f"{decimal_size(found['free_bytes'])} free"] if target.path else []
         world = f"one MPI world of {ranks} rank(s) on {job.nodes} node(s)"
-        _say(f"preflight of {name}: {', '.join([*facts, world])}")
+        self._tell(f"preflight of {name}: {', '.join([*facts, world])}")
         return True
 
     def _check_space(self, point: Point, held: dict[str, float]) -> None:
@@ -108,13 +119,16 @@ class JobRun:
                 tasks = [task for task in tasks if name not in task.point.targets]
         needed = inputs_of((task.point for task in tasks), self.site).values()
         held = space([], [step for step in needed if not self.preparation.facts(step)], self.site)
+        refused: dict[tuple[str, str], list[tuple[Task, Exception]]] = defaultdict(list)
         for task in tasks:
             try:
                 preflight.check_point(task.point, self.order, self.probes[task.point.target])
                 self._check_space(task.point, held)
                 passed.append(task)
             except (SweepError, OSError) as error:
-                self._give_up([task], error, self._log(f"preflight-{self.order.job.name}-{task.point.target}"))
+                refused[task.point.target, str(error)].append((task, error))
+        for (name, _), alike in refused.items():
+            self._give_up([task for task, _ in alike], alike[0][1], self._preflight_log(name))
         return passed
 
     def _clear(self, keep: Collection[str]) -> None:

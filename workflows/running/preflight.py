@@ -16,6 +16,11 @@ _SPACE_MARGIN = 1.1
 LOCK_STRATEGIES = ("lock-file", "lock-output")
 
 
+def findings_of(outdir: Path) -> Path:
+    """A line for each thing that the last call of the target `preflight` found."""
+    return outdir / "preflight.txt"
+
+
 def check_world(record: Json, nodes: int, ranks: int) -> None:
     if (record["ranks"], record["nodes"]) != (ranks, nodes):
         hint = "; it may be starting separate one-rank programs (srun needs --mpi=pmix)" * (

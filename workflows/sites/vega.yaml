@@ -4,7 +4,8 @@
 #   export SHEAF_LUSTRE=/your/folder/on/lustre SHEAF_CEPHFS=/your/folder/on/cephfs
 #   sheaf-sweep preflight --site vega --scale paper
 #
-# In a checkout, put ./run before sheaf-sweep. To change the site, write a file of your own that starts with `extends: vega`.
+# In a checkout, put ./run before sheaf-sweep.
+# To change the site, write a file of your own that starts with `extends: vega`.
 schema_version: 1
 description: Nodes of two AMD Epyc 7H12 on InfiniBand HDR, with Lustre on NVMe and erasure-coded CephFS on hard disks.
 
