@@ -21,7 +21,7 @@ def facts(results: Results) -> dict[str, list[str]]:
         for record in point.records:
             origin = record["provenance"]
             for name in _FACTS:
-                found[name].add(str(origin.get(name)))
+                found[name].add(str(origin[name]) if origin.get(name) is not None else "unknown")
             for name, version in origin["versions"].items():
                 found[f"version of {name}"].add(str(version))
             for name in _TARGET_FACTS:
