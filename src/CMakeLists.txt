@@ -22,9 +22,10 @@ target_compile_options(sheaf PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-inte
 # These inline ROOT's TBufferFile, which stores integers unaligned by design.
 set_source_files_properties(sheaf/rootio/objects.cpp sheaf/rootio/types.cpp PROPERTIES
   COMPILE_OPTIONS -fno-sanitize=alignment)
-# A wheel holds no links, and copies would load as different libraries.
+# Only source stays compatible, so a program must not load another release. A wheel holds no links, and copies would
+# load as different libraries.
 if(NOT SKBUILD)
-  set_target_properties(sheaf PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  set_target_properties(sheaf PROPERTIES SOVERSION ${PROJECT_VERSION})
 endif()
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp workloads/*.cpp)

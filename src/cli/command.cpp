@@ -8,6 +8,8 @@
 
 #include "cli/result_record.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/objstore/open_store.hpp"
+#include "sheaf/placement/registry.hpp"
 #include "sheaf/settings/table.hpp"
 #include "sheaf/stores.hpp"
 #include "sheaf/version.hpp"
@@ -114,7 +116,7 @@ void Arguments::Add(Parallel& parallel) {
 
 void Arguments::Add(Writing& writing) {
   constexpr const char* kGroup = "Write options (sizes like 4096, 4k, 1MiB)";
-  Required("-o,--output", "OUT", writing.output, "A file, /dev/null, or a daos://, rados://, s3:// or dir:// URL");
+  Required("-o,--output", "OUT", writing.output, Format("A file, /dev/null, or a {} URL", SpellStoreSchemes()));
   app_->add_option("--settings", writing.settingsFile, "Take write options from a JSON file; those given here win")
       ->type_name("FILE")
       ->group(kGroup);
@@ -153,7 +155,9 @@ WriteOptions Arguments::Writing::Resolve(Job& job) const {
     options.Check();
   });
   options.onWarning = [&job](const std::string& text) { job.Warn(text); };
-  job.StartMpi(options.strategy == "one-sided");
+  job.StartMpi(std::ranges::any_of(kStrategies, [&](const StrategyKind& kind) {
+    return kind.name == options.strategy && kind.reservesThroughWindow;
+  }));
   return options;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/numbers.hpp"
 #include "cli/result_record.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/objstore/open_store.hpp"
 #include "sheaf/stores.hpp"
 
 namespace sheaf::cli {
@@ -57,7 +58,7 @@ void Run(const StoreArguments& given, Job& job) {
 Action DeclareStore(Arguments arguments) {
   const auto given = std::make_shared<StoreArguments>();
   arguments.Verb(given->action, {"list", "remove"}, "List all at or below the URL, or remove the dataset at it");
-  arguments.Input("URL", given->url, "daos://POOL/CONTAINER/NAME, rados://POOL/NAME, s3://BUCKET/NAME or dir://PATH");
+  arguments.Input("URL", given->url, SpellStoreForms());
   arguments.Flag("--unfinished", given->onlyUnfinished,
                  "Remove only what uncommitted writes left; one that still runs then fails");
   arguments.Flag("-f,--force", given->mayBeAbsent, "Succeed if there is nothing to remove");

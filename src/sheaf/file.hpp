@@ -60,7 +60,7 @@ class File {
   /// unfinished file, or nothing if it held no entry and was removed. Does nothing more on a closed file.
   std::optional<std::string> Abort(const std::string& cause);
   /// Collective. Runs `fill`, then Commit. If `fill` throws, it calls Abort instead, so that no rank is left waiting,
-  /// and throws again: an Error that names the unfinished file if there is one, else what `fill` threw.
+  /// and throws the same again. If a file remains, a std::exception becomes an Error that also names it.
   Summary CommitAfter(const std::function<void()>& fill);
 
   /// The error that Commit will report for this rank, if there is one yet: a chance to stop early. Thread-safe.

@@ -8,7 +8,15 @@
 #include "sheaf/source.hpp"
 #include "sheaf/traffic.hpp"
 
+class TFile;
+
 namespace sheaf {
+
+/// What a ROOT file holds, by "name" or "folder/name".
+struct Contents {
+  std::vector<std::string> datasets;  ///< RNTuples and TTrees.
+  std::vector<std::string> objects;   ///< Everything else.
+};
 
 /// Opens paths and URLs with one set of read options, for one job: a URL that it opened lately is not opened anew.
 /// Copies share the cache, the trace and the counts. Thread-safe.
@@ -17,10 +25,11 @@ class Inputs {
   /// `rank` is what the trace calls this process. It adds to a trace that exists.
   explicit Inputs(const ReadOptions& options = {}, int rank = 0);
 
-  // As the functions of these names in source.hpp.
   Contents ListContents(const std::string& url) const;
-  std::unique_ptr<TFile> OpenForObjects(const std::string& url, const std::vector<std::string>& objects) const;
+  /// As Source::Open.
   Source Open(const std::string& url, const std::string& dataset, const std::vector<std::string>& columns = {}) const;
+  /// For sheaf's own use. Opens a file with ROOT, to read these objects; throws if ROOT would meet damage on the way.
+  std::unique_ptr<TFile> OpenForObjects(const std::string& url, const std::vector<std::string>& objects) const;
 
   /// Waits until the cache holds what was read and is within its limit, and completes the trace.
   Traffic Finish() const;

@@ -39,8 +39,7 @@ void ReadOptions::Check() const {
       throw UsageError(Format("option {} needs the option cache", cacheLimit ? "cache-limit" : "cache-kind"));
     }
   } else if (!IsStoreUrl(CacheUrl(cache))) {
-    throw UsageError(
-        Format("option cache: '{}' is neither a folder nor a daos://, rados://, s3:// or dir:// URL", Redact(cache)));
+    throw UsageError(Format("option cache: '{}' is neither a folder nor a {} URL", Redact(cache), SpellStoreSchemes()));
   } else if (cacheKind == "journal" && SchemeOf(CacheUrl(cache)) != "dir") {
     throw UsageError(Format("option cache: a journal needs a folder, and '{}' is none", Redact(cache)));
   }

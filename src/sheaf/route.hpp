@@ -26,6 +26,8 @@ std::unique_ptr<ROOT::RNTupleReader> OpenReader(const std::string& dataset, cons
 /// What this process has read under such names. It first waits for their caches, and completes their traces.
 Traffic RoutedTraffic();
 
+// The rest is for sheaf's own use, behind `sheaf env`.
+
 /// Where the user's own .rootrc is, also while the variables below are set.
 std::string RootSettingsFolder();
 /// The environment variables under which any program reads the RNTuples at root:// and http(s):// URLs through sheaf,

@@ -1,19 +1,11 @@
 #include "sheaf/source.hpp"
 
-#include <TFile.h>
-
 #include "sheaf/base/text.hpp"
 #include "sheaf/input/source_backend.hpp"
 #include "sheaf/inputs.hpp"
 #include "sheaf/rootio/schema.hpp"
 
 namespace sheaf {
-
-Contents ListContents(const std::string& path) { return Inputs().ListContents(path); }
-
-std::unique_ptr<TFile> OpenForObjects(const std::string& path, const std::vector<std::string>& objects) {
-  return Inputs().OpenForObjects(path, objects);
-}
 
 Source Source::Open(const std::string& path, const std::string& dataset, const std::vector<std::string>& columns) {
   return Inputs().Open(path, dataset, columns);

@@ -8,22 +8,9 @@
 #include "sheaf/base/error.hpp"
 #include "sheaf/writer.hpp"
 
-class TFile;
-
 namespace sheaf {
 
 class SourceBackend;
-
-/// What a ROOT file holds, by "name" or "folder/name".
-struct Contents {
-  std::vector<std::string> datasets;  ///< RNTuples and TTrees.
-  std::vector<std::string> objects;   ///< Everything else.
-};
-
-Contents ListContents(const std::string& path);
-
-/// Opens a file with ROOT, to read these objects from it. Throws instead if ROOT would meet damage on the way.
-std::unique_ptr<TFile> OpenForObjects(const std::string& path, const std::vector<std::string>& objects);
 
 struct ReadResult {
   std::uint64_t entries = 0;
@@ -46,14 +33,14 @@ class Source {
   /// The selected columns, by their names in the file.
   const std::vector<std::string>& GetColumns() const;
   bool IsTree() const;
-  /// A line for each field of a copy written with this compression. Sources with equal lines can share a dataset.
-  std::vector<std::string> DescribeSchema(std::uint32_t compression) const;
 
   /// Reads and checks the entries [first, last); of an RNTuple, the clusters that start there.
   ReadResult Read(std::uint64_t first, std::uint64_t last, const Progress& progress = {});
 
   /// For sheaf's own use.
   SourceBackend& Backend() const { return *backend_; }
+  /// For sheaf's own use. A line for each field of a copy with this compression; equal lines can share a dataset.
+  std::vector<std::string> DescribeSchema(std::uint32_t compression) const;
 
   Source(Source&& other) noexcept;
   Source& operator=(Source&& other) noexcept;

@@ -1,4 +1,4 @@
-// What makes writing fast must not change what is written: plain entries, writing behind, and the memory budget.
+// What makes writing fast must not change what is written: plain entries, and writing behind.
 #include <ROOT/RNTupleReader.hxx>
 #include <chrono>
 #include <thread>
@@ -59,8 +59,6 @@ TEST_F(PlainEntries, AreWhatTheDefaultCodecTakesUnlessAnotherAlgorithmIsAskedFor
 /// Clusters of 1 MiB hold 37,450 events, and take 256 writes.
 class WritingBehind : public InFolder {
  protected:
-  ~WritingBehind() override { faults::Set(""); }
-
   sheaf::WriteOptions options{.bufferSize = 4096, .compression = 0, .clusterSize = 1U << 20U, .pageSize = 8192};
 };
 

@@ -8,7 +8,7 @@ import pytest
 
 CHECKOUT = Path(__file__).parents[2]
 SOURCES = sorted(path for path in (CHECKOUT / "src").rglob("*") if path.suffix in (".cpp", ".hpp"))
-# From the top. A folder may use its own layer and those below, but none that uses it.
+# From the top. A folder may use those of the layers below.
 LAYERS = [
     ["cli"],
     ["workloads"],
@@ -45,6 +45,7 @@ def test_no_folder_includes_one_above_it():
 def test_folders_of_one_layer_do_not_include_each_other():
     """The interface and its implementation do, as they are one part."""
     edges = {(folder_of(name), folder_of(included)) for name, included in includes()}
+    assert {(a, b) for a, b in edges if a != b and LEVELS[a] == LEVELS[b] != LEVELS["sheaf"]} == set()
     assert {(a, b) for a, b in edges if a < b and (b, a) in edges and "sheaf" not in (a, b)} == set()
 
 

@@ -53,7 +53,7 @@ def pip(call, tmp_path):
     variables = launcher | {"CMAKE_ARGS": "", "CMAKE_BUILD_PARALLEL_LEVEL": "2"}
 
     def pip(action, *words):
-        offline = ("--no-index", "--no-build-isolation") * (action != "uninstall")
+        offline = ("--no-index", "--no-build-isolation")
         return call(pip.bin / "python", "-m", "pip", action, *offline, *words, **variables)
 
     pip.bin = tmp_path / "my venv/bin"

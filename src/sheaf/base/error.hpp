@@ -28,6 +28,8 @@ class SystemError : public Error {
   int code_;
 };
 
+// The rest is for sheaf's own use.
+
 using Warn = std::function<void(const std::string&)>;
 /// Prints "sheaf: warning: ..." on standard error.
 void PrintWarning(const std::string& text);

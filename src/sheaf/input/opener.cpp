@@ -53,9 +53,8 @@ std::shared_ptr<const Origin> OpenOrigin(const std::string& url, const ReadOptio
     return OpenXRootDFile(Format("{}://{}", scheme, AddressOf(url)), options.timeout, options.connections);
   }
   if (!IsStoreUrl(url)) {
-    throw UsageError(Format(
-        "cannot read '{}': an input is a path, or starts with root://, http(s)://, daos://, rados://, s3:// or dir://",
-        Redact(url)));
+    throw UsageError(Format("cannot read '{}': an input is a path, or starts with root://, http(s)://, {}", Redact(url),
+                            SpellStoreSchemes()));
   }
   return OpenVirtualFile(url, {.timeout = static_cast<double>(options.timeout)}, options.queue == "persistent");
 }

@@ -7,7 +7,6 @@
 
 #include "sheaf/base/failure.hpp"
 #include "sheaf/base/format.hpp"
-#include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/storage/librados.hpp"
 
@@ -45,7 +44,20 @@ constexpr std::array kStores{
     StoreKind{"dir", "dir://PATH", OpenDirStore},
 };
 
+std::string SpellStores(std::string_view StoreKind::* part, std::string_view suffix) {
+  std::string text;
+  for (const StoreKind& kind : kStores) {
+    if (!text.empty()) text += &kind == &kStores.back() ? " or " : ", ";
+    text.append(kind.*part).append(suffix);
+  }
+  return text;
+}
+
 }  // namespace
+
+std::string SpellStoreSchemes() { return SpellStores(&StoreKind::scheme, "://"); }
+
+std::string SpellStoreForms() { return SpellStores(&StoreKind::form, ""); }
 
 std::vector<std::string> UsableSchemes() {
   std::vector<std::string> schemes;
@@ -62,9 +74,7 @@ bool IsStoreUrl(const std::string& url) { return std::ranges::count(kStores, Sch
 std::unique_ptr<Store> OpenStore(const std::string& url, const StoreSettings& settings) {
   const auto* kind = std::ranges::find(kStores, SchemeOf(url), &StoreKind::scheme);
   if (kind == kStores.end()) {
-    std::vector<std::string> forms(kStores.size());
-    std::ranges::transform(kStores, forms.begin(), [](const StoreKind& known) { return std::string(known.form); });
-    throw UsageError(Format("'{}' names no object store; the forms are {}", Redact(url), ListNames(forms)));
+    throw UsageError(Format("'{}' names no object store; the forms are {}", Redact(url), SpellStoreForms()));
   }
   const std::string address = AddressOf(url);
   const std::string first = SplitAddress(address).first;

@@ -10,6 +10,9 @@ namespace sheaf {
 
 /// The schemes whose libraries load here.
 std::vector<std::string> UsableSchemes();
+/// For messages: "daos://, ... or dir://", and the same with the whole form of each URL.
+std::string SpellStoreSchemes();
+std::string SpellStoreForms();
 bool IsStoreUrl(const std::string& url);
 /// Throws UsageError, listing the forms, unless `url` names a store.
 std::unique_ptr<Store> OpenStore(const std::string& url, const StoreSettings& settings = {});

@@ -15,7 +15,8 @@ struct StrategyKind {
   std::unique_ptr<Strategy> (*make)(const PlacementContext&);
   bool needsCounterBlock = false;
   bool writesKeyApart = false;
-  bool reservesThroughWindow = false;  ///< Then only MPI_THREAD_MULTIPLE lets a thread of sheaf's reserve.
+  /// Then even one process needs MPI, and only MPI_THREAD_MULTIPLE lets a thread of sheaf's reserve.
+  bool reservesThroughWindow = false;
 };
 
 std::unique_ptr<Strategy> MakeLocal(const PlacementContext& context);

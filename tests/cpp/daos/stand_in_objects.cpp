@@ -79,7 +79,13 @@ void Save(const fs::path& container, const fs::path& path, const Record& record)
   Replace(container, path, encoder.View());
 }
 
-std::uint64_t Hash(const std::string& key) { return std::hash<std::string>()(key); }
+/// FNV-1a. It names the files of a fixture, so it must not depend on the standard library.
+std::uint64_t Hash(const std::string& key) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char byte : key) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  return hash;
+}
+
 std::string Text(const d_iov_t& iov) { return {static_cast<const char*>(iov.iov_buf), iov.iov_len}; }
 std::span<d_iov_t> Pieces(const d_sg_list_t& list) { return {list.sg_iovs, list.sg_nr}; }
 std::span<daos_recx_t> Extents(const daos_iod_t& descriptor) { return {descriptor.iod_recxs, descriptor.iod_nr}; }

@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "mpi/world.hpp"
+#include "sheaf/placement/registry.hpp"
 #include "support/faults.hpp"
 
 namespace test {
@@ -24,8 +25,13 @@ sheaf::File World::Create(sheaf::WriteOptions options) {
 }
 
 const std::vector<std::string>& MpiStrategies() {
-  static const std::vector<std::string> kNames{"send-data", "send-metadata", "aggregator-key",
-                                               "one-sided", "lock-file",     "lock-output"};
+  static const auto kNames = [] {
+    std::vector<std::string> names;
+    for (const sheaf::StrategyKind& kind : sheaf::kStrategies) {
+      if (kind.name != "local") names.emplace_back(kind.name);
+    }
+    return names;
+  }();
   return kNames;
 }
 

@@ -94,7 +94,7 @@ TEST_P(EachStrategy, KeysAndMessagesMayPassTheirLimits) {
 /// Run with SHEAF_TEST_FUNNELED.
 TEST_P(EachStrategy, DISABLED_ThreadLevelIsChecked) {
   const auto needsMore = AllOf(HasSubstr("needs MPI_THREAD_MULTIPLE"), HasSubstr("gives MPI_THREAD_FUNNELED"));
-  if (GetParam() != "one-sided" && !GetParam().starts_with("lock")) {
+  if (GetParam().starts_with("send-") || GetParam() == "aggregator-key") {
     EXPECT_THAT(ErrorOf([&] { Create(); }), AllOf(needsMore, HasSubstr(GetParam())));
     if (rank == 0) {
       EXPECT_THAT(ListFolder(folder), testing::IsEmpty());
