@@ -28,12 +28,11 @@ def test_help_has_examples(command):
         ((*WRITE, "--stripe-size", "1m"), "stripe"),
         ((*WRITE, "--settings", "missing.json"), "settings file 'missing.json'"),
         ((*WRITE, "--json", "./out.root"), "--json would overwrite"),
-        (("read", "ftp://name"), "http(s)://, daos://, rados://, s3:// or dir://"),
         (
             ("write", "-o", "ftp://name", "--entries", 1),
             "names no object store; the forms are daos://POOL/CONTAINER/NAME, rados://",
         ),
-        (("read", "ftp://name"), "an input is a path, or starts with root://"),
+        (("read", "ftp://name"), "a path, or starts with root://, http(s)://, daos://, rados://, s3:// or dir://"),
         (("read", "in.root", "--cache-kind", "journal"), "cache-kind needs the option cache"),
         (("read", "in.root", "--trace", "in.root"), "--trace would overwrite"),
         (("cache", "prune", "cache"), "needs --limit"),
