@@ -125,6 +125,13 @@ def test_utf16_as_windows_saves_it(tmp_path):
     assert load_site(str(tmp_path / "site.yaml"), tmp_path).targets["scratch"].path == "/lustre/my files"
 
 
+def test_commands_copied_from_a_web_page(tmp_path):
+    text = "extends: local\nlauncher: srun~-n~{ranks}\nenvironment: {setup: module~load~mpi, wrapper: numactl~-l}\n"
+    site = load_site(str(write(tmp_path / "site.yaml", text.replace("~", "\u00a0"))), tmp_path)
+    assert site.launcher == ["srun", "-n", "{ranks}"]
+    assert (site.setup, site.wrapper) == (["module load mpi"], ["numactl", "-l"])
+
+
 def test_words_that_yaml_would_convert_stay_text(tmp_path):
     text = "extends: local\ntargets:\n  null: {kind: null}\n  no: {kind: Local Disk, path: 010, label: 1e3}\n"
     targets = load_site(str(write(tmp_path / "site.yaml", text)), tmp_path).targets

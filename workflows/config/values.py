@@ -102,9 +102,14 @@ def compression(text: str) -> int:
     raise ValueError("is not a compression such as none, 505, zstd or zstd:5")
 
 
+def shell_text(text: str) -> str:
+    """A command copied from a web page may have no-break spaces, at which no shell splits words."""
+    return re.sub("[\u00a0\u202f]", " ", text)
+
+
 def words(text: str) -> list[str]:
     try:
-        return shlex.split(text)
+        return shlex.split(shell_text(text))
     except ValueError:
         raise ValueError("has an unclosed quotation mark") from None
 
@@ -118,7 +123,7 @@ def anything(text: str) -> Any:
 
 PARSERS: dict[str, Callable[[str], Any]] = {
     parser.__name__: parser
-    for parser in (integer, number, boolean, size, size_or_share, duration, latency, compression, anything)
+    for parser in (integer, number, boolean, size, size_or_share, duration, latency, compression, shell_text, anything)
 }
 
 

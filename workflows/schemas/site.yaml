@@ -44,7 +44,11 @@ properties:
         additionalProperties: {type: string}
         propertyNames: {pattern: "^[A-Za-z_][A-Za-z0-9_]*$", x-problem: is not the name of a variable}
         default: {}
-      setup: {type: array, items: {type: string}, default: [], description: Bash lines run before each command.}
+      setup:
+        type: array
+        items: {type: string, format: shell_text}
+        default: []
+        description: Bash lines run before each command.
       wrapper: {$ref: "#/$defs/command", default: [], description: Goes between the launcher and the program.}
       spack: {type: string, description: "A Spack environment, by name or folder, activated after the setup."}
       image: {type: string, description: An Apptainer image that the programs run in.}
