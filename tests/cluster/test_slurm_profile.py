@@ -62,6 +62,7 @@ def test_with_no_site_it_takes_slurms_defaults_and_says_so(clone, replicated):
     assert list(replicated.iterdir()) == []
 
 
+@pytest.mark.lengthy
 def test_a_preflight_shows_its_findings_on_the_login_node_and_each_once(clone, replicated):
     site = {"extends": "test-cluster", "targets": {"shared": {"kind": "cephfs", "path": str(replicated)}}}
     experiment = {"settings": {"nodes": 2, "entries": 10**10, "compression": "none"}, "ceilings": {"tools": []}}
