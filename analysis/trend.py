@@ -2,6 +2,7 @@
 
 import itertools
 import textwrap
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -35,14 +36,20 @@ def _time(night: str) -> float:
     return float(dates.date2num(datetime.fromisoformat(night)))  # type: ignore[no-untyped-call]
 
 
-def _line(axes: Axes, what: str, values: Nights) -> dict[str, Line2D]:
+def _looks(series: Iterable[str]) -> dict[str, style.Look]:
+    """A look of its own for each strategy, mapping and case."""
+    names = sorted({name.split("/")[1] for name in series} - set(_TOOLS))
+    return {name: look for (name,), look in style.looks([(name,) for name in names], ["strategy"]).items()}
+
+
+def _line(axes: Axes, what: str, values: Nights, looks: dict[str, style.Look]) -> dict[str, Line2D]:
     """Draws one series and returns its entries for the legend. The line breaks where the check's size changed."""
     name, mode = what.split("/")
     if name in _TOOLS:
         label = f"{_TOOLS[name]}, {mode}"
         line = {"color": style.CEILING, "linestyle": ":", "linewidth": 0.8, "marker": _CEILING_MARKERS.get(what, ".")}
     else:
-        look = style.looks([("locality",), ("page",), (name,)], ["strategy"])[name,]
+        look = looks[name]
         label, line = name, {"color": look.colour, "marker": look.marker, "markersize": 4, "linewidth": 1.2}
     entries = {}
     for _, group in itertools.groupby(values, lambda night: values[night].shape):
@@ -64,12 +71,13 @@ def draw(series: dict[str, Nights], title: str) -> Figure:
 
     figure = Figure(figsize=(10.5, 1.4 + 2.7 * len(targets)), layout="constrained")
     rows = figure.subplots(len(targets), 2, sharex=True, squeeze=False)
+    looks = _looks(series)
     legend: dict[str, Line2D] = {}
     for (left, right), (target, found) in zip(rows, targets.items(), strict=True):
         tool = next((t for t in _YARDSTICKS if any(what.endswith(f"/share_of_{t}") for what in found)), None)
         for what, values in found.items():
             if "/share_of_" not in what or what.endswith(f"/share_of_{tool}"):
-                legend |= _line(right if "/share_of_" in what else left, what, values)
+                legend |= _line(right if "/share_of_" in what else left, what, values, looks)
         left.set(title=f"{target}: bandwidth", ylabel="MB/s")
         if tool:
             title_of_share, whole = _YARDSTICKS[tool]
@@ -85,8 +93,11 @@ def draw(series: dict[str, Nights], title: str) -> Figure:
     rows[0][0].set_xlim(first - margin, last + margin)
     rows[0][0].xaxis.set_major_locator(locator)
     rows[0][0].xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-    for axes in rows[-1]:
-        axes.set_xlabel("start of the run (UTC)")
+    for column in rows.T:
+        if lowest := next((axes for axes in column[::-1] if axes.axison), None):
+            lowest.set_xlabel("start of the run (UTC)")
+            lowest.tick_params(labelbottom=True)
+            lowest.xaxis.offsetText.set_visible(True)
     order = sorted(legend, key=lambda label: (label == _MISSED, label not in style.STRATEGIES))
     figure.legend([legend[label] for label in order], order, loc="outside lower center", ncols=5, frameon=False)
     figure.suptitle(title, fontsize="medium")

@@ -104,3 +104,21 @@ def test_the_trend_rings_the_nights_that_failed(history):
     add(history, 100, 95, 70, floor=90)
     line, rings = draw(history.series(), "Made up").axes[0].lines
     assert (list(line.get_ydata()), list(rings.get_ydata())) == ([100, 95, 70], [70])
+
+
+def trend_of(history, names):
+    history.record("20260101T023000Z", {name: Value(100, "MB/s", 0.0, "usual", None) for name in names}, {})
+    return draw(history.series(), "Made up")
+
+
+def test_no_two_series_of_the_trend_look_alike(history):
+    names = [f"null/{case}/share_of_root" for case in ("entries", "batches", "uncompressed")]
+    names += [NAME, "store/locality/bandwidth", "store/page/bandwidth"]
+    handles = trend_of(history, names).legends[0].legend_handles
+    assert len({(handle.get_color(), handle.get_marker()) for handle in handles}) == len(names)
+
+
+def test_each_column_of_the_trend_has_a_time_axis(history):
+    figure = trend_of(history, [NAME, "disk/local/share_of_fio", "store/page/bandwidth"])
+    dated = [axes.get_title() for axes in figure.axes if axes.axison and axes.get_xlabel() and axes.get_xticklabels()]
+    assert dated == ["disk: share of the ceiling", "store: bandwidth"]
