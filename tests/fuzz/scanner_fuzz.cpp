@@ -1,6 +1,7 @@
 // Feeds arbitrary bytes to what verify and recover read a file with. Throwing is fine; crashing, hanging, leaking and
 // allocating by an unchecked length are not.
 #include <TError.h>
+#include <TSystem.h>
 
 #include <cstdint>
 #include <memory>
@@ -69,8 +70,17 @@ void MayThrow(const Step& step) {
 
 }  // namespace
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+/// libFuzzer keeps the input behind an abort, a crash or a hang only if it gets the signal, and ROOT takes those.
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+  gSystem->ResetSignals();
   gErrorIgnoreLevel = kFatal;
+  SetErrorHandler([](int level, bool aborts, const char* /*location*/, const char* /*message*/) {
+    if (level >= kFatal || aborts) std::abort();  // ROOT's own way to abort ignores the signal first.
+  });
+  return 0;
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const auto source = std::make_shared<const Memory>(MendRecordChecksums({reinterpret_cast<const char*>(data), size}));
   MayThrow([&] { Scan(*source); });
   MayThrow([&] { ReadDatasets(source); });
