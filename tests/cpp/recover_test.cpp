@@ -209,6 +209,20 @@ TEST_F(Recovery, RefusesRecordsOfALaterVersionInsteadOfSkippingThem) {
   EXPECT_THAT(ListFolder(folder), testing::ElementsAre("out.root.partial"));
 }
 
+TEST_F(Recovery, NamesAHeaderWhoseFirstKeyReachesPastTheEnd) {
+  std::mt19937 random(0);
+  WriteUnfinished({}, 1, random);
+  std::string bytes = ReadFile(partial).substr(0, 1000);
+  // By the offset that it gives, the key would fit.
+  sheaf::Key key = sheaf::MakeKey("TFile", "out.root", sheaf::kFileTitle);
+  key.span = {.offset = 0, .length = bytes.size()};
+  const sheaf::Bytes damaged = sheaf::EncodeKey(key);
+  WriteFile(partial, bytes.replace(sheaf::kFirstKeyOffset, damaged.size(), damaged));
+  const auto namesTheHeader = HasSubstr("its ROOT file header is cut short or damaged");
+  EXPECT_THAT(ErrorOf([&] { sheaf::Recover(partial, path); }), namesTheHeader);
+  EXPECT_THAT(ErrorOf([&] { sheaf::Verify(partial); }), namesTheHeader);
+}
+
 TEST_F(Recovery, RefusesAFileThatIsStillBeingWritten) {
   auto file = sheaf::File::Create(path);
   file.AddDataset("Events", EventModel());

@@ -39,8 +39,9 @@ void ReadTopDirectory(ByteView bytes, std::uint64_t begin, Head& head) {
   head.title = GetString(decoder);
   head.keyList = DecodeDirectory(decoder).keyList;
   if (head.title != kFileTitle || !key.span.FitsIn(bytes.size())) return;
+  decoder = Decoder(bytes);
+  decoder.Raw(begin + key.span.length);
   try {
-    decoder = Decoder(bytes.substr(begin + key.span.length));
     if (const Key padding = DecodeKey(decoder); IsPaddingKey(padding)) head.length = padding.span.End();
   } catch (const Error&) {
     head.length = 0;  // Someone else's file of that title.
