@@ -78,8 +78,9 @@ std::string Decide(const std::string& call, int fd, const char* path = nullptr, 
     dprintf(state.log, "%s %s %ld %ld %d %d %s\n", state.rank.c_str(), call.c_str(), offset, length, isDirect ? 1 : 0,
             state.writers.load(), name.c_str());
   }
-  if (rule.call != call || !name.ends_with(rule.suffix) || rule.skip-- > 0) return {};
-  const int strike = rule.strikes++;
+  // Atomic despite the lock, which ThreadSanitizer does not see inside its own pwrite.
+  if (rule.call != call || !name.ends_with(rule.suffix) || std::atomic_ref(rule.skip)-- > 0) return {};
+  const int strike = std::atomic_ref(rule.strikes)++;
   if (rule.action == "flaky") return strike % 2 == 0 ? std::to_string(EINTR) : "short";
   if (rule.action == "hold") {
     state.changed.wait(lock, [&] { return rule.action != "hold"; });
