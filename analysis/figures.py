@@ -148,7 +148,7 @@ def draw(experiment: Experiment) -> Figure:
     if any(point.parameters.get("input", "synthetic") != "synthetic" for point in experiment.measured):
         heading += f"\nInput: {_inputs(experiment)}"
     if experiment.stand_ins:
-        heading += f"\nStand-in: {'; '.join(experiment.stand_ins)}"
+        heading += "\n" + textwrap.fill(f"Stand-in: {'; '.join(experiment.stand_ins)}", 110)
     figure.suptitle(heading, fontsize=11.5)
     note = caption(experiment) + (f" Published values: {citation(published)}." if published else "")
     figure.supxlabel(textwrap.fill(note, 160), fontsize=8.5, x=0.01, ha="left", color="#333333")

@@ -98,7 +98,7 @@ def _relevance(ranking: Json) -> tuple[int, ...]:
 def recommend(results: Results) -> dict[str, Json]:
     """A recommendation per target: its most relevant case on top, and every case under `cases`."""
     cases: dict[str, dict[str, dict[str, Point]]] = defaultdict(lambda: defaultdict(dict))
-    for experiment in results.experiments:
+    for experiment in results.experiments if results.gives_advice else []:
         for point in filter(_is_candidate, experiment.measured):
             cases[point.target][json.dumps(_case(point, experiment))][point.id] = point
 

@@ -63,7 +63,7 @@ def recommend_reading(results: Results) -> dict[str, Json]:
     """Points compete only if they differ in nothing but the options of reading and the cache."""
     targets = {name: target for e in results.experiments for name, target in e.manifest["targets"].items()}
     cases: dict[str, dict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
-    for point in results.points.values():
+    for point in results.points.values() if results.gives_advice else []:
         if point.workload == "read" and point.state != "failed" and "trace" not in point.parameters:
             case = {name: value for name, value in point.parameters.items() if name not in (*_OPTIONS, *_OF_CACHE)}
             cases[point.target][json.dumps(case, sort_keys=True)].append(point)

@@ -111,6 +111,11 @@ class Results:
     def stand_ins(self) -> list[str]:
         return list(dict.fromkeys(note for experiment in self.experiments for note in experiment.stand_ins))
 
+    @property
+    def gives_advice(self) -> bool:
+        """Not if the site has a caveat: what is fastest under emulation need not be so on real hardware."""
+        return not any(experiment.manifest["site"].get("caveat") for experiment in self.experiments)
+
     @cached_property
     def builds(self) -> Counter[str]:
         return builds_of(self.points.values())

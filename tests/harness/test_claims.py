@@ -47,10 +47,11 @@ def test_noise_is_inconclusive_rather_than_close(tmp_path):
             "paper",
             "CephFS scratch stands in for Lustre",
         ),
+        ("aggregation-fig3", f"{CLUSTER}\ncaveat: the processors are emulated.", "paper", "processors are emulated"),
         ("threads-fig3", CLUSTER.replace("cores: 128", "cores: 16"), "paper", "the site has 16"),
         ("threads-fig3", CLUSTER, "quick", "needs 64 cores on one node; this scale uses 2"),
     ],
-    ids=["one node", "no such storage", "stand-in", "few cores", "small scale"],
+    ids=["one node", "no such storage", "stand-in", "caveat", "few cores", "small scale"],
 )
 def test_what_the_site_lacks_is_not_testable_whatever_the_records_show(tmp_path, experiment, site, scale, reason):
     found = verdicts(tmp_path, experiment, as_published, site, scale)

@@ -24,6 +24,13 @@ def test_volumes_do_not_compete(tmp_path):
     assert (advice["measured_at"]["entries"], advice["settings"]["direct_io"]) == (10**6, True)
 
 
+def test_a_site_with_a_caveat_labels_every_point_and_advises_nothing(tmp_path):
+    plan = plan_of(tmp_path, "storage-write,storage-cache", f"{STORES}\ncaveat: it is emulated", scale="smoke")
+    loaded = results.load(invent(plan, lambda _: 1e9))
+    assert all("it is emulated" in point.stand_ins for point in loaded.points.values())
+    assert (recommend.recommend(loaded), recommend_reading(loaded)) == ({}, {})
+
+
 def test_a_store_gets_its_mapping_recommended(tmp_path):
     folder = invent(plan_of(tmp_path, "storage-write", STORES), lambda to: 2e9 if to.get("mapping") == "page" else 1e9)
     assert recommend.recommend(results.load(folder))["bucket"]["settings"] == {"compression": 0, "mapping": "page"}

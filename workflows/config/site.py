@@ -79,10 +79,16 @@ class Site:
     image: str = ""
     mounts: list[str] = field(default_factory=list)  # What programs in the image must see.
     nightly: Json = field(default_factory=dict)
+    caveat: str = ""
 
     @property
     def processors(self) -> int:
         return self.cores * self.threads_per_core
+
+    @property
+    def stand_ins(self) -> list[str]:
+        """What every point of this site is labelled with."""
+        return [self.caveat] if self.caveat else []
 
     @classmethod
     def from_json(cls, content: Json) -> "Site":
@@ -256,4 +262,5 @@ def load_site(name: str, outdir: Path) -> Site:
         image=image,
         mounts=[str(place) for place in places if "://" not in str(place)] if image else [],
         nightly=content["nightly"],
+        caveat=" ".join(content["caveat"].split()).removesuffix("."),
     )

@@ -77,6 +77,6 @@ def plan_ceilings(
             for labels, ran, members in {"fio": _fio, "ior": _ior}[tool](served, experiment, site):
                 identity = identities.of(tool, "write", name, ran)
                 crowded = any(point.oversubscribed for point in members)
-                place = {"target": name, "kind": target.kind}
-                ceilings.append(Point(identity, tool, "write", name, labels | place, ran, [], crowded, reason))
+                placed = labels | {"target": name, "kind": target.kind}
+                ceilings.append(Point(identity, tool, "write", name, placed, ran, site.stand_ins, crowded, reason))
     return ceilings

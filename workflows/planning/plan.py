@@ -133,7 +133,7 @@ class Plan:
             "file": str(experiment.path),
             "scale": self.options.scale,
             "site": {
-                **{key: getattr(site, key) for key in ("name", "description", "nodes", "cores")},
+                **{key: getattr(site, key) for key in ("name", "description", "caveat", "nodes", "cores")},
                 "launcher": shlex.join(site.launcher),
                 "environment": environment_digest(site),
             },

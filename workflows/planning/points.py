@@ -281,7 +281,7 @@ def plan_points(experiment: Experiment, site: Site, identities: Identities) -> l
         crowded = shape["ranks"] * shape["threads"] > shape["nodes"] * site.processors
         if workload == "simulate" and "simulate" not in site.programs:
             notes.append("sheaf simulate stands in for CMSSW")
-        notes += entry.origin.stand_ins + (entry.cache.stand_ins if entry.cache else [])
+        notes += entry.origin.stand_ins + (entry.cache.stand_ins if entry.cache else []) + site.stand_ins
         point = Point(identity, "sheaf", workload, target.name, labels, ran, notes, crowded, reason)
         points[json.dumps(labels, sort_keys=True)] = point
     if not points:

@@ -7,6 +7,10 @@ properties:
   schema_version: {type: integer, default: 1}
   extends: {type: string, description: A site to start from. Its targets are kept only if this file names none.}
   description: {type: string, default: ""}
+  caveat:
+    type: string
+    default: ""
+    description: Why no speed here is that of real hardware. It labels every result, and no claim is judged.
   launcher:
     $ref: "#/$defs/command"
     description: Starts MPI ranks. Knows {ranks}, {nodes}, {ranks_per_node}, {threads} and {cpus_per_rank}.
