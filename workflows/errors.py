@@ -15,6 +15,10 @@ class CannotRunError(SweepError):
     """The site lacks something that a point needs. That is no failure."""
 
 
+class NoAnswerError(SweepError):
+    """A command or the storage used up its time."""
+
+
 def exit_status(command: Callable[[], int]) -> int:
     """Runs the body of a command, and reports its error as one line."""
     try:

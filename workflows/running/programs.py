@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -21,7 +21,7 @@ from analysis.store import Json, ResultError, read_document
 from ..config import values
 from ..config.documents import PACKAGE
 from ..config.site import PLACEHOLDER, Site
-from ..errors import SweepError
+from ..errors import NoAnswerError, SweepError
 
 _QUERY_SECONDS = 300
 _GRACE_SECONDS = 5
@@ -115,7 +115,9 @@ def _stop(child: subprocess.Popen[bytes]) -> None:
         for process in family:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
-    child.wait()
+    # A process that waits for a dead file system may outlive SIGKILL.
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        child.wait(_GRACE_SECONDS)
 
 
 def _cause(output: str) -> str:
@@ -127,6 +129,22 @@ def _cause(output: str) -> str:
 
 
 @dataclass(frozen=True)
+class Started:
+    child: subprocess.Popen[bytes]
+    log: Path
+    offset: int  # Of its output in the log.
+
+    def output(self, what: str) -> str:
+        """What it has printed. Raises SweepError, naming `what`, if it has ended with another status than 0."""
+        status = self.child.poll()
+        printed = self.log.read_bytes()[self.offset :].decode(errors="replace")
+        if status:
+            ending = f"ended with status {status}" if status > 0 else f"was killed by signal {-status}"
+            raise SweepError(f"{what} {ending}{_cause(printed)}")
+        return printed
+
+
+@dataclass(frozen=True)
 class Shell:
     """Runs commands in a site's environment and appends them, with their output, to `log`."""
 
@@ -135,9 +153,11 @@ class Shell:
     timeout: float = _QUERY_SECONDS
     # Children inherit these descriptors, so that a command that outlives a killed job still holds its locks.
     locks: Sequence[int] = ()
+    timeout_hint: str = "the site's timeout sets this"
 
-    def run(self, command: Sequence[str], what: str, cwd: Path | None = None) -> None:
-        """Raises SweepError, naming `what`, unless `command` ends with status 0 in time."""
+    @contextlib.contextmanager
+    def started(self, command: Sequence[str], cwd: Path | None = None) -> Iterator[Started]:
+        """What still runs at the end of the block is stopped."""
         words = list(command)
         if preamble := _preamble(self.site):
             words = ["bash", "-ec", "\n".join([*preamble, 'exec "$@"']), "setup", *words]
@@ -158,17 +178,19 @@ class Shell:
             except OSError as error:
                 raise SweepError(f"cannot start {words[0]}: {error.strerror}") from None
             try:
-                status = child.wait(self.timeout)
-            except subprocess.TimeoutExpired:
-                raise SweepError(
-                    f"{what} was stopped after {self.timeout:.0f} s; the site's timeout sets this"
-                ) from None
+                yield Started(child, self.log, start)
             finally:
                 if child.poll() is None:
                     _stop(child)
-        if status:
-            ending = f"ended with status {status}" if status > 0 else f"was killed by signal {-status}"
-            raise SweepError(f"{what} {ending}{_cause(self.log.read_bytes()[start:].decode(errors='replace'))}")
+
+    def run(self, command: Sequence[str], what: str, cwd: Path | None = None) -> str:
+        """Returns what `command` printed. Raises SweepError, naming `what`, unless it ends with status 0 in time."""
+        with self.started(command, cwd) as started:
+            try:
+                started.child.wait(self.timeout)
+            except subprocess.TimeoutExpired:
+                raise NoAnswerError(f"{what} was stopped after {self.timeout:.0f} s; {self.timeout_hint}") from None
+        return started.output(what)
 
     def record(self, command: Sequence[str], what: str, path: Path) -> Json:
         """Runs a `sheaf` command that writes its record to `path`, and returns the record."""
