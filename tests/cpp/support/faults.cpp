@@ -94,6 +94,18 @@ std::string Decide(const std::string& call, int fd, const char* path = nullptr, 
   return {};
 }
 
+bool KeepsLocksToHost() {
+  const std::scoped_lock lock(Get().mutex);
+  return Get().rule.call == "lock" && Get().rule.action == "local";
+}
+
+/// Far beyond the end of any file, and different for each host name.
+off_t HostsOwnOffset() {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  return static_cast<off_t>((std::hash<std::string>()(host.data()) >> 42U) << 40U);
+}
+
 template <typename Real>
 long Act(const std::string& action, const Real& real) {
   if (action.empty() || action == "short") return real();
@@ -124,10 +136,18 @@ ssize_t pwrite(int fd, const void* bytes, size_t size, off_t offset) {
   const std::string action = Decide("pwrite", fd, nullptr, offset, static_cast<long>(size));
   constexpr std::size_t kBlock = 4096;  // Keeps a part valid for Direct I/O.
   if ((action == "short" || action == "kill") && size >= 2 * kBlock) size = size / 2 / kBlock * kBlock;
-  const auto real = [&] { return syscall(SYS_pwrite64, fd, bytes, size, offset); };
+  std::string damaged;
+  if (action == "flip" && size > 0) {
+    damaged.assign(static_cast<const char*>(bytes), size);
+    for (std::size_t at = size / 2 % kBlock; at < size; at += kBlock) damaged[at] ^= 1;
+    bytes = damaged.data();
+  }
+  const auto real = [&] {
+    return action == "drop" ? static_cast<long>(size) : syscall(SYS_pwrite64, fd, bytes, size, offset);
+  };
   if (action == "kill" && size >= kBlock) real();
   if (action == "slow") usleep(5000);
-  const long result = Act(action == "slow" ? "" : action, real);
+  const long result = Act(action == "slow" || action == "flip" || action == "drop" ? "" : action, real);
   --Get().writers;
   return result;
 }
@@ -171,6 +191,14 @@ int fcntl(int fd, int command, ...) {
   va_end(arguments);
   constexpr int kFirstLockCommand = 36;  // F_OFD_GETLK; F_OFD_SETLK and F_OFD_SETLKW follow.
   const bool setsLock = command == kFirstLockCommand + 1 || command == kFirstLockCommand + 2;
+  if ((setsLock || command == kFirstLockCommand) && KeepsLocksToHost()) {
+    auto* range = static_cast<struct flock*>(argument);
+    const off_t start = range->l_start;
+    range->l_start += HostsOwnOffset();
+    const long result = syscall(SYS_fcntl, fd, command, range);
+    range->l_start = start;
+    return static_cast<int>(result);
+  }
   return Act(setsLock ? Decide("lock", fd) : "", [&] { return syscall(SYS_fcntl, fd, command, argument); });
 }
 }

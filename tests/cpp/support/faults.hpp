@@ -14,6 +14,9 @@
 ///   mute   succeed without doing anything
 ///   hold   wait until the rule is changed
 ///   slow   take 5 ms longer to write
+///   drop   claim to have written everything, and write nothing
+///   flip   write with one wrong bit in every 4 KiB
+///   local  let locks hold only among processes with the same host name, on all files
 /// A preloaded process takes its rule from SHEAF_FAULT, if SHEAF_FAULT_RANK is unset or its rank. SHEAF_FAULT_LOG names
 /// a file that gets a line "RANK CALL OFFSET LENGTH DIRECT CONCURRENT PATH" for each call but close.
 namespace faults {
