@@ -1,4 +1,4 @@
-"""`sheaf-sweep`: the workflow and the nightly checks, from any folder."""
+"""`sheaf-sweep`: the acceptance test, the workflow and the nightly checks, from any folder."""
 
 import argparse
 import os
@@ -6,6 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
+from .check import command as check
 from .config import documents, machine
 from .config.site import read_site
 from .errors import SweepError, exit_status
@@ -41,6 +42,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="sheaf-sweep", description="Measures which settings a storage system wants.")
     parser.add_argument("--version", action="store_true", help="as sheaf --version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    check.declare(commands.add_parser("check", help=check.PURPOSE, description=check.PURPOSE))
     init = commands.add_parser("init", help="write a commented site file from what can be probed")
     init.add_argument("folders", nargs="*", type=Path, metavar="DIR", help="to measure (default: $SCRATCH, or .)")
     init.add_argument("-o", "--output", type=Path, default=_OWN_SITE, metavar="FILE", help=f"default: {_OWN_SITE}")
@@ -96,13 +98,16 @@ def run(words: list[str]) -> int:
         os.environ.setdefault("MPLCONFIGDIR", str(Path(".snakemake/cache/matplotlib").absolute()))
     if words[:1] == ["nightly"]:
         return _nightly(words[1:])
-    end = words.index("--") if "--" in words and words[0] != "init" else len(words)
+    end = words.index("--") if "--" in words and words[0] not in ("check", "init") else len(words)
     parser = _parser()
     arguments = parser.parse_args(words[:end])
     if arguments.version:
         return _become("sheaf", "--version")
     if not arguments.command:
-        parser.error(f"name a command: init, {', '.join(_TARGETS)} or nightly")
+        parser.error(f"name a command: check, init, {', '.join(_TARGETS)} or nightly")
+    if arguments.command == "check":
+        arguments.site = arguments.site or (str(_OWN_SITE) if _OWN_SITE.exists() else None)
+        return check.run(arguments)
     if arguments.command != "init":
         return _snakemake(arguments, words[end + 1 :])
     write_first_site(arguments.output, arguments.folders, arguments.force, arguments.partition)

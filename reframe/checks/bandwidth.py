@@ -4,9 +4,9 @@ import contextlib
 
 from reframe.core.builtins import parameter
 
+from workflows.check.promises import MAPPINGS
 from workflows.errors import SweepError
 from workflows.nightly.bases import Step, Verdict, register, tonight
-from workflows.nightly.plan import MAPPINGS
 
 # The mode of each tool that does what sheaf does here.
 MATCHING_MODES = {"fio": "buffered", "ior": "shared-file"}

@@ -6,6 +6,7 @@ from pathlib import Path
 from analysis.history import Tolerance
 from analysis.store import Json, Point
 
+from ..check.promises import MAPPINGS
 from ..config import documents
 from ..config.experiment import Experiment, load_experiment
 from ..config.site import FILE_SYSTEMS, STORES, Site
@@ -16,7 +17,6 @@ from ..planning.points import Identities, plan_points
 from ..running import programs
 
 _CLUSTERS_PER_WRITER = 20
-MAPPINGS = ["locality", "page"]
 
 
 class NightlyPlan:

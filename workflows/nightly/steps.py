@@ -1,41 +1,31 @@
 """What the nightly's jobs do. Each takes an order, and raises SweepError if it finds a fault of the whole target."""
 
+import contextlib
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from analysis.store import Json, write_document
 
-from ..config.site import STRIPED
-from ..errors import SweepError
+from ..check import layouts, promises
+from ..check.caller import Caller
+from ..config.site import Target
+from ..errors import CannotRunError, SweepError
 from ..planning.jobs import Order
-from ..running import preflight, scratch
-from ..running.drivers import Driver, Setting
-from ..running.drivers.sheaf import Sheaf
+from ..running import preflight, programs, scratch
+from ..running.drivers import Driver
 from ..running.job import LEAST_TIMEOUT, JobRun
 from ..running.programs import Shell
 from .drivers import CacheRoundTrip, ReadBack, StoreRoundTrip
 
-_STRIPES = {"stripe_count": 2, "stripe_size": 1 << 20}
 
-
-def _check_layout(order: Order, shell: Shell) -> None:
-    """Stripes must take effect where the file system has them, and be refused where it has not."""
-    point = max((task.point for task in order.job.tasks), key=lambda point: point.ranks)
-    target = order.site.targets[point.target]
-    striped = replace(point, parameters=point.parameters | _STRIPES | {"strategy": "send-metadata", "direct_io": False})
+def _check_layouts(order: Order, target: Target, probed: Json, shell: Shell) -> None:
+    """Each must take effect where the file system has it, and be refused where it has no stripes."""
     folder, exchange = scratch.folder_of(target, order.outdir), scratch.exchange_of(order.outdir)
+    caller = Caller(shell, exchange, programs.launcher(order.site, order.job.nodes, order.job.ranks), order.job.ranks)
     with scratch.temporary(exchange), scratch.temporary(folder):
-        try:
-            layout = Sheaf(Setting(striped, order.site, folder, exchange)).measure(shell).result["layout"]
-        except SweepError as error:
-            if target.kind not in STRIPED and "stripe" in str(error):
-                return
-            raise
-    if target.kind not in STRIPED:
-        raise SweepError(f"sheaf accepted stripes on {layout['file_system']}, which has none")
-    if (found := {name: layout[name] for name in _STRIPES}) != _STRIPES:
-        raise SweepError(f"a file made with {_STRIPES} has the layout {found}")
+        for name in layouts.names_for(probed["file_system"]):
+            with contextlib.suppress(CannotRunError):
+                layouts.try_layout(caller, name, probed, ["write", "-o", f"{folder}/{name}.root", "--entries", "20000"])
 
 
 def check_target(order: Order) -> None:
@@ -48,9 +38,9 @@ def check_target(order: Order) -> None:
         shell = Shell(order.site, log, order.site.timeout or LEAST_TIMEOUT, locks)
         found = preflight.probe(order, target, order.job.ranks, shell)
         if target.kind != "null":
-            _check_layout(order, shell)
+            _check_layouts(order, target, found, shell)
     locking = sorted({point.parameters["strategy"] for point in points} & set(preflight.LOCK_STRATEGIES))
-    if locking and not (found["locks"] and found["shared"]):
+    if locking and not promises.shares_locks(found):
         raise SweepError(
             f"{found['file_system']} at {target.folder} ({found['mount_options']}) has no locks that every rank sees; "
             f"if that is intended, leave {' and '.join(locking)} out of nightly.strategies"

@@ -1,0 +1,127 @@
+"""Decides how the check starts its ranks, from its options and from how it was started itself."""
+
+import contextlib
+import math
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from ..config.site import PLACEHOLDER, Site
+from ..errors import SweepError
+from ..running import programs
+
+_RANK = ("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "PALS_RANKID", "SLURM_PROCID")
+# What a launcher tells its tasks. A child that found these would take itself for one. MCA parameters are the user's.
+_OF_A_TASK = re.compile(
+    r"(?!OMPI_ALLOW_RUN|\w+_MCA_)(OMPI|PMIX?|PRTE|MV2_COMM|PALS)_.*|OMPI_MCA_(ess|orte|pmix|initial_wdir|cpu_type|num_procs).*"
+    r"|PRTE_MCA_(ess|plm|prte_hnp).*|SLURM_(STEP.*|PROCID|LOCALID|GTIDS|CPU_BIND.*|DISTRIBUTION|PMIXP?_(ABORT|MAPPING).*)"
+)
+# A job's own shape, which would otherwise become that of the check's steps.
+_OF_A_JOB = re.compile(r"SLURM_(NTASKS.*|NPROCS|CPUS_PER_TASK|TRES_PER_TASK)|SRUN_CPUS_PER_TASK")
+_INTERACTIVE_STEP = 0xFFFFFFF0  # Slurm's special steps have numbers from here on.
+_SRUN = ["srun", "--mpi=pmix", "-N", "{nodes}", "-n", "{ranks}"]
+_MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none", "--map-by", "node", "-n", "{ranks}"]
+_MINUTES_PER_TARGET = 15
+
+
+@dataclass(frozen=True)
+class Launch:
+    site: Site
+    ranks: int
+    nodes: int | None  # None if only the launcher knows.
+
+    def words(self, nodes: int, ranks: int) -> list[str]:
+        # One core for each rank, so that a step fits any allocation.
+        shaped = replace(self.site, nodes=self.nodes or 1, cores=max(1, ranks // nodes))
+        return programs.launcher(shaped, nodes, ranks)
+
+    def names(self, *placeholders: str) -> bool:
+        return bool(set(placeholders) & set(PLACEHOLDER.findall(" ".join(self.site.launcher))))
+
+
+def own_rank() -> int:
+    """Of this process, if a launcher started several of it."""
+    return next((int(os.environ[name]) for name in _RANK if os.environ.get(name, "").isdigit()), 0)
+
+
+def _number(name: str) -> int:
+    return int(text) if (text := os.environ.get(name, "")).isdigit() else 0
+
+
+def _allocation() -> tuple[int, list[str]]:
+    """The nodes of the Slurm job around this process, or those of its step, and a launcher for them."""
+    nodes = _number("SLURM_JOB_NUM_NODES") or 1
+    if "OMPI_COMM_WORLD_RANK" in os.environ:
+        return nodes, _MPIRUN
+    if (listed := os.environ.get("SLURM_STEP_NODELIST")) and _number("SLURM_STEP_ID") < _INTERACTIVE_STEP:
+        stepped = _number("SLURM_STEP_NUM_NODES") or 1
+        return stepped, _SRUN + [f"--nodelist={listed}"] * (stepped == 1)
+    return nodes, _SRUN
+
+
+def plan_launch(site: Site, is_named: bool, launcher: list[str], nodes: int | None, ranks: int | None) -> Launch:
+    """`site` is the user's if `is_named`, and otherwise this machine. Ends this process's life as a launcher's task."""
+    usual: int | None = min(2, site.nodes)
+    if "SLURM_JOB_ID" in os.environ and (site.scheduler["kind"] == "slurm" or not is_named):
+        usual, words = _allocation()
+        if not is_named:
+            site = replace(site, launcher=words[: len(_SRUN)] if nodes and words is not _MPIRUN else words)
+            site = replace(site, scheduler={"kind": "slurm"}, variables={})
+    if launcher:
+        site = replace(site, launcher=launcher, variables=site.variables if is_named else {})
+        if not Launch(site, 1, 1).names("nodes", "ranks_per_node"):
+            usual = None
+        elif site.scheduler["kind"] == "none" and not is_named:
+            usual = 2
+    nodes = nodes or usual
+    tasks = _number("OMPI_COMM_WORLD_SIZE") or _number("PMI_SIZE") or _number("SLURM_STEP_NUM_TASKS")
+    ranks = ranks or max(2, nodes or 1, tasks)
+    if nodes and ranks < nodes:
+        raise SweepError(f"{ranks} rank(s) cannot run on {nodes} nodes; give --nodes or more --ranks")
+    for name in [name for name in os.environ if _OF_A_TASK.fullmatch(name) or _OF_A_JOB.fullmatch(name)]:
+        del os.environ[name]
+    # The check may itself be a step, and a job of one task must still start two ranks.
+    os.environ.update(SLURM_OVERLAP="1", SLURM_OVERCOMMIT="1")
+    return Launch(site, ranks, nodes)
+
+
+@contextlib.contextmanager
+def allocated(launch: Launch, targets: int) -> Iterator[None]:
+    """Holds nodes of a Slurm site for all the steps of the check, unless it runs in a job already."""
+    scheduler, nodes = launch.site.scheduler, launch.nodes or 1
+    if scheduler["kind"] != "slurm" or "SLURM_JOB_ID" in os.environ:
+        yield
+        return
+    minutes = math.floor(min(_MINUTES_PER_TARGET * targets, scheduler.get("time_limit", math.inf) / 60))
+    request = ["salloc", "--job-name=sheaf-check", f"--nodes={nodes}", f"--ntasks={launch.ranks}"]
+    request += [f"--cpus-per-task={launch.site.threads_per_core}", f"--time={max(1, minutes)}"]
+    request += [
+        f"--{key}={scheduler[key]}" for key in ("partition", "account", "qos", "constraint") if key in scheduler
+    ]
+    request += [f"--mem={math.ceil(scheduler['memory'] / 2**20)}M"] if "memory" in scheduler else []
+    # The job lasts until its input ends, which it does however this process ends.
+    holding = ["sh", "-c", "env | grep ^SLURM_; echo; read -r _; exit 0"]
+    try:
+        job = subprocess.Popen(
+            [*request, *scheduler["options"], *holding],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+    except FileNotFoundError:
+        raise SweepError("salloc is not on PATH; run this on a login node of the cluster") from None
+    assert job.stdout
+    with job:
+        try:
+            lines = list(iter(lambda: job.stdout.readline().rstrip("\n") if job.stdout else "", ""))
+        except BaseException:
+            job.terminate()
+            raise
+        granted = dict(line.split("=", 1) for line in lines)
+        if "SLURM_JOB_ID" not in granted:
+            raise SweepError(f"Slurm gave no allocation of {nodes} node(s); its reason is above")
+        os.environ.update({name: text for name, text in granted.items() if not _OF_A_JOB.fullmatch(name)})
+        yield
