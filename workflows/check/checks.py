@@ -1,5 +1,6 @@
 """The table of checks, and how one storage goes through it."""
 
+import re
 import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from ..config import documents
 from ..errors import CannotRunError, NoAnswerError, SweepError
 from . import caching, killing, plain_root, reaching, writing
 from .layouts import LAYOUTS, names_for
-from .promises import MAPPINGS, BrokenPromiseError
+from .promises import MAPPINGS, BrokenPromiseError, DamageError
 from .results import FAILED, NOT_TRIED, PASSED, Finding, passed
 from .trial import Trial
 
@@ -21,15 +22,18 @@ _LAUNCHER = (
     "give a launcher that fits sheaf's MPI, such as --launcher 'mpiexec -n {ranks}' or 'srun --mpi=pmi2 -N {nodes} "
     "-n {ranks}', on nodes that reach the storage; --ranks 1 needs none"
 )
+_STRATEGY = "if the other strategies pass, use one of those; if none does, " + _DAMAGE
 _LAYOUT = "let this user set layouts (CephFS: the capability p), or set them on the folder and leave out the options"
 _CACHE = "keep caches of this kind elsewhere; the log has sheaf's warnings"
 # Causes that any check may meet, by a phrase of their message.
 _CAUSES = {
-    "No space left": "free some space, or choose another folder",
-    "quota exceeded": "raise the quota, or choose another folder",
+    "No space left on device": "free some space, or choose another folder",
+    "Disk quota exceeded": "raise the quota, or choose another folder",
     "Read-only file system": "choose a folder that is mounted for writing",
     "Permission denied": "choose a place that this user may write in",
 }
+# The start of the message about a command that failed, which has no path yet.
+_ENDING = re.compile(r"[\w' ]+ (ended with status|was killed by signal) \d+")
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ CHECKS = [
     Check("launcher", _ALL, reaching.launcher, _LAUNCHER, True),
     Check("locks", _on("files"), reaching.locks, _LAUNCHER),
     Check("locks-across-nodes", _on("files"), reaching.locks_across_nodes, _LAUNCHER),
-    *(Check(f"strategy-{name}", _on("files"), partial(writing.strategy, name), _DAMAGE) for name in STRATEGIES),
+    *(Check(f"strategy-{name}", _on("files"), partial(writing.strategy, name), _STRATEGY) for name in STRATEGIES),
     *(Check(f"mapping-{name}", _on("store"), partial(writing.mapping, name), _DAMAGE) for name in MAPPINGS),
     Check("direct-io", _on("files"), writing.direct_io, "write without --direct-io here"),
     *(Check(f"layout-{name}", partial(_has_layout, name), partial(writing.layout, name), _LAYOUT) for name in LAYOUTS),
@@ -88,7 +92,12 @@ def _failure(error: Exception, remedy: str) -> Finding:
         return Finding(FAILED, text, remedy)
     if isinstance(error, NoAnswerError):
         return Finding(FAILED, text, _SILENCE)
-    return Finding(FAILED, "", next((cure for phrase, cure in _CAUSES.items() if phrase in text), remedy), text)
+    if isinstance(error, DamageError):
+        return Finding(FAILED, "what was written does not verify", _DAMAGE, text)
+    if cause := next((phrase for phrase in _CAUSES if phrase in text), None):
+        return Finding(FAILED, cause, _CAUSES[cause], text)
+    ending = _ENDING.match(text)
+    return Finding(FAILED, ending[0] if ending else "it could not be done", remedy, text)
 
 
 def _attempt(name: str, work: Callable[[], Finding], remedy: str) -> Result:

@@ -13,7 +13,7 @@ from typing import TypeVar
 from analysis.store import write_atomically, write_document
 
 from ..config import values
-from ..config.site import PLACEHOLDER, Site, load_site
+from ..config.site import PLACEHOLDER, PLACEHOLDERS, Site, load_site
 from ..errors import SweepError, suggest
 from ..running.programs import Shell
 from . import checks, launching
@@ -25,7 +25,6 @@ from .results import FAILED, NOT_TRIED, Finding
 from .trial import Trial
 
 PURPOSE = "try what sheaf promises on a storage, and say what to do about what fails"
-_PLACEHOLDERS = ("ranks", "nodes", "ranks_per_node", "threads", "cpus_per_rank")
 
 Parsed = TypeVar("Parsed")
 
@@ -53,8 +52,8 @@ def _seconds(text: str) -> float:
 
 
 def _launcher(text: str) -> list[str]:
-    for name in (name for name in PLACEHOLDER.findall(text) if name not in _PLACEHOLDERS):
-        raise ValueError(f"has the unknown {{{name}}}; {suggest(name, _PLACEHOLDERS)}")
+    for name in (name for name in PLACEHOLDER.findall(text) if name not in PLACEHOLDERS):
+        raise ValueError(f"has the unknown {{{name}}}; {suggest(name, PLACEHOLDERS)}")
     if not (words := values.words(text)):
         raise ValueError("is empty; --ranks 1 needs no launcher")
     return words
@@ -77,7 +76,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("places", nargs="*", metavar="DIR|URL", help="a folder, store or server (default: the site's targets)")
     add("--site", help="its launcher, environment and caveat are used (default: site.yaml if it exists)")
     add("--launcher", type=_typed(_launcher), default=[], metavar="COMMAND", help="such as 'mpirun -H a,b -n {ranks}'")
-    add("--nodes", type=_typed(_count), metavar="N", help="default: those of the Slurm job, or two of the site's")
+    add("--nodes", type=_typed(_count), metavar="N", help="default: those of the Slurm job, two of a site's, or one")
     add("--ranks", type=_typed(_count), metavar="N", help="default: one on each node, and two at least")
     names = {"type": _typed(_names), "action": "extend", "default": [], "metavar": "CHECK,..."}
     add("--only", **names, help="run these; 'strategy' stands for all that start with it")  # type: ignore[arg-type]
@@ -148,7 +147,8 @@ def _try(trial: Trial, chosen: set[str], report: Report, signals: _Signals) -> N
             report.add(checks.Result(check.name, stopped))
         raise
     finally:
-        report.add(checks.clean_up(trial))
+        if trial.may_have_written:
+            report.add(checks.clean_up(trial))
 
 
 def _finish(report: Report, path: Path, log: Path, arguments: argparse.Namespace) -> None:
@@ -168,10 +168,10 @@ def run(arguments: argparse.Namespace) -> int:
     """Under a launcher the first task does the whole check, and starts ranks of its own."""
     if launching.own_rank():
         return 0
-    is_named, seconds = bool(arguments.site), arguments.timeout
-    site = _site(arguments.site, seconds)
-    targets = choose_targets(arguments.places, site if is_named else None)
-    launch = launching.plan_launch(site, is_named, arguments.launcher, arguments.nodes, arguments.ranks)
+    name, seconds = arguments.site or launching.implied_site(arguments.launcher, arguments.nodes), arguments.timeout
+    site = _site(name, seconds)
+    targets = choose_targets(arguments.places, site if arguments.site else None)
+    launch = launching.plan_launch(site, bool(name), arguments.launcher, arguments.nodes, arguments.ranks)
     chosen = set(arguments.only or checks.NAMES) - set(arguments.skip)
     report = Report(launch, site.caveat if arguments.caveat is None else arguments.caveat)
     path = arguments.json or Path(f"sheaf-check-{report.started:%Y%m%dT%H%M%SZ}.json")

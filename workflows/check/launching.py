@@ -1,6 +1,7 @@
 """Decides how the check starts its ranks, from its options and from how it was started itself."""
 
 import contextlib
+import itertools
 import math
 import os
 import re
@@ -8,6 +9,7 @@ import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from ..config import machine
 from ..config.site import PLACEHOLDER, Site
 from ..errors import SweepError
 from ..running import programs
@@ -50,34 +52,42 @@ def _number(name: str) -> int:
     return int(text) if (text := os.environ.get(name, "")).isdigit() else 0
 
 
-def _allocation() -> tuple[int, list[str]]:
+def _allocation(wanted: int | None) -> tuple[int, list[str]]:
     """The nodes of the Slurm job around this process, or those of its step, and a launcher for them."""
     nodes = _number("SLURM_JOB_NUM_NODES") or 1
     if "OMPI_COMM_WORLD_RANK" in os.environ:
         return nodes, _MPIRUN
     if (listed := os.environ.get("SLURM_STEP_NODELIST")) and _number("SLURM_STEP_ID") < _INTERACTIVE_STEP:
         stepped = _number("SLURM_STEP_NUM_NODES") or 1
-        return stepped, _SRUN + [f"--nodelist={listed}"] * (stepped == 1)
+        return stepped, _SRUN + [f"--nodelist={listed}"] * (stepped == 1 and (wanted or 1) == 1)
     return nodes, _SRUN
+
+
+def implied_site(launcher: list[str], nodes: int | None) -> str | None:
+    """Nobody's node-hours are spent unasked: without a site, only --nodes makes the check ask Slurm for a job."""
+    if launcher or (nodes or 1) == 1 or "SLURM_JOB_ID" in os.environ:
+        return None
+    if machine.usual_site() != "slurm":
+        raise SweepError(f"this machine has no Slurm; say how to reach {nodes} nodes with --launcher or --site")
+    return "slurm"
 
 
 def plan_launch(site: Site, is_named: bool, launcher: list[str], nodes: int | None, ranks: int | None) -> Launch:
     """`site` is the user's if `is_named`, and otherwise this machine. Ends this process's life as a launcher's task."""
     usual: int | None = min(2, site.nodes)
     if "SLURM_JOB_ID" in os.environ and (site.scheduler["kind"] == "slurm" or not is_named):
-        usual, words = _allocation()
+        usual, words = _allocation(nodes)
         if not is_named:
-            site = replace(site, launcher=words[: len(_SRUN)] if nodes and words is not _MPIRUN else words)
-            site = replace(site, scheduler={"kind": "slurm"}, variables={})
+            site = replace(site, launcher=words, scheduler={"kind": "slurm"}, variables={})
     if launcher:
         site = replace(site, launcher=launcher, variables=site.variables if is_named else {})
         if not Launch(site, 1, 1).names("nodes", "ranks_per_node"):
             usual = None
         elif site.scheduler["kind"] == "none" and not is_named:
             usual = 2
-    nodes = nodes or usual
-    tasks = _number("OMPI_COMM_WORLD_SIZE") or _number("PMI_SIZE") or _number("SLURM_STEP_NUM_TASKS")
-    ranks = ranks or max(2, nodes or 1, tasks)
+    nodes = nodes or (usual and min(usual, ranks or usual))
+    here = _number("OMPI_COMM_WORLD_LOCAL_SIZE") if nodes == 1 else _number("OMPI_COMM_WORLD_SIZE")
+    ranks = ranks or max(2, nodes or 1, here or _number("SLURM_STEP_NUM_TASKS"))
     if nodes and ranks < nodes:
         raise SweepError(f"{ranks} rank(s) cannot run on {nodes} nodes; give --nodes or more --ranks")
     for name in [name for name in os.environ if _OF_A_TASK.fullmatch(name) or _OF_A_JOB.fullmatch(name)]:
@@ -113,14 +123,13 @@ def allocated(launch: Launch, targets: int) -> Iterator[None]:
         )
     except FileNotFoundError:
         raise SweepError("salloc is not on PATH; run this on a login node of the cluster") from None
-    assert job.stdout
     with job:
         try:
-            lines = list(iter(lambda: job.stdout.readline().rstrip("\n") if job.stdout else "", ""))
+            lines = list(itertools.takewhile(bool, (line.rstrip("\n") for line in job.stdout or ())))
         except BaseException:
             job.terminate()
             raise
-        granted = dict(line.split("=", 1) for line in lines)
+        granted = dict(line.split("=", 1) for line in lines if line.startswith("SLURM_"))
         if "SLURM_JOB_ID" not in granted:
             raise SweepError(f"Slurm gave no allocation of {nodes} node(s); its reason is above")
         os.environ.update({name: text for name, text in granted.items() if not _OF_A_JOB.fullmatch(name)})

@@ -14,6 +14,10 @@ class BrokenPromiseError(SweepError):
     """Its message names no path or host, so that a report can share it."""
 
 
+class DamageError(SweepError):
+    """What was written without an error cannot be read back. The message is sheaf's."""
+
+
 def shares_locks(probed: Json) -> bool:
     return bool(probed["locks"] and probed["shared"])
 

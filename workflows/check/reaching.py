@@ -14,7 +14,7 @@ from .trial import Trial
 
 # What the check writes for each rank, with room for padding.
 _BYTES_PER_RANK = 60_000_000
-_MORE_NODES = "run it in a Slurm job of two nodes, or with --site FILE, or with --launcher 'mpirun -H A,B -n {ranks}'"
+_MORE_NODES = "give --nodes 2 where there is Slurm, or --launcher 'mpirun -H NODE1,NODE2 -n {ranks}'"
 _LOCK_REMEDY = (
     "mount it with locks that reach all nodes (Lustre: flock; NFS: without nolock or local_lock; BeeGFS: "
     "tuneUseGlobalFileLocks). Until then use send-metadata or one-sided, and never run two jobs on one output"

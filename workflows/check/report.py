@@ -85,9 +85,12 @@ class Report:
         self._trials[-1][1].append(result)
         finding = result.finding
         status = finding.status.upper() if finding.status == FAILED else finding.status
-        say(f"  {status:<10}{result.name:<{_NAME_WIDTH}}  {finding.detail or finding.message}")
+        head = f"  {status:<10}{result.name:<{_NAME_WIDTH}}  "
+        say(head + finding.detail)
+        if finding.status == FAILED and finding.message:
+            say(" " * len(head) + finding.message.removeprefix(f"{finding.detail}: "))
         if finding.remedy:
-            say(f"  {'':<10}{'':<{_NAME_WIDTH}}  -> {finding.remedy}")
+            say(" " * len(head) + f"-> {finding.remedy}")
 
     def summary(self) -> str:
         counts = ", ".join(f"{count} {status}" for status, count in self.counts.items() if count or status == FAILED)

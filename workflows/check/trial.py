@@ -15,7 +15,7 @@ from .bounded import Answer, bounded
 from .caller import Caller, Events
 from .launching import Launch
 from .places import SERVED_FILE
-from .promises import BrokenPromiseError
+from .promises import BrokenPromiseError, DamageError
 
 # For each writer. With small clusters, that is a few dozen turns at the file.
 ENTRIES = 20_000
@@ -97,7 +97,13 @@ class Trial:
 
     def verify(self, address: str, entries: int) -> None:
         self.evict()
-        if (found := self.caller.alone("verify", address)["entries"]) != entries:
+        try:
+            found = self.caller.alone("verify", address)["entries"]
+        except NoAnswerError:
+            raise
+        except SweepError as error:
+            raise DamageError(str(error)) from None
+        if found != entries:
             raise BrokenPromiseError(f"the output holds {found} entries instead of {entries}")
 
     def accept(self, check: str, address: str, events: Events) -> None:
@@ -133,11 +139,15 @@ class Trial:
             self.caller.shell.run(command, "writing a dataset")
         self.origin_events = events
 
+    @property
+    def may_have_written(self) -> bool:
+        return self._has_folder or bool(self._parts)
+
     def clean_up(self) -> None:
         """Raises SweepError if something may be left."""
         if self._has_folder:
             self.bounded(self._remove_folder, "removing the folder")
-        elif not self.target.path:
+        else:
             self._remove_parts()
 
     def _remove_folder(self) -> None:

@@ -12,10 +12,21 @@ from ..errors import SweepError, suggest
 from . import documents, machine, values
 from .documents import Json, Where, mistake
 
-__all__ = ["FILE_SYSTEMS", "NAMES", "PLACEHOLDER", "STORES", "STRIPED", "Site", "Target", "load_site", "read_site"]
+__all__ = [
+    "FILE_SYSTEMS",
+    "NAMES",
+    "PLACEHOLDER",
+    "PLACEHOLDERS",
+    "STORES",
+    "STRIPED",
+    "Site",
+    "Target",
+    "load_site",
+    "read_site",
+]
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
-_PLACEHOLDERS = ("ranks", "nodes", "ranks_per_node", "threads", "cpus_per_rank")
+PLACEHOLDERS = ("ranks", "nodes", "ranks_per_node", "threads", "cpus_per_rank")
 
 STRIPED = ("lustre", "cephfs")
 FILE_SYSTEMS = ("disk", "shared", *STRIPED)
@@ -181,8 +192,8 @@ class _Reader:
         launcher = self.command(words, ("launcher",))
         used = PLACEHOLDER.findall(" ".join(launcher))
         for name in used:
-            if name not in _PLACEHOLDERS:
-                raise mistake(self.path, ("launcher",), f"{{{name}}} is unknown; {suggest(name, _PLACEHOLDERS)}")
+            if name not in PLACEHOLDERS:
+                raise mistake(self.path, ("launcher",), f"{{{name}}} is unknown; {suggest(name, PLACEHOLDERS)}")
         if not {"ranks", "ranks_per_node"} & set(used):
             raise mistake(self.path, ("launcher",), "does not say how many ranks to start; write e.g. srun -n {ranks}")
         return launcher

@@ -125,7 +125,8 @@ def _cause(output: str) -> str:
     lines = [line.strip() for line in output.splitlines() if line.strip(" -\t")]
     own = [line for line in lines if line.startswith(("sheaf", "fio:", "ERROR", "ior ERROR"))]
     own.sort(key=lambda line: "warning" in line[:30].lower())
-    return f": {(own or lines)[0][:300]}" if lines else ""
+    # sheaf's own line may hold two long paths before it says what to do.
+    return f": {own[0][:2000] if own else lines[0][:300]}" if lines else ""
 
 
 @dataclass(frozen=True)
