@@ -12,7 +12,7 @@ from tests.command.support import fault
 from workflows.check.bounded import bounded
 from workflows.errors import NoAnswerError
 
-from .checking import check
+from .checking import check, wrap_sheaf
 
 ALONE = ("--ranks", 1)
 
@@ -32,6 +32,13 @@ def test_writes_that_are_lost_or_damaged(tmp_path, storage, rule, only, expected
     checked = check(tmp_path, storage, *ALONE, "--only", only, variables=fault(rule))
     assert re.search(f"^{only}: .*({expected})", checked.failure())
     assert "$ sheaf " in (tmp_path / "report.json.log").read_text()
+
+
+def test_other_values_in_a_file_that_verifies(tmp_path, storage):
+    """Here it is the reference that gets others: those of one writer instead of two, under the same ids."""
+    wrap_sheaf(tmp_path, '[ "$4" != --baseline ] || exec sheaf write -o "$3" --baseline root --entries 40000')
+    checked = check(tmp_path, storage, *ALONE, "--only", "local,root", "--timeout", "10min")
+    assert re.match(r"root: 39\d{3} entries of local differ", checked.failure())
 
 
 def test_locks_that_succeed_and_hold_nobody_back(tmp_path, storage):

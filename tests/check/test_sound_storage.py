@@ -11,7 +11,7 @@ import pytest
 from tests.command.support import STRATEGIES, sheaf
 from tests.command.web_server import NO_PROXY, web_server
 
-from .checking import check, start, wait
+from .checking import check, start, wait, wrap_sheaf
 
 
 def test_a_local_disk_keeps_every_promise_that_one_node_can_try(tmp_path, storage):
@@ -66,16 +66,14 @@ def test_under_mpirun_one_task_checks_and_starts_its_own_ranks(tmp_path, storage
 def test_asking_only_for_what_cannot_be_tried_is_no_success(tmp_path, storage):
     checked = check(tmp_path, storage, "--ranks", 1, "--only", "locks")
     assert checked.status == 1
-    assert "none of the checks that --only names was tried" in checked.printed
+    assert "none of the chosen checks could be tried" in checked.printed
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [pytest.param(signal.SIGINT, marks=pytest.mark.lengthy), signal.SIGTERM])
 def test_a_signal_ends_the_running_job_and_leaves_nothing(tmp_path, storage, number):
     # Recovery makes the file and stalls, so the signal finds the endless job at work.
-    slow, gate = tmp_path / "slow-sheaf", tmp_path / "gate"
-    slow.write_text(f'#!/bin/sh\n[ "$1" != recover ] || {{ touch {gate}; exec sleep 600; }}\nexec sheaf "$@"\n')
-    slow.chmod(0o755)
-    (tmp_path / "site.yaml").write_text("extends: local\nprograms: {sheaf: ./slow-sheaf}")
+    gate = tmp_path / "gate"
+    wrap_sheaf(tmp_path, '[ "$1" != recover ] || { touch gate; exec sleep 600; }')
     process = start(tmp_path, storage, "--only", "kill,root", "--timeout", "10min")
     while not gate.exists():
         assert process.poll() is None, process.stdout.read()

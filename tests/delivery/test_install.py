@@ -69,12 +69,20 @@ def sweep_in(call, program):
     assert (outdir / "paper.pdf").stat().st_size > 50_000
 
 
+def check_in(call, program):
+    """These checks need the two files that the launcher and ROOT run."""
+    printed = call(program, "check", ".", "--only", "kill,root", "--timeout", "10min")
+    assert re.findall(r"^  passed +(\S+)", printed, re.MULTILINE) == ["access", "launcher", "kill", "root", "clean-up"]
+    assert len(list(call.folder.glob("sheaf-check-*"))) == 1  # The report.
+
+
 def test_a_prefix_can_be_moved_and_built_against(call, tmp_path):
     call("cmake", "--install", built(""), "--prefix", tmp_path / "first")
     prefix = (tmp_path / "first").rename(tmp_path / "moved here")
     assert call(prefix / "bin/sheaf-sweep", "--version").startswith(f"sheaf {VERSION} (ROOT 6.")
     assert str(prefix) in call("ldd", prefix / "bin/sheaf")
     assert "aggregation-fig1" in call(prefix / "bin/sheaf-sweep", "plan", "--scale", "smoke", "--site", "local")
+    assert "0 failed" in call(prefix / "bin/sheaf-sweep", "check", ".", "--ranks", "1", "--only", "local")
 
     call(
         "cmake", "-S", prefix / "share/doc/sheaf/examples", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", CXXFLAGS=""
@@ -92,6 +100,7 @@ def test_a_wheel_gives_the_command_the_module_and_the_workflow(call, pip):
     assert re.match(rf"sheaf {VERSION} \(ROOT 6.*MPI.*stores: .*s3, dir\)", call(pip.bin / "sheaf", "--version"))
     assert call(pip.bin / "python", "-c", WRITE).startswith(str(pip.bin.parent))
     assert "7 entries" in call(pip.bin / "sheaf", "verify", "out.root")
+    check_in(call, pip.bin / "sheaf-sweep")
     sweep_in(call, pip.bin / "sheaf-sweep")
     assert "Speed %target=devnull" in call(pip.bin / "sheaf-sweep", "nightly", "--list")
 

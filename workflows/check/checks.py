@@ -84,6 +84,7 @@ class Result:
     name: str
     finding: Finding
     seconds: float = 0.0
+    is_reached: bool = True  # False for all that follow a signal, or a failure that ends the checks of a storage.
 
 
 def _failure(error: Exception, remedy: str) -> Finding:
@@ -127,17 +128,17 @@ def run_checks(trial: Trial, chosen: Collection[str]) -> Iterator[Result]:
     obstacle = ""
     for check in due(trial, chosen):
         if obstacle:
-            yield Result(check.name, Finding(NOT_TRIED, obstacle))
+            yield Result(check.name, Finding(NOT_TRIED, obstacle), is_reached=False)
             continue
         result = _attempt(check.name, partial(check.attempt, trial), check.remedy)
         finding = result.finding
+        if finding.remedy == _SILENCE and trial.probed:
+            if _still_answers(trial):  # Then the ranks, or this very feature, are stuck.
+                result = replace(result, finding=replace(finding, remedy=f"give a longer --timeout; or {check.remedy}"))
+            else:
+                obstacle = "the storage has stopped answering"
         if check.is_basic and (finding.status == FAILED or not trial.probed):
-            obstacle = f"it needs '{check.name}' to pass"
-        elif finding.remedy == _SILENCE and not _still_answers(trial):
-            obstacle = "the storage has stopped answering"
-        if finding.remedy == _SILENCE and not obstacle.startswith(("the storage", "it needs 'access")):
-            # One process gets an answer, so the ranks or this very feature are stuck.
-            result = replace(result, finding=replace(finding, remedy=f"give a longer --timeout, or {check.remedy}"))
+            obstacle = f"'{check.name}' must pass first"
         yield result
 
 

@@ -25,6 +25,8 @@ from .results import FAILED, NOT_TRIED, Finding
 from .trial import Trial
 
 PURPOSE = "try what sheaf promises on a storage, and say what to do about what fails"
+# A Slurm job is asked for this many times --timeout, and ends as soon as the check does.
+_TIMEOUTS_PER_TARGET = 10
 
 Parsed = TypeVar("Parsed")
 
@@ -144,7 +146,7 @@ def _try(trial: Trial, chosen: set[str], report: Report, signals: _Signals) -> N
     except _Stopped as stop:
         stopped = Finding(NOT_TRIED, f"stopped by {signal.Signals(stop.number).name}")
         for check in (check for check in checks.due(trial, chosen) if check.name not in done):
-            report.add(checks.Result(check.name, stopped))
+            report.add(checks.Result(check.name, stopped, is_reached=False))
         raise
     finally:
         if trial.may_have_written:
@@ -185,7 +187,7 @@ def run(arguments: argparse.Namespace) -> int:
         caller = Caller(shell, Path(private))
         with contextlib.suppress(_Stopped):
             with signals.stoppable():
-                stack.enter_context(launching.allocated(launch, len(targets)))
+                stack.enter_context(launching.allocated(launch, _TIMEOUTS_PER_TARGET * seconds * len(targets)))
             for target in targets:
                 _try(Trial(target, launch, caller, root, reading), chosen, report, signals)
             report.is_complete = True
@@ -193,6 +195,6 @@ def run(arguments: argparse.Namespace) -> int:
     if signals.number:
         return 128 + signals.number
     tried = {result.name for result in report.results if result.finding.status != NOT_TRIED}
-    if arguments.only and not tried & chosen:
-        raise SweepError("none of the checks that --only names was tried")
+    if not report.counts[FAILED] and not tried & chosen:
+        raise SweepError("none of the chosen checks could be tried here")
     return int(report.counts[FAILED] > 0)

@@ -25,7 +25,6 @@ _OF_A_JOB = re.compile(r"SLURM_(NTASKS.*|NPROCS|CPUS_PER_TASK|TRES_PER_TASK)|SRU
 _INTERACTIVE_STEP = 0xFFFFFFF0  # Slurm's special steps have numbers from here on.
 _SRUN = ["srun", "--mpi=pmix", "-N", "{nodes}", "-n", "{ranks}"]
 _MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none", "--map-by", "node", "-n", "{ranks}"]
-_MINUTES_PER_TARGET = 15
 
 
 @dataclass(frozen=True)
@@ -98,13 +97,13 @@ def plan_launch(site: Site, is_named: bool, launcher: list[str], nodes: int | No
 
 
 @contextlib.contextmanager
-def allocated(launch: Launch, targets: int) -> Iterator[None]:
+def allocated(launch: Launch, seconds: float) -> Iterator[None]:
     """Holds nodes of a Slurm site for all the steps of the check, unless it runs in a job already."""
     scheduler, nodes = launch.site.scheduler, launch.nodes or 1
     if scheduler["kind"] != "slurm" or "SLURM_JOB_ID" in os.environ:
         yield
         return
-    minutes = math.floor(min(_MINUTES_PER_TARGET * targets, scheduler.get("time_limit", math.inf) / 60))
+    minutes = math.floor(min(seconds, scheduler.get("time_limit", math.inf)) / 60)
     request = ["salloc", "--job-name=sheaf-check", f"--nodes={nodes}", f"--ntasks={launch.ranks}"]
     request += [f"--cpus-per-task={launch.site.threads_per_core}", f"--time={max(1, minutes)}"]
     request += [

@@ -15,6 +15,7 @@ from .trial import Trial
 # What the check writes for each rank, with room for padding.
 _BYTES_PER_RANK = 60_000_000
 _MORE_NODES = "give --nodes 2 where there is Slurm, or --launcher 'mpirun -H NODE1,NODE2 -n {ranks}'"
+_SHARE_IT = "mount it at the same path on every node; for a node's own disk, run the check on that node alone"
 _LOCK_REMEDY = (
     "mount it with locks that reach all nodes (Lustre: flock; NFS: without nolock or local_lock; BeeGFS: "
     "tuneUseGlobalFileLocks). Until then use send-metadata or one-sided, and never run two jobs on one output"
@@ -53,7 +54,12 @@ def launcher(trial: Trial) -> Finding:
     caller = trial.on_ranks(nodes or 1, ranks)
     if not caller.launcher:
         return Finding(NOT_TRIED, "one process was asked for", "leave out --ranks 1")
-    found = trial.probe(caller.together)
+    try:
+        found = trial.probe(caller.together)
+    except SweepError as error:
+        if "cannot use the folder" not in str(error):
+            raise
+        return Finding(FAILED, "rank 0 does not see the folder that this machine made", _SHARE_IT, str(error))
     is_counted = launch.names("ranks", "ranks_per_node") or found["ranks"] == 1
     try:
         check_world(found, nodes or found["nodes"], ranks if is_counted else found["ranks"])
@@ -64,8 +70,7 @@ def launcher(trial: Trial) -> Finding:
     if trial.family == "server" and found["digest"] != trial.probed["digest"]:
         raise BrokenPromiseError("the ranks read other values than one process")
     if not found.get("shared", True):
-        remedy = "mount it at the same path on every node; for a node's own disk, run the check on that node alone"
-        return Finding(FAILED, "not every rank sees what rank 0 has written", remedy)
+        return Finding(FAILED, "not every rank sees what rank 0 has written", _SHARE_IT)
     trial.caller, trial.probed = replace(caller, ranks=found["ranks"]), found
     return passed(f"{world(trial)} form one MPI world, and all reach the storage")
 
@@ -88,4 +93,4 @@ def locks_across_nodes(trial: Trial) -> Finding:
         return Finding(NOT_TRIED, "all ranks run on one node", _MORE_NODES)
     if not promises.shares_locks(trial.probed):
         return Finding(FAILED, "a lock that one node holds is not seen on the others", _LOCK_REMEDY)
-    return passed(f"a lock that one node holds is seen on all {trial.nodes}")
+    return passed(f"a lock that one node holds is seen on {counted(trial.nodes - 1, 'other node')}")

@@ -82,10 +82,13 @@ class Report:
         self._trials.append((trial, []))
 
     def add(self, result: Result) -> None:
-        self._trials[-1][1].append(result)
-        finding = result.finding
+        results, finding = self._trials[-1][1], result.finding
+        results.append(result)
+        if not result.is_reached and len(results) > 1 and not results[-2].is_reached:
+            return
+        name = result.name if result.is_reached else "all the rest"
         status = finding.status.upper() if finding.status == FAILED else finding.status
-        head = f"  {status:<10}{result.name:<{_NAME_WIDTH}}  "
+        head = f"  {status:<10}{name:<{_NAME_WIDTH}}  "
         say(head + finding.detail)
         if finding.status == FAILED and finding.message:
             say(" " * len(head) + finding.message.removeprefix(f"{finding.detail}: "))
