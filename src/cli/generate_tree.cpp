@@ -45,7 +45,7 @@ Summary FillTree(TFile& file, const workloads::GenerateJob& job, workloads::Work
 }  // namespace
 
 workloads::WriteResult GenerateTree(const workloads::Team& team, const workloads::GenerateJob& job) {
-  RequireKnownToRoot(job.options, {"stripe_count", "stripe_size", "compression", "cluster_size"}, "--format ttree");
+  RequireKnownToRoot(job.options, {"compression", "cluster_size"}, "--format ttree");
   TTree::SetMaxTreeSize(std::numeric_limits<Long64_t>::max());  // Beyond it, ROOT would go on in another file.
   if (team.threads > 1 && team.group.IsRoot()) ROOT::EnableImplicitMT(team.threads);
   workloads::Team oneEach = team;

@@ -21,6 +21,7 @@ std::string DescribeStripes(const Striping& striping) {
   if (striping.count == 0) return "on the metadata server";
   std::string text = Format("{} of {}", striping.count == -1 ? "all" : std::to_string(*striping.count),
                             FormatSize(striping.size.value_or(0)));
+  if (striping.overstripe) text += ", overstriped";
   if (striping.objectSize) text += ", objects of " + FormatSize(*striping.objectSize);
   return striping.pool.empty() ? text : text + ", pool " + striping.pool;
 }
@@ -49,6 +50,12 @@ void Run(const ProbeArguments& given, Job& job) {
   for (const LayoutComponent& component : probe.layout.components) {
     line("stripes", Format("from {}: {}", FormatSize(component.begin), DescribeStripes(component.striping)));
   }
+  if (probe.layout.mirrors > 1) {
+    line("mirrors", Format("{}; a write leaves all but one stale until 'lfs mirror resync'", probe.layout.mirrors));
+  }
+  if (probe.targets != 0) line("targets", std::to_string(probe.targets));
+  for (const auto& [name, targets] : probe.pools)
+    line("pool", Format("{}, {}", name, Count(targets, "target", "targets")));
   line("alignment", FormatSize(probe.alignment));
   line("Direct I/O",
        probe.directIoAlignment != 0 ? "yes, in multiples of " + FormatSize(probe.directIoAlignment) : "no");
@@ -71,6 +78,8 @@ void Run(const ProbeArguments& given, Job& job) {
                 {"locks", probe.hasLocks},
                 {"alignment", probe.alignment},
                 {"layout", ToJson(probe.layout)},
+                {"targets", probe.targets != 0 ? Json(probe.targets) : Json()},
+                {"pools", probe.pools},
                 {"shared", probe.isShared}});
 }
 

@@ -71,6 +71,7 @@ Json WithStriping(Json object, const Striping& striping) {
                  {"stripe_size", OrNull(striping.size)},
                  {"object_size", OrNull(striping.objectSize)},
                  {"pool", striping.pool.empty() ? Json() : Json(striping.pool)}});
+  if (striping.overstripe) object["overstripe"] = true;
   return object;
 }
 
@@ -90,6 +91,7 @@ Json ToJson(const std::vector<WriteOptions::Setting>& options) {
 
 Json ToJson(const Layout& layout) {
   Json json = WithStriping({{"file_system", layout.fileSystem}, {"block_size", layout.blockSize}}, layout.striping);
+  if (layout.mirrors > 1) json["mirrors"] = layout.mirrors;
   for (const LayoutComponent& component : layout.components) {
     json["components"].push_back(
         WithStriping({{"begin", component.begin}, {"end", OrNull(component.end)}}, component.striping));

@@ -49,8 +49,7 @@ Summary Fill(const workloads::Team& team, const workloads::SyntheticJob& job,
 workloads::WriteResult WriteWithRoot(const workloads::Team& team, const workloads::SyntheticJob& job) {
   if (team.group.Size() > 1) throw UsageError("ROOT's writer is for one process; use --threads, not several ranks");
   RequireKnownToRoot(job.options,
-                     {"direct_io", "buffer_size", "stripe_count", "stripe_size", "compression", "cluster_size",
-                      "page_size", "same_page_merging"},
+                     {"direct_io", "buffer_size", "compression", "cluster_size", "page_size", "same_page_merging"},
                      "--baseline root");
   const auto events = workloads::DrawEvents(team, job.entriesPerWriter, job.options.pageSize);
 

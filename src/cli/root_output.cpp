@@ -25,7 +25,9 @@ void RequireKnownToRoot(const WriteOptions& options, const std::set<std::string>
   for (const std::string& key : settings::ChangedKeys(options)) {
     const bool isAsRootDoes = (key == "strategy" && options.strategy == "local") ||
                               (key == "codec" && options.codec == "stock") || key == "write_behind";
-    if (isAsRootDoes || known.contains(key)) continue;
+    // sheaf creates the file that ROOT fills.
+    const bool isOfLayout = key.starts_with("stripe_") || key == "overstripe" || key == "components";
+    if (isAsRootDoes || isOfLayout || known.contains(key)) continue;
     throw UsageError(Format("ROOT's writer has no option {}; leave it out with {}", settings::FlagOf(key), choice));
   }
 }

@@ -79,9 +79,7 @@ void CheckMode(const Mode& mode, const WriteOptions& options, const Group& group
   const std::string choice = Format("--mode {}", mode.name);
   if (mode.isRoots) {
     if (group.Size() > 1) throw UsageError(choice + " is for one process; use --threads, not several ranks");
-    RequireKnownToRoot(options,
-                       {"stripe_count", "stripe_size", "compression", "cluster_size", "page_size", "same_page_merging"},
-                       choice);
+    RequireKnownToRoot(options, {"compression", "cluster_size", "page_size", "same_page_merging"}, choice);
   } else if (mode.name == "separate" && options.strategy != "auto" && options.strategy != "local") {
     throw UsageError("with --mode separate nothing is shared, so the strategy must be local");
   }

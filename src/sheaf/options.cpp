@@ -11,6 +11,7 @@
 #include "sheaf/placement/registry.hpp"
 #include "sheaf/settings/table.hpp"
 #include "sheaf/storage/input_file.hpp"
+#include "sheaf/storage/striping.hpp"
 
 namespace sheaf {
 namespace {
@@ -50,14 +51,13 @@ Row Compression(std::uint32_t& number) {
 }
 
 Row StripeCount(std::optional<std::int64_t>& count) {
-  static constexpr std::int64_t kMost = 2000;  // Lustre's LOV_MAX_STRIPE_COUNT.
   const auto set = [&count](std::string_view text) {
     count = ParseInteger(text);
     if (!count && Normalize(text) != "auto") throw UsageError(Format("'{}' is not a whole number", text));
   };
   const auto check = [&count] {
-    if (count && *count != -1 && (*count < 1 || *count > kMost)) {
-      throw UsageError(Format("{} is outside the allowed range, 1 to {}, or -1 for all", *count, kMost));
+    if (count && *count != -1 && (*count < 1 || *count > kMostStripes)) {
+      throw UsageError(Format("{} is outside the allowed range, 1 to {}, or -1 for all", *count, kMostStripes));
     }
   };
   return {"stripe_count",
@@ -66,6 +66,17 @@ Row StripeCount(std::optional<std::int64_t>& count) {
           set,
           [&count] { return count ? Value(*count) : Value(); },
           check};
+}
+
+Row Components(Striping& striping) {
+  Row row = settings::Text("components", "END:COUNT[:SIZE],...", "A progressive Lustre layout, such as 64MiB:1,eof:8",
+                           striping.components);
+  row.check = [&striping] {
+    ComponentsOf(striping);
+    if (striping.count && !striping.components.empty())
+      throw UsageError("they have their counts; leave out stripe-count");
+  };
+  return row;
 }
 
 Row SyncInterval(std::optional<double>& seconds) {
@@ -108,6 +119,9 @@ settings::Table TableOf(WriteOptions& options) {
       AutoSize("stripe_size", "Bytes per stripe (Lustre, CephFS)", options.striping.size, 64 * kKiB, 4 * kGiB),
       AutoSize("object_size", "Bytes per object (CephFS)", options.striping.objectSize, 64 * kKiB, 4 * kGiB),
       Text("pool", "NAME", "Pool that stores the file (Lustre, CephFS)", options.striping.pool),
+      Switch("overstripe", "Let a Lustre target hold several stripes, so that the count may exceed the targets",
+             options.striping.overstripe),
+      Components(options.striping),
       Compression(options.compression),
       Choice("codec", "How pages are made; auto is adaptive unless the algorithm is not zstd", options.codec,
              {"auto", "stock", "adaptive"}),
@@ -170,6 +184,9 @@ void WriteOptions::Check() const {
   if (memoryBudget && *memoryBudget < 2 * bufferSize) {
     throw UsageError(Format("option memory-budget: {} is too little; it must be {}, twice the buffer size, or more",
                             FormatSize(*memoryBudget), FormatSize(2 * bufferSize)));
+  }
+  if (striping.overstripe && !striping.count && striping.components.empty()) {
+    throw UsageError("option overstripe needs stripe-count or components");
   }
   if (localLock != "none" && strategy != "local" && strategy != "auto") {
     throw UsageError(Format("option local-lock is for the strategy local, not for {}", strategy));

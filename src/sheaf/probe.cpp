@@ -13,7 +13,10 @@
 #include "sheaf/format/head.hpp"
 #include "sheaf/objstore/manifest.hpp"
 #include "sheaf/objstore/open_store.hpp"
+#include "sheaf/options.hpp"
+#include "sheaf/storage/alignment.hpp"
 #include "sheaf/storage/file_system.hpp"
+#include "sheaf/storage/lustre_targets.hpp"
 
 namespace sheaf {
 namespace {
@@ -28,7 +31,7 @@ bool Works(const std::function<bool()>& attempt) {
   }
 }
 
-Bytes TryOnRoot(const Descriptor& file, const FileSystem& fileSystem) {
+Bytes TryOnRoot(const Descriptor& file, const FileSystem& fileSystem, int nodes) {
   const Layout layout = ReadLayout(file, fileSystem);
   const bool canPreallocate = Works([&] {
     file.Preallocate({.offset = 0, .length = 4 * kKiB});
@@ -47,12 +50,15 @@ Bytes TryOnRoot(const Descriptor& file, const FileSystem& fileSystem) {
   const bool hasLocks = Works([&] { return file.TryLock(kLocked); });
   Encoder out;
   out.Blob(file.Path()).Blob(fileSystem.mountPoint).Blob(fileSystem.mountOptions).U64(fileSystem.freeBytes);
-  return out.Blob(EncodeLayout(layout))
-      .U64(AutoAlignment(file, layout))
+  const auto targets = fileSystem.name == "lustre" ? lustre::ListTargets(FolderOf(file.Path())) : lustre::Targets();
+  out.Blob(EncodeLayout(layout))
+      .U64(targets.count.value_or(0))
+      .U64(AutoAlignment(file, layout, nodes, WriteOptions().clusterSize).step)
       .U64(hasDirectIo ? block : 0)
       .U8(canPreallocate ? 1 : 0)
-      .U8(hasLocks ? 1 : 0)
-      .Take();
+      .U8(hasLocks ? 1 : 0);
+  for (const auto& [name, count] : targets.pools) out.Blob(name).U64(count);
+  return out.Take();
 }
 
 Probe ProbeTogether(const Group& group, const std::filesystem::path& folder, Descriptor& file) {
@@ -65,7 +71,7 @@ Probe ProbeTogether(const Group& group, const std::filesystem::path& folder, Des
     } catch (const SystemError& error) {
       throw SystemError(Format("cannot write in the folder '{}'", folder.string()), error.GetCode());
     }
-    return TryOnRoot(file, fileSystem);
+    return TryOnRoot(file, fileSystem, group.Nodes());
   });
   Decoder in(report);
   const std::string path(in.Blob());
@@ -73,10 +79,15 @@ Probe ProbeTogether(const Group& group, const std::filesystem::path& folder, Des
               .mountOptions = std::string(in.Blob()),
               .freeBytes = in.U64(),
               .layout = DecodeLayout(in.Blob()),
+              .targets = in.U64(),
               .alignment = in.U64(),
               .directIoAlignment = in.U64(),
               .canPreallocate = in.U8() != 0,
               .hasLocks = in.U8() != 0};
+  while (!in.AtEnd()) {
+    const std::string pool(in.Blob());
+    probe.pools[pool] = in.U64();
+  }
 
   // The name is random, so a rank that can open it sees rank 0's folder.
   const auto holdsOnAllOthers = [&](const std::function<bool()>& test) {

@@ -58,7 +58,7 @@ void SalvageObjects(const std::shared_ptr<const ByteSource>& source, Catalog& ca
                                .payload = container.ReadPayload(key),
                                .types = types});
     }
-  } catch (const SystemError&) {
+  } catch (const IoError&) {
     throw;
   } catch (const std::exception&) {
     warn("the end of the file is damaged, so any objects beside the datasets are lost");
@@ -171,7 +171,7 @@ Recovery RecoverInPlace(const std::shared_ptr<const ByteSource>& source, const H
 Recovery RecoverByCopy(const std::shared_ptr<const ByteSource>& source, const Head& old, const std::string& path,
                        const Warn& warn) {
   // The usual input is the output's own NAME.partial, so the copy needs another working name.
-  OutputFile output(path, {.striping = {}, .suffix = ".recovering", .warn = warn});
+  OutputFile output(path, {.layoutOf = source->Name(), .suffix = ".recovering", .warn = warn});
   try {
     Head head;
     head.name = StoredFileName(path);

@@ -139,6 +139,8 @@ class Verifier {
                              report.clusters, report.entries, recorded.clusters, recorded.entries));
         }
       }
+    } catch (const IoError&) {
+      throw;
     } catch (const std::exception& error) {
       throw Error(Format("dataset '{}': {}", listed.path, Describe(error)));
     }
@@ -238,6 +240,8 @@ Verification VerifyTogether(const Group& group, const std::string& path) {
     group.Together([&] {
       try {
         step();
+      } catch (const IoError& error) {
+        throw Error(Format("cannot tell whether '{}' is valid: {}", Redact(path), error.what()));
       } catch (const std::exception& error) {
         throw Error(Format("'{}' is not valid: {}", Redact(path), Describe(error)));
       }

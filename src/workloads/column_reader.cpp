@@ -76,7 +76,9 @@ class TreeColumns final : public ColumnReader::Columns {
       const bool isRead =
           (counts.GetReadEntry() == index || counts.GetEntry(index) > 0) && leaf.GetBranch()->GetEntry(index) >= 0;
       const Long64_t size = counter.GetValueLong64();
-      if (!isRead || size < 0 || size > counter.GetMaximum()) {
+      // ROOT does not say whether the storage failed or the data is damaged.
+      if (!isRead) throw Error(Format("entry {} of branch '{}' cannot be loaded", entry, leaf.GetName()));
+      if (size < 0 || size > counter.GetMaximum()) {
         throw Error(Format("entry {} of branch '{}' is damaged", entry, leaf.GetName()));
       }
       std::visit([&](auto* value) { Convert(leaf, static_cast<int>(size), *value); }, columns_[i].value);

@@ -40,14 +40,13 @@ def stripes(layout):
     ],
 )
 def test_the_layout_is_set_on_the_empty_file_and_read_back(lustre, options, asked, given):
-    lustre.reports(plain(*given, objects=given[0]))
+    lustre.serves(37, **{"fifteen-letters": 2}).reports(plain(*given, objects=given[0]))
     result = record(*WRITE, *options, variables=lustre.variables)
     number, file_size, argument = lustre.request()
     assert (number, file_size) == (SET_STRIPE, 0)
     assert argument.startswith(plain(*asked))
     assert lustre.creation_flags() & DELAY_CREATE == DELAY_CREATE
     assert (result["layout"]["file_system"], stripes(result["layout"])) == ("lustre", given)
-    assert result["settings"]["alignment"] == given[1]
     assert_each_event_once("mount/out.root", 100)
 
 
@@ -62,7 +61,6 @@ def test_without_stripe_options_the_folder_decides(lustre):
         (GIB, None, -1, 2 * MIB, None),
     ]
     assert stripes(result["layout"]) == (-1, 2 * MIB, None)
-    assert result["settings"]["alignment"] == 2 * MIB
 
 
 def test_extensions_and_further_mirrors_are_no_components(lustre):
@@ -73,7 +71,9 @@ def test_extensions_and_further_mirrors_are_no_components(lustre):
             (2, INSTANTIATED, 0, EOF, plain(1, 4 * MIB, objects=1)),
         )
     )
-    [component] = record(*WRITE, variables=lustre.variables)["layout"]["components"]
+    layout = record(*WRITE, variables=lustre.variables)["layout"]
+    [component] = layout["components"]
+    assert layout["mirrors"] == 2
     assert (component["begin"], component["end"], *stripes(component)) == (0, None, 2, MIB, None)
 
 
@@ -99,15 +99,16 @@ def test_a_foreign_layout_is_written_with_the_block_size(lustre):
         (["--stripe-size=4m"], plain(1, MIB), "stripe size 1 MiB instead of stripe size 4 MiB"),
         (["--pool=flash"], plain(1, MIB, "disk"), "pool 'disk' instead of pool 'flash'"),
         (["--stripe-count=-1"], None, "no layout instead of stripe count -1"),
-        (["--stripe-size=2m"], PROGRESSIVE, "a progressive layout instead of stripe size 2 MiB"),
+        (["--stripe-size=2m"], PROGRESSIVE, "1 GiB:4:1 MiB, eof:-1:2 MiB instead of stripe size 2 MiB"),
+        (["--components=1g:4,eof:8"], plain(4, MIB), "stripe count 4, stripe size 1 MiB instead of components 1g:4"),
         ([], PROGRESSIVE[:-8], "cut short"),
         ([], plain(1, MIB, "flash")[:40], "cut short"),
     ],
-    ids=["count", "size", "pool", "ignored", "progressive", "short composite", "short plain"],
+    ids=["count", "size", "pool", "ignored", "progressive", "not progressive", "short composite", "short plain"],
 )
 def test_another_layout_than_asked_fails_and_leaves_nothing(lustre, options, given, message):
     if given:
-        lustre.reports(given)
+        lustre.serves(8, flash=2).reports(given)
     assert message in error_of(*WRITE, *options, variables=lustre.variables)
     assert listing("mount") == []
 
@@ -127,6 +128,16 @@ def test_a_refusal_is_reported_and_leaves_nothing(lustre, code):
         ("--stripe-size=4g", "below 4 GiB"),
         ("--object-size=4m", "is for CephFS"),
         ("--pool=sixteen--letters", "15 letters"),
+        ("--overstripe", "needs stripe-count or components"),
+        ("--components=eof", "'eof' is not END:COUNT"),
+        ("--components=1m:1", "must end at eof"),
+        ("--components=1m:1,", "'' is not END:COUNT"),
+        ("--components=2m:1,1m:2,eof:4", "'1m:2' must end after 2 MiB"),
+        ("--components=eof:1,eof:2", "nothing can follow"),
+        ("--components=eof:0", "must be 1 to 2000"),
+        ("--components=1MB:1,eof:2", "end 1000000 to be a multiple of 64 KiB"),
+        ("--components=1m:1:4m,eof:2", "end 1 MiB to be a multiple of 4 MiB"),
+        ("--components=eof:2:0", "multiple of 64 KiB"),
     ],
 )
 def test_what_lustre_cannot_hold_is_wrong_usage(lustre, option, message):
@@ -134,7 +145,9 @@ def test_what_lustre_cannot_hold_is_wrong_usage(lustre, option, message):
     assert listing("mount") == []
 
 
-@pytest.mark.parametrize("option", ["--stripe-count=2", "--stripe-size=1m", "--object-size=4m", "--pool=flash"])
+@pytest.mark.parametrize(
+    "option", ["--stripe-count=2", "--stripe-size=1m", "--object-size=4m", "--pool=flash", "--components=eof:2"]
+)
 def test_stripes_on_another_file_system_are_an_error(option):
     assert "cannot set stripes" in error_of("write", "-o", "out.root", "--entries=1", option, status=2)
     assert listing() == []
@@ -143,3 +156,15 @@ def test_stripes_on_another_file_system_are_an_error(option):
 def test_localflock_suffices_on_one_node(tmp_path):
     lustre = StandIn(tmp_path, "localflock")
     assert record(*WRITE, "--strategy=lock-file", ranks=2, variables=lustre.variables)["entries"] == 200
+
+
+def test_reads_wait_for_a_group_lock(lustre):
+    sheaf(*WRITE, variables=lustre.variables)
+    read = ("read", "mount/out.root", "--json", "read.json")
+    caches = [("--cache", "mount/cache", "--cache-kind", kind) for kind in ("journal", "pages")]
+    for cache in caches:
+        sheaf(*read, *cache, variables=lustre.variables)
+    lustre.take_group_lock()
+    assert "valid" in sheaf("verify", "mount/out.root", variables=lustre.variables).stdout
+    for cache in caches:
+        assert record(*read[:2], *cache, variables=lustre.variables)["source_bytes"] == 0

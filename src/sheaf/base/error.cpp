@@ -7,7 +7,7 @@
 namespace sheaf {
 
 SystemError::SystemError(const std::string& action, int code)
-    : Error(action + ": " + std::generic_category().message(code)), code_(code) {}
+    : IoError(action + ": " + std::generic_category().message(code)), code_(code) {}
 
 void PrintWarning(const std::string& text) { std::cerr << "sheaf: warning: " + text + "\n"; }
 

@@ -18,8 +18,14 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+/// The storage, or the way to it, failed. That says nothing about the stored data, and may pass.
+class IoError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A system call failed. The message is "`action`: the system's reason".
-class SystemError : public Error {
+class SystemError : public IoError {
  public:
   SystemError(const std::string& action, int code);
   int GetCode() const { return code_; }

@@ -23,6 +23,8 @@ Container::Container(std::shared_ptr<const ByteSource> source) : source_(std::mo
   try {
     std::vector<std::uint64_t> seen;
     List(head_.keyList, "", seen);
+  } catch (const IoError&) {
+    throw;
   } catch (const Error& error) {
     throw Error(Format("its list of keys is damaged: {}", error.what()));
   }
@@ -67,7 +69,7 @@ Key Container::ReadKey(std::uint64_t offset) const {
     if (key.span.offset != offset) throw Error("it gives another offset");
     source_->Require(key.span);
     return key;
-  } catch (const SystemError&) {
+  } catch (const IoError&) {
     throw;
   } catch (const Error& error) {
     throw Error(Format("the key at offset {} is damaged: {}", offset, error.what()));

@@ -154,7 +154,7 @@ void Extent::Emit(Stager& stager) const {
     stager.FillWithZerosTo(offset_ + piece.offset);
     stager.Append(piece.bytes);
   }
-  stager.FillWithZerosTo(offset_ + end_);
+  stager.FillWithZerosTo(RoundUp(stager.Offset(), geometry_.writtenPadding));
 }
 
 }  // namespace sheaf

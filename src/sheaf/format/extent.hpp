@@ -14,6 +14,8 @@ namespace sheaf {
 
 struct Geometry {
   std::uint64_t alignment = 1;  ///< Every extent's length, and so its offset, is a multiple of it.
+  /// A divisor of `alignment`. Padding is written only up to a multiple of it, and the rest stays a hole.
+  std::uint64_t writtenPadding = 1;
   std::uint64_t maxKeySize = kRootMaxKeySize;
   /// Where the first key's contents start: further in if someone else writes its header as a block of its own.
   std::uint64_t lead = kBlobKeySize;

@@ -104,7 +104,7 @@ std::uint64_t ScanRecords(const ByteSource& source, const Uuid& uuid, const Inta
       record = ReadRecord(source, *offset, uuid);
       if (!record) continue;
       pages = ReadPages(source, *record, reader);
-    } catch (const SystemError&) {
+    } catch (const IoError&) {
       throw;  // A failed read says nothing about the data, and may succeed next time.
     } catch (const NewerFormatError&) {
       throw;

@@ -121,12 +121,12 @@ class VirtualFile final : public VectorSource<Origin> {
   void Fetch(std::span<Get> gets) const {
     if (gets.empty()) return;
     queues_.Use([&](Queue& queue) {
-      queue.Read(gets);
+      Transfer([&] { queue.Read(gets); });
       const auto missing = std::ranges::find_if(gets, &Get::isMissing);
       if (missing == gets.end()) return;
       const std::optional<StoreAnchor> now = ReadStoreAnchor(queue);
       if (!now || now->generation != anchor_.generation) {
-        throw Error(Format("'{}' was {} while it was read", url_, now ? "replaced" : "removed"));
+        throw IoError(Format("'{}' was {} while it was read", url_, now ? "replaced" : "removed"));
       }
       throw Error(Format("the blob '{}' of '{}' is missing or cut short", missing->id.name, url_));
     });

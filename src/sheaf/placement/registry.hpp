@@ -15,6 +15,7 @@ struct StrategyKind {
   std::unique_ptr<Strategy> (*make)(const PlacementContext&);
   bool needsCounterBlock = false;
   bool writesKeyApart = false;
+  bool hasOneWriter = false;  ///< Rank 0 writes for all.
   /// Then even one process needs MPI, and only MPI_THREAD_MULTIPLE lets a thread of sheaf's reserve.
   bool reservesThroughWindow = false;
 };
@@ -29,7 +30,7 @@ std::unique_ptr<Strategy> MakeLockOutput(const PlacementContext& context);
 
 inline constexpr std::array kStrategies{
     StrategyKind{.name = "local", .make = MakeLocal},
-    StrategyKind{.name = "send-data", .make = MakeSendData},
+    StrategyKind{.name = "send-data", .make = MakeSendData, .hasOneWriter = true},
     StrategyKind{.name = "send-metadata", .make = MakeSendMetadata},
     StrategyKind{.name = "aggregator-key", .make = MakeAggregatorKey, .writesKeyApart = true},
     StrategyKind{.name = "one-sided", .make = MakeOneSided, .reservesThroughWindow = true},

@@ -47,6 +47,12 @@ class HttpFile final : public VectorSource<Origin> {
   Stamp GetStamp() const override { return {.text = Format("{} {} {}", name_, first_.entityTag, first_.modified)}; }
 
   std::uint64_t ReadParts(std::span<const ReadPart> parts) const override {
+    Transfer([&] { Fetch(parts); });
+    return 0;
+  }
+
+ private:
+  void Fetch(std::span<const ReadPart> parts) const {
     std::vector<HttpExchange> exchanges = RangeRequests(url_, parts);
     clients_.Use([&](HttpClient& client) { client.Run(exchanges); });
     for (const HttpExchange& exchange : exchanges) {
@@ -57,10 +63,8 @@ class HttpFile final : public VectorSource<Origin> {
       }
       if (!answer.hasAllParts) throw Error(Format("the server sent less of '{}' than was asked", name_));
     }
-    return 0;
   }
 
- private:
   void RequireSuccess(const HttpExchange::Answer& answer) const {
     if (answer.IsSuccess()) return;
     throw Error(Format("cannot read '{}': the server answers {}{}", name_, answer.status,

@@ -107,13 +107,15 @@ class XRootDFile final : public VectorSource<Origin> {
   Stamp GetStamp() const override { return {.text = Format("{} {}", name_, version_.modified)}; }
 
   std::uint64_t ReadParts(std::span<const ReadPart> parts) const override {
-    const std::size_t connection = ThreadsConnection();
-    const auto file = FileOn(connection, nullptr);
-    XrdCl::XRootDStatus status = Fetch(*file, parts, timeout_);
-    if (!status.IsOK() && status.code != XrdCl::errOperationExpired) {
-      status = Fetch(*FileOn(connection, file.get()), parts, timeout_);
-    }
-    Check(status);
+    Transfer([&] {
+      const std::size_t connection = ThreadsConnection();
+      const auto file = FileOn(connection, nullptr);
+      XrdCl::XRootDStatus status = Fetch(*file, parts, timeout_);
+      if (!status.IsOK() && status.code != XrdCl::errOperationExpired) {
+        status = Fetch(*FileOn(connection, file.get()), parts, timeout_);
+      }
+      Check(status);
+    });
     return 0;
   }
 

@@ -1,5 +1,6 @@
 #include "sheaf/storage/attribute.hpp"
 
+#include <fcntl.h>
 #include <linux/limits.h>
 #include <sys/xattr.h>
 
@@ -16,6 +17,15 @@ std::optional<Bytes> ReadAttribute(const Descriptor& file, const std::string& na
   const int code = errno;
   if (code == ENODATA || code == EOPNOTSUPP) return std::nullopt;
   throw SystemError(Format("cannot read the attribute {} of '{}'", name, file.Path()), code);
+}
+
+std::optional<Bytes> ReadFolderAttribute(const std::filesystem::path& folder, const std::string& name) {
+  try {
+    return ReadAttribute(Descriptor(folder, O_RDONLY | O_DIRECTORY), name);
+  } catch (const SystemError& error) {
+    if (error.GetCode() != EACCES) throw;
+    return std::nullopt;
+  }
 }
 
 }  // namespace sheaf

@@ -41,6 +41,10 @@ void Set(const Descriptor& file, const char* name, const std::string& value, con
 }  // namespace
 
 void Check(const Striping& striping) {
+  if (striping.overstripe || !striping.components.empty()) {
+    throw UsageError(Format("option {} is for Lustre, and the output is on CephFS",
+                            striping.overstripe ? "overstripe" : "components"));
+  }
   if (striping.count == -1) throw UsageError("option stripe-count: CephFS needs a number of objects; -1 is for Lustre");
   for (const auto& [name, size] : {std::pair{"stripe-size", striping.size}, {"object-size", striping.objectSize}}) {
     if (size && (*size % kStripeStep != 0 || *size >= 4 * kGiB)) {
@@ -69,6 +73,10 @@ void SetStriping(const Descriptor& file, const Striping& striping) {
       Format("stripe_unit={} stripe_count={} object_size={}", unit,
              striping.count.value_or(inherited.count.value_or(1)), objectSize),
       "it is not a valid layout");
+}
+
+void CopyStriping(const Descriptor& file, const Descriptor& model) {
+  if (const Striping wanted = Read(model); wanted != Read(file)) SetStriping(file, wanted);
 }
 
 void ReadStriping(const Descriptor& file, Layout& layout) { layout.striping = Read(file); }

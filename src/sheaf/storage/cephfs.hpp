@@ -13,6 +13,7 @@ void Check(const Striping& striping);
 
 /// `file` must be empty. What `striping` leaves open stays as the folder has it, unless it would not fit the rest.
 void SetStriping(const Descriptor& file, const Striping& striping);
+void CopyStriping(const Descriptor& file, const Descriptor& model);
 
 void ReadStriping(const Descriptor& file, Layout& layout);
 

@@ -42,7 +42,14 @@ auto Descriptor::Retry(const char* action, const Call& call) const {
 }
 
 Descriptor::Descriptor(const std::filesystem::path& path, int flags) : path_(path) {
-  fd_ = Retry((flags & O_CREAT) != 0 ? "create" : "open", [&] { return open(path.c_str(), flags | O_CLOEXEC, 0666); });
+  const bool isWary = (flags & O_NONBLOCK) != 0;
+  fd_ = Retry((flags & O_CREAT) != 0 ? "create" : "open", [&] {
+    const int fd = open(path.c_str(), flags | O_CLOEXEC, 0666);
+    // Only a regular file can be leased, as by a file server, and its lease ends soon.
+    return fd < 0 && isWary && errno == EAGAIN ? open(path.c_str(), (flags & ~O_NONBLOCK) | O_CLOEXEC, 0666) : fd;
+  });
+  // With the flag, Lustre fails every transfer while somebody holds a group lock, as `lfs migrate` does.
+  if (isWary) fcntl(fd_, F_SETFL, fcntl(fd_, F_GETFL) & ~O_NONBLOCK);
 }
 
 Descriptor::Descriptor(Descriptor&& other) noexcept
@@ -73,10 +80,12 @@ bool Descriptor::IsAt(const std::filesystem::path& path) const noexcept {
 
 std::size_t Descriptor::ReadAt(std::uint64_t offset, std::span<char> to) const {
   std::size_t done = 0;
+  bool hasAskedSize = false;
   while (done < to.size()) {
     const auto count =
         Retry("read", [&] { return pread(fd_, &to[done], to.size() - done, static_cast<off_t>(offset + done)); });
-    if (count == 0) break;
+    // CephFS's kernel client can read by the size from before another node's write, until it is asked for the size.
+    if (count == 0 && (std::exchange(hasAskedSize, true) || std::cmp_less_equal(Stat().st_size, offset + done))) break;
     done += count;
   }
   return done;

@@ -15,7 +15,8 @@ namespace sheaf {
 class Descriptor {
  public:
   Descriptor() = default;
-  /// `flags` as for open(2). A new file gets the mode that the umask leaves.
+  /// `flags` as for open(2), but O_NONBLOCK only keeps opening from waiting for the other end of a FIFO.
+  /// A new file gets the mode that the umask leaves.
   Descriptor(const std::filesystem::path& path, int flags);
   Descriptor(Descriptor&& other) noexcept;
   Descriptor& operator=(Descriptor&& other) noexcept;

@@ -16,13 +16,15 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
+#include "sheaf/storage/alignment.hpp"
+#include "sheaf/storage/attribute.hpp"
 #include "sheaf/storage/cephfs.hpp"
 #include "sheaf/storage/lustre.hpp"
+#include "sheaf/storage/striping.hpp"
 
 namespace sheaf {
 namespace {
 
-constexpr std::uint64_t kSmallestBlock = 4 * kKiB;
 // What statfs(2) reports as the type.
 constexpr long kLustreMagic = 0x0BD00BD0;
 constexpr long kCephMagic = 0x00C36400;
@@ -32,19 +34,35 @@ constexpr long kFuseMagic = 0x65735546;
 struct Striped {
   std::string_view name;
   int creationFlags;
+  const char* folderAttribute;  ///< Holds the layout of new files.
   void (*check)(const Striping&);
   void (*set)(const Descriptor&, const Striping&);
+  void (*copy)(const Descriptor&, const Descriptor&);
   void (*read)(const Descriptor&, Layout&);
 };
 
 const Striped* FindStriped(const FileSystem& fileSystem) {
-  static constexpr std::array kStriped{
-      Striped{"lustre", lustre::kDelayLayout, lustre::Check, lustre::SetStriping, lustre::ReadStriping},
-      Striped{"cephfs", 0, cephfs::Check, cephfs::SetStriping, cephfs::ReadStriping}};
+  static constexpr std::array kStriped{Striped{"lustre", lustre::kDelayLayout, lustre::kLayoutAttribute, lustre::Check,
+                                               lustre::SetStriping, lustre::CopyStriping, lustre::ReadStriping},
+                                       Striped{"cephfs", 0, "ceph.dir.layout", cephfs::Check, cephfs::SetStriping,
+                                               cephfs::CopyStriping, cephfs::ReadStriping}};
   for (const Striped& striped : kStriped) {
     if (striped.name == fileSystem.name) return &striped;
   }
   return nullptr;
+}
+
+/// Creates the file without a layout, and removes it again if `give` throws.
+Descriptor CreateAndGive(const std::filesystem::path& path, int flags, const Striped& striped,
+                         const std::function<void(const Descriptor&)>& give) {
+  Descriptor file(path, flags | O_CREAT | O_EXCL | striped.creationFlags);
+  try {
+    give(file);
+  } catch (const Error&) {
+    if (file.IsAt(path)) unlink(path.c_str());
+    throw;
+  }
+  return file;
 }
 
 /// Asks the file system itself, since a container may have no mount table and a FUSE mount may have any name.
@@ -54,28 +72,6 @@ void RecogniseStriped(const std::filesystem::path& folder, FileSystem& fileSyste
   const bool isCephFuse = status.f_type == kFuseMagic && getxattr(folder.c_str(), "ceph.dir.entries", nullptr, 0) > 0;
   if (status.f_type == kCephMagic || isCephFuse) fileSystem.name = "cephfs";
   if (status.f_type == kLustreMagic) fileSystem.name = "lustre";
-}
-
-std::string DescribeStriping(const Striping& striping) {
-  std::vector<std::string> parts;
-  if (striping.count) parts.push_back(Format("stripe count {}", *striping.count));
-  if (striping.size) parts.push_back("stripe size " + FormatSize(*striping.size));
-  if (striping.objectSize) parts.push_back("object size " + FormatSize(*striping.objectSize));
-  if (!striping.pool.empty()) parts.push_back(Format("pool '{}'", striping.pool));
-  return parts.empty() ? "no layout" : ListNames(parts);
-}
-
-/// Lustre gives fewer stripes than asked when it has fewer targets, and a site may have it ignore the request.
-void RequireStriping(const Descriptor& file, const Striping& asked, const Layout& layout) {
-  const Striping& got = layout.striping;
-  const bool hasCount = !asked.count || (asked.count == -1 ? got.count.has_value() : got.count == asked.count);
-  const bool hasSizes =
-      (!asked.size || got.size == asked.size) && (!asked.objectSize || got.objectSize == asked.objectSize);
-  if (hasCount && hasSizes && (asked.pool.empty() || got.pool == asked.pool) && layout.components.empty()) return;
-  throw Error(Format("{} gave '{}' {} instead of {}; ask for what it offers, or leave out the stripe options",
-                     layout.fileSystem, file.Path(),
-                     layout.components.empty() ? DescribeStriping(got) : "a progressive layout",
-                     DescribeStriping(asked)));
 }
 
 template <typename T>
@@ -94,14 +90,15 @@ void EncodeStriping(Encoder& out, const Striping& striping) {
   EncodeOptional(out, striping.count);
   EncodeOptional(out, striping.size);
   EncodeOptional(out, striping.objectSize);
-  out.Blob(striping.pool);
+  out.Blob(striping.pool).U8(striping.overstripe ? 1 : 0);
 }
 
 Striping DecodeStriping(Decoder& in) {
   return {.count = DecodeOptional<std::int64_t>(in),
           .size = DecodeOptional<std::uint64_t>(in),
           .objectSize = DecodeOptional<std::uint64_t>(in),
-          .pool = std::string(in.Blob())};
+          .pool = std::string(in.Blob()),
+          .overstripe = in.U8() != 0};
 }
 
 /// Takes the deepest mount point above `folder`, and of several there the last, which hides the others.
@@ -159,23 +156,38 @@ FileSystem ExamineFileSystem(const std::filesystem::path& folder) {
 
 Descriptor CreateStriped(const std::filesystem::path& path, int flags, const Striping& striping,
                          const FileSystem& fileSystem) {
-  flags |= O_CREAT | O_EXCL;
-  if (striping == Striping{}) return {path, flags};
+  if (striping == Striping{}) return {path, flags | O_CREAT | O_EXCL};
   const Striped* striped = FindStriped(fileSystem);
   if (striped == nullptr) {
     throw UsageError(Format("sheaf cannot set stripes on {}, which holds '{}'; leave out the stripe options",
                             fileSystem.name, path.string()));
   }
   striped->check(striping);
-  Descriptor file(path, flags | striped->creationFlags);
-  try {
+  return CreateAndGive(path, flags, *striped, [&](const Descriptor& file) {
     striped->set(file, striping);
-    RequireStriping(file, striping, ReadLayout(file, fileSystem));
-  } catch (const Error&) {
-    if (file.IsAt(path)) unlink(path.c_str());
-    throw;
+    RequireStriping(path, striping, ReadLayout(file, fileSystem));
+  });
+}
+
+Descriptor CreateLike(const std::filesystem::path& path, int flags, const std::filesystem::path& model,
+                      const FileSystem& fileSystem, const Warn& warn) {
+  const Striped* striped = FindStriped(fileSystem);
+  const Descriptor original(model, O_RDONLY | O_NONBLOCK);
+  struct stat folder{};
+  if (striped != nullptr && stat(FolderOf(path).c_str(), &folder) == 0 && folder.st_dev == original.Stat().st_dev) {
+    const auto own = ReadFolderAttribute(FolderOf(path), striped->folderAttribute);
+    try {
+      if (!own || own == ReadFolderAttribute(FolderOf(model), striped->folderAttribute)) {
+        return CreateAndGive(path, flags, *striped, [&](const Descriptor& file) {
+          striped->copy(file, original);
+          if (!ReadLayout(file, fileSystem).striping.size) throw Error("the request was ignored");
+        });
+      }
+    } catch (const Error& error) {
+      warn(Format("the copy gets its folder's layout, not that of '{}': {}", model.string(), error.what()));
+    }
   }
-  return file;
+  return CreateStriped(path, flags, {}, fileSystem);
 }
 
 Layout ReadLayout(const Descriptor& file, const FileSystem& fileSystem) {
@@ -186,7 +198,7 @@ Layout ReadLayout(const Descriptor& file, const FileSystem& fileSystem) {
 
 Bytes EncodeLayout(const Layout& layout) {
   Encoder out;
-  EncodeStriping(out.Blob(layout.fileSystem).U64(layout.blockSize), layout.striping);
+  EncodeStriping(out.Blob(layout.fileSystem).U64(layout.blockSize).U32(layout.mirrors), layout.striping);
   for (const LayoutComponent& component : layout.components) {
     EncodeOptional(out.U64(component.begin), component.end);
     EncodeStriping(out, component.striping);
@@ -196,19 +208,13 @@ Bytes EncodeLayout(const Layout& layout) {
 
 Layout DecodeLayout(ByteView bytes) {
   Decoder in(bytes);
-  Layout layout{.fileSystem = std::string(in.Blob()), .blockSize = in.U64(), .striping = DecodeStriping(in)};
+  Layout layout{.fileSystem = std::string(in.Blob()), .blockSize = in.U64(), .mirrors = in.U32()};
+  layout.striping = DecodeStriping(in);
   while (!in.AtEnd()) {
     layout.components.push_back(
         {.begin = in.U64(), .end = DecodeOptional<std::uint64_t>(in), .striping = DecodeStriping(in)});
   }
   return layout;
-}
-
-std::uint64_t AutoAlignment(const Descriptor& file, const Layout& layout) {
-  if (layout.fileSystem == "cephfs") return cephfs::AutoAlignment(file, layout.striping);
-  // A stripe may be larger than an alignment can be. Padding to it would then outweigh any cluster anyway.
-  constexpr std::uint64_t kLargest = 512 * kMiB;
-  return std::clamp(layout.striping.size.value_or(layout.blockSize), kSmallestBlock, kLargest);
 }
 
 std::string OptionAgainstSharedLocks(const FileSystem& fileSystem) {
@@ -234,7 +240,7 @@ std::uint64_t EnableDirectIo(const Descriptor& file, const FileSystem& fileSyste
                        fileSystem.name, file.Path()));
   }
   // Less than a page or a block may be accepted, but makes the kernel serialise the writers.
-  return std::max<std::uint64_t>({reported.value_or(0), kSmallestBlock, static_cast<std::uint64_t>(getpagesize())});
+  return std::max<std::uint64_t>(reported.value_or(0), SmallestBlock());
 }
 
 }  // namespace sheaf

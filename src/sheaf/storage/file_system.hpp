@@ -25,13 +25,15 @@ FileSystem ExamineFileSystem(const std::filesystem::path& folder);
 Descriptor CreateStriped(const std::filesystem::path& path, int flags, const Striping& striping,
                          const FileSystem& fileSystem);
 
+/// The same with the layout of the file `model`, unless `path` is on another file system or in a folder that has
+/// another layout than the model's folder. Warns, and takes the folder's, if the file system refuses.
+Descriptor CreateLike(const std::filesystem::path& path, int flags, const std::filesystem::path& model,
+                      const FileSystem& fileSystem, const Warn& warn);
+
 Layout ReadLayout(const Descriptor& file, const FileSystem& fileSystem);
 
 Bytes EncodeLayout(const Layout& layout);
 Layout DecodeLayout(ByteView bytes);
-
-/// What `--alignment auto` means for `file`. On CephFS this may wait for the monitors, so one rank asks for all.
-std::uint64_t AutoAlignment(const Descriptor& file, const Layout& layout);
 
 /// The mount option, such as Lustre's "localflock", that keeps locks from reaching other nodes, or "" if there is none.
 std::string OptionAgainstSharedLocks(const FileSystem& fileSystem);

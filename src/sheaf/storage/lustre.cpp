@@ -1,112 +1,125 @@
-// The numbers and records are those of Lustre's lustre_user.h, whose names the comments give.
 #include "sheaf/storage/lustre.hpp"
 
 #include <sys/ioctl.h>
 
-#include <array>
+#include <algorithm>
 #include <cerrno>
-#include <cstring>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/storage/attribute.hpp"
+#include "sheaf/storage/lustre_layout.hpp"
+#include "sheaf/storage/lustre_targets.hpp"
+#include "sheaf/storage/striping.hpp"
 
 namespace sheaf::lustre {
 namespace {
 
 constexpr unsigned long kSetStripe = _IOW('f', 154, long);  // LL_IOC_LOV_SETSTRIPE
-constexpr std::uint32_t kPlainMagic = 0x0BD10BD0;           // LOV_USER_MAGIC_V1
-constexpr std::uint32_t kPoolMagic = 0x0BD30BD0;            // LOV_USER_MAGIC_V3
-constexpr std::uint32_t kCompositeMagic = 0x0BD60BD0;       // LOV_USER_MAGIC_COMP_V1
-constexpr std::uint32_t kRoundRobin = 1;                    // LOV_PATTERN_RAID0
-constexpr std::uint16_t kAnyTarget = 0xffff;                // LOV_OFFSET_DEFAULT
-constexpr std::uint32_t kExtension = 0x40;                  // LCME_FL_EXTENSION
-constexpr std::uint32_t kMirrorBits = 0x7FFF0000;           // MIRROR_ID_MASK
-constexpr std::uint64_t kEndOfFile = ~std::uint64_t{0};     // LUSTRE_EOF
 constexpr std::uint64_t kStripeStep = 64 * kKiB;            // LOV_MIN_STRIPE_SIZE
 
-/// lov_user_md_v1. A size or count of 0 asks for the default.
-struct Plain {
-  std::uint32_t magic;
-  std::uint32_t pattern;
-  std::array<std::uint64_t, 2> object;
-  std::uint32_t stripeSize;
-  std::int16_t stripeCount;
-  std::uint16_t firstTarget;
-};
-
-/// lov_user_md_v3
-struct WithPool {
-  Plain plain;
-  std::array<char, 16> pool;
-};
-
-/// lov_comp_md_v1, which its entries follow.
-struct Composite {
-  std::uint32_t magic;
-  std::uint32_t size;
-  std::uint32_t generation;
-  std::uint16_t flags;
-  std::uint16_t entries;
-  std::array<char, 16> unused;
-};
-
-/// lov_comp_md_entry_v1
-struct Entry {
-  std::uint32_t id;
-  std::uint32_t flags;
-  std::uint64_t begin;
-  std::uint64_t end;
-  std::uint32_t offset;  ///< Of its Plain or WithPool, from the start of the Composite.
-  std::array<char, 20> unused;
-};
-
-static_assert(sizeof(Plain) == 32 && sizeof(WithPool) == 48 && sizeof(Composite) == 32 && sizeof(Entry) == 48);
-
-template <typename Record>
-Record At(ByteView bytes, std::uint64_t offset) {
-  if (!Span{.offset = offset, .length = sizeof(Record)}.FitsIn(bytes.size())) throw Error("it is cut short");
-  Record record{};
-  std::memcpy(&record, &bytes[offset], sizeof(Record));
-  return record;
-}
-
-Striping ParsePlain(ByteView bytes, std::uint64_t offset) {
-  const auto magic = At<std::uint32_t>(bytes, offset);
-  if (magic != kPlainMagic && magic != kPoolMagic) return {};
-  const auto plain = At<Plain>(bytes, offset);
-  Striping striping{.count = plain.stripeCount, .size = plain.stripeSize};
-  if (magic == kPoolMagic) {
-    const auto pool = At<WithPool>(bytes, offset).pool;
-    striping.pool.assign(pool.data(), strnlen(pool.data(), pool.size()));
+void CheckSize(const char* option, std::optional<std::uint64_t> size) {
+  if (size && (*size == 0 || *size % kStripeStep != 0 || *size >= 4 * kGiB)) {
+    throw UsageError(
+        Format("option {}: Lustre needs a multiple of 64 KiB below 4 GiB, not {}", option, FormatSize(*size)));
   }
-  return striping;
 }
 
-/// Of a mirrored file, the first mirror. An extension is no range of its own: the component before it grows into it.
-std::vector<LayoutComponent> ParseComposite(ByteView bytes) {
-  std::vector<LayoutComponent> components;
-  const std::uint16_t entries = At<Composite>(bytes, 0).entries;
-  for (std::uint64_t i = 0; i < entries; ++i) {
-    const auto entry = At<Entry>(bytes, sizeof(Composite) + (i * sizeof(Entry)));
-    if (((entry.id ^ At<Entry>(bytes, sizeof(Composite)).id) & kMirrorBits) != 0) continue;
-    if ((entry.flags & kExtension) == 0) {
-      components.push_back({.begin = entry.begin, .striping = ParsePlain(bytes, entry.offset)});
+std::vector<Mirror> MirrorsOf(const std::optional<Bytes>& attribute, const std::string& path) {
+  try {
+    return attribute ? DecodeMirrors(*attribute) : std::vector<Mirror>();
+  } catch (const Error& error) {
+    throw Error(Format("cannot understand the Lustre layout of '{}': {}", path, error.what()));
+  }
+}
+
+bool EndsOnAStripe(const LayoutComponent& range) {
+  return range.end.value_or(0) % range.striping.size.value_or(kStripeStep) == 0;
+}
+
+/// A count or components replace the mirror's ranges, and take from its last one what they leave open.
+void Reshape(Mirror& mirror, const Striping& asked) {
+  std::vector<LayoutComponent> ranges = ComponentsOf(asked);
+  if (asked.count) ranges.push_back({.striping = asked});
+  if (ranges.empty()) return;
+  const auto last = std::find_if(mirror.rbegin(), mirror.rend(), [](const Part& part) { return part.HasStripes(); });
+  const Part inherited = last == mirror.rend() ? Part() : *last;
+  mirror.clear();
+  for (const LayoutComponent& range : ranges) {
+    Part& part = mirror.emplace_back(inherited);
+    part.range = range;
+    Striping& striping = part.range.striping;
+    if (striping.pool.empty()) striping.pool = inherited.range.striping.pool;
+    if (striping.size) continue;
+    striping.size = inherited.range.striping.size;
+    if (!EndsOnAStripe(part.range)) striping.size.reset();  // Lustre then picks one that fits.
+  }
+}
+
+void Adjust(Mirror& mirror, const Striping& asked) {
+  Reshape(mirror, asked);
+  for (Part& part : mirror) {
+    Striping& striping = part.range.striping;
+    if (!asked.pool.empty() && striping.count != 0) striping.pool = asked.pool;
+    if (!part.HasStripes() || !asked.size || !asked.components.empty()) continue;
+    striping.size = asked.size;
+    if (!EndsOnAStripe(part.range)) {
+      throw UsageError(
+          Format("option stripe-size: the folder's progressive layout has a component that ends at {}, "
+                 "which is no multiple of {}; add --stripe-count or --components",
+                 FormatSize(part.range.end.value_or(0)), FormatSize(*asked.size)));
     }
-    if (!components.empty()) components.back().end = entry.end == kEndOfFile ? std::nullopt : std::optional(entry.end);
   }
-  return components;
+}
+
+/// Lustre's servers store any name, and then use all targets.
+void RequirePool(const std::string& pool, const Targets& targets) {
+  std::vector<std::string> usable;
+  for (const auto& [name, count] : targets.pools) {
+    if (count > 0) usable.push_back(name);
+  }
+  if (pool.empty() || std::ranges::count(usable, pool) > 0) return;
+  throw Error(Format("option pool: Lustre has {} pool '{}'; {}",
+                     targets.pools.contains(pool) ? "no target in the" : "no", pool,
+                     usable.empty() ? "its client lists none to choose from" : "choose from " + ListNames(usable)));
+}
+
+/// A later component gets its stripes only when the file reaches it. Until then Lustre reports any count as granted.
+void RequireTargets(const Mirror& mirror, const Targets& targets) {
+  for (const Part& part : mirror) {
+    const Striping& striping = part.range.striping;
+    const auto pool = targets.pools.find(striping.pool);
+    const auto most = pool != targets.pools.end() ? std::optional(pool->second) : targets.count;
+    if (striping.overstripe || !most || std::cmp_less_equal(striping.count.value_or(0), *most)) continue;
+    throw Error(
+        Format("option components: {} stripes need as many targets, and {} has {}; ask for fewer, or add "
+               "--overstripe",
+               striping.count.value_or(0),
+               pool != targets.pools.end() ? Format("the pool '{}'", striping.pool) : "Lustre", *most));
+  }
+}
+
+void Request(const Descriptor& file, const std::vector<Mirror>& mirrors) {
+  Bytes request = EncodeRequest(mirrors);
+  if (ioctl(file.Get(), kSetStripe, request.data()) == 0) return;
+  const int code = errno;
+  throw Error(SystemError(Format("Lustre refuses the stripes of '{}'", file.Path()), code).what());
 }
 
 }  // namespace
 
 void Check(const Striping& striping) {
   if (striping.objectSize) throw UsageError("option object-size is for CephFS, and the output is on Lustre");
-  if (const std::uint64_t size = striping.size.value_or(0); size % kStripeStep != 0 || size >= 4 * kGiB) {
-    throw UsageError(
-        Format("option stripe-size: Lustre needs a multiple of 64 KiB below 4 GiB, not {}", FormatSize(size)));
+  CheckSize("stripe-size", striping.size);
+  for (const LayoutComponent& range : ComponentsOf(striping)) {
+    CheckSize("components", range.striping.size);
+    if (!EndsOnAStripe(range)) {
+      throw UsageError(Format("option components: Lustre needs the end {} to be a multiple of {}",
+                              FormatSize(range.end.value_or(0)),
+                              FormatSize(range.striping.size.value_or(kStripeStep))));
+    }
   }
-  if (striping.pool.size() >= sizeof(WithPool::pool)) {
+  if (striping.pool.size() > kLongestPoolName) {
     throw UsageError(
         Format("option pool: '{}' is longer than Lustre's 15 letters; give the name without the "
                "file system's",
@@ -115,30 +128,34 @@ void Check(const Striping& striping) {
 }
 
 void SetStriping(const Descriptor& file, const Striping& striping) {
-  WithPool request{.plain = {.magic = striping.pool.empty() ? kPlainMagic : kPoolMagic,
-                             .pattern = kRoundRobin,
-                             .stripeSize = static_cast<std::uint32_t>(striping.size.value_or(0)),
-                             .stripeCount = static_cast<std::int16_t>(striping.count.value_or(0)),
-                             .firstTarget = kAnyTarget}};
-  striping.pool.copy(request.pool.data(), request.pool.size() - 1);
-  if (ioctl(file.Get(), kSetStripe, &request) == 0) return;
-  const int code = errno;
-  throw Error(SystemError(Format("Lustre refuses the stripes of '{}'", file.Path()), code).what());
+  const std::filesystem::path folder = FolderOf(file.Path());
+  const Targets targets = striping.pool.empty() && striping.components.empty() ? Targets() : ListTargets(folder);
+  RequirePool(striping.pool, targets);
+  std::vector<Mirror> mirrors = MirrorsOf(ReadFolderAttribute(folder, kLayoutAttribute), folder);
+  if (mirrors.empty()) mirrors.push_back({Part()});
+  for (Mirror& mirror : mirrors) {
+    Adjust(mirror, striping);
+    if (!striping.components.empty()) RequireTargets(mirror, targets);
+  }
+  Request(file, mirrors);
+}
+
+void CopyStriping(const Descriptor& file, const Descriptor& model) {
+  const std::vector<Mirror> mirrors = MirrorsOf(ReadAttribute(model, kLayoutAttribute), model.Path());
+  if (!mirrors.empty()) Request(file, mirrors);
 }
 
 void ReadStriping(const Descriptor& file, Layout& layout) {
-  const auto bytes = ReadAttribute(file, "lustre.lov");
-  if (!bytes) return;
-  try {
-    if (At<std::uint32_t>(*bytes, 0) != kCompositeMagic) {
-      layout.striping = ParsePlain(*bytes, 0);
-      return;
-    }
-    layout.components = ParseComposite(*bytes);
-    if (!layout.components.empty()) layout.striping = layout.components.back().striping;
-  } catch (const Error& error) {
-    throw Error(Format("cannot understand the Lustre layout of '{}': {}", file.Path(), error.what()));
+  const std::vector<Mirror> mirrors = MirrorsOf(ReadAttribute(file, kLayoutAttribute), file.Path());
+  if (mirrors.empty()) return;
+  layout.mirrors = mirrors.size();
+  std::vector<LayoutComponent>& components = layout.components;
+  for (const Part& part : mirrors.front()) {
+    if (!part.IsExtension() || components.empty()) components.push_back(part.range);
+    components.back().end = part.range.end;
   }
+  layout.striping = components.back().striping;
+  if (mirrors.size() == 1 && mirrors.front().size() == 1 && !components.back().end) components.clear();
 }
 
 }  // namespace sheaf::lustre

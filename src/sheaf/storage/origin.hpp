@@ -17,6 +17,16 @@ class Origin : public ByteSource {
   virtual Stamp GetStamp() const = 0;
 };
 
+/// Runs a transfer from a server or store, so that its failure is never taken for damage of the input.
+template <typename Step>
+void Transfer(const Step& step) {
+  try {
+    step();
+  } catch (const Error& error) {
+    throw IoError(error.what());
+  }
+}
+
 /// For a source or origin whose every read is a vector read.
 template <typename Base>
 class VectorSource : public Base {

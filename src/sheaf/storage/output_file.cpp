@@ -108,7 +108,8 @@ void OutputFile::Create(const OutputSettings& settings) {
   }
   if (Exists(working_)) SetAside(working_, settings);
   try {
-    file_ = CreateStriped(working_, O_RDWR, settings.striping, fileSystem);
+    file_ = settings.layoutOf.empty() ? CreateStriped(working_, O_RDWR, settings.striping, fileSystem)
+                                      : CreateLike(working_, O_RDWR, settings.layoutOf, fileSystem, settings.warn);
   } catch (const SystemError& error) {
     if (error.GetCode() == EEXIST) ThrowLive(working_);
     throw;

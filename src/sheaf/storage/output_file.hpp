@@ -14,6 +14,7 @@ struct OutputSettings {
   bool directIo = false;
   bool preallocate = false;
   Striping striping;
+  std::string layoutOf;             ///< In place of `striping`: a file whose layout is kept, as CreateLike does.
   std::string suffix = ".partial";  ///< Of the name that the file has until it is published.
   Warn warn;
 };

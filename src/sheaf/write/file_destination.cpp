@@ -3,6 +3,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/placement/registry.hpp"
+#include "sheaf/storage/alignment.hpp"
 #include "sheaf/storage/file_system.hpp"
 #include "sheaf/write/destination.hpp"
 #include "sheaf/write/publish.hpp"
@@ -26,25 +27,32 @@ bool MayWriteBehind(const WriteOptions& options, const StrategyKind& kind, const
   return !kind.reservesThroughWindow || (group.UsesMpi() && HasThreadMultiple());
 }
 
+Alignment ChooseAlignment(const WriteOptions& options, const OutputFile& output, int writingNodes) {
+  if (options.alignment) return {.step = *options.alignment, .written = *options.alignment};
+  const Alignment usual = AutoAlignment(output.GetDescriptor(), output.GetLayout(), writingNodes, options.clusterSize);
+  const std::uint64_t written = RoundUp(usual.written, output.IoAlignment());
+  return {.step = RoundUp(usual.step, written), .written = written};
+}
+
 /// What rank 0 decides and tells the others.
 struct Decision {
   OutputFile::Address address;
   Layout layout;
-  std::uint64_t alignment = 0;
+  Alignment alignment;
   std::uint64_t block = 0;  ///< The unit of Direct I/O, or 1.
   Uuid uuid{};
 
   Bytes Encode() const {
     Encoder out;
-    out.Blob(address.path).U8(address.isDevice ? 1 : 0).Blob(EncodeLayout(layout)).U64(alignment).U64(block);
-    return out.Raw({uuid.data(), uuid.size()}).Take();
+    out.Blob(address.path).U8(address.isDevice ? 1 : 0).Blob(EncodeLayout(layout));
+    return out.U64(alignment.step).U64(alignment.written).U64(block).Raw({uuid.data(), uuid.size()}).Take();
   }
 
   static Decision Decode(ByteView bytes) {
     Decoder in(bytes);
     Decision decision{.address = {.path = std::string(in.Blob()), .isDevice = in.U8() != 0},
                       .layout = DecodeLayout(in.Blob()),
-                      .alignment = in.U64(),
+                      .alignment = {.step = in.U64(), .written = in.U64()},
                       .block = in.U64()};
     std::ranges::copy(in.Raw(decision.uuid.size()), decision.uuid.begin());
     return decision;
@@ -91,6 +99,7 @@ class FileDestination final : public Destination {
   }
 
   Summary Publish(const Catalog& catalog, std::uint64_t end) override {
+    output_->GetDescriptor().Stat();  // Makes CephFS's kernel client learn how far the other nodes have written.
     Summary summary = sheaf::Publish(*output_, head_, catalog, end, options_.bufferSize);
     // A few blocks of padding are a large share of a tiny file, and no cause for concern.
     if (summary.paddingBytes > std::max(summary.fileBytes / 10, 64 * kKiB) && !output_->IsDevice()) {
@@ -120,42 +129,43 @@ void FileDestination::Open(const std::string& path, Opening& opening) {
                                 .preallocate = options.preallocate,
                                 .striping = options.striping,
                                 .warn = options.onWarning};
+  const StrategyKind& kind = *std::ranges::find(kStrategies, options.strategy, &StrategyKind::name);
   const Decision decision = Decision::Decode(group_.OnRoot([&] {
     const OutputFile& output = *(output_ = std::make_unique<OutputFile>(path, settings));
     CheckDirectIo(options, output.IoAlignment());
     return Decision{.address = output.GetAddress(),
                     .layout = output.GetLayout(),
-                    .alignment = options.alignment ? *options.alignment
-                                                   : RoundUp(AutoAlignment(output.GetDescriptor(), output.GetLayout()),
-                                                             output.IoAlignment()),
+                    .alignment = ChooseAlignment(options, output, kind.hasOneWriter ? 1 : group_.Nodes()),
                     .block = output.IoAlignment(),
                     .uuid = RandomUuid()}
         .Encode();
   }));
-  options.alignment = decision.alignment;
+  const auto [alignment, written] = decision.alignment;
+  options.alignment = alignment;
   options.preallocate = options.preallocate && !decision.address.isDevice;
   if (decision.address.isDevice) options.syncInterval.reset();
-  const StrategyKind& kind = *std::ranges::find(kStrategies, options.strategy, &StrategyKind::name);
   options.writeBehind = options.writeBehind && MayWriteBehind(options, kind, group_, decision.address.isDevice);
 
   const std::uint64_t block = std::max(decision.block, 4 * kKiB);
   const Span counterBlock{.offset = block, .length = block};
   opening.layout = decision.layout;
-  opening.geometry = {.alignment = decision.alignment,
+  opening.geometry = {.alignment = alignment,
+                      .writtenPadding = written,
                       .maxKeySize = options.maxKeySize,
                       .lead = kind.writesKeyApart ? RoundUp(kBlobKeySize, decision.block) : kBlobKeySize};
   Head& head = opening.head;
   head.name = StoredFileName(path);
   head.uuid = decision.uuid;
   head.compression = options.compression;
-  head.length = RoundUp(kind.needsCounterBlock ? counterBlock.End() : EncodeHead(head).size(), decision.alignment);
+  const std::uint64_t headBytes = kind.needsCounterBlock ? counterBlock.End() : EncodeHead(head).size();
+  head.length = RoundUp(headBytes, alignment);
 
   head_ = head;
   options_ = options;
 
   group_.Together([&] {
     if (!group_.IsRoot()) return;
-    WriteHead(*output_, head, head.length);
+    WriteHead(*output_, head, RoundUp(headBytes, written));
     if (options.syncInterval) SyncFolder(FolderOf(decision.address.path));
     if (options.syncInterval || group_.Nodes() > 1) output_->Sync();  // NFS shows other nodes nothing before.
   });

@@ -17,7 +17,7 @@ using Keys = std::span<const std::string_view>;
 
 constexpr auto kFileOptions = std::to_array<std::string_view>(
     {"strategy", "local_lock", "alignment", "direct_io", "preallocate", "buffer_size", "stripe_count", "stripe_size",
-     "object_size", "pool", "sync_interval", "lock_dir", "max_key_size"});
+     "object_size", "pool", "overstripe", "components", "sync_interval", "lock_dir", "max_key_size"});
 constexpr auto kStoreOptions =
     std::to_array<std::string_view>({"mapping", "coalesce", "vector_writes", "queue", "splice_size", "object_class"});
 

@@ -1,6 +1,7 @@
 #include "faults.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -70,7 +71,7 @@ std::string Decide(const std::string& call, int fd, const char* path = nullptr, 
   State& state = Get();
   std::unique_lock lock(state.mutex);
   Rule& rule = state.rule;
-  const bool isLogged = state.log >= 0 && call != "close";
+  const bool isLogged = state.log >= 0 && call != "close" && call != "pread";
   if (!isLogged && rule.call != call) return {};
   const std::string name = path != nullptr ? path : PathOf(fd);
   if (isLogged) {
@@ -113,6 +114,13 @@ long Act(const std::string& action, const Real& real) {
   if (action == "mute") return 0;
   errno = std::stoi(action);
   return -1;
+}
+
+std::atomic<int> lastExamined = -1;
+
+int Examine(int fd, struct stat* status) {
+  lastExamined = fd;
+  return static_cast<int>(syscall(SYS_fstat, fd, status));
 }
 
 }  // namespace
@@ -158,6 +166,18 @@ ssize_t pwritev(int fd, const iovec* pieces, int count, off_t offset) {
   for (int i = 0; i < count; ++i) whole.append(static_cast<const char*>(pieces[i].iov_base), pieces[i].iov_len);
   return pwrite(fd, whole.data(), whole.size(), offset);
 }
+
+ssize_t pread(int fd, void* to, size_t size, off_t offset) {
+  const std::string action = Decide("pread", fd, nullptr, offset, static_cast<long>(size));
+  if (action == "stale" && lastExamined != fd) return 0;
+  return Act(action == "stale" ? "" : action, [&] { return syscall(SYS_pread64, fd, to, size, offset); });
+}
+
+// An older C library turns fstat into __fxstat.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+int __fxstat(int /*version*/, int fd, struct stat* status) noexcept { return Examine(fd, status); }
+int ExamineAsFstat(int fd, struct stat* status) __asm__("fstat");
+int ExamineAsFstat(int fd, struct stat* status) { return Examine(fd, status); }
 
 int fsync(int fd) {
   return Act(Decide("fsync", fd), [&] { return syscall(SYS_fsync, fd); });

@@ -2,11 +2,12 @@
 
 #include <string>
 
-/// A stand-in for failing storage: wraps pwrite(v), fsync, close, fallocate, rename, the locks of fcntl ("lock"), and
-/// the waits of sync_file_range ("wait").
+/// A stand-in for failing storage: wraps pread, pwrite(v), fsync, close, fallocate, rename, the locks of fcntl
+/// ("lock"), and the waits of sync_file_range ("wait").
 ///
 /// A rule is "CALL ACTION SKIP SUFFIX": after SKIP such calls on files whose path ends in SUFFIX, do ACTION in all
 /// later ones. ACTION is an errno number, or
+///   stale  read as from an empty file until fstat is called, as CephFS's kernel client may
 ///   flaky  fail every other call with EINTR, and write only a part in the rest
 ///   kill   write half, then die of SIGKILL
 ///   stop   raise SIGSTOP once
@@ -18,7 +19,7 @@
 ///   flip   write with one wrong bit in every 4 KiB
 ///   local  let locks hold only among processes with the same host name, on all files
 /// A preloaded process takes its rule from SHEAF_FAULT, if SHEAF_FAULT_RANK is unset or its rank. SHEAF_FAULT_LOG names
-/// a file that gets a line "RANK CALL OFFSET LENGTH DIRECT CONCURRENT PATH" for each call but close.
+/// a file that gets a line "RANK CALL OFFSET LENGTH DIRECT CONCURRENT PATH" for each call but close and pread.
 namespace faults {
 
 /// An empty rule ends the fault.
