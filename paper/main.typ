@@ -24,11 +24,14 @@
   *Abstract.* sheaf is a library with which any number of MPI ranks and threads write one RNTuple, to a file system or
   an object store, and a harness that measures which of its settings suit a site. The harness repeats the experiments
   of five papers and tests their claims. This manuscript is built from its records.
-  #for site in sites [
+  #for site in sites.filter(site => site.caveat == "") [
     The site #site-name(site), with #counted(site.nodes, "node") of #counted(site.cores, "core"), ran
     #measured-count(site) of the papers' experiments at the #site.scale scale,
     #site.with_stand_ins.filter(is-reproduction).len() of them with a stand-in for nodes, storage, program or data.
     #if site.description != "" [(#site.description)] #tally(site)
+  ]
+  #for site in sites.filter(site => site.caveat != "") [
+    On #site-name(site), #site.caveat, so its records show that the experiments run, and test no claim.
   ]
   A claim about hardware or a scale that a site lacks is not testable there, whatever a stand-in shows.
 ]

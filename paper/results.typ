@@ -102,10 +102,13 @@
 // The papers' claims, or with `own` the targets of sheaf's experiments.
 #let claims-table(own: false) = {
   let order = sites.map(site => site.statuses.map(entry => entry.id)).flatten().dedup()
-  let all = sites.map(site => site.verdicts).flatten().filter(entry => is-reproduction(entry.experiment) != own)
+  // A site with a caveat tests none.
+  let judging = sites.filter(site => (
+    site.caveat == "" and site.verdicts.any(entry => is-reproduction(entry.experiment) != own)
+  ))
+  let all = judging.map(site => site.verdicts).flatten().filter(entry => is-reproduction(entry.experiment) != own)
   let rows = all.dedup(key: entry => (entry.experiment, entry.claim))
   let rank(entry) = (papers.position(key => key == paper-of(entry.experiment)), order.position(id => id == entry.experiment))
-  let judging = sites.filter(site => site.verdicts.any(entry => is-reproduction(entry.experiment) != own))
   if rows.len() == 0 { return [These records have no #if own [target] else [claim] to judge.] }
   plain-table(
     (1fr, ..judging.map(_ => if judging.len() == 1 { 1.3fr } else { 1fr })),

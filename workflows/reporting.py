@@ -54,5 +54,7 @@ def paper(options: Options, is_reference: bool) -> int:
         if not folders:
             raise SweepError(f"{_REFERENCE} holds no reference results; name a result folder as outdir")
     loaded = [results.load(folder, _current_views(folder)) for folder in folders]
+    if is_reference:
+        loaded.sort(key=lambda site: not site.gives_advice)
     print(write_paper(loaded, folders[0].parent if is_reference else options.outdir))
     return 0
