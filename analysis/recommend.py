@@ -6,12 +6,12 @@ from collections import defaultdict
 
 from . import stats
 from .results import Experiment, Point, Results, builds_of, varied
-from .store import Json, write_document
+from .store import STRIPES, Json, write_document
 
 # What a settings file may hold.
 _LOADABLE = (
     *("strategy", "local_lock", "alignment", "direct_io", "preallocate", "buffer_size"),
-    *("stripe_count", "stripe_size", "compression", "codec", "cluster_size", "page_size"),
+    *(*STRIPES, "compression", "codec", "cluster_size", "page_size"),
     *("write_behind", "memory_budget"),
     *("mapping", "coalesce", "vector_writes", "queue", "splice_size", "object_class"),
 )

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from .metrics import has_metric, metric_of
 from .results import Experiment, Point, Results
-from .store import Json, build_of
+from .store import STRIPES, Json, build_of
 from .text import write_csv
 
-_LAYOUT = ("stripe_count", "stripe_size")
 _OF_READS = ("share_read", "share_cached", "share_forward", "request_size", "startup", "processing")
 
 
@@ -27,7 +26,7 @@ def ceiling_of(point: Point, experiment: Experiment, tool: str) -> Point | None:
     else:
         mode = "file-per-process" if ran.get("separate_files") else "shared-file"
         wanted = {"mode": mode, "nodes": ran["nodes"], "ranks": point.writers, "direct_io": ran.get("direct_io")}
-    wanted |= {name: ran.get(name) for name in _LAYOUT}
+    wanted |= {name: ran.get(name) for name in STRIPES}
     for ceiling in experiment.ceilings:
         same = (ceiling.tool, ceiling.target) == (tool, point.target)
         if same and ceiling.records and all(ceiling.parameters.get(name) == wanted[name] for name in wanted):

@@ -27,7 +27,11 @@ STORAGE_NAMES = {
 }
 _ALGORITHMS = {1: "zlib", 2: "lzma", 4: "lz4", 5: "zstd"}
 _SELF_EXPLAINING = frozenset({"strategy", "variant", "target", "compression", "mode", "tool", "input", "steps"})
-_FLAGS = {"direct_io": ("buffered I/O", "Direct I/O"), "preallocate": ("not preallocated", "preallocated")}
+_FLAGS = {
+    "direct_io": ("buffered I/O", "Direct I/O"),
+    "preallocate": ("not preallocated", "preallocated"),
+    "overstripe": ("not overstriped", "overstriped"),
+}
 _WORDS = {
     "cache": {"none": "no cache", "filling": "filling the cache", "warm": "warm cache"},
     "cache_kind": {"pages": "page cache", "journal": "journal cache"},

@@ -29,8 +29,10 @@ def _clean(options: Options) -> int:
         slurm.refuse_leftovers([run.name for run in lock.parent.glob("[0-9]*")], outdir)
     with scratch.exclusive() as locks:
         problems = Ledger(site, outdir).clear(Shell(site, outdir / "logs" / "clean.log", locks=locks))
-        for folder in filter(None, (scratch.folder_of(target, outdir) for target in site.targets.values())):
-            scratch.remove(folder)
+    for target in site.targets.values():
+        if (folder := scratch.folder_of(target, outdir)) and folder.parent.is_dir():
+            with scratch.exclusive(target):  # Which also removes a killed job's lock file.
+                scratch.remove(folder)
     for problem in problems:
         print(f"error: {problem}", file=sys.stderr)
     return int(bool(problems))

@@ -11,7 +11,7 @@ from matplotlib.ticker import NullLocator
 from .. import style, text
 from ..metrics import METRICS
 from ..results import Experiment, Point, varied
-from ..store import Json
+from ..store import STRIPES, Json
 from .base import TOOLS, Plot, group, label_logarithmic
 
 _MOST_LINEAR_SPAN = 8
@@ -93,13 +93,13 @@ class Lines(Plot):
         targets = {point.target for point in points}
         ceilings = [c for c in self.experiment.ceilings if c.records and c.target in targets]
         direct = {point.labels.get("direct_io") for point in points} if "direct_io" in self.panel_names else None
-        details = ["target", "stripe_count", "stripe_size", "direct_io"]
+        details = ["target", *STRIPES, "direct_io"]
         for tool in ("fio", "ior"):
             of_tool = [ceiling for ceiling in ceilings if ceiling.tool == tool]
             names = ["mode", *(name for name in varied(c.labels for c in of_tool) if name in details)]
             # Too many grey lines cannot be told apart. The table still compares each point with its own.
             is_crowded = len(group(of_tool, names)) > _MOST_CEILINGS_OF_A_TOOL
-            merged = [name for name in names if is_crowded and name.startswith("stripe")]
+            merged = [name for name in names if is_crowded and name in STRIPES]
             names = [name for name in names if name not in merged and not (direct and name == "direct_io")]
             groups = group(
                 [c for c in of_tool if not direct or tool == "fio" or c.labels["direct_io"] in direct], names

@@ -5,7 +5,9 @@ import shlex
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from analysis.text import setting_value
 
 _NUMBER = r"(\d+(?:\.\d+)?(?:e\+?\d{1,2})?)"
 _ALGORITHMS = {"zlib": (100, 1), "lzma": (200, 7), "lz4": (400, 4), "zstd": (500, 5)}
@@ -62,6 +64,46 @@ def size_or_share(text: str) -> int | str:
     if not amount:
         raise ValueError("is neither a size such as 10GiB nor a share such as 50%")
     return f"{100 * amount:g} %" if text.endswith("%") else int(amount)
+
+
+class Component(NamedTuple):
+    """A range of a progressive layout."""
+
+    end: int | None  # None is the end of the file.
+    stripe_count: int
+    stripe_size: int | None
+
+
+def split_components(text: str) -> list[Component]:
+    found = []
+    for fields in ([field.strip() for field in part.split(":")] for part in text.split(",")):
+        try:
+            end, count, *stripe = fields
+            (stripe_size,) = map(size, stripe) if stripe else [None]
+            found.append(Component(None if end.lower() in ("eof", "-1") else size(end), integer(count), stripe_size))
+        except ValueError:
+            raise ValueError('is not a list of END:COUNT or END:COUNT:SIZE, such as "64MiB:1,eof:8:4MiB"') from None
+    *ends, last = (component.end for component in found)
+    if last is not None:
+        raise ValueError("must end at eof; inside [ ] or { }, put it in quotes, or YAML cuts it at its commas")
+    if None in ends or ends != sorted({end for end in ends if end}):
+        raise ValueError("must have rising ends")
+    if any(component.stripe_count == 0 or component.stripe_count < -1 for component in found):
+        raise ValueError("needs stripe counts of 1 or more, or -1 for all targets")
+    return found
+
+
+def components(text: str) -> str:
+    """A progressive layout in one spelling."""
+
+    def spelt(amount: int) -> str:
+        return setting_value("stripe_size", amount).replace(" ", "")
+
+    parts = [
+        [spelt(end) if end else "eof", str(count), *([spelt(stripe)] if stripe else [])]
+        for end, count, stripe in split_components(text)
+    ]
+    return ",".join(map(":".join, parts))
 
 
 def without_checksum(location: str) -> tuple[str, str, str]:
@@ -123,7 +165,10 @@ def anything(text: str) -> Any:
 
 PARSERS: dict[str, Callable[[str], Any]] = {
     parser.__name__: parser
-    for parser in (integer, number, boolean, size, size_or_share, duration, latency, compression, shell_text, anything)
+    for parser in (
+        *(integer, number, boolean, size, size_or_share, duration, latency),
+        *(compression, components, shell_text, anything),
+    )
 }
 
 

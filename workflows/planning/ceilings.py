@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from analysis.store import Point
+from analysis.store import STRIPES, Point
 
 from ..config.documents import Json
 from ..config.experiment import Experiment
 from ..config.site import FILE_SYSTEMS, Site
 from .estimate import volume
-from .points import STRIPES, Identities, digest
+from .points import Identities, digest
 from .workloads import WORKLOADS
 
 _MOST_FIO_JOBS = 16

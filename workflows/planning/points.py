@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.results import varied
-from analysis.store import Point
+from analysis.store import STRIPES, Point
 
 from ..config import values
 from ..config.documents import Json, known_word, mistake
@@ -22,7 +22,7 @@ from . import workloads
 from .samples import ANALYSIS, SAMPLES, SYNTHETIC, is_generated
 from .workloads import WORKLOADS
 
-STRIPES = ("stripe_count", "stripe_size")
+_OF_ONE_KIND = {"object_class": "daos", "overstripe": "lustre", "components": "lustre"}
 _GROUPS = {
     "stores": ("object store", STORES),
     "file-systems": ("file system", FILE_SYSTEMS),
@@ -161,6 +161,10 @@ def _parameters(labels: Json, shape: Json, experiment: Experiment, site: Site, t
                 parameters[key] = value
         elif (key in of_reading and not workload.reads) or any(key in other.own for other in WORKLOADS.values()):
             raise mistake(experiment.path, (key,), f"does not apply to the workload {name}")
+    if "components" in parameters and "stripe_count" in parameters:
+        raise mistake(experiment.path, ("components",), "cannot go with stripe_count; set one of them to 'default'")
+    if "overstripe" in parameters and not parameters.keys() & {"stripe_count", "components"}:
+        raise mistake(experiment.path, ("overstripe",), "needs a stripe_count or components")
     if target.kind not in STRIPED:
         parameters = {key: value for key, value in parameters.items() if key not in STRIPES}
     return parameters
@@ -171,8 +175,9 @@ def _misfit(ran: Json, target: Target, cache: Target | None, writes: bool) -> st
     of_others = workloads.FILE_OPTIONS if target.kind in STORES else workloads.STORE_OPTIONS
     # A cache in a store has a queue too.
     foreign = [key for key in of_others if key in ran and not (key == "queue" and cache)]
-    if foreign or ("object_class" in ran and target.kind != "daos"):
-        return f"{(foreign or ['object_class'])[0]} does not apply to {NAMES[target.kind]}"
+    foreign += [key for key, kind in _OF_ONE_KIND.items() if key in ran and target.kind != kind]
+    if foreign:
+        return f"{foreign[0]} does not apply to {NAMES[target.kind]}"
     if writes and target.kind == "xrootd":
         return "sheaf does not write to XRootD"
     if "format" in ran and target.kind in STORES and not writes:

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 
+from analysis.store import STRIPES
+
 # What the data look like, wherever they are.
 FORMAT_OPTIONS = ("compression", "codec", "cluster_size", "page_size")
 FILE_OPTIONS = (
     *("strategy", "local_lock", "separate_files", "baseline", "alignment", "direct_io", "preallocate", "buffer_size"),
-    *("stripe_count", "stripe_size"),
+    *STRIPES,
 )
 STORE_OPTIONS = ("mapping", "coalesce", "vector_writes", "queue", "splice_size", "object_class")
 WRITE_OPTIONS = (*FILE_OPTIONS, *FORMAT_OPTIONS, "fill", "write_behind", "memory_budget", *STORE_OPTIONS)
 # Those of the above that a later read can notice.
-LAYOUT_OPTIONS = ("alignment", "stripe_count", "stripe_size", "mapping", "splice_size", "object_class")
+LAYOUT_OPTIONS = ("alignment", *STRIPES, "mapping", "splice_size", "object_class")
 TRANSPORT_OPTIONS = ("connections", "vector_reads", "gap_size", "queue")
 READ_OPTIONS = ("dataset", "columns", *TRANSPORT_OPTIONS)
 # Switches that are on unless --no-NAME is given.

@@ -9,7 +9,7 @@ from .. import services
 from ..config.site import FILE_SYSTEMS, NAMES, STRIPED, Target
 from ..errors import CannotRunError, SweepError
 from ..planning.jobs import Order
-from . import programs, rooms, scratch
+from . import programs, rooms, scratch, stripes
 
 # The estimate of a file's size is rough, and a full file system is slow.
 _SPACE_MARGIN = 1.1
@@ -89,6 +89,7 @@ def check_point(point: Point, order: Order, found: Json) -> None:
         raise CannotRunError(f"{system} at {target.folder} has no locks that every rank sees")
     if target.kind not in FILE_SYSTEMS:
         return
+    stripes.check_targets(ran, found)
     if (ran.get("direct_io") or ran.get("mode") == "direct") and not found["direct_io"]:
         raise CannotRunError(f"{system} has no Direct I/O")
     if (ran.get("preallocate") or ran.get("mode") == "preallocated") and not found["preallocate"]:

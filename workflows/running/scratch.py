@@ -96,21 +96,41 @@ def _unlock(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_UN)
 
 
+def _is_at(descriptor: int, path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    except FileNotFoundError:
+        return False
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[int]:
+    """Locks a file that exists only meanwhile. On Lustre, a lock on the folder itself would not leave the node."""
+    path = folder / f".sheaf-measuring-{os.getuid()}.lock"
+    while True:
+        with _opened(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW) as lock:
+            if not try_lock(lock):
+                print(f"waiting for another measurement, which holds {path}", file=sys.stderr, flush=True)
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            if not _is_at(lock, path):  # Its last holder has removed it.
+                continue
+            try:
+                yield lock
+            finally:
+                path.unlink(missing_ok=True)
+                # Closing alone would leave the lock with any daemon that a command has left behind.
+                _unlock(lock)
+            return
+
+
 @contextlib.contextmanager
 def exclusive(target: Target | None = None) -> Iterator[list[int]]:
     """Waits until no other sweep of this user measures on this node or in the target's folder. Yields the locks."""
-    places = [(Path(tempfile.gettempdir(), f"sheaf-measuring-{os.getuid()}.lock"), os.O_RDWR | os.O_CREAT)]
+    folders = [Path(tempfile.gettempdir())]
     if target and target.folder:
         if not target.folder.is_dir():
             raise SweepError(f"the folder {target.folder} of target {target.name} does not exist; create it")
-        places.append((target.folder, os.O_RDONLY))
+        if not target.folder.samefile(folders[0]):
+            folders.append(target.folder)
     with contextlib.ExitStack() as stack:
-        locks = []
-        for path, flags in places:
-            locks.append(stack.enter_context(_opened(path, flags)))
-            if not try_lock(locks[-1]):
-                print(f"waiting for another measurement, which holds {path}", file=sys.stderr, flush=True)
-                fcntl.flock(locks[-1], fcntl.LOCK_EX)
-            # Closing alone would leave the lock with any daemon that a command has left behind.
-            stack.callback(_unlock, locks[-1])
-        yield locks
+        yield [stack.enter_context(_locked(folder)) for folder in folders]

@@ -91,6 +91,8 @@ $defs:
       buffer_size: &size {format: size, x-words: [default], minimum: 1}
       stripe_count: {format: integer, x-words: [default], minimum: -1}
       stripe_size: *size
+      overstripe: {type: boolean}
+      components: {format: components, x-words: [default], description: "A progressive Lustre layout, in quotes."}
       compression: {format: compression, x-words: [default]}
       codec: {enum: [default, auto, stock, adaptive]}
       write_behind: {type: boolean}

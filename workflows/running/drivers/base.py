@@ -1,22 +1,20 @@
 """What a driver is given and what it returns."""
 
 import json
-import os
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from analysis.store import Point
 
 from ...config.documents import Json
-from ...config.site import Site
+from ...config.site import STRIPED, Site
+from ...config.values import Component
 from ...errors import SweepError
-from .. import programs
+from .. import programs, stripes
 from ..ledger import Ledger
 from ..preparation import Preparation
 from ..programs import Shell
-
-_CEPH_OBJECT_SIZE = 4 << 20
 
 
 @dataclass(frozen=True)
@@ -84,26 +82,34 @@ class CeilingDriver(Driver):
     @abstractmethod
     def parse(self, report: Json) -> Outcome: ...
 
-    def _lustre_command(self) -> list[str]:
-        flags = {"stripe_count": "-c", "stripe_size": "-S"}
-        layout = [word for key in flags if key in self.parameters for word in (flags[key], str(self.parameters[key]))]
-        return ["lfs", "setstripe", *layout, str(self.folder)] if layout and self.target.kind == "lustre" else []
+    def _probed_layout(self, shell: Shell) -> Json:
+        path = self.exchange / "probe.json"
+        command = [*programs.program(self.site, "sheaf"), "probe", str(self.folder), "--json", str(path)]
+        return dict(shell.record(command, "sheaf probe", path)["layout"])
 
-    def _set_layout(self, shell: Shell) -> None:
-        if command := self._lustre_command():
-            shell.run(command, "lfs setstripe")
-        elif self.target.kind == "cephfs" and self.parameters.keys() & {"stripe_count", "stripe_size"}:
-            unit = self.parameters.get("stripe_size", _CEPH_OBJECT_SIZE)
-            objects = unit * max(1, _CEPH_OBJECT_SIZE // unit)
-            layout = f"stripe_unit={unit} stripe_count={self.parameters.get('stripe_count', 1)} object_size={objects}"
-            os.setxattr(self.folder, "ceph.dir.layout", layout.encode())
+    def _lfs_command(self, ranges: list[Component]) -> list[str]:
+        return stripes.lfs_command(ranges, "overstripe" in self.parameters, self.folder)
+
+    def _lay_out(self, shell: Shell) -> Json:
+        """Gives the folder the point's stripes, and returns what a new file in it really gets."""
+        ran = self.parameters
+        wanted = stripes.completed(ran, self._probed_layout(shell)) if stripes.is_partial(ran) else stripes.asked(ran)
+        if wanted and self.target.kind == "lustre":
+            shell.run(self._lfs_command(wanted), "lfs setstripe")
+        elif wanted:
+            stripes.set_on_cephfs(wanted[0], self.folder)
+        layout = self._probed_layout(shell)
+        if wanted:
+            stripes.require(wanted, layout)
+        return layout
 
     def commands(self) -> list[list[str]]:
-        return [command for command in (self._lustre_command(), ["cd", str(self.folder)], self.command()) if command]
+        ranges = stripes.asked(self.parameters) if self.target.kind == "lustre" else []
+        return [*([self._lfs_command(ranges)] if ranges else []), ["cd", str(self.folder)], self.command()]
 
     def measure(self, shell: Shell) -> Outcome:
         tool = self.point.tool
-        self._set_layout(shell)
+        layout = {"layout": self._lay_out(shell)} if self.target.kind in STRIPED else {}
         shell.run(self.command(), tool, cwd=self.folder)
         text = (self.folder / self.REPORT).read_text(errors="replace")
         try:
@@ -113,4 +119,4 @@ class CeilingDriver(Driver):
             raise SweepError(f"the report of {tool} is not in the expected form ({error!r})") from None
         if outcome.bytes != (wanted := self.point.writers * self.parameters["blocks"] * self.parameters["block_size"]):
             raise SweepError(f"{tool} wrote {outcome.bytes} bytes instead of {wanted}")
-        return outcome
+        return replace(outcome, result=outcome.result | layout)

@@ -1,16 +1,50 @@
 """IOR: what the same ranks can write to one shared file, or to a file each, with the sync inside the time."""
 
+import re
+import zlib
+
 from ...config.documents import Json
 from ...errors import SweepError
+from .. import programs
+from ..programs import Shell
 from .base import CeilingDriver, Outcome
+
+# IOR 3 lacks the first, and in 4.0 the second compresses a thousand times.
+_PATTERNS = ("random", "incompressible")
+# IOR only warns of a failed sync, and IOR 4 also of a failed write, before it stops without the reason.
+_FAILED_CALL = re.compile(r"WARNING: (\w+)\(.*?\) failed[,:]? ?(.*)")
 
 
 class Ior(CeilingDriver):
+    pattern = _PATTERNS[0]
+
+    def prepare(self, shell: Shell) -> None:
+        """Finds the option under which this IOR writes what a compressing file system cannot shrink, as fio does."""
+        start = [*programs.launcher(self.site, 1, 1), *programs.program(self.site, "ior")]
+        for pattern in _PATTERNS:
+            shell.run(
+                [*start, "-w", "-k", "-l", pattern, "-t", "64k", "-b", "64k", "-o", "trial"], "ior", self.exchange
+            )
+            data = (self.exchange / "trial").read_bytes()
+            if len(zlib.compress(data)) > 0.95 * len(data):
+                self.pattern = pattern
+                return
+        raise SweepError("this IOR writes only data that compress, which would flatter a file system that does so")
+
+    def measure(self, shell: Shell) -> Outcome:
+        start = shell.log.stat().st_size
+        try:
+            return super().measure(shell)
+        finally:
+            if failed := _FAILED_CALL.search(shell.log.read_bytes()[start:].decode(errors="replace")):
+                raise SweepError(f"IOR's {failed[1]} failed: {failed[2] or 'it gives no reason'}")
+
     def command(self) -> list[str]:
         ran = self.parameters
         block = str(ran["block_size"])
         # Segments of one block interleave the ranks in the file, as clusters do.
         command = [*self.launched("ior"), "-a", "POSIX", "-w", "-e", "-t", block, "-b", block, "-s", str(ran["blocks"])]
+        command += ["-l", self.pattern]
         if ran["mode"] == "file-per-process":
             command.append("-F")
         if ran["direct_io"]:
