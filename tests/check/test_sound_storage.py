@@ -8,6 +8,7 @@ import time
 import psutil
 import pytest
 
+from tests.command.lustre import StandIn
 from tests.command.support import STRATEGIES, sheaf
 from tests.command.web_server import NO_PROXY, web_server
 
@@ -85,3 +86,10 @@ def test_a_signal_ends_the_running_job_and_leaves_nothing(tmp_path, storage, num
     assert (checked.status, checked.report["complete"]) == (128 + number, False)
     assert (checked.having("not tried"), checked.having("passed")[-1]) == (["kill", "root"], "clean-up")
     assert [left for left in psutil.wait_procs(family, 1)[1] if left.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_lustres_layouts_are_read_back(tmp_path):
+    stand_in = StandIn(tmp_path / "lustre").serves(4, flash=2)
+    names = ["layout-stripes", "layout-overstriping", "layout-progressive", "layout-pool"]
+    checked = check(tmp_path, stand_in.mount, "--ranks", 1, "--only", ",".join(names), variables=stand_in.variables)
+    assert [name for name in checked.having("passed") if name.startswith("layout")] == names

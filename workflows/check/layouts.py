@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from analysis.store import Json
 
 from ..config.site import STRIPED
-from ..errors import SweepError
+from ..errors import CannotRunError, SweepError
 from .caller import Caller
 from .promises import BrokenPromiseError
 
 _MIB = 1 << 20
+_MOST_STRIPES = 2000
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,31 @@ def _stripes(probed: Json) -> Request:
     return Request(f"stripe count {count} and size {mebibytes} MiB", options, expected)
 
 
+def _overstriping(probed: Json) -> Request:
+    count = (probed.get("targets") or 1) + 1
+    if count > _MOST_STRIPES:
+        raise CannotRunError("Lustre has more targets than a file can have stripes")
+    return Request(
+        f"{count} stripes, overstriped", ["--stripe-count", str(count), "--overstripe"], {"stripe_count": count}
+    )
+
+
+def _progressive(probed: Json) -> Request:
+    count = min(2, probed.get("targets") or 2)
+    ranges = [{"end": _MIB, "stripe_count": 1}, {"end": None, "stripe_count": count}]
+    text = f"1MiB:1,eof:{count}"
+    return Request(f"the components {text}", ["--components", text, "--stripe-size", "1MiB"], {"components": ranges})
+
+
+def _pool(probed: Json) -> Request:
+    usable = [name for name, targets in probed.get("pools", {}).items() if targets]
+    if not usable:
+        raise CannotRunError("Lustre has no pool")
+    # Again not the folder's own, if there is a choice.
+    name = min(usable, key=lambda name: name == probed["layout"]["pool"])
+    return Request(f"the pool {name}", [f"--pool={name}", "--stripe-count", "1"], {"pool": name})
+
+
 @dataclass(frozen=True)
 class Layout:
     file_systems: tuple[str, ...]  # That have it.
@@ -36,7 +62,12 @@ class Layout:
     request: Callable[[Json], Request]
 
 
-LAYOUTS = {"stripes": Layout(STRIPED, _stripes)}
+LAYOUTS = {
+    "stripes": Layout(STRIPED, _stripes),
+    "overstriping": Layout(("lustre",), _overstriping),
+    "progressive": Layout(("lustre",), _progressive),
+    "pool": Layout(("lustre",), _pool),
+}
 
 
 def names_for(file_system: str) -> list[str]:
