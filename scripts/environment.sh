@@ -87,6 +87,8 @@ install_python_packages() {
 activate_prefix() {
   local hook
   export CONDA_PREFIX=$sheaf_prefix PATH=$sheaf_prefix/bin:$PATH PYTHONNOUSERSITE=1
+  # conda-forge's PMIx lacks MUNGE. Where srun offers that, every rank of every program would warn of it.
+  export PMIX_MCA_psec=${PMIX_MCA_psec:-native}
   set +eu
   for hook in "$sheaf_prefix"/etc/conda/activate.d/*.sh; do
     # shellcheck source=/dev/null

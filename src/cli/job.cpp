@@ -36,6 +36,7 @@ void Job::StartMpi(bool isNeededAlone) {
   RequireLauncherVariables();
   if (ownsMpi_ || !(isNeededAlone || IsLaunched())) return;
   const auto tasks = LauncherTasks();
+  ChoosePmixSecurity();
   int level = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level);
   ownsMpi_ = true;

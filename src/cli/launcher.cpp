@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <string>
+#include <string_view>
 
 #include "sheaf/base/error.hpp"
 #include "sheaf/base/format.hpp"
@@ -70,6 +71,13 @@ void RequireLauncherVariables() {
         Format("{} started this process, but its variables are gone, so each task would work alone; let "
                "the environment through (no --cleanenv or env -i)",
                *launcher));
+  }
+}
+
+void ChoosePmixSecurity() {
+  const char* offered = std::getenv("PMIX_SECURITY_MODE");
+  if (offered != nullptr && std::string_view(offered).find("native") != std::string_view::npos) {
+    setenv("PMIX_MCA_psec", "native", 0);
   }
 }
 

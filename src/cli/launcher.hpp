@@ -15,4 +15,8 @@ bool IsLaunched();
 /// Each task would then take itself for the whole job.
 void RequireLauncherVariables();
 
+/// Slurm offers its tasks MUNGE first, and a PMIx that lacks it warns at length on every rank before it takes the next
+/// method. This goes straight to `native` if that is offered too, unless the user has chosen. Call before MPI starts.
+void ChoosePmixSecurity();
+
 }  // namespace sheaf::cli

@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+import sys
 
 import pytest
 
@@ -24,6 +25,13 @@ def write(folder):
 def test_separate_tasks_write_nothing(replicated, launcher, message):
     assert message in run(*launcher, *write(replicated), status=1).stderr
     assert not list(replicated.iterdir())
+
+
+@pytest.mark.parametrize("without", [["-u", "PMIX_MCA_psec"], []], ids=["the command", "any program under ./run"])
+def test_ranks_start_without_a_warning(replicated, without):
+    program = write(replicated) if without else (sys.executable, "-c", "from mpi4py import MPI")
+    said = run("env", *without, "srun", "-N2", *program)
+    assert "psec" not in said.stdout + said.stderr
 
 
 def test_a_batch_script_needs_no_variables(replicated):
