@@ -6,8 +6,8 @@
 
 cluster_scripts=$SHEAF_SOURCE/scripts/cluster
 cluster_link=$SHEAF_SOURCE/.sheaf/cluster # Points to the folder with the disks and logs.
-cluster_packages=(attr ceph-common ceph-fuse ceph-mds ceph-mgr ceph-mon ceph-osd iproute2 libpmix-dev munge procps
-  slurm-client slurmctld slurmd)
+cluster_packages=(attr ceph-common ceph-fuse ceph-mds ceph-mgr ceph-mon ceph-osd iproute2 libpmix-dev
+  mariadb-client-core mariadb-server-core munge procps slurm-client slurmctld slurmd slurmdbd)
 
 say() { printf 'cluster: %s\n' "$*" >&2; }
 die() {
@@ -30,7 +30,8 @@ install_cluster_packages() (
   fi
   export DEBIAN_FRONTEND=noninteractive PATH=/usr/sbin:/usr/bin:/sbin:/bin
   local log=$SHEAF_SOURCE/.sheaf/cluster-install.log
-  { apt-get update && apt-get install --yes --no-install-recommends --no-remove "${missing[@]}"; } </dev/null >"$log" 2>&1 ||
+  local how=(--yes --no-install-recommends --no-remove -o DPkg::Lock::Timeout=600)
+  { apt-get update && apt-get install "${how[@]}" "${missing[@]}"; } </dev/null >"$log" 2>&1 ||
     die "apt-get failed: $(tail -n 1 "$log"); the whole log is $log"
 )
 
@@ -117,15 +118,15 @@ cluster_enter() {
   first=$(pgrep --parent "$(cluster_keeper)")
   # These would point the clients at the host's own cluster.
   for name in $(compgen -e); do
-    case $name in SLURM_* | SBATCH_* | SALLOC_* | SRUN_* | SQUEUE_* | CEPH_*) unset+=(-u "$name") ;; esac
+    case $name in SLURM_* | SBATCH_* | SALLOC_* | SRUN_* | SQUEUE_* | SINFO_* | SACCT_* | CEPH_*) unset+=(-u "$name") ;; esac
     case $name in AWS_ACCESS_KEY_ID | AWS_SECRET_ACCESS_KEY) ;; AWS_* | *_proxy | *_PROXY) unset+=(-u "$name") ;; esac
   done
   read -r key secret <"$cluster_link/s3-keys"
-  # Open MPI must use the loopback interface, and conda-forge's PMIx lacks the MUNGE plugin that Debian's offers it.
+  # Open MPI must use the loopback interface.
   # The keys are no arguments, which every user could read.
   AWS_ACCESS_KEY_ID=$key AWS_SECRET_ACCESS_KEY=$secret \
     nsenter --target "$first" --net --mount --uts --ipc --pid env --chdir "$PWD" "${unset[@]}" SHEAF_CLUSTER=1 \
     AWS_ENDPOINT_URL=http://127.0.0.1:9000 AWS_REGION=us-east-1 \
-    PMIX_MCA_psec=native OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm,tcp OMPI_MCA_btl_tcp_if_include=lo \
+    OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm,tcp OMPI_MCA_btl_tcp_if_include=lo \
     OMPI_MCA_osc=sm,rdma "$@"
 }

@@ -7,7 +7,7 @@ set -euo pipefail
 
 here=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 state=/run/cluster
-nodes=(node1 node2)
+nodes=(node1 node2 wide1 wide2 wide3)
 xrootd=$2 minio=$3 python=$4
 
 # wait_for WHAT COMMAND...
@@ -29,12 +29,13 @@ set_up_login_node() {
 
   # The host's sockets and configuration are hidden from here on, and the host sees none of ours.
   mount -t tmpfs -o mode=755 tmpfs /run
-  mkdir /run/{cluster,cephfs,local,ceph,munge}
+  mkdir /run/{cluster,cephfs,local,ceph,munge,mysqld}
   mount --bind "$1" $state
   mkdir $state/disk
   mount -t tmpfs -o mode=755 tmpfs /etc/ceph
   mount -t tmpfs -o mode=755 tmpfs /etc/slurm
-  cp "$here/slurm.conf" /etc/slurm
+  cp "$here"/{slurm,plain,common}.conf /etc/slurm
+  install -m 600 "$here/slurmdbd.conf" /etc/slurm
   cp "$here/ceph.conf" /etc/ceph
   echo "127.0.0.1 localhost login ${nodes[*]}" >$state/hosts
   mount --bind $state/hosts /etc/hosts
@@ -113,19 +114,34 @@ wait_for_servers() {
   wait_for MinIO minio_is_ready
 }
 
-slurm_is_idle() { [[ $(sinfo --noheader --format '%D %t') == "${#nodes[@]} idle" ]]; }
-
-start_slurm() {
-  local node
+start_accounting() {
+  local database=(--no-defaults --user=root --datadir=/run/mysqld/data --innodb-log-file-size=8M
+    --innodb-buffer-pool-size=32M --innodb-use-native-aio=0)
   head -c 128 /dev/urandom | install -m 600 /dev/stdin /run/munge/key
   munged --force --key-file /run/munge/key --log-file $state/munged.log --pid-file /run/munge/pid \
     --seed-file /run/munge/seed
-  mkdir $state/slurmctld
+  mariadb-install-db "${database[@]}" --skip-test-db --skip-name-resolve >$state/mariadb.log 2>&1
+  mariadbd "${database[@]}" --skip-networking --socket=/run/mysqld/mysqld.sock >>$state/mariadb.log 2>&1 &
+  wait_for MariaDB mariadb --no-defaults --execute 'select 1'
+  slurmdbd
+  wait_for slurmdbd sacctmgr list cluster
+  xargs -L 1 sacctmgr --immediate --quiet <"$here/accounts.txt"
+}
+
+slurm_is_idle() { [[ $(sinfo --all --noheader --format %t) == idle ]]; }
+
+start_slurm() {
+  local node starting=()
+  mkdir $state/{slurmctld,plain}
   slurmctld
+  slurmctld -f /etc/slurm/plain.conf
   for node in "${nodes[@]}"; do
-    unshare --mount --uts --ipc bash "$here/node.sh" "$node"
+    unshare --mount --uts --ipc bash "$here/node.sh" "$node" &
+    starting+=($!)
   done
+  for node in "${starting[@]}"; do wait "$node"; done
   wait_for "Slurm's nodes" slurm_is_idle
+  SLURM_CONF=/etc/slurm/plain.conf wait_for "the nodes of the Slurm without accounting" slurm_is_idle
 }
 
 # After the nodes have their own namespaces, so that they do not inherit this client.
@@ -142,7 +158,10 @@ cd /
 set_up_login_node "$1"
 start_xrootd
 start_minio
+start_accounting &
+accounting=$!
 start_ceph
+wait $accounting
 start_slurm
 mount_on_login_node
 wait_for_servers

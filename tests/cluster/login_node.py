@@ -16,6 +16,8 @@ RADOS_ERASURE = "rados://objects-ec"
 S3 = "s3://sheaf"
 TWO_NODES = ("srun", "-N2", "-n2")
 SWEEP_SECONDS = 400
+# The variable that chooses the second Slurm, which has the same partition main.
+WITHOUT_ACCOUNTING = {"SLURM_CONF": "/etc/slurm/plain.conf"}
 
 
 def snakemake(checkout=None):
@@ -23,7 +25,7 @@ def snakemake(checkout=None):
     where = (
         ["--snakefile", checkout / "Snakefile", "--profile", checkout / "slurm"] if checkout else ["--profile", "slurm"]
     )
-    return ["snakemake", *where, "--slurm-init-seconds-before-status-checks", "3"]
+    return ["snakemake", *where]
 
 
 def run(*command, status=0, timeout=120, **options):
@@ -39,12 +41,37 @@ def record(folder, *arguments, launcher=()):
     return json.loads((folder / "record.json").read_text())
 
 
+def wait_for(find, what, last_words=lambda: None):
+    """Returns what `find` finds, once it does. `last_words` gives the output of a program that has ended too early."""
+    deadline = time.monotonic() + SWEEP_SECONDS
+    while not (found := find()):
+        assert not (said := last_words()), said
+        assert time.monotonic() < deadline, f"waited in vain for {what}"
+        time.sleep(0.2)
+    return found
+
+
 def wait_until_idle():
     """A job that was told to end still holds its nodes, and may still write, for a moment."""
-    deadline = time.monotonic() + 120
-    while queue := run("squeue", "--noheader").stdout:
-        assert time.monotonic() < deadline, queue
-        time.sleep(0.2)
+    wait_for(lambda: not run("squeue", "--all", "--noheader").stdout, "an empty queue")
+
+
+def job_facts(job):
+    words = run("scontrol", "show", "--oneliner", "job", job).stdout.split()
+    return dict(word.split("=", 1) for word in words if "=" in word)
+
+
+def running_job(last_words):
+    """Waits for the only job to run, and returns its id."""
+    command = ("squeue", "--all", "--noheader", "--states=RUNNING", "--format=%i")
+    return wait_for(lambda: run(*command).stdout.strip(), "a job to run", last_words)
+
+
+def preempt(job):
+    """An urgent job takes its nodes. The job's own QOS says whether it is then cancelled or requeued."""
+    facts = job_facts(job)
+    where = (f"--partition={facts['Partition']}", f"--nodelist={facts['NodeList']}")
+    run("srun", "--qos=urgent", "--exclusive", "--time=5", "--mpi=none", *where, "true")
 
 
 def osd_reads():
