@@ -26,7 +26,7 @@ def _clean(options: Options) -> int:
     if not scratch.try_lock(os.open(lock, os.O_RDWR)):
         raise SweepError(f"a sweep is running in {outdir}, and cleans up when it ends")
     if site.scheduler["kind"] == "slurm":
-        slurm.refuse_leftovers([run.name for run in lock.parent.glob("[0-9]*")], outdir)
+        slurm.refuse_leftovers([run.name for run in lock.parent.glob("[0-9]*")], outdir, site)
     with scratch.exclusive() as locks:
         problems = Ledger(site, outdir).clear(Shell(site, outdir / "logs" / "clean.log", locks=locks))
     for target in site.targets.values():

@@ -15,6 +15,9 @@ from analysis.store import Json, write_atomically
 from .config import machine
 from .config.documents import PACKAGE
 from .config.site import Site, load_site
+from .config.slurm import client
+from .config.slurm.launcher import launcher
+from .config.slurm.partition import partition as slurm_partition
 from .errors import SweepError
 from .running import programs
 
@@ -46,7 +49,7 @@ def _base(partition: str | None) -> Site:
             raise SweepError("this machine has no Slurm, and so no partition")
         return load_site(name, Path.cwd())
     try:
-        chosen = machine.partition(partition).name
+        chosen = slurm_partition({"partition": partition}).name
     except SweepError as error:
         raise SweepError(str(error).replace("scheduler.partition", "--partition")) from None
     with tempfile.TemporaryDirectory() as private:
@@ -73,11 +76,14 @@ def write_first_site(path: Path, folders: list[Path], overwrite: bool, partition
         targets.append(_target(folder, targets, base))
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     environment.filters |= {"quoted": _quoted, "size": text.decimal_size}
+    mpi = programs.sheaf_versions(base)["mpi"]
     content = environment.from_string((PACKAGE / "first_site.yaml.j2").read_text()).render(
         base=base,
         minutes=math.floor(base.scheduler.get("time_limit", 0) / 60),
         targets=targets,
         has={tool: programs.is_installed(base, tool) for tool in ("fio", "ior", "xrootd")},
-        mpi=programs.sheaf_versions(base)["mpi"],
+        mpi=mpi,
+        slurm_launcher=launcher(mpi) if base.scheduler["kind"] == "slurm" else "",
+        access=client.access(base.scheduler),
     )
     write_atomically(path, content)

@@ -14,6 +14,7 @@ from typing import Any
 from analysis.store import ResultError
 from analysis.text import counted
 
+from . import executor
 from .config.options import parse_options
 from .config.site import NAMES
 from .errors import SweepError
@@ -46,6 +47,7 @@ class Session:
     def __init__(self, config: Mapping[str, Any]) -> None:
         with _reported():
             self.options = parse_options(config)
+        executor.install()
         self.config = config
         self.run = f"{time.strftime('%Y%m%dT%H%M%S')}-{os.getpid()}"
         self._orders: dict[str, Order] = {}
@@ -122,7 +124,10 @@ class Session:
             if not try_lock(os.open(lock, os.O_RDWR | os.O_CREAT, 0o666)):
                 raise SweepError(f"another sweep is running in {self.options.outdir}; wait, or choose another outdir")
             if submits:
-                slurm.refuse_leftovers([run.name for run in lock.parent.glob("[0-9]*")], self.options.outdir)
+                site = self._plan.site
+                slurm.refuse_leftovers([run.name for run in lock.parent.glob("[0-9]*")], self.options.outdir, site)
+                slurm.prepare_submitting(site)
+                executor.Executor.scheduler = site.scheduler
             self._announce()
             if self._measures:
                 self._plan.adopt()

@@ -1,10 +1,12 @@
 """`snakemake --profile slurm`, in a copy of the checkout that has never run anything."""
 
+import contextlib
 import json
 import os
+import shlex
 import shutil
 import subprocess
-import time
+from pathlib import Path
 
 import pytest
 
@@ -13,7 +15,17 @@ from tests.harness import faults
 from tests.harness.made_up import write
 from tests.harness.sweeps import CHECKOUT, statuses
 
-from .login_node import SWEEP_SECONDS, run, snakemake, wait_until_idle
+from .login_node import (
+    SWEEP_SECONDS,
+    WITHOUT_ACCOUNTING,
+    job_facts,
+    preempt,
+    run,
+    running_job,
+    snakemake,
+    wait_for,
+    wait_until_idle,
+)
 
 
 @pytest.fixture
@@ -26,9 +38,76 @@ def clone(tmp_path):
 
 
 def request_of(job):
-    words = run("scontrol", "show", "--oneliner", "job", job).stdout.split()
-    found = dict(word.split("=", 1) for word in words if "=" in word)
+    found = job_facts(job)
     return [found[key] for key in ("NodeList", "NumTasks", "CPUs/Task", "OverSubscribe", "TimeLimit", "MinMemoryNode")]
+
+
+class Sweep(subprocess.Popen):
+    def last_words(self):
+        return self.poll() is not None and self.communicate()[1]
+
+    def said(self, status):
+        said = self.communicate(timeout=SWEEP_SECONDS)[1]
+        assert self.returncode == status, said
+        return said
+
+
+@contextlib.contextmanager
+def started(command, folder, **variables):
+    with Sweep(command, cwd=folder, env=os.environ | variables, stderr=subprocess.PIPE, text=True) as sweep:
+        try:
+            yield sweep
+        finally:
+            sweep.kill()
+
+
+def test_the_bare_profile_keeps_to_slurms_limits_and_outlasts_a_requeue(clone, emptied_queue):
+    """In a hidden partition that gives two nodes or none, each with three of its four cores, of two threads."""
+    for shipped in (clone / "workflows/experiments").iterdir():  # They would take hours.
+        shipped.unlink()
+    experiment = """
+    settings: {target: scratch, entries: 2000, ranks_per_node: 2, strategy: one-sided}
+    axes: {nodes: [1, 3]}
+    repeats: {min: 1, max: 1}
+    ceilings: {tools: []}
+    """
+    write(clone / "workflows/experiments/small.yaml", experiment)
+    (clone / "bin").mkdir()
+    writing = shlex.quote(str(clone / "writing"))
+    hang = f"[ $1 != write ] || [ $SLURM_RESTART_COUNT ] || {{ touch {writing}; sleep 400; }}"
+    write(clone / "bin/sheaf", f'#!/bin/sh\n{hang}\nexec {shlex.quote(shutil.which("sheaf"))} "$@"').chmod(0o755)
+    variables = {"PATH": f"{clone / 'bin'}:{os.environ['PATH']}", "SHEAF_SCRATCH": "", "SCRATCH": ""}
+    variables |= {"SBATCH_PARTITION": "strict", "SBATCH_QOS": "requeued", "SBATCH_ACCOUNT": "guests"}
+
+    with started(["snakemake", "--profile", "slurm"], clone, **variables) as sweep:
+        wait_for((clone / "writing").exists, "the first write", sweep.last_words)
+        preempt(job := running_job(sweep.last_words))
+        run("scontrol", "update", f"job={job}", "StartTime=now+2")  # Slurm would wait for two minutes.
+        said = sweep.said(status=0)
+    assert "1 job on up to 2 nodes of 3 cores in partition strict" in said
+    outdir = clone / "results/slurm-quick"
+    (record,) = Store(outdir).records()
+    assert (record["result"]["nodes"], record["result"]["ranks"], record["verified"]) == (1, 2, True)
+    assert Store(outdir).problems() == {}
+    facts = job_facts(record["provenance"]["job_id"])
+    assert [facts[key] for key in ("JobId", "Restarts", "NumNodes", "Account")] == [job, "1", "2", "guests"]
+    assert Path(facts["StdOut"]).read_text().count("preflight of scratch") == 2
+    assert (outdir / "report.html").exists()
+
+
+def test_a_preempted_job_ends_the_sweep(clone, emptied_queue):
+    site = """
+    extends: test-cluster
+    scheduler: {qos: cancelled}
+    environment: {setup: "[[ -z $SLURM_JOB_ID ]] || sleep 400"}
+    """
+    write(clone / "mine.yaml", site)
+    write(clone / "one.yaml", "settings: {target: erasure, entries: 2000}\nceilings: {tools: []}")
+    with started([*snakemake(), "--config", "site=mine.yaml", "experiments=one.yaml"], clone) as sweep:
+        preempt(job := running_job(sweep.last_words))
+        said = sweep.said(status=1)
+    assert f"Slurm's job {job} ended as PREEMPTED" in said
+    assert "the same command runs what is missing" in said
 
 
 @pytest.mark.lengthy
@@ -74,7 +153,7 @@ def test_a_preflight_shows_its_findings_on_the_login_node_and_each_once(clone, r
     assert said.count("are needed in") == said.count("failed, 2 point(s)") == 1
 
 
-def test_a_cancelled_job_is_resumed(clone, replicated):
+def test_a_cancelled_job_is_resumed_also_without_accounting(clone, replicated, emptied_queue):
     """Under mpirun, which finds the second node only if the job has kept Slurm's variables."""
     site = {
         "extends": "test-cluster",
@@ -102,22 +181,15 @@ def test_a_cancelled_job_is_resumed(clone, replicated):
     # With HANG set, a write hangs once there is a record.
     hang = f"if compgen -G {json.dumps(str(clone))}'/*/records/*/*.json'; then export FAULT=hang FAULT_IF=' write '; fi"
     write(clone / "mine.yaml", json.dumps(site | {"environment": {"setup": f"if [[ $HANG ]]; then {hang}; fi"}}))
-    with subprocess.Popen(
-        command, cwd=clone, env=os.environ | {"HANG": "1"}, stderr=subprocess.PIPE, text=True
-    ) as first:
-        deadline = time.monotonic() + SWEEP_SECONDS
-        while not (list(store.records()) and list(replicated.glob("*/*.partial"))):
-            assert first.poll() is None, first.stderr.read()
-            assert time.monotonic() < deadline
-            time.sleep(0.2)
+    with started(command, clone, HANG="1") as first:
+        wait_for(lambda: list(store.records()) and list(replicated.glob("*/*.partial")), "a write", first.last_words)
         (before,) = store.records()
         job = before["provenance"]["job_id"]
         assert request_of(job) == ["node[1-2]", "2", "2", "NO", "00:10:00", "2G"]
         comment = run("squeue", "--noheader", "--jobs", job, "--format=%k").stdout.strip()
         run("scancel", job)
-        said = first.communicate(timeout=SWEEP_SECONDS)[1]
-    assert first.returncode != 0
-    assert "CANCELLED" in said
+        said = first.said(status=1)
+    assert f"Slurm's job {job} ended as CANCELLED" in said
     assert "the same command runs what is missing" in said
     wait_until_idle()
 
@@ -127,10 +199,10 @@ def test_a_cancelled_job_is_resumed(clone, replicated):
     run("scancel", held)
     assert f"`scancel {held}`" in refusal
 
-    run(*command, cwd=clone, timeout=SWEEP_SECONDS)
+    run(*command, cwd=clone, env=os.environ | WITHOUT_ACCOUNTING, timeout=SWEEP_SECONDS)
     (after,) = (record for record in store.records() if record != before)
     assert before in list(store.records())
-    assert after["provenance"]["job_id"] != job
+    assert int(after["provenance"]["job_id"]) >= 100_000  # The other Slurm's.
     assert (after["result"]["nodes"], after["verified"]) == (2, True)
     log = (store.root / "logs" / f"{after['point']}.log").read_text()
     assert [line.split()[1] for line in log.splitlines() if " verify " in line] == ["mpirun"]

@@ -10,7 +10,7 @@ from tests.harness.made_up import write
 from tests.harness.sweeps import CHECKOUT, statuses
 from tests.nightly.nights import Nightly
 
-from .login_node import RADOS, S3, SWEEP_SECONDS, XROOTD_FOLDER, run, snakemake
+from .login_node import RADOS, S3, SWEEP_SECONDS, WITHOUT_ACCOUNTING, XROOTD_FOLDER, run, snakemake
 
 SITE = f"""
 extends: test-cluster
@@ -47,8 +47,8 @@ def test_a_sweep_leaves_nothing_on_the_servers_and_no_secret_in_its_folder(tmp_p
     assert [path for path in tmp_path.rglob("*") if path.is_file() and secret in path.read_bytes()] == []
 
 
-def test_the_check_that_a_daos_site_runs_first_passes_on_rados(tmp_path):
+def test_the_check_that_a_daos_site_runs_first_passes_on_rados_and_without_accounting(tmp_path):
     nightly = Nightly(tmp_path, SITE)
-    done = nightly("-n", "^Store%")
+    done = nightly("-n", "^Store%", **WITHOUT_ACCOUNTING)
     assert done.returncode == 0, done.stdout
     assert nightly.cases("passed").keys() == {"Build", "Store %target=rados"}

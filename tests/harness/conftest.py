@@ -2,9 +2,11 @@ import tempfile
 
 import pytest
 
+from workflows.config.slurm import client
 from workflows.errors import CannotRunError
 from workflows.services import origin
 
+from . import slurm_stand_in
 from .sweeps import Sweep
 
 
@@ -35,6 +37,16 @@ def can_serve(tmp_path):
         if "namespace" not in str(error):
             raise
         pytest.skip(str(error))
+
+
+@pytest.fixture
+def slurm_answers(monkeypatch):
+    """What a stand-in for Slurm's commands prints. A test changes it."""
+    answers = slurm_stand_in.Answers()
+    monkeypatch.setattr(client, "run", answers.run)
+    for name in (*client.access_variables(), "SLURM_HINT", "SBATCH_HINT"):
+        monkeypatch.delenv(name, raising=False)
+    return answers
 
 
 @pytest.fixture

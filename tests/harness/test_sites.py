@@ -15,14 +15,6 @@ from workflows.running import programs, slurm
 from .made_up import own, plan_of, write
 from .sweeps import ONE_POINT, SITE
 
-SINFO = """\
-debug|4|2|8|16|30:00|1-2
-cpu*|700|2|64|256|2-00:00:00|1-64
-cpu*|100|2|48|192|2-00:00:00|1-64
-long|6|2|8|16|infinite|1-infinite
-empty|0|0|0|0|infinite|1-infinite
-"""
-
 
 @pytest.fixture
 def stand_in(tmp_path, monkeypatch):
@@ -30,37 +22,6 @@ def stand_in(tmp_path, monkeypatch):
     (tmp_path / "bin").mkdir()
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
     return lambda name, script: write(tmp_path / "bin" / name, f"#!/bin/bash\n{script}\n").chmod(0o755)
-
-
-def slurm_site(folder, partition):
-    named = f"scheduler: {{partition: {partition}}}" if partition else ""
-    return load_site(str(write(folder / "mine.yaml", f"extends: slurm\n{named}")), folder)
-
-
-@pytest.mark.parametrize(
-    ("partition", "expected"),
-    [(None, ("cpu", 64, 96, 2, 172800)), ("debug", ("debug", 2, 16, 1, 1800)), ("long", ("long", 6, 16, 1, None))],
-)
-def test_auto_takes_the_partitions_smallest_node_and_its_limits(tmp_path, stand_in, partition, expected):
-    stand_in("sinfo", f"echo '{SINFO}'")
-    site = slurm_site(tmp_path, partition)
-    shape = (site.nodes, site.cores, site.threads_per_core)
-    assert (site.scheduler["partition"], *shape, site.scheduler.get("time_limit")) == expected
-
-
-@pytest.mark.parametrize(
-    ("script", "partition", "message"),
-    [
-        (f"echo '{SINFO}'", "gpu", "no partition 'gpu' with nodes; set scheduler.partition to one of: debug, cpu"),
-        (f"echo '{SINFO}'", "empty", "no partition 'empty' with nodes"),
-        ("echo 'a|1|1|1|1|infinite|1'", None, "no default partition"),
-        ("echo no controller >&2; exit 1", None, "sinfo failed: no controller"),
-    ],
-)
-def test_a_slurm_that_cannot_tell_is_named(tmp_path, stand_in, script, partition, message):
-    stand_in("sinfo", script)
-    with pytest.raises(SweepError, match=message):
-        slurm_site(tmp_path, partition)
 
 
 @pytest.mark.parametrize(
@@ -72,8 +33,7 @@ def test_a_slurm_that_cannot_tell_is_named(tmp_path, stand_in, script, partition
         ({"SCRATCH": "/bigger"}, "/bigger", "shared"),
     ],
 )
-def test_the_default_site_finds_its_scratch_folder(tmp_path, stand_in, monkeypatch, variables, path, kind):
-    stand_in("sinfo", f"echo '{SINFO}'")
+def test_the_default_site_finds_its_scratch_folder(tmp_path, slurm_answers, monkeypatch, variables, path, kind):
     table = {"/": "ext4", "/big": "lustre", "/big/ceph": "ceph", "/bigger": "gpfs"}
     mounts = [SimpleNamespace(mountpoint=point, fstype=system) for point, system in table.items()]
     monkeypatch.setattr(psutil, "disk_partitions", lambda **_: mounts)

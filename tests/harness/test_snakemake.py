@@ -143,7 +143,7 @@ def test_cluster_jobs_are_chained_and_ask_for_their_nodes(sweep):
     assert [job[0] for job in jobs] == ["", *(job[1] for job in jobs[:-1])]
     for nodes, (_, _, resources) in zip((1, 2, 4, 8, 16), jobs, strict=True):
         wanted = {f"nodes={nodes}", f"tasks={128 * nodes}", "cpus_per_task=2", "mpi=srun", "slurm_partition=cpu"}
-        assert wanted | {"qos=long", "slurm_extra=--exclusive"} <= set(resources.split(", "))
+        assert wanted | {"qos=long", "slurm_extra=--exclusive --open-mode=append"} <= set(resources.split(", "))
     assert not sweep.store.root.exists()
 
 

@@ -11,6 +11,9 @@ from analysis.text import STORAGE_NAMES as NAMES
 from ..errors import SweepError, suggest
 from . import documents, machine, values
 from .documents import Json, Where, mistake
+from .slurm import client
+from .slurm.launcher import launcher as slurm_launcher
+from .slurm.partition import Partition, partition
 
 __all__ = [
     "FILE_SYSTEMS",
@@ -189,6 +192,8 @@ class _Reader:
         return targets
 
     def launcher(self, words: list[str]) -> list[str]:
+        if words == ["auto"] and self.has_scheduler:
+            return slurm_launcher().split()
         launcher = self.command(words, ("launcher",))
         used = PLACEHOLDER.findall(" ".join(launcher))
         for name in used:
@@ -212,13 +217,17 @@ def _fill_in_shape(path: Path, nodes: Json, scheduler: Json) -> None:
         return
     if scheduler["kind"] == "none":
         cores = max(1, len(os.sched_getaffinity(0)) // nodes["threads_per_core"])
-        found = machine.Partition("", 1, cores, nodes["threads_per_core"], math.inf)
+        found = Partition("", 1, cores, nodes["threads_per_core"], math.inf)
     else:
         try:
-            found = machine.partition(scheduler.get("partition"))
+            found = partition(scheduler)
         except SweepError as error:
             raise mistake(path, ("nodes",), f"what is left at 'auto' comes from Slurm, but {error}") from None
         scheduler["partition"] = found.name
+        if found.min_nodes > 1:
+            scheduler.setdefault("min_nodes", found.min_nodes)
+        if math.isfinite(found.node_hours):
+            scheduler.setdefault("node_hours", found.node_hours)
     if nodes["count"] == "auto":
         nodes["count"] = found.nodes
     if nodes["cores"] == "auto":
@@ -241,6 +250,8 @@ def load_site(name: str, outdir: Path) -> Site:
     nodes, environment = content["nodes"], content["environment"]
     targets = reader.targets(content["targets"])
     inputs = {n: [reader.location(p, ("inputs", n)) for p in paths] for n, paths in content["inputs"].items()}
+    if reader.has_scheduler and (chosen := client.option(content["scheduler"], "partition")):
+        content["scheduler"]["partition"] = chosen
     _fill_in_shape(path, nodes, content["scheduler"])
     # A word without a slash is the name of one of Spack's own environments.
     spack = reader.expand(environment.get("spack", ""), ("environment", "spack"))

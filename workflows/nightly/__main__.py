@@ -15,6 +15,7 @@ from analysis.history import Reference, Tolerance
 from analysis.store import Json, build_of
 
 from ..config.site import read_site
+from ..config.slurm import client
 from ..errors import SweepError, exit_status
 from ..planning.jobs import Order
 from ..running import programs, slurm
@@ -22,7 +23,7 @@ from . import build, steps
 from .place import Place
 
 # scrontab starts from the login environment, which lacks what the caller has set since.
-_PASSED_ON = ("SHEAF_ENV", "SHEAF_CMAKE_ARGS")
+_PASSED_ON = ("SHEAF_ENV", "SHEAF_CMAKE_ARGS", *client.access_variables())
 
 
 def _table(references: dict[str, Reference], tolerance: Tolerance) -> str:
@@ -48,7 +49,9 @@ def _scrontab(place: Place) -> str:
     named |= {"SHEAF_SITE": str(place.site_file), "SHEAF_NIGHTLY": str(place.folder)}
     place.folder.mkdir(parents=True, exist_ok=True)  # Slurm makes no folder for a job's output.
     minutes = int(min(12 * 3600, scheduler.get("time_limit", 12 * 3600)) // 60)
-    options: Json = {name: scheduler[name] for name in ("partition", "account", "qos") if name in scheduler}
+    given = client.access(scheduler)
+    options: Json = {name: given[name] for name in ("partition", "account", "qos", "wckey") if name in given}
+    options |= {"nodes": scheduler["min_nodes"]} if "min_nodes" in scheduler else {}
     options |= {"job-name": "sheaf-nightly", "cpus-per-task": 2, "mem": "4G", "time": minutes}
     options |= {"output": place.folder / "scrontab.log", "open-mode": "append", "mail-type": "FAIL"}
     run = build.SOURCE / "run"

@@ -93,6 +93,7 @@ class Step(Check):
             self.num_tasks, self.num_cpus_per_task = wanted["tasks"], wanted["cpus_per_task"]
             self.time_limit = f"{wanted['runtime']}m"
             self.job.options = [f"--nodes={wanted['nodes']}", f"--comment=nightly_{night.name}_{self.step}"]
+            self.job.options += [slurm.KEEP_LOG]
             self.job.options += [f"--mem={wanted['mem_mb']}M"] if wanted["mem_mb"] else []
 
     def judge(self) -> None:

@@ -60,7 +60,7 @@ class Night:
             raise SweepError(f"another nightly is running in {self.place.folder}; wait for it")
         earlier = sorted(self.folder.parent.glob("[0-9]*T[0-9]*Z"))
         if self.site.scheduler["kind"] == "slurm":
-            slurm.refuse_leftovers([night.name for night in earlier], self.place.folder)
+            slurm.refuse_leftovers([night.name for night in earlier], self.place.folder, self.site)
         for old in earlier[: 1 - _KEPT_NIGHTS]:
             shutil.rmtree(old)
         self.folder.mkdir()

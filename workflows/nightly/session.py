@@ -18,16 +18,19 @@ from analysis.history import FIRST_NIGHTS
 from analysis.store import Json, ResultError, write_atomically
 from analysis.text import counted
 
-from ..config.machine import keeps_accounts
 from ..config.site import Site
+from ..config.slurm import client
 from ..errors import SweepError
 from ..planning.points import digest
+from ..running import slurm
 from .build import SOURCE
 from .night import Night
 from .place import Place
 
 _CHECKS = SOURCE / "reframe" / "checks"
-_SBATCH_OPTIONS = ("partition", "account", "qos", "constraint")
+SCHEDULER = "sheaf-slurm"  # scheduler.py
+# What says which Slurm is meant, and how the user wants its cores used.
+_KEPT_VARIABLES = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_HINT")
 _nights: list[Night] = []
 
 
@@ -50,11 +53,11 @@ def _arguments() -> argparse.Namespace:
 
 def _partition(site: Site) -> Json:
     scheduler = site.scheduler
-    access = [f"--{name}={shlex.quote(scheduler[name])}" for name in _SBATCH_OPTIONS if name in scheduler]
+    # ReFrame hides sbatch's variables from it.
+    access = [f"--{name}={shlex.quote(value)}" for name, value in client.access(scheduler).items()]
     return {
         "name": "default",
-        # Without accounting, ReFrame's `slurm` never learns that a job has ended.
-        "scheduler": "local" if scheduler["kind"] == "none" else "slurm" if keeps_accounts() else "squeue",
+        "scheduler": "local" if scheduler["kind"] == "none" else SCHEDULER,
         "launcher": "local",  # A job starts the site's launcher itself, once for each command.
         "access": [*access, *filter(None, [shlex.join(scheduler["options"])])],
         "environs": ["builtin"],
@@ -146,10 +149,10 @@ def _configure() -> Json:
         configuration = _configuration(night)
         if night.site.scheduler["kind"] == "slurm":
             # Under scrontab this is itself a job, whose shape and export rules its own jobs must not inherit.
-            for name in [
-                name for name in os.environ if name.startswith("SLURM_") and not name.startswith("SLURM_CONF")
-            ]:
-                del os.environ[name]
+            for name in list(os.environ):
+                if name.startswith("SLURM_") and not name.startswith(_KEPT_VARIABLES):
+                    del os.environ[name]
+            slurm.prepare_submitting(night.site)
         if arguments.run:
             night.begin()
             whole = any(Path(path).resolve() == _CHECKS for path in arguments.checkpath)

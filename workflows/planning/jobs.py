@@ -18,6 +18,19 @@ _SAFETY = 1.5
 _CHECK_SECONDS = 120
 
 
+def allocated_nodes(site: Site, nodes: int) -> int:
+    """Where the scheduler gives no job as small, the further nodes idle."""
+    return max(nodes, int(site.scheduler.get("min_nodes", 1)))
+
+
+def longest_job(site: Site, nodes: int) -> float:
+    """In seconds."""
+    longest = float(site.scheduler.get("time_limit", math.inf))
+    if "node_hours" in site.scheduler:
+        return min(longest, 60.0 * max(1, int(site.scheduler["node_hours"] * 60 / allocated_nodes(site, nodes) + 1e-6)))
+    return longest
+
+
 @dataclass(frozen=True)
 class Task:
     point: Point
@@ -53,7 +66,7 @@ class Job:
     def time_limit(self, site: Site, checks_only: bool = False) -> float:
         """What to ask the scheduler for, in seconds."""
         wanted = max(600, _CHECK_SECONDS + (0 if checks_only else _SAFETY * self.seconds(at_most=True)))
-        return float(min(60 * math.ceil(wanted / 60), site.scheduler.get("time_limit", math.inf)))
+        return float(min(60 * math.ceil(wanted / 60), longest_job(site, self.nodes)))
 
 
 def _with_inputs(jobs: list[Job], site: Site) -> list[Job]:
@@ -70,14 +83,14 @@ def _with_inputs(jobs: list[Job], site: Site) -> list[Job]:
 
 def pack(tasks: list[Task], site: Site) -> list[Job]:
     """One job per node count, or more if the site's time limit asks for it. A point's repeats stay in one job."""
-    limit = site.scheduler.get("time_limit", math.inf)
-    room = max(limit - _CHECK_SECONDS, limit / 2) / _SAFETY
     by_nodes = defaultdict(list)
     for task in tasks:
         by_nodes[task.point.nodes].append(task)
 
     jobs = []
     for nodes, members in sorted(by_nodes.items()):
+        limit = longest_job(site, nodes)
+        room = max(limit - _CHECK_SECONDS, limit / 2) / _SAFETY
         parts: list[list[Task]] = [[]]
         used = 0.0
         made: dict[str, float] = {}

@@ -13,7 +13,7 @@ from ..running.ledger import Ledger
 from ..running.preparation import Preparation
 from .estimate import input_bytes, space, volume
 from .inputs import inputs_of, staging
-from .jobs import Task
+from .jobs import Task, allocated_nodes
 from .plan import Plan
 
 
@@ -23,8 +23,9 @@ def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 
 
-def _node_hours(tasks: list[Task], at_most: bool = False) -> float:
-    return sum(t.point.nodes * t.estimate.seconds * (t.most if at_most else t.least) for t in tasks) / 3600
+def _node_hours(tasks: list[Task], plan: Plan, at_most: bool = False) -> float:
+    held = [allocated_nodes(plan.site, t.point.nodes) * t.estimate.seconds for t in tasks]
+    return sum(each * (t.most if at_most else t.least) for each, t in zip(held, tasks, strict=True)) / 3600
 
 
 def _written(tasks: list[Task], plan: Plan, at_most: bool = False) -> str:
@@ -75,7 +76,7 @@ def _experiments(plan: Plan, tasks: dict[str, Task]) -> list[str]:
         todo = [tasks[point] for point in dict.fromkeys(point.id for point in points) if point in tasks]
         ceilings = sum(not point.not_run for point in points if point.tool != "sheaf")
         counts = [len(own), sum(bool(point.not_run) for point in own), ceilings, len(todo)]
-        rows.append([experiment, *counts, _written(todo, plan), text.number(_node_hours(todo))])
+        rows.append([experiment, *counts, _written(todo, plan), text.number(_node_hours(todo, plan))])
         for (tool, reason), count in Counter((p.tool, p.not_run) for p in points if p.not_run).items():
             reasons.append(
                 f"  {experiment}, {text.counted(count, 'point' if tool == 'sheaf' else 'ceiling')}: {reason}"
@@ -100,14 +101,14 @@ def _costs(plan: Plan, tasks: list[Task]) -> list[str]:
         if peak := max(needed.get(target.name, 0) for needed in peaks):
             where = f"on {target.name}" if target.name in site.targets else "for staging"
             lines.append(f"Peak scratch space {where} ({target.path or target.url}): {text.decimal_size(peak)}")
-    preparing = sum(job.nodes * job.preparing for job in plan.jobs) / 3600
-    verifying = sum(task.point.nodes * task.estimate.verifying * task.least for task in tasks) / 3600
+    preparing = sum(allocated_nodes(site, job.nodes) * job.preparing for job in plan.jobs) / 3600
+    verifying = sum(allocated_nodes(site, t.point.nodes) * t.estimate.verifying * t.least for t in tasks) / 3600
     calibrated = sum(task.estimate.calibrated for task in tasks)
     lines += [
         f"Bytes to be written: {_written(tasks, plan)}, at most {_written(tasks, plan, at_most=True)}",
-        f"Estimated node-hours: {text.number(_node_hours(tasks) + preparing)} ({text.number(verifying)} of them "
+        f"Estimated node-hours: {text.number(_node_hours(tasks, plan) + preparing)} ({text.number(verifying)} of them "
         f"verifying, {text.number(preparing)} preparing inputs), "
-        f"at most {text.number(_node_hours(tasks, at_most=True) + preparing)} if every point needs all its repeats",
+        f"at most {text.number(_node_hours(tasks, plan, True) + preparing)} if every point needs all its repeats",
         f"Estimates calibrated from records: {calibrated} of {len(tasks)}"
         + ("" if calibrated == len(tasks) else "; the others are guesses (calibration=DIR names an earlier sweep)"),
     ]

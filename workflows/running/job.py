@@ -221,6 +221,8 @@ class JobRun:
         if self.order.checks_only:
             self.preflight()
             return int(self.failures > 0)
+        for task in job.tasks:  # A job that Slurm requeues took its own end for a failure of the point under way.
+            self.store.problem_path(task.point.id).unlink(missing_ok=True)
         self._clear(keep={*job.keep, *inputs_of((task.point for task in job.tasks), self.site)})
         try:
             self._rounds(self.preflight())

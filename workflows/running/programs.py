@@ -27,13 +27,18 @@ _QUERY_SECONDS = 300
 _GRACE_SECONDS = 5
 
 
+def cpus_per_rank(site: Site, ranks_per_node: int) -> int:
+    """Whole cores, or one thread. Slurm rounds a part of a core up, and then waits for cores that the node lacks."""
+    return max(1, site.cores // ranks_per_node * site.threads_per_core)
+
+
 def launcher(site: Site, nodes: int, ranks: int, threads: int = 1) -> list[str]:
     """Empty for a single process on a site that is this machine: it starts faster alone."""
     if ranks == 1 and site.nodes == 1 and site.scheduler["kind"] == "none":
         return []
     per_node = ranks // nodes
     shape = {"nodes": nodes, "ranks": ranks, "threads": threads, "ranks_per_node": per_node}
-    shape["cpus_per_rank"] = max(1, site.processors // per_node)
+    shape["cpus_per_rank"] = cpus_per_rank(site, per_node)
     return [PLACEHOLDER.sub(lambda found: str(shape[found[1]]), word) for word in site.launcher]
 
 

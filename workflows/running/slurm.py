@@ -11,19 +11,26 @@ from pathlib import Path
 
 import psutil
 
-from ..config.machine import ask_slurm
+from ..config.site import Site
+from ..config.slurm import client
 from ..errors import SweepError
-from ..planning.jobs import Order
+from ..planning.jobs import Order, allocated_nodes
+from .programs import cpus_per_rank
+
+_ONE_THREAD_A_CORE = ("SLURM_HINT", "SBATCH_HINT", "SLURM_THREADS_PER_CORE", "SBATCH_THREADS_PER_CORE")
+# After a requeue, the log keeps what the earlier attempts wrote.
+KEEP_LOG = "--open-mode=append"
 
 
 def resources(order: Order) -> dict[str, int | str | None]:
     """A job's request, in the names of Snakemake's Slurm plugin. None leaves the choice to Slurm."""
     job, site, scheduler = order.job, order.site, order.site.scheduler
-    tasks = min(job.ranks, job.nodes * site.processors)
+    nodes, per_node = allocated_nodes(site, job.nodes), min(math.ceil(job.ranks / job.nodes), site.processors)
+    tasks = nodes * per_node
     return {
-        "nodes": job.nodes,
+        "nodes": nodes,
         "tasks": tasks,
-        "cpus_per_task": site.processors * job.nodes // tasks,
+        "cpus_per_task": cpus_per_rank(site, per_node),
         "runtime": math.ceil(job.time_limit(site, order.checks_only) / 60),
         "mem_mb": math.ceil(scheduler.get("memory", 0) / 2**20),  # Unless it is 0, Snakemake asks for 1 GB.
         # Without this key the plugin wraps the job in `srun -n1`, and with a true value it refuses a single task.
@@ -32,8 +39,15 @@ def resources(order: Order) -> dict[str, int | str | None]:
         "slurm_account": scheduler.get("account"),
         "qos": scheduler.get("qos"),
         "constraint": scheduler.get("constraint"),
-        "slurm_extra": shlex.join(["--exclusive", *scheduler["options"]]),
+        "slurm_extra": shlex.join(["--exclusive", KEEP_LOG, *scheduler["options"]]),
     }
+
+
+def prepare_submitting(site: Site) -> None:
+    """Jobs of a site that counts on hardware threads would be refused under a login environment that forbids them."""
+    if site.threads_per_core > 1:
+        for name in _ONE_THREAD_A_CORE:
+            os.environ.pop(name, None)
 
 
 def _restore_allocation() -> None:
@@ -60,7 +74,7 @@ def enter_job() -> None:
     _restore_allocation()
 
 
-def refuse_leftovers(runs: Collection[str], folder: Path) -> None:
+def refuse_leftovers(runs: Collection[str], folder: Path, site: Site) -> None:
     """Jobs outlive a call that was killed, and would measure at the same time as the new ones.
 
     `runs` are the names of the earlier calls in `folder`. A job has the name of its call in its comment.
@@ -68,7 +82,8 @@ def refuse_leftovers(runs: Collection[str], folder: Path) -> None:
     if not runs:
         return
     states = "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED"
-    rows = ask_slurm("squeue", "--noheader", f"--user={os.getuid()}", states, "--format=%i|%k")
+    command = ["squeue", "--all", "--noheader", f"--user={os.getuid()}", states, "--format=%i|%k"]
+    rows = client.rows(*command, clusters=client.option(site.scheduler, "clusters"))
     if left := [row[0] for row in rows if any(f"_{run}_" in row[-1] for run in runs)]:
         raise SweepError(
             f"an earlier call still has a job for {folder} in the queue; wait for it, or end it with "

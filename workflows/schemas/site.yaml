@@ -13,7 +13,7 @@ properties:
     description: Why no speed here is that of real hardware. It labels every result, and no claim is judged.
   launcher:
     $ref: "#/$defs/command"
-    description: Starts MPI ranks. Knows {ranks}, {nodes}, {ranks_per_node}, {threads} and {cpus_per_rank}.
+    description: Starts MPI ranks. Knows {ranks}, {nodes}, {ranks_per_node}, {threads} and {cpus_per_rank}. Or auto.
   timeout: {type: number, format: duration, exclusiveMinimum: 0, description: When one command is given up.}
   nodes:
     type: object
@@ -36,6 +36,9 @@ properties:
       qos: {type: string}
       constraint: {type: string}
       time_limit: {format: duration, x-words: [auto], exclusiveMinimum: 0, description: Of one job.}
+      min_nodes: {type: integer, minimum: 1, description: The fewest that Slurm gives a job.}
+      node_hours: {type: number, exclusiveMinimum: 0, description: The most that Slurm gives a job.}
+      patience: {type: number, format: duration, exclusiveMinimum: 0, default: 21600, description: With a stalled job.}
       memory: {type: integer, format: size, minimum: 1048576, x-problem: is too little; write e.g. 200GB}
       options: {$ref: "#/$defs/command", default: [], description: Further options of sbatch.}
   environment:

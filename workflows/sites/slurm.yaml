@@ -4,7 +4,7 @@ description: >-
   No site was named, so this is Slurm's default partition and account, writing in $SHEAF_SCRATCH, $SCRATCH or else the
   result folder.
 
-launcher: srun --mpi=pmix -N {nodes} -n {ranks} -c {cpus_per_rank}
+launcher: auto
 
 nodes:
   count: auto

@@ -1,16 +1,12 @@
 # `snakemake --profile slurm`. What a job asks for comes from the site file and the plan, not from here.
-__use_yte__: true
-__definitions__:
-  - import subprocess
-
 executor: slurm
 jobs: 1
 # A file, because --config on the command line would replace a `config` key whole.
 configfile: defaults.yaml
 
-# sacct remembers a job for good, but only where Slurm keeps accounts.
-slurm-status-command: ?"squeue" if subprocess.getstatusoutput("sacct --allocations --starttime=now")[0] else "sacct"
-slurm-init-seconds-before-status-checks: 10
+# workflows/executor.py follows the jobs. These two only keep the plugin from giving advice about its own way.
+slurm-status-command: squeue
+slurm-init-seconds-before-status-checks: 1
 # The logs hold each job's progress.
 slurm-keep-successful-logs: true
 # Otherwise a shell on the login node would expand the job's command, and the paths in it.

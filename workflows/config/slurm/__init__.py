@@ -1,0 +1,1 @@
+"""What Slurm tells about itself: its partitions, its limits, and how it starts MPI ranks."""

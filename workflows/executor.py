@@ -1,0 +1,54 @@
+"""Snakemake's Slurm executor, with sheaf's own judgement of a job's state."""
+
+import shlex
+import time
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+from typing import Any
+
+import snakemake_executor_plugin_slurm as plugin
+from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
+
+from .config.documents import Json
+from .running.watch import FORGOTTEN, Ending, Watch
+
+
+class Executor(plugin.Executor):
+    """The plugin still submits and cancels."""
+
+    scheduler: Json  # The site's. The session sets it before the first job.
+
+    def get_account_arg(self, job: Any) -> Iterator[str]:
+        """The plugin would guess an account, and refuse any where Slurm has no accounting. sbatch knows better."""
+        account = job.resources.get("slurm_account")
+        yield f" --account={shlex.quote(str(account))}" if account else ""
+
+    def _ending(self, submitted: Any) -> Ending | None:
+        notes = submitted.aux
+        if "watch" not in notes:
+            notes["watch"] = Watch(submitted.external_jobid, self.scheduler, self.logger.warning)
+        ending: Ending | None = notes.get("ending") or notes["watch"].look()
+        if ending is None or ending.state != FORGOTTEN:
+            return ending
+        # Only a job that succeeded leaves its marker, which may take a while to appear on this node.
+        notes["ending"] = ending
+        if all(Path(marker).exists() for marker in submitted.job.output):
+            return Ending("COMPLETED", "")
+        deadline = notes.setdefault("deadline", time.monotonic() + self.workflow.execution_settings.latency_wait)
+        return ending if time.monotonic() > deadline else None
+
+    async def check_active_jobs(self, active_jobs: list[Any]) -> AsyncIterator[Any]:
+        self.next_seconds_between_status_checks = 0.5  # A watch spares Slurm by itself.
+        for submitted in active_jobs:
+            if not (ending := self._ending(submitted)):
+                yield submitted
+            elif ending.state == "COMPLETED":
+                self.report_job_success(submitted)
+            else:
+                log = str(submitted.aux["slurm_logfile"])
+                self.report_job_error(submitted, msg=f"{ending.message}. ", aux_logs=[log])
+
+
+def install() -> None:
+    """Snakemake makes its executor after it has read the Snakefile."""
+    ExecutorPluginRegistry().get_plugin("slurm").executor = Executor
