@@ -7,6 +7,7 @@ import os
 import signal
 import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -173,6 +174,8 @@ def run(arguments: argparse.Namespace) -> int:
     name, seconds = arguments.site or launching.implied_site(arguments.launcher, arguments.nodes), arguments.timeout
     site = _site(name, seconds)
     targets = choose_targets(arguments.places, site if arguments.site else None)
+    if site.image:
+        site = replace(site, mounts=[*site.mounts, *(target.path for target in targets if target.path)])
     launch = launching.plan_launch(site, bool(name), arguments.launcher, arguments.nodes, arguments.ranks)
     chosen = set(arguments.only or checks.NAMES) - set(arguments.skip)
     report = Report(launch, site.caveat if arguments.caveat is None else arguments.caveat)

@@ -16,7 +16,7 @@ _MOST_STRIPES = 2000
 
 @dataclass(frozen=True)
 class Request:
-    described: str
+    described: str  # Also in a report that names nothing of the site's.
     options: list[str]  # Of `sheaf write`.
     expected: Json  # A part of the `layout` in its record.
 
@@ -52,7 +52,7 @@ def _pool(probed: Json) -> Request:
         raise CannotRunError("Lustre has no pool")
     # Again not the folder's own, if there is a choice.
     name = min(usable, key=lambda name: name == probed["layout"]["pool"])
-    return Request(f"the pool {name}", [f"--pool={name}", "--stripe-count", "1"], {"pool": name})
+    return Request("one of its pools", [f"--pool={name}", "--stripe-count", "1"], {"pool": name})
 
 
 @dataclass(frozen=True)

@@ -40,8 +40,8 @@ def replace_dataset(caller: Caller, address: str, each: int, options: Sequence[s
 
 def listed(caller: Caller, url: str) -> list[Json]:
     """What the listing of the store's folder says of the dataset at `url`."""
-    listing = caller.alone("store", "list", url.rpartition("/")[0])
-    return [entry for entry in listing["datasets"] if entry["url"] == url]
+    folder, _, name = url.rpartition("/")
+    return [entry for entry in caller.alone("store", "list", folder)["datasets"] if entry["url"].endswith(f"/{name}")]
 
 
 def list_and_remove(caller: Caller, url: str) -> None:

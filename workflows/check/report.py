@@ -27,7 +27,7 @@ _TELLING = frozenset({"place", "host", "site", "launcher", "message", "mount_poi
 def say(line: str) -> None:
     """A reader that has gone is no reason to leave the storage untidy."""
     try:
-        print(without_secrets(line), flush=True)
+        print(without_secrets(line).encode(errors="backslashreplace").decode(), flush=True)
     except OSError:
         with contextlib.suppress(OSError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

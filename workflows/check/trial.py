@@ -68,6 +68,10 @@ class Trial:
         return bounded(work, what, self.caller.shell.timeout)
 
     def _room(self, parts: list[str]) -> rooms.Room:
+        if self.family == "store" and self.target.url:
+            # A folder of its own, so that no listing goes through the rest of a large bucket.
+            below = replace(self.target, url=f"{self.target.url}/{self.name}")
+            return rooms.room(self.launch.site, below, "check", parts)
         return rooms.room(self.launch.site, self.target, self.name, parts)
 
     def address(self, part: str) -> str:
