@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from workflows.running import job_states
 from workflows.running.job_states import Outlook, outlook, queued
 from workflows.running.watch import GIVEN_UP, Watch
 
@@ -29,7 +30,7 @@ def ending(job):
     return wait_for(watch.look, f"the end of job {job}")
 
 
-def test_a_job_that_waits_its_turn_is_told_from_one_that_can_never_start():
+def test_a_job_that_waits_its_turn_is_told_from_one_that_can_never_start(monkeypatch):
     first = submit("-t5 --qos=single --account=students --exclusive")
     assert once(first, "RUNNING") is FINE
     cases = [
@@ -48,7 +49,10 @@ def test_a_job_that_waits_its_turn_is_told_from_one_that_can_never_start():
     ]
     jobs = [submit(options) for options, _, _ in cases]
     assert [(case[0], case[1], once(job, case[1])) for job, case in zip(jobs, cases, strict=True)] == cases
-    assert once(submit("-N2"), "Resources") is FINE
+    assert once(whole := submit("-N2"), "Resources") is FINE
+    # If the running job is the one that waits, as the nightly's under scrontab, it will not make room.
+    monkeypatch.setattr(job_states, "_OWN_JOB", first)
+    assert [outlook(queued(job, None))[0] for job in (jobs[0], whole)] == [STALLED] * 2
 
     given_up = ending(jobs[1])
     assert given_up.state == GIVEN_UP

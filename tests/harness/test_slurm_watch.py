@@ -31,7 +31,7 @@ class Waiter:
 
 @pytest.fixture
 def waiter(slurm_answers):
-    slurm_answers["--states=RUNNING"] = "mine|normal|cpu"
+    slurm_answers["--states=RUNNING"] = "6|mine|normal|cpu"
     return Waiter()
 
 

@@ -85,7 +85,8 @@ def _configuration(night: Night) -> Json:
         "partitions": [_partition(site)],
     }
     reports = {"report_file": str(night.folder / "report.json"), "report_junit": str(night.folder / "junit.xml")}
-    return {"systems": [system], "general": [reports | {"poll_rate_min": 0.2}]}
+    polls = 0.2 if site.scheduler["kind"] == "none" else 2  # A second. Under Slurm, few of them reach it.
+    return {"systems": [system], "general": [reports | {"poll_rate_min": polls}]}
 
 
 def _mark_skipped(junit: Path, report: Path, reasons: dict[str, str]) -> None:

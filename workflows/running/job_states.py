@@ -27,13 +27,15 @@ _NEVER = re.compile(
 _BUDGET = re.compile(r"(QOS|Assoc)Grp(\w+(?<!Run)Minutes|Wall)(Limit)?")
 _SHARED_LIMIT = re.compile(
     r"(QOS|Assoc)Grp\w+|(QOS)?Max\w+Per(User|Account)(Limit)?|AssocMax(Jobs|SubmitJob)Limit"
-    r"|(QOS|Association)(Job|Resource)Limit"
+    r"|(QOS|Association)(Job|Resource)Limit|AccountingPolicy"
 )
 _FOR_NODES = re.compile(r"None|Priority|Resources|ReqNodeNotAvail.*|Nodes required for job are DOWN.*")
 _IN_TURN = re.compile(
     r"BeginTime|Dependency|Reservation|Licenses|SchedDefer|JobArrayTaskLimit|BurstBuffer(Resources|StageIn)"
     r"|MaxPoweredUpNodes|MpiPortsBusy|NvidiaImexChannels|ReqNodeNotAvail, Reserved for maintenance"
 )
+# Under scrontab the one who waits is a job too, and frees nothing while it waits. Read before it is removed.
+_OWN_JOB = os.environ.get("SLURM_JOB_ID")
 
 
 class Outlook(enum.Enum):
@@ -92,9 +94,15 @@ def _lack_of_nodes(job: Queued, clusters: str | None) -> str | None:
     for partition, counts, features in listing:
         if partition in usable and has_features(features, job.constraint):
             usable[partition] += sum(map(int, counts.split("/")[:2]))  # Allocated, and idle.
+    own = queued(_OWN_JOB, None) if _OWN_JOB else None
+    if own and own.state == "RUNNING" and own.partition in usable:
+        usable[own.partition] -= int(amounts(own.resources).get("node", 1))
     most, wanted = max(usable.values()), amounts(job.resources).get("node", 1)
     if most < wanted and any(row[0] in usable for row in listing):
-        return f"it needs {wanted:.0f} node(s), and only {most} are in service"
+        return (
+            f"it needs {wanted:.0f} node(s), and only {most} are in service"
+            + " beside the job that waits for it" * bool(own)
+        )
     return None
 
 
@@ -112,8 +120,9 @@ def _under_shared_limit(job: Queued, clusters: str | None) -> tuple[Outlook, str
     if exceeded and not is_own:
         return Outlook.FINE, ""  # The jobs that use it up may be hidden from this user.
     whose = [f"--user={os.getuid()}"] * is_own
-    command = ["squeue", "--all", "--noheader", "--states=RUNNING,SUSPENDED", *whose, "--format=%a|%q|%P"]
-    if any(a == job.account or q == job.qos or p in chosen for a, q, p in client.rows(*command, clusters=clusters)):
+    command = ["squeue", "--all", "--noheader", "--states=RUNNING,SUSPENDED", *whose, "--format=%i|%a|%q|%P"]
+    others = [row[1:] for row in client.rows(*command, clusters=clusters) if row[0] != _OWN_JOB]
+    if any(a == job.account or q == job.qos or p in chosen for a, q, p in others):
         return Outlook.FINE, ""
     return Outlook.STALLED, "no other job is seen to count against that limit"
 
