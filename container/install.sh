@@ -4,8 +4,10 @@ set -euo pipefail
 [[ -n ${APPTAINER_ENVIRONMENT-} && $0 == /opt/sheaf/* ]] || { echo "build the image with ./run image" >&2 && exit 2; }
 cd /opt/sheaf
 
-apt-get update
-DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends ca-certificates procps python3-venv
+# Under an ordinary account root is the only user here, so apt cannot download as another.
+apt=(apt-get -o APT::Sandbox::User=root)
+"${apt[@]}" update
+DEBIAN_FRONTEND=noninteractive "${apt[@]}" install --yes --no-install-recommends ca-certificates procps python3-venv
 
 # What `./run image` lends for the build only. None of it stays in the image.
 if [[ -f /mnt/certificates.pem ]]; then
