@@ -1,4 +1,4 @@
-"""Reads Spack's specs and recipes as text, since Spack itself cannot be installed from a package registry."""
+"""Reads Spack's specs and recipes as text, so that the everyday tests need no Spack."""
 
 import ast
 import re
@@ -37,16 +37,10 @@ class Spec:
 
 
 class Recipe:
-    """A package.py, together with those that it derives from."""
+    """One of sheaf's own package.py files."""
 
-    def __init__(self, name, folders):
-        paths = [folder / name.replace("-", "_") / "package.py" for folder in folders]
-        found = [path for path in paths if path.exists()]
-        assert found, f"there is no package {name}"
-        self.text = found[0].read_text()
-        for base in re.findall(r"from (?:spack_repo\.builtin\.packages\.|\.\.)(\w+)", self.text):
-            if (path := folders[-1] / base / "package.py").exists():
-                self.text += path.read_text()
+    def __init__(self, name):
+        self.text = (OWN_PACKAGES / name.replace("-", "_") / "package.py").read_text()
 
     def calls(self, directive):
         nodes = ast.walk(ast.parse(self.text))
@@ -55,19 +49,6 @@ class Recipe:
 
     def declared(self, directive):
         return [call.args[0].value for call in self.calls(directive)]
-
-    def deprecated(self):
-        """The versions marked so, one by one or by an enclosing `with default_args(deprecated=True)`."""
-
-        def marked(node):
-            calls = [item.context_expr for item in node.items] if isinstance(node, ast.With) else [node]
-            keywords = [keyword for call in calls if isinstance(call, ast.Call) for keyword in call.keywords]
-            return "deprecated=True" in map(ast.unparse, keywords)
-
-        lines = set()
-        for node in filter(marked, ast.walk(ast.parse(self.text))):
-            lines.update(range(node.lineno, node.end_lineno + 1))
-        return {call.args[0].value for call in self.calls("version") if call.lineno in lines}
 
     def dependencies(self):
         return [Spec.parse(text) for text in self.declared("depends_on")]

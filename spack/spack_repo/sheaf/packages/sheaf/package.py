@@ -23,20 +23,21 @@ class Sheaf(CMakePackage):
     depends_on("cxx", type="build")
     depends_on("cmake@3.24:", type="build")
     depends_on("cli11@2.6:", type="build")
-    depends_on("nlohmann-json@3.11:", type="build")
+    depends_on("nlohmann-json@3.11:3", type="build")
     depends_on("googletest +gmock", type="test")
 
     depends_on("mpi@3:")
-    depends_on("root@6.36:6.40 cxxstd=20")
+    depends_on("root@6.36:6.40 cxxstd=20 +tbb")
     depends_on("curl@8.1:")
-    depends_on("xrootd@5.6:")
+    depends_on("xrootd@5.6:5")  # CMake takes no other major version of it, nor of nlohmann/json.
     depends_on("xxhash")
     depends_on("zstd@1.5:")
     depends_on("ceph", when="+rados")
     depends_on("daos@2.2:", when="+daos")
+    depends_on("uuid", when="+daos")
     depends_on("pythia8", when="+pythia8")
 
-    conflicts("%gcc@:12", msg="sheaf needs std::format")
+    conflicts("%gcc@:12", msg="sheaf needs GCC 13 or later; add one with `spack compiler find`")
     conflicts("platform=darwin", msg="sheaf uses Linux's locks and Direct I/O")
 
     def cmake_args(self):
