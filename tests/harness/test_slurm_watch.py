@@ -54,7 +54,7 @@ FOR_EVER = [
     {"state": "RUNNING"},
     {"state": "SUSPENDED"},
     {"state": "PENDING", "reason": "SomethingNew", "start": "2031-01-01T00:00:00"},
-    {"state": "PENDING", "reason": "InvalidAccount", "qos": "(null)"},
+    {"state": "PENDING", "reason": "InvalidAccount", "qos": "(null)", "start": "2031-01-01T00:00:00"},
     *(
         {"state": "PENDING", "reason": reason}
         for reason in (

@@ -192,7 +192,7 @@ class _Reader:
         return targets
 
     def launcher(self, words: list[str]) -> list[str]:
-        if words == ["auto"] and self.has_scheduler:
+        if documents.known_word(" ".join(words), ["auto"]) and self.has_scheduler:
             return slurm_launcher().split()
         launcher = self.command(words, ("launcher",))
         used = PLACEHOLDER.findall(" ".join(launcher))

@@ -128,8 +128,8 @@ def _under_shared_limit(job: Queued, clusters: str | None) -> tuple[Outlook, str
 
 
 def _pending(job: Queued, clusters: str | None) -> tuple[Outlook, str]:
-    # Without accounting, and so without a QOS, Slurm 22.05 gives this reason to jobs that only wait for nodes.
-    reason = "Priority" if job.reason == "InvalidAccount" and not job.qos else job.reason
+    # A job has no QOS where Slurm keeps no accounts, and there no account can be invalid for good.
+    reason = "" if job.reason == "InvalidAccount" and not job.qos else job.reason
     if _NEVER.fullmatch(reason):
         # The reason is that of one partition, and another may still take the job.
         return Outlook.STALLED if "," in job.partition else Outlook.HOPELESS, ""
