@@ -9,6 +9,7 @@ from workflows.check.launching import plan_launch
 from workflows.check.places import SERVED_FILE, choose_targets
 from workflows.config import machine
 from workflows.config.site import load_site
+from workflows.config.slurm import launcher
 from workflows.errors import SweepError
 
 
@@ -66,10 +67,16 @@ def test_wrong_usage(capsys, words, message):
     assert message in capsys.readouterr().err
 
 
-def test_a_task_of_srun_takes_the_nodes_of_its_step_and_forgets_its_rank(tmp_path):
+def test_another_mpi_gets_its_own_launcher(tmp_path):
+    launch = plan_launch(load_site("local", tmp_path), False, "MPICH Version: 4.2", [], None, None)
+    assert launch.words(1, 2) == ["mpiexec", "-n", "2"]
+
+
+def test_a_task_of_srun_takes_the_nodes_of_its_step_and_forgets_its_rank(tmp_path, monkeypatch):
     step = {"SLURM_STEP_ID": "0", "SLURM_STEP_NODELIST": "n7", "SLURM_STEP_NUM_NODES": "1", "PMIX_RANK": "0"}
     os.environ.update(step, SLURM_JOB_ID="1", SLURM_JOB_NUM_NODES="8", PMIX_MCA_psec="native")
-    launch = plan_launch(load_site("local", tmp_path), False, [], None, None)
+    monkeypatch.setattr(launcher, "_offered", lambda: ["pmix"])
+    launch = plan_launch(load_site("local", tmp_path), False, "Open MPI v5", [], None, None)
     assert (launch.nodes, launch.ranks) == (1, 2)
     assert "--nodelist=n7" in launch.words(1, 2)
     assert os.environ.keys() & {*step, "PMIX_MCA_psec"} == {"PMIX_MCA_psec"}

@@ -31,6 +31,11 @@ _CAUSES = {
     "Disk quota exceeded": "raise the quota, or choose another folder",
     "Read-only file system": "choose a folder that is mounted for writing",
     "Permission denied": "choose a place that this user may write in",
+    "cannot start sheaf": "put sheaf on PATH, or name it under 'programs' in the site",
+    **dict.fromkeys(
+        ("Unable to confirm allocation", "CANCELLED AT", "Job/step already completing"),
+        "Slurm has ended the job, which says nothing about the storage; run the check again",
+    ),
 }
 # The start of the message about a command that failed, which has no path yet.
 _ENDING = re.compile(r"[\w' ]+ (ended with status|was killed by signal) \d+")
@@ -98,7 +103,7 @@ def _failure(error: Exception, remedy: str) -> Finding:
     if cause := next((phrase for phrase in _CAUSES if phrase in text), None):
         return Finding(FAILED, cause, _CAUSES[cause], text)
     ending = _ENDING.match(text)
-    return Finding(FAILED, ending[0] if ending else "it could not be done", remedy, text)
+    return Finding(FAILED, ending[0] if ending else "it could not be carried out", remedy, text)
 
 
 def _attempt(name: str, work: Callable[[], Finding], remedy: str) -> Result:

@@ -14,7 +14,7 @@ from typing import TypeVar
 from analysis.store import write_atomically, write_document
 
 from ..config import values
-from ..config.site import PLACEHOLDER, PLACEHOLDERS, Site, load_site
+from ..config.site import PLACEHOLDER, PLACEHOLDERS, load_site
 from ..errors import SweepError, suggest
 from ..running.programs import Shell
 from . import checks, launching
@@ -124,11 +124,6 @@ class _Signals:
             self._may_stop = False
 
 
-def _site(name: str | None, seconds: float) -> Site:
-    """A site may have the kind of a folder looked up."""
-    return bounded(lambda: load_site(name or "local", Path.cwd()), "reading the site", seconds)
-
-
 def _require_writable(path: Path) -> None:
     if path.is_dir() or not os.access(next(folder for folder in path.absolute().parents if folder.exists()), os.W_OK):
         raise SweepError(f"the report cannot be written to {path}; name another file with --json")
@@ -172,11 +167,15 @@ def run(arguments: argparse.Namespace) -> int:
     if launching.own_rank():
         return 0
     name, seconds = arguments.site or launching.implied_site(arguments.launcher, arguments.nodes), arguments.timeout
-    site = _site(name, seconds)
+    # A site may have the kind of a folder looked up.
+    site = bounded(lambda: load_site(name, Path.cwd()), "reading the site", seconds)
     targets = choose_targets(arguments.places, site if arguments.site else None)
     if site.image:
         site = replace(site, mounts=[*site.mounts, *(target.path for target in targets if target.path)])
-    launch = launching.plan_launch(site, bool(name), arguments.launcher, arguments.nodes, arguments.ranks)
+    is_named, shape = bool(arguments.site), (arguments.launcher, arguments.nodes, arguments.ranks)
+    needs_mpi = not (is_named or arguments.launcher or arguments.ranks == 1)
+    mpi = bounded(lambda: launching.sheafs_mpi(site), "sheaf --version", seconds) if needs_mpi else "Open MPI"
+    launch = launching.plan_launch(site, is_named, mpi, *shape)
     chosen = set(arguments.only or checks.NAMES) - set(arguments.skip)
     report = Report(launch, site.caveat if arguments.caveat is None else arguments.caveat)
     path = arguments.json or Path(f"sheaf-check-{report.started:%Y%m%dT%H%M%SZ}.json")

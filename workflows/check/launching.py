@@ -11,19 +11,22 @@ from dataclasses import dataclass, replace
 
 from ..config import machine
 from ..config.site import PLACEHOLDER, Site
+from ..config.slurm import client
+from ..config.slurm.launcher import launcher as slurm_launcher
 from ..errors import SweepError
+from ..planning.jobs import allocated_nodes, longest_job
 from ..running import programs
 
 _RANK = ("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "PALS_RANKID", "SLURM_PROCID")
 # What a launcher tells its tasks. A child that found these would take itself for one. MCA parameters are the user's.
 _OF_A_TASK = re.compile(
-    r"(?!OMPI_ALLOW_RUN|\w+_MCA_)(OMPI|PMIX?|PRTE|MV2_COMM|PALS)_.*|OMPI_MCA_(ess|orte|pmix|initial_wdir|cpu_type|num_procs).*"
-    r"|PRTE_MCA_(ess|plm|prte_hnp).*|SLURM_(STEP.*|PROCID|LOCALID|GTIDS|CPU_BIND.*|DISTRIBUTION|PMIXP?_(ABORT|MAPPING).*)"
+    r"(?!OMPI_ALLOW_RUN|\w+_MCA_)(OMPI|PMIX?|PRTE|MV2_COMM|PALS)_.*"
+    r"|OMPI_MCA_(ess|orte|pmix|initial_wdir|cpu_type|num_procs).*|PRTE_MCA_(ess|plm|prte_hnp).*"
+    r"|SLURM_(STEP.*|PROCID|LOCALID|GTIDS|CPU_BIND.*|DISTRIBUTION|PMIXP?_(ABORT|MAPPING).*)"
 )
 # A job's own shape, which would otherwise become that of the check's steps.
 _OF_A_JOB = re.compile(r"SLURM_(NTASKS.*|NPROCS|CPUS_PER_TASK|TRES_PER_TASK)|SRUN_CPUS_PER_TASK")
 _INTERACTIVE_STEP = 0xFFFFFFF0  # Slurm's special steps have numbers from here on.
-_SRUN = ["srun", "--mpi=pmix", "-N", "{nodes}", "-n", "{ranks}"]
 _MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none", "--map-by", "node", "-n", "{ranks}"]
 
 
@@ -51,33 +54,56 @@ def _number(name: str) -> int:
     return int(text) if (text := os.environ.get(name, "")).isdigit() else 0
 
 
-def _allocation(wanted: int | None) -> tuple[int, list[str]]:
-    """The nodes of the Slurm job around this process, or those of its step, and a launcher for them."""
-    nodes = _number("SLURM_JOB_NUM_NODES") or 1
+def _own_step() -> str:
+    """The nodes that srun has started this process on, if it has."""
+    is_step = "OMPI_COMM_WORLD_RANK" not in os.environ and _number("SLURM_STEP_ID") < _INTERACTIVE_STEP
+    return os.environ.get("SLURM_STEP_NODELIST", "") if is_step else ""
+
+
+def _with_usual_launcher(site: Site, mpi: str, nodes: int | None) -> Site:
+    """For one of the shipped sites, which the user has not named."""
+    if "SLURM_JOB_ID" not in os.environ and site.scheduler["kind"] == "none":
+        return site if mpi.startswith("Open MPI") else replace(site, launcher=["mpiexec", "-n", "{ranks}"])
+    # The shape of a job that somebody else made is unknown, and Slurm's default always fits.
+    words = slurm_launcher(mpi).removesuffix(" -c {cpus_per_rank}").split()
     if "OMPI_COMM_WORLD_RANK" in os.environ:
-        return nodes, _MPIRUN
-    if (listed := os.environ.get("SLURM_STEP_NODELIST")) and _number("SLURM_STEP_ID") < _INTERACTIVE_STEP:
-        stepped = _number("SLURM_STEP_NUM_NODES") or 1
-        return stepped, _SRUN + [f"--nodelist={listed}"] * (stepped == 1 and (wanted or 1) == 1)
-    return nodes, _SRUN
+        words = _MPIRUN
+    elif words[0] == "srun" and _own_step() and _number("SLURM_STEP_NUM_NODES") == (nodes or 1) == 1:
+        words.append(f"--nodelist={_own_step()}")
+    return replace(site, launcher=words, scheduler=site.scheduler | {"kind": "slurm"}, variables={})
 
 
-def implied_site(launcher: list[str], nodes: int | None) -> str | None:
+def implied_site(launcher: list[str], nodes: int | None) -> str:
     """Nobody's node-hours are spent unasked: without a site, only --nodes makes the check ask Slurm for a job."""
     if launcher or (nodes or 1) == 1 or "SLURM_JOB_ID" in os.environ:
-        return None
+        return "local"
     if machine.usual_site() != "slurm":
         raise SweepError(f"this machine has no Slurm; say how to reach {nodes} nodes with --launcher or --site")
     return "slurm"
 
 
-def plan_launch(site: Site, is_named: bool, launcher: list[str], nodes: int | None, ranks: int | None) -> Launch:
-    """`site` is the user's if `is_named`, and otherwise this machine. Ends this process's life as a launcher's task."""
+def _stop_being_a_task() -> None:
+    for name in [name for name in os.environ if _OF_A_TASK.fullmatch(name) or _OF_A_JOB.fullmatch(name)]:
+        del os.environ[name]
+    # The check may itself be a step, and a job of one task must still start two ranks.
+    os.environ.update(SLURM_OVERLAP="1", SLURM_OVERCOMMIT="1")
+
+
+def sheafs_mpi(site: Site) -> str:
+    """It changes the environment, so it is for a child process."""
+    _stop_being_a_task()
+    return str(programs.sheaf_versions(site)["mpi"])
+
+
+def plan_launch(
+    site: Site, is_named: bool, mpi: str, launcher: list[str], nodes: int | None, ranks: int | None
+) -> Launch:
+    """`site` is the user's if `is_named`. From here on, this process no longer looks like a launcher's task."""
+    if not is_named:
+        site = _with_usual_launcher(site, mpi, nodes)
     usual: int | None = min(2, site.nodes)
-    if "SLURM_JOB_ID" in os.environ and (site.scheduler["kind"] == "slurm" or not is_named):
-        usual, words = _allocation(nodes)
-        if not is_named:
-            site = replace(site, launcher=words, scheduler={"kind": "slurm"}, variables={})
+    if "SLURM_JOB_ID" in os.environ and site.scheduler["kind"] == "slurm":
+        usual = _number("SLURM_STEP_NUM_NODES" if _own_step() else "SLURM_JOB_NUM_NODES") or 1
     if launcher:
         site = replace(site, launcher=launcher, variables=site.variables if is_named else {})
         if not Launch(site, 1, 1).names("nodes", "ranks_per_node"):
@@ -89,26 +115,21 @@ def plan_launch(site: Site, is_named: bool, launcher: list[str], nodes: int | No
     ranks = ranks or max(2, nodes or 1, here or _number("SLURM_STEP_NUM_TASKS"))
     if nodes and ranks < nodes:
         raise SweepError(f"{ranks} rank(s) cannot run on {nodes} nodes; give --nodes or more --ranks")
-    for name in [name for name in os.environ if _OF_A_TASK.fullmatch(name) or _OF_A_JOB.fullmatch(name)]:
-        del os.environ[name]
-    # The check may itself be a step, and a job of one task must still start two ranks.
-    os.environ.update(SLURM_OVERLAP="1", SLURM_OVERCOMMIT="1")
+    _stop_being_a_task()
     return Launch(site, ranks, nodes)
 
 
 @contextlib.contextmanager
 def allocated(launch: Launch, seconds: float) -> Iterator[None]:
     """Holds nodes of a Slurm site for all the steps of the check, unless it runs in a job already."""
-    scheduler, nodes = launch.site.scheduler, launch.nodes or 1
+    scheduler, nodes = launch.site.scheduler, allocated_nodes(launch.site, launch.nodes or 1)
     if scheduler["kind"] != "slurm" or "SLURM_JOB_ID" in os.environ:
         yield
         return
-    minutes = math.floor(min(seconds, scheduler.get("time_limit", math.inf)) / 60)
-    request = ["salloc", "--job-name=sheaf-check", f"--nodes={nodes}", f"--ntasks={launch.ranks}"]
+    minutes = math.floor(min(seconds, longest_job(launch.site, nodes)) / 60)
+    request = ["salloc", "--job-name=sheaf-check", f"--nodes={nodes}", f"--ntasks={max(nodes, launch.ranks)}"]
     request += [f"--cpus-per-task={launch.site.threads_per_core}", f"--time={max(1, minutes)}"]
-    request += [
-        f"--{key}={scheduler[key]}" for key in ("partition", "account", "qos", "constraint") if key in scheduler
-    ]
+    request += [f"--{key}={value}" for key, value in client.access(scheduler).items()]
     request += [f"--mem={math.ceil(scheduler['memory'] / 2**20)}M"] if "memory" in scheduler else []
     # The job lasts until its input ends, which it does however this process ends.
     holding = ["sh", "-c", "env | grep ^SLURM_; echo; read -r _; exit 0"]
