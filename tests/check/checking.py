@@ -30,12 +30,12 @@ class Checked:
         return f"{name}: {check['detail']} | {check['message']} | {check['remedy']}"
 
 
-def wrap_sheaf(folder, line):
+def wrap_sheaf(folder, line, extends="local"):
     """Gives `folder` a site whose sheaf runs a line of shell first."""
     script = folder / "wrapped-sheaf"
     script.write_text(f'#!/bin/sh\n{line}\nexec sheaf "$@"\n')
     script.chmod(0o755)
-    (folder / "site.yaml").write_text("extends: local\nprograms: {sheaf: ./wrapped-sheaf}")
+    (folder / "site.yaml").write_text(f"extends: {extends}\nprograms: {{sheaf: ./wrapped-sheaf}}")
 
 
 def start(folder, *arguments, variables=None, wrapper=()):

@@ -1,6 +1,6 @@
 """`sheaf-sweep check` on two nodes."""
 
-from tests.check.checking import check
+from tests.check.checking import check, wrap_sheaf
 from tests.command.support import fault
 
 from .login_node import TWO_NODES, wait_until_idle
@@ -21,3 +21,12 @@ def test_under_srun_it_finds_locks_that_hold_on_one_node_only(tmp_path, replicat
     assert checked.failure().startswith("locks-across-nodes: a lock that one node holds is not seen")
     assert "locks" in checked.having("passed")
     assert checked.having("refused") == ["strategy-lock-output"]
+
+
+def test_a_cancelled_job_is_not_blamed_on_the_storage(tmp_path, replicated):
+    wrap_sheaf(tmp_path, '[ "$1" != write ] || { scancel "$SLURM_JOB_ID"; exit 1; }', extends="slurm")
+    checked = check(tmp_path, replicated, "--only", "send-data,one-sided")
+    assert checked.failure().startswith("strategy-send-data: Slurm has ended the job")
+    assert checked.having("not tried") == ["strategy-one-sided"]
+    assert list(replicated.iterdir()) == []
+    wait_until_idle()

@@ -32,10 +32,6 @@ _CAUSES = {
     "Read-only file system": "choose a folder that is mounted for writing",
     "Permission denied": "choose a place that this user may write in",
     "cannot start sheaf": "put sheaf on PATH, or name it under 'programs' in the site",
-    **dict.fromkeys(
-        ("Unable to confirm allocation", "CANCELLED AT", "Job/step already completing"),
-        "Slurm has ended the job, which says nothing about the storage; run the check again",
-    ),
 }
 # The start of the message about a command that failed, which has no path yet.
 _ENDING = re.compile(r"[\w' ]+ (ended with status|was killed by signal) \d+")
@@ -137,7 +133,11 @@ def run_checks(trial: Trial, chosen: Collection[str]) -> Iterator[Result]:
             continue
         result = _attempt(check.name, partial(check.attempt, trial), check.remedy)
         finding = result.finding
-        if finding.remedy == _SILENCE and trial.probed:
+        if finding.status == FAILED and trial.launch.has_lost_its_job():
+            obstacle = "Slurm has ended the job"
+            remedy = "this says nothing about the storage; run the check again"
+            result = replace(result, finding=replace(finding, detail=obstacle, remedy=remedy))
+        elif finding.remedy == _SILENCE and trial.probed:
             if _still_answers(trial):  # Then the ranks, or this very feature, are stuck.
                 result = replace(result, finding=replace(finding, remedy=f"give a longer --timeout; or {check.remedy}"))
             else:

@@ -44,6 +44,16 @@ class Launch:
     def names(self, *placeholders: str) -> bool:
         return bool(set(placeholders) & set(PLACEHOLDER.findall(" ".join(self.site.launcher))))
 
+    def has_lost_its_job(self) -> bool:
+        """To a cancellation, a preemption or the time limit."""
+        if self.site.scheduler["kind"] != "slurm" or not (job := os.environ.get("SLURM_JOB_ID")):
+            return False
+        try:
+            states = client.lines("squeue", "--noheader", "--states=all", f"--jobs={job}", "--format=%T")
+        except SweepError as error:
+            return "Invalid job id" in str(error)
+        return bool(states) and "RUNNING" not in states
+
 
 def own_rank() -> int:
     """Of this process, if a launcher started several of it."""
