@@ -10,6 +10,7 @@
 #include <set>
 
 #include "sheaf/objstore/open_store.hpp"
+#include "sheaf/objstore/request_limit.hpp"
 
 namespace sheaf {
 namespace {
@@ -229,6 +230,18 @@ TEST_F(Contract, ABlobHasThousandsOfPiecesAndParts) {
   }
   Write({put});
   EXPECT_TRUE(Fetch(*queue, put.id, ranges, {3000, 3000}) == expected);
+}
+
+TEST_F(Contract, ABlobHasTheMostValues) {
+  constexpr std::uint32_t kValueSize = 140;
+  const Bytes bytes = Pattern(kMostValues * kValueSize);
+  const Sizes sizes(kMostValues, kValueSize);
+  Put put{.id = Keyed({NewGeneration()})};
+  for (std::size_t i = 0; i < kMostValues; ++i)
+    put.values.push_back({ByteView(bytes).substr(i * kValueSize, kValueSize)});
+  Write({put});
+  EXPECT_TRUE(Fetch(*queue, put.id, {{0, 1}, {2, bytes.size() - 2}}, sizes) == bytes[0] + bytes.substr(2));
+  EXPECT_EQ(Fetch(*queue, put.id, {{0, 1}, {2, bytes.size() - 1}}, sizes), kMissing);
 }
 
 TEST_F(Contract, TheLargestBlobFits) {

@@ -5,6 +5,7 @@
 
 #include "sheaf/inputs.hpp"
 #include "sheaf/objstore/mapping.hpp"
+#include "sheaf/objstore/request_limit.hpp"
 #include "sheaf/route.hpp"
 #include "sheaf/stores.hpp"
 #include "sheaf/verify.hpp"
@@ -60,6 +61,34 @@ TEST(Mapping, EachSwitchCutsAClusterItsWay) {
   EXPECT_EQ(std::tuple(local[2].at.object, local[2].at.dkey, local[2].at.akey), std::tuple(0, 0, 2));
   EXPECT_EQ(std::tuple(local[3].at.object, local[3].at.dkey, local[3].at.akey), std::tuple(0, 1, 0));
   EXPECT_EQ(sheaf::MapCluster(cluster, {.hasObjectPerPage = true})[3].at.object, 3);
+}
+
+TEST(Mapping, ARequestHasOnlySoManyValues) {
+  sheaf::ClusterPages cluster{.columns = {{}}};
+  for (std::uint64_t i = 0; i <= 2 * sheaf::kMostValues; ++i) {
+    cluster.columns[0].pages.push_back({.offset = 10 * i, .size = 2, .elements = 1});
+  }
+  std::vector<std::pair<std::uint64_t, std::size_t>> keys;
+  for (const auto& blob : sheaf::MapCluster(cluster, {})) keys.emplace_back(blob.at.akey, blob.valueSizes.size());
+  EXPECT_EQ(keys, (decltype(keys){{0, 256}, {256, 256}, {512, 1}}));
+}
+
+TEST(BoundedReads, CutABlobOfMoreValuesThanARequestHolds) {
+  const std::vector<std::uint32_t> sizes(600, 2);
+  sheaf::Bytes memory(1199, '?');
+  std::vector<sheaf::Get> gets{{.valueSizes = sizes, .parts = {{1, memory}}}, {.isMissing = true}};
+  std::vector<std::pair<std::uint64_t, std::size_t>> ranges;
+  sheaf::ReadBounded(gets, [&](std::span<sheaf::Get> bounded) {
+    ASSERT_EQ(bounded.size(), 4);
+    for (const sheaf::Get& get : bounded.first(3)) {
+      ranges.emplace_back(get.parts.at(0).offset, get.parts.at(0).to.size());
+      EXPECT_EQ(get.parts.at(0).to.data(), &memory[get.parts.at(0).offset - 1]);
+    }
+    bounded[1].isMissing = true;
+  });
+  EXPECT_EQ(ranges, (decltype(ranges){{1, 511}, {512, 512}, {1024, 176}}));
+  EXPECT_TRUE(gets[0].isMissing);
+  EXPECT_FALSE(gets[1].isMissing);
 }
 
 TEST_F(Stores, EverySwitchGivesAValidFileFromTwoThreads) {

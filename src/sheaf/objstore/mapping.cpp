@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "sheaf/base/checksum.hpp"
+#include "sheaf/objstore/request_limit.hpp"
 
 namespace sheaf {
 namespace {
@@ -32,7 +33,7 @@ class Mapper {
       valuePayload_ += payload;
       return;
     }
-    if (!mayJoin || !mapping_.coalesces) {
+    if (!mayJoin || !mapping_.coalesces || blobs_.back().valueSizes.size() == kMostValues) {
       const Coordinates at = mapping_.hasObjectPerPage ? Coordinates{.object = blobs_.size()}
                                                        : Coordinates{.dkey = column_, .akey = values_};
       blobs_.push_back({.offset = bytes.offset, .at = at});

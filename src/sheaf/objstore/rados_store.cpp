@@ -13,6 +13,7 @@
 #include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/objstore/open_store.hpp"
+#include "sheaf/objstore/request_limit.hpp"
 #include "sheaf/storage/librados.hpp"
 
 namespace sheaf {
@@ -184,6 +185,11 @@ class RadosQueue final : public Queue {
   }
 
   void Read(std::span<Get> gets) override {
+    ReadBounded(gets, [this](std::span<Get> bounded) { ReadEach(bounded); });
+  }
+
+ private:
+  void ReadEach(std::span<Get> gets) {
     std::deque<std::vector<std::size_t>> sizes;
     Flight flight(context_.Io());
     for (Get& get : gets) {
@@ -205,7 +211,6 @@ class RadosQueue final : public Queue {
     flight.LandAll();
   }
 
- private:
   void AddValues(void* op, const Put& put) {
     std::uint64_t offset = 0;
     const auto add = [&](ByteView bytes) {

@@ -31,7 +31,7 @@ struct BlobId {
 struct Put {
   BlobId id;
   /// The blob is all of these, joined. Each value is one stored item, gathered from its pieces. None is empty, and a
-  /// blob without coordinates has one. No blob is larger than kLargestBlob.
+  /// blob without coordinates has one. No blob is larger than kLargestBlob, or has more than kMostValues.
   std::vector<std::vector<ByteView>> values;
   /// Part of a cache: it need not survive a crash, and Store::Names finds it.
   bool isCached = false;
@@ -64,7 +64,7 @@ struct ListedBlob {
 
 struct StoreSettings {
   std::string objectClass;  ///< For DAOS. If empty, the container's choice.
-  double timeout = 60;      ///< Seconds without an answer after which a request fails. DAOS can only warn.
+  double timeout = 60;      ///< Seconds without an answer after which a request fails. See daos/silence.hpp.
 };
 
 /// The blobs below one URL. It is all that datasets and caches know of DAOS, RADOS, S3 or a folder. Thread-safe.
