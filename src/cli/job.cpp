@@ -9,6 +9,7 @@
 
 #include "cli/launcher.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/stop.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -17,7 +18,10 @@ std::atomic<int> receivedSignal = 0;
 
 void HandleSignals() {
   struct sigaction action{};
-  action.sa_handler = [](int number) { receivedSignal = number; };
+  action.sa_handler = [](int number) {
+    receivedSignal = number;
+    RequestStop();
+  };
   action.sa_flags = SA_RESTART;
   sigaction(SIGTERM, &action, nullptr);               // Slurm and mpirun may each send one.
   action.sa_flags |= static_cast<int>(SA_RESETHAND);  // A second Ctrl-C ends the process at once.

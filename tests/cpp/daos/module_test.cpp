@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 
 #include "sheaf/objstore/store.hpp"
 #include "stand_in_folder.hpp"
@@ -34,6 +35,10 @@ class Daos : public StandInFolder {
 
   static std::unique_ptr<Store> Open(const std::string& objectClass = "") {
     return sheaf_daos_opener("pool/box/data", {.objectClass = objectClass});
+  }
+
+  static std::unique_ptr<Store> OpenImpatient(double timeout = 0.02) {
+    return sheaf_daos_opener("pool/box/data", {.timeout = timeout});
   }
 
   static Put Page(std::uint64_t generation, std::uint64_t object, std::uint32_t writer = 0) {
@@ -73,7 +78,9 @@ TEST_F(Daos, ExplainsWhatCannotBeOpened) {
     EXPECT_THAT(MessageOf<UsageError>([&] { sheaf_daos_opener(address, {}); }), HasSubstr("daos://POOL/CONTAINER"));
   }
   EXPECT_THAT(MessageOf([] { sheaf_daos_opener("lake/box", {}); }),
-              HasSubstr("DAOS pool 'lake', container 'box': daos_pool_connect failed"));
+              HasSubstr("DAOS pool 'lake', container 'box': there is no such pool"));
+  EXPECT_THAT(MessageOf<UsageError>([] { sheaf_daos_opener("po ol/box", {}); }),
+              HasSubstr("'po ol' is not a pool's label"));
   EXPECT_THAT(MessageOf([] { sheaf_daos_opener("pool/bag", {}); }), HasSubstr("daos container create pool bag"));
   Inject("call=daos_init do=DER_UNREACH");
   EXPECT_THAT(MessageOf([] { Open(); }), HasSubstr("(DER_UNREACH); check that daos_agent runs"));
@@ -81,7 +88,7 @@ TEST_F(Daos, ExplainsWhatCannotBeOpened) {
 
 TEST_F(Daos, RefusesClassesThatDoNotFit) {
   EXPECT_THAT(MessageOf<UsageError>([] { Open("fast"); }), HasSubstr("'fast' is not an object class"));
-  EXPECT_THAT(MessageOf<UsageError>([] { Open("EC_8P2GX"); }), HasSubstr("needs more servers"));
+  EXPECT_THAT(MessageOf<UsageError>([] { Open("EC_8P2GX"); }), HasSubstr("needs more targets"));
   Set("pool/box/rd_fac", 1);
   EXPECT_THAT(MessageOf<UsageError>([] { Open("SX"); }), HasSubstr("less redundancy"));
   const auto store = Open();
@@ -116,6 +123,11 @@ TEST_F(Daos, ReadsAContainerThatItMayNotWrite) {
   EXPECT_TRUE(Has(*store, Named("anchor")));
   EXPECT_THAT(MessageOf([&] { Write(*store, {Named("other")}); }), HasSubstr("may read it but not write"));
   EXPECT_THAT(MessageOf([&] { store->NewGeneration(); }), HasSubstr("may read it but not write"));
+}
+
+TEST_F(Daos, NamesTheAccessListWhenItsOwnerMayNotWrite) {
+  Set("pool/box/read-only-for-owner", 1);
+  EXPECT_THAT(MessageOf([] { Write(*Open(), {Named("anchor")}); }), HasSubstr("daos container get-acl pool box"));
 }
 
 TEST_F(Daos, RefusesALaterLayout) {
@@ -164,15 +176,85 @@ TEST_F(Daos, FailsOnlyOnceNothingIsInFlightAndWorksAgain) {
   EXPECT_THAT(MessageOf([&] { Has(*store, puts[0]); }), HasSubstr("daos_obj_fetch failed"));
 }
 
-TEST_F(Daos, WarnsOnceAndWaitsWhenNothingAnswers) {
-  const auto store = Open();
-  Inject("call=daos_eq_poll do=DER_TIMEDOUT times=3");
+TEST_F(Daos, WarnsOnceAndWaitsForALateAnswer) {
+  const auto patient = Open();
+  const auto store = OpenImpatient(0.6);
+  store->NewGeneration();
+  Inject("call=daos_eq_poll do=DER_TIMEDOUT times=4");
   testing::internal::CaptureStderr();
   Write(*store, {Named("anchor")});
   const std::string warnings = testing::internal::GetCapturedStderr();
   EXPECT_THAT(warnings, HasSubstr("still waiting"));
   EXPECT_EQ(std::ranges::count(warnings, '\n'), 1);
   EXPECT_TRUE(Has(*store, Named("anchor")));
+}
+
+// Each runs in a process of its own, which takes along the threads that still wait.
+using DaosDeathTest = Daos;
+
+TEST_F(DaosDeathTest, OpeningFailsAndClosingIsGivenUpWhenNothingAnswers) {
+  for (const std::string call :
+       {"daos_init", "daos_pool_connect", "daos_cont_open", "daos_cont_close", "daos_pool_disconnect"}) {
+    const auto openAndClose = [&] {
+      setenv("SHEAF_DAOS_STAND_IN_LOG", "", 1);
+      Inject("do=silence call=" + call);
+      std::cerr << MessageOf([] { OpenImpatient(); });
+      std::_Exit(0);
+    };
+    EXPECT_EXIT(openAndClose(), testing::ExitedWithCode(0), "container 'box': no answer for") << call;
+  }
+}
+
+TEST_F(DaosDeathTest, NoOtherCallWaitsForEver) {
+  for (const std::string call : {"daos_obj_fetch", "daos_obj_update", "daos_cont_alloc_oids", "daos_obj_update after=1",
+                                 "daos_obj_list_dkey", "daos_obj_list_akey", "daos_obj_punch"}) {
+    fs::remove_all(folder / "pool/box/objects");
+    const auto work = [&] {
+      setenv("SHEAF_DAOS_STAND_IN_LOG", "", 1);
+      const auto connected = Open();
+      const auto store = OpenImpatient();
+      Inject("do=silence call=" + call);
+      const std::uint64_t generation = store->NewGeneration();
+      Write(*store, Pages(generation, 2));
+      store->List("", {});
+      store->RemoveKeyed(generation);
+    };
+    EXPECT_EXIT(work(), testing::ExitedWithCode(1), "still waiting.*ending the process") << call;
+  }
+}
+
+TEST_F(Daos, ManyThreadsShareFewEventQueues) {
+  const auto store = Open();
+  const std::uint64_t generation = store->NewGeneration();
+  std::vector<std::unique_ptr<Queue>> queues(24);
+  std::ranges::generate(queues, [&] { return store->OpenQueue(); });
+  std::vector<std::future<void>> threads;
+  for (std::uint32_t writer = 0; writer < queues.size(); ++writer) {
+    threads.push_back(std::async(std::launch::async, [&, writer] {
+      queues[writer]->Write(std::vector{Page(generation, 0, writer), Page(generation, 1, writer)});
+      EXPECT_TRUE(Has(*store, Page(generation, 1, writer)));
+    }));
+  }
+  for (auto& thread : threads) thread.get();
+  EXPECT_EQ(ObjectsOf(generation), 48);
+  EXPECT_EQ(Logged("daos_eq_create"), 4);
+}
+
+TEST_F(Daos, FindsTheLayoutWhereDaos22PutIt) {
+  for (const std::uint64_t groups : {2, 3, 4}) {
+    const fs::path objects = folder / "pool/box/objects";
+    fs::remove_all(objects);
+    Set("pool/targets", groups);
+    Write(*Open(), {Named("anchor")});
+    const auto record = [&](std::uint64_t count) {
+      return objects / (std::to_string((std::uint64_t{1} << 48U) | (count << 32U)) + ".8316008180937129984");
+    };
+    fs::rename(record(1), record(groups));
+    Set("pool/targets", 16);
+    Write(*Open(), {Named("later")});
+    EXPECT_TRUE(Has(*Open(), Named("anchor"))) << groups;
+    EXPECT_FALSE(fs::exists(record(1))) << groups;
+  }
 }
 
 TEST_F(Daos, WritesNoObjectThatItCouldNotMark) {
@@ -199,6 +281,19 @@ TEST_F(Daos, FinishesARemovalThatFailed) {
   Open()->RemoveKeyed(generation);
   // Only the record of the layout stays.
   EXPECT_EQ(std::distance(fs::directory_iterator(folder / "pool/box/objects"), {}), 1);
+}
+
+TEST_F(Daos, ReadsMorePartsThanOneRequestHolds) {
+  const auto store = Open();
+  const Bytes bytes(5000, 'x');
+  Write(*store, {{.id = {"blob"}, .values = {{bytes}}}});
+  Bytes fetched(bytes.size(), '?');
+  Get get{.id = {"blob"}};
+  for (std::size_t i = 0; i < bytes.size(); i += 2) get.parts.push_back({i, std::span(fetched).subspan(i, 1)});
+  store->OpenQueue()->Read({&get, 1});
+  EXPECT_FALSE(get.isMissing);
+  EXPECT_EQ(std::ranges::count(fetched, 'x'), 2500);
+  EXPECT_EQ(Logged(R"("iovs": 257)"), 9);  // With the status.
 }
 
 TEST_F(Daos, ListsANameThatIsLongerThanTheBuffer) {

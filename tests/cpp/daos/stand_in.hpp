@@ -5,12 +5,14 @@
 //   POOL/targets                       how many targets the pool has, on half as many servers (default 8)
 //   POOL/CONTAINER/rd_fac              the container's redundancy factor (default 0)
 //   POOL/CONTAINER/read-only           if it exists, the container cannot be opened for writing
+//   POOL/CONTAINER/read-only-for-owner if it exists, it can be opened for writing, but not written
 //   POOL/CONTAINER/objects/HI.LO/HASH  one distribution key with its values
 //
 // SHEAF_DAOS_STAND_IN_LOG names a file that gets a line of JSON for each call. "broke" names a rule that it broke.
 //
 // SHEAF_DAOS_STAND_IN_FAULT makes calls fail, as in "call=daos_obj_update do=DER_NOSPACE after=3 times=1":
 //   do=DER_...  the error, which arrives in the event if there is one; do=kill ends the process with SIGKILL
+//   do=silence  the call never returns, or its event never completes, like one on a server that is down
 //   after=N     spares the first N calls that match     times=N   spares all but N of the rest
 //   rank=N      matches on this MPI rank only           dkey=TEXT matches the keys that contain TEXT
 //   launch=1    returns the error at once, without launching the event

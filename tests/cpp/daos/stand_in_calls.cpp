@@ -1,9 +1,15 @@
 // The stand-in's entry points, with their handles and events.
+#include <unistd.h>
+
 #include <algorithm>
+#include <cctype>
+#include <cstdio>
+#include <cstring>
 #include <functional>
 #include <mutex>
 #include <random>
 #include <span>
+#include <thread>
 #include <utility>
 
 #include "stand_in_faults.hpp"
@@ -64,9 +70,16 @@ int Perform(Call call, const Body& body) {
              }));
 }
 
+/// Ends a blocking call, unless it gets no answer.
+int Answer(int status, std::unique_lock<std::mutex>& lock) {
+  lock.unlock();
+  while (status == -kSilence) pause();
+  return status;
+}
+
 int Blocking(const char* name, const Body& body) {
-  const std::scoped_lock lock(state.mutex);
-  return Perform({name}, body);
+  std::unique_lock lock(state.mutex);
+  return Answer(Perform({name}, body), lock);
 }
 
 Opened& Find(daos_handle_t handle, Sort sort) {
@@ -108,7 +121,7 @@ using ObjectBody = std::function<void(Call&, const StoredObject&)>;
 /// A call on an object. With an event, it takes effect only in some later daos_eq_poll.
 int OnObject(const char* name, daos_handle_t handle, Effect effect, const daos_key_t* dkey, daos_event_t* event,
              const ObjectBody& body) {
-  const std::scoped_lock lock(state.mutex);
+  std::unique_lock lock(state.mutex);
   Call call{name};
   std::function<int()> work;
   const Refusal outcome = Try(call, [&](Call&) {
@@ -133,7 +146,7 @@ int OnObject(const char* name, daos_handle_t handle, Effect effect, const daos_k
     };
   });
   if (outcome.error != 0) return Log(call, outcome);
-  if (event == nullptr) return work();
+  if (event == nullptr) return Answer(work(), lock);
   state.events[event].object = handle.cookie;
   state.events[event].work = work;
   return 0;
@@ -188,6 +201,7 @@ int daos_init() {
   return Blocking("daos_init", [](Call&) {
     Require(!Variable("SHEAF_DAOS_STAND_IN_DIR").empty(), DER_UNREACH);
     ++state.starts;
+    if (Variable("D_LOG_FILE").empty()) std::puts("DAOS logs here, also when all is well");
   });
 }
 
@@ -204,9 +218,10 @@ int daos_eq_create(daos_handle_t* queue) {
 
 int daos_eq_destroy(daos_handle_t queue, int /*flags*/) { return Close("daos_eq_destroy", queue, Sort::kQueue); }
 
-int daos_eq_poll(daos_handle_t queue, int onlyIfRunning, std::int64_t /*microseconds*/, unsigned room,
+int daos_eq_poll(daos_handle_t queue, int onlyIfRunning, std::int64_t microseconds, unsigned room,
                  daos_event_t** done) {
   int count = 0;
+  bool isIdle = false;
   const int status = Blocking("daos_eq_poll", [&](Call&) {
     Find(queue, Sort::kQueue);
     std::vector<daos_event_t*> running = InFlight(queue.cookie);
@@ -216,9 +231,15 @@ int daos_eq_poll(daos_handle_t queue, int onlyIfRunning, std::int64_t /*microsec
     running.resize(std::min<std::size_t>(room, (running.size() + 2) / 3));
     for (daos_event_t* event : running) {
       event->ev_error = std::exchange(state.events[event].work, nullptr)();
-      done[count++] = event;
+      if (event->ev_error == -kSilence) {
+        state.events[event].work = [] { return -kSilence; };
+      } else {
+        done[count++] = event;
+      }
     }
+    isIdle = count == 0 && !running.empty();
   });
+  if (isIdle || status == -DER_TIMEDOUT) std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
   // A poll that runs out of time has found no event, which is no error.
   return status == 0 || status == -DER_TIMEDOUT ? count : status;
 }
@@ -241,10 +262,19 @@ int daos_event_fini(daos_event_t* event) {
   });
 }
 
+bool daos_label_is_valid(const char* label) {
+  const std::string_view text = label;
+  const auto isAllowed = [](unsigned char sign) {
+    return std::isalnum(sign) != 0 || std::strchr(".:-_", sign) != nullptr;
+  };
+  return !text.empty() && text.size() <= 127 && std::ranges::all_of(text, isAllowed);
+}
+
 int daos_pool_connect(const char* label, std::nullptr_t /*system*/, unsigned mode, daos_handle_t* pool,
                       std::nullptr_t /*info*/, std::nullptr_t /*event*/) {
   return Blocking("daos_pool_connect", [&](Call&) {
     Require(*label != '\0' && mode == DAOS_PC_RO, DER_INVAL, "a pool has a label, and sheaf makes no containers");
+    Require(daos_label_is_valid(label), DER_INVAL);
     const fs::path folder = fs::path(Variable("SHEAF_DAOS_STAND_IN_DIR")) / label;
     Require(fs::is_directory(folder), DER_NONEXIST);
     *pool = Open({.sort = Sort::kPool, .folder = folder});
@@ -259,10 +289,12 @@ int daos_cont_open(daos_handle_t pool, const char* label, unsigned mode, daos_ha
                    std::nullptr_t /*info*/, std::nullptr_t /*event*/) {
   return Blocking("daos_cont_open", [&](Call&) {
     Require(*label != '\0' && (mode == DAOS_COO_RO || mode == DAOS_COO_RW), DER_INVAL, "one label and one mode");
+    Require(daos_label_is_valid(label), DER_INVAL);
     const fs::path folder = Find(pool, Sort::kPool).folder / label;
     Require(fs::is_directory(folder), DER_NONEXIST);
     Require(mode == DAOS_COO_RO || !fs::exists(folder / "read-only"), DER_NO_PERM);
-    *container = Open({Sort::kContainer, pool.cookie, folder, mode == DAOS_COO_RW});
+    const bool mayWrite = mode == DAOS_COO_RW && !fs::exists(folder / "read-only-for-owner");
+    *container = Open({Sort::kContainer, pool.cookie, folder, mayWrite});
   });
 }
 
@@ -283,7 +315,7 @@ int daos_oclass_name2id(const char* name) {
   for (const auto& [start, copies] : std::map<std::string, int>{
            {"S", 1}, {"RP_2G", 2}, {"RP_3G", 3}, {"RP_4G", 4}, {"EC_2P1G", 3}, {"EC_4P2G", 6}, {"EC_8P2G", 10}}) {
     if (text == start + "X") return (copies << 24) | static_cast<int>(kAllGroups);
-    for (const int groups : {1, 2, 4, 8, 16, 32}) {
+    for (const int groups : {1, 2, 4, 8, 16, 32, 8192}) {
       if (text == start + std::to_string(groups)) return (copies << 24) | groups;
     }
   }
@@ -315,6 +347,8 @@ int daos_obj_open(daos_handle_t container, daos_obj_id_t id, unsigned mode, daos
     const std::uint64_t copies = (id.hi >> 48U) & 0xffU;
     Require(copies > 0 && ((id.hi >> 32U) & kAllGroups) > 0, DER_INVAL, "daos_obj_generate_oid makes an id's class");
     Require(copies > ReadNumber(parent.folder / "rd_fac", 0), DER_INVAL);
+    Require(copies * ((id.hi >> 32U) & kAllGroups) <= ReadNumber(parent.folder.parent_path() / "targets", 8),
+            DER_INVAL);
     *object = Open({Sort::kObject, container.cookie, parent.folder, parent.isWritable && mode == DAOS_OO_RW, id});
   });
 }

@@ -14,7 +14,8 @@
 namespace stand_in {
 namespace {
 
-constexpr std::array<ErrorText, 13> kErrors{{
+constexpr std::array<ErrorText, 14> kErrors{{
+    {kSilence, "silence", "no answer, ever"},
     {DER_NO_PERM, "DER_NO_PERM", "not allowed"},
     {DER_NO_HDL, "DER_NO_HDL", "no such handle"},
     {DER_INVAL, "DER_INVAL", "a wrong argument"},

@@ -27,6 +27,9 @@ struct Call {
   void Note(const char* key, const std::string& text) { details += ", \"" + std::string(key) + "\": \"" + text + "\""; }
 };
 
+/// In place of an error: the call gets no answer.
+constexpr int kSilence = 1;
+
 /// Throws if the call is to fail now. Calls take turns.
 void InjectFault(const Call& call, bool isLaunch);
 

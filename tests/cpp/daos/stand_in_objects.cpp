@@ -191,6 +191,8 @@ std::string StoredObject::CheckKey(const daos_key_t* key) const {
 void StoredObject::Check(const Transfer& transfer, bool isUpdate) const {
   Require(transfer.count > 0 && transfer.descriptors != nullptr && transfer.lists != nullptr, DER_INVAL,
           "a call has descriptors, and a list for each");
+  // With tens of thousands, a DAOS server stops answering.
+  Require(transfer.count <= 2048, DER_TIMEDOUT, "a call has a bounded number of descriptors");
   std::map<std::string, int> uses;
   for (unsigned i = 0; i < transfer.count; ++i) {
     Require(++uses[CheckKey(&transfer.descriptors[i].iod_name)] == 1, DER_NO_PERM, "a call names an akey once");

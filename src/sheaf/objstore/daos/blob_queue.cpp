@@ -5,6 +5,8 @@
 #include <map>
 #include <numeric>
 
+#include "sheaf/objstore/request_limit.hpp"
+
 namespace sheaf::daos {
 namespace {
 
@@ -28,13 +30,15 @@ std::uint64_t End(const Get& get) { return get.parts.empty() ? 0 : get.parts.bac
 
 /// Sets one attribute key for each that is listed under a distribution key.
 void SetKeys(EventQueue& events, const std::shared_ptr<const Object>& table, const std::map<Key, std::set<Key>>& keys) {
-  auto next = keys.begin();
-  events.Run(keys.size(), [&](std::size_t) {
-    const auto& [dkey, akeys] = *next++;
-    Request request(Request::Kind::kUpdate, table, dkey);
-    for (const Key& akey : akeys) request.AddSingle(akey, kPresent);
-    return request;
-  });
+  std::vector<Request> requests;
+  for (const auto& [dkey, akeys] : keys) {
+    std::size_t count = 0;
+    for (const Key& akey : akeys) {
+      if (count++ % kMostValues == 0) requests.emplace_back(Request::Kind::kUpdate, table, dkey);
+      requests.back().AddSingle(akey, kPresent);
+    }
+  }
+  events.Run(requests.size(), [&](std::size_t i) { return std::move(requests[i]); });
 }
 
 }  // namespace
@@ -63,9 +67,11 @@ void BlobQueue::Write(std::span<const Put> puts) {
 }
 
 void BlobQueue::Read(std::span<Get> gets) {
-  events_.Run(gets.size(), [&](std::size_t i) -> std::optional<Request> {
-    gets[i].isMissing = true;
-    return gets[i].id.at ? FetchKeyed(gets[i]) : FetchNamed(gets[i]);
+  ReadBounded(gets, [this](std::span<Get> bounded) {
+    events_.Run(bounded.size(), [&](std::size_t i) -> std::optional<Request> {
+      bounded[i].isMissing = true;
+      return bounded[i].id.at ? FetchKeyed(bounded[i]) : FetchNamed(bounded[i]);
+    });
   });
 }
 

@@ -29,8 +29,8 @@ class KnownMarks {
 /// Turns each Put into one update and each Get into one fetch, which DAOS makes atomic.
 class BlobQueue : public Queue {
  public:
-  BlobQueue(Layout& layout, KnownMarks& marks, double patience)
-      : layout_(&layout), marks_(&marks), events_(layout.GetContainer(), patience) {}
+  BlobQueue(Layout& layout, KnownMarks& marks)
+      : layout_(&layout), marks_(&marks), events_(layout.GetContainer(), layout.Timeout()) {}
 
   void Write(std::span<const Put> puts) override;
   void Read(std::span<Get> gets) override;

@@ -3,6 +3,7 @@
 #include <daos.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "sheaf/base/bytes.hpp"
+#include "sheaf/objstore/daos/silence.hpp"
 
 namespace sheaf::daos {
 
@@ -24,7 +26,8 @@ d_iov_t KeyIov(const Key& key);
 class Container {
  public:
   /// Connecting is a request to the pool's service, so the stores of a process share a connection while it lives.
-  static std::shared_ptr<const Container> Open(const std::string& pool, const std::string& name);
+  /// Opening fails, and closing is given up, after `timeout` seconds.
+  static std::shared_ptr<const Container> Open(const std::string& pool, const std::string& name, double timeout);
 
   Container(const std::string& pool, const std::string& name);
   Container(const Container&) = delete;
@@ -41,11 +44,16 @@ class Container {
   /// Throws Error unless `status` is 0.
   void Check(int status, const char* call) const;
 
+  Silence StartWaiting(double timeout) const { return {place_, timeout}; }
+  /// Makes a blocking call that needs a server, and returns its status. Silence::ExitIfTooLong bounds it.
+  int Await(double timeout, const std::function<int()>& call) const;
+
  private:
   void Connect(const std::string& pool, const std::string& name);
   void Close();
 
   std::string place_;
+  std::string names_;  ///< As the daos command takes them.
   bool isStarted_ = false;
   bool isWritable_ = true;
   daos_handle_t pool_{};
@@ -63,7 +71,7 @@ class Object {
   daos_handle_t Handle() const { return handle_; }
   bool Is(daos_obj_id_t id) const { return id.lo == id_.lo && id.hi == id_.hi; }
   /// The attribute keys under `dkey`, or else the distribution keys, that begin with `prefix`. Sorted, each once.
-  std::vector<std::string> Keys(const std::optional<Key>& dkey, const std::string& prefix = {}) const;
+  std::vector<std::string> Keys(double timeout, const std::optional<Key>& dkey, const std::string& prefix = {}) const;
 
  private:
   const Container* container_;

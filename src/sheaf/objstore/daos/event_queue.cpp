@@ -1,7 +1,5 @@
 #include "sheaf/objstore/daos/event_queue.hpp"
 
-#include <algorithm>
-#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <numeric>
@@ -9,19 +7,19 @@
 
 namespace sheaf::daos {
 
-EventQueue::EventQueue(const Container& container, double patience)
+EventQueue::EventQueue(const Container& container, double timeout)
     : container_(&container),
-      patience_(patience),
+      timeout_(timeout),
+      channel_(Channel::Take(container)),
       events_(kMostInFlight),
       requests_(kMostInFlight),
       freeSlots_(kMostInFlight) {
   std::iota(freeSlots_.begin(), freeSlots_.end(), 0);
-  container.Check(daos_eq_create(&handle_), "daos_eq_create");
 }
 
 void EventQueue::Run(std::size_t count, const Source& source) {
   for (std::size_t next = 0; next < count && !failure_;) {
-    if (freeSlots_.empty()) {
+    if (freeSlots_.empty() || valuesInFlight_ >= kMostValuesInFlight) {
       Collect();
       continue;
     }
@@ -36,7 +34,7 @@ void EventQueue::Run(std::size_t count, const Source& source) {
 void EventQueue::Start(Request request) {
   const std::size_t slot = freeSlots_.back();
   const char* call = request.Call();
-  container_->Check(daos_event_init(&events_[slot], handle_, nullptr), "daos_event_init");
+  container_->Check(daos_event_init(&events_[slot], channel_->Handle(), nullptr), "daos_event_init");
   try {
     // A call that returns an error has not launched its event.
     container_->Check(requests_[slot].emplace(std::move(request)).Start(&events_[slot]), call);
@@ -46,26 +44,24 @@ void EventQueue::Start(Request request) {
     throw;
   }
   freeSlots_.pop_back();
+  valuesInFlight_ += requests_[slot]->ValueCount();
 }
 
 void EventQueue::Collect() {
   constexpr int kMostFailedPolls = 100;
-  const auto microseconds = static_cast<std::int64_t>(std::clamp(patience_, 1e-3, 1e6) * 1e6);
-  std::array<daos_event_t*, kMostInFlight> completed{};
-  int count = 0;
-  for (int failedPolls = 0; count <= 0;) {
-    count = daos_eq_poll(handle_, 1, microseconds, completed.size(), completed.data());
-    if (count == 0 && !std::exchange(hasWarned_, true)) {
-      PrintWarning(container_->Locate("no answer in time; still waiting, because DAOS cannot cancel a request"));
-    }
-    if (count < 0) Attempt([&] { container_->Check(count, "daos_eq_poll"); });
-    if (count < 0 && ++failedPolls == kMostFailedPolls) {
+  Silence silence = container_->StartWaiting(timeout_);
+  std::vector<std::size_t> completed;
+  for (int failedPolls = 0; completed.empty();) {
+    const int status = channel_->Collect(events_, silence.Slice(), completed);
+    if (completed.empty()) silence.ExitIfTooLong();
+    Attempt([&] { container_->Check(status, "daos_eq_poll"); });
+    if (status != 0 && ++failedPolls == kMostFailedPolls) {
       // To return would hand memory back to the caller that a server may still write to.
-      std::fprintf(stderr, "sheaf: %s\n", container_->Explain(count, "daos_eq_poll").c_str());
+      std::fprintf(stderr, "sheaf: %s\n", container_->Explain(status, "daos_eq_poll").c_str());
       std::abort();
     }
   }
-  for (int i = 0; i < count; ++i) Finish(completed[i] - events_.data());
+  for (const std::size_t slot : completed) Finish(slot);
 }
 
 void EventQueue::Finish(std::size_t slot) {
@@ -77,6 +73,7 @@ void EventQueue::Finish(std::size_t slot) {
     container_->Check(finalized, "daos_event_fini");
     if (request.onSuccess) request.onSuccess(request);
   });
+  valuesInFlight_ -= requests_[slot]->ValueCount();
   requests_[slot].reset();
   freeSlots_.push_back(slot);
 }

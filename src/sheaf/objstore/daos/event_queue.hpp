@@ -5,22 +5,25 @@
 #include <optional>
 #include <vector>
 
+#include "sheaf/objstore/daos/channel.hpp"
 #include "sheaf/objstore/daos/request.hpp"
 
 namespace sheaf::daos {
 
-/// A DAOS event queue, which has a network context of its own. For one thread at a time.
+/// One caller's requests in flight on a Channel. For one thread at a time.
 class EventQueue {
  public:
   static constexpr std::size_t kMostInFlight = 128;
+  /// A server moves each value in a transfer of its own, and stops answering when it has too many.
+  static constexpr std::size_t kMostValuesInFlight = 1024;
   /// Makes the request with this number when there is room for it, or none.
   using Source = std::function<std::optional<Request>(std::size_t)>;
 
-  /// It warns when no request has completed for `patience` seconds.
-  EventQueue(const Container& container, double patience);
+  /// Silence::ExitIfTooLong bounds the time in which no request completes.
+  EventQueue(const Container& container, double timeout);
   EventQueue(const EventQueue&) = delete;
   EventQueue& operator=(const EventQueue&) = delete;
-  ~EventQueue() { daos_eq_destroy(handle_, 0); }
+  ~EventQueue() = default;
 
   /// Runs requests 0 to `count` - 1. It starts none after a failure, which it throws once none is in flight: DAOS
   /// cannot cancel a request, and a server may reach into its memory until it completes.
@@ -36,14 +39,14 @@ class EventQueue {
   std::size_t InFlight() const { return kMostInFlight - freeSlots_.size(); }
 
   const Container* container_;
-  double patience_;
-  daos_handle_t handle_{};
+  double timeout_;
+  std::shared_ptr<Channel> channel_;
   // One element for each slot. They never move.
   std::vector<daos_event_t> events_;
   std::vector<std::optional<Request>> requests_;
   std::vector<std::size_t> freeSlots_;
+  std::size_t valuesInFlight_ = 0;
   std::exception_ptr failure_;
-  bool hasWarned_ = false;
 };
 
 }  // namespace sheaf::daos

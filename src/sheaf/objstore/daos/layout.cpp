@@ -4,8 +4,6 @@
 #include <bit>
 #include <utility>
 
-#include "sheaf/objstore/daos/request.hpp"
-
 namespace sheaf::daos {
 namespace {
 
@@ -27,6 +25,16 @@ daos_obj_id_t MakeId(const Container& container, daos_otype_t type, daos_oclass_
   return id;
 }
 
+/// Only opening compares an id with the pool's size and the container's redundancy factor.
+bool MayExist(const Container& container, daos_obj_id_t id) {
+  daos_handle_t object{};
+  const int status = daos_obj_open(container.Handle(), id, DAOS_OO_RO, &object, nullptr);
+  if (status == -DER_INVAL) return false;
+  container.Check(status, "daos_obj_open");
+  daos_obj_close(object, nullptr);
+  return true;
+}
+
 }  // namespace
 
 bool IsGeneration(std::uint64_t number) { return daos_obj_id2type({.lo = 0, .hi = number}) == DAOS_OT_MULTI_UINT64; }
@@ -44,8 +52,11 @@ Span MarkedBlock(std::uint64_t lowerHalf) {
   return {.offset = lowerHalf / length * length, .length = length};
 }
 
-Layout::Layout(std::shared_ptr<const Container> container, const std::string& prefix, std::string objectClass)
-    : container_(std::move(container)), root_("/" + prefix), objectClass_(std::move(objectClass)) {
+Layout::Layout(std::shared_ptr<const Container> container, const std::string& prefix, const StoreSettings& settings)
+    : container_(std::move(container)),
+      root_("/" + prefix),
+      objectClass_(settings.objectClass),
+      timeout_(settings.timeout) {
   if (!objectClass_.empty()) PageBits();
 }
 
@@ -59,27 +70,24 @@ std::uint64_t Layout::PageBits() const {
         container_->Locate("'" + objectClass_ + "' is not an object class; use a name such as SX, RP_2GX or EC_4P2GX"));
   }
   daos_obj_id_t id{};
-  const char* call = "daos_obj_generate_oid";
-  int status = daos_obj_generate_oid(container_->Handle(), &id, DAOS_OT_MULTI_UINT64, objectClass, 0, 0);
-  if (status == 0) {
-    // Only opening compares a class with the container's redundancy factor.
-    call = "daos_obj_open";
-    daos_handle_t object{};
-    status = daos_obj_open(container_->Handle(), id, DAOS_OO_RO, &object, nullptr);
-    if (status == 0) daos_obj_close(object, nullptr);
-  }
+  const int status = daos_obj_generate_oid(container_->Handle(), &id, DAOS_OT_MULTI_UINT64, objectClass, 0, 0);
   if (status == -DER_INVAL) {
-    throw UsageError(container_->Explain(status, call) + "; the object class '" + objectClass_ +
-                     "' needs more servers than the pool has, or has less redundancy than the container's rd_fac");
+    throw UsageError(container_->Locate("the object class '" + objectClass_ +
+                                        "' needs more targets than the pool has, or more servers for its copies"));
   }
-  container_->Check(status, call);
+  container_->Check(status, "daos_obj_generate_oid");
+  if (!MayExist(*container_, id)) {
+    throw UsageError(container_->Locate("the object class '" + objectClass_ +
+                                        "' has less redundancy than the container's rd_fac asks for"));
+  }
   return id.hi;
 }
 
 std::uint64_t Layout::NewGeneration() {
   TableBits(Access::kWrite);
   std::uint64_t serial = 0;
-  container_->Check(daos_cont_alloc_oids(container_->Handle(), 1, &serial, nullptr), "daos_cont_alloc_oids");
+  const auto allocate = [&] { return daos_cont_alloc_oids(container_->Handle(), 1, &serial, nullptr); };
+  container_->Check(container_->Await(timeout_, allocate), "daos_cont_alloc_oids");
   if ((serial >> kSerialBits) != 0) {
     throw Error(container_->Locate("it has handed out 2^32 object numbers; use a new container"));
   }
@@ -100,17 +108,18 @@ std::uint64_t Layout::TableBits(Access access) {
   const std::scoped_lock lock(mutex_);
   if (recordedBits_) return *recordedBits_;
 
-  const auto record =
-      std::make_shared<Object>(*container_, MakeId(*container_, DAOS_OT_MULTI_HASHED, DAOS_OCH_SHD_TINY));
-  recordedBits_ = ReadRecord(record);
-  if (recordedBits_) return *recordedBits_;
+  const std::vector<daos_obj_id_t> ids = RecordIds();
+  for (const daos_obj_id_t id : ids) {
+    recordedBits_ = ReadRecord(id);
+    if (recordedBits_) return *recordedBits_;
+  }
 
   const std::uint64_t bits = MakeId(*container_, DAOS_OT_MULTI_HASHED, DAOS_OCH_SHD_MAX).hi;
   if (access == Access::kRead) return bits;
-  Request insert(Request::Kind::kInsert, record, kRecordKey);
-  const int status = insert.AddSingle(kRecordKey, Encoder().U32(kLayoutVersion).U64(bits).Take()).Start(nullptr);
+  Request insert(Request::Kind::kInsert, std::make_shared<Object>(*container_, ids.front()), kRecordKey);
+  const int status = Await(insert.AddSingle(kRecordKey, Encoder().U32(kLayoutVersion).U64(bits).Take()));
   // Another process may have been faster.
-  recordedBits_ = status == -DER_EXIST ? ReadRecord(record) : std::nullopt;
+  recordedBits_ = status == -DER_EXIST ? ReadRecord(ids.front()) : std::nullopt;
   if (!recordedBits_) {
     container_->Check(status, insert.Call());
     recordedBits_ = bits;
@@ -118,10 +127,26 @@ std::uint64_t Layout::TableBits(Access access) {
   return *recordedBits_;
 }
 
-std::optional<std::uint64_t> Layout::ReadRecord(const std::shared_ptr<const Object>& record) const {
+// On DAOS 2.2, sheaf 0.1.0 gave the record four groups, or as many as a smaller pool had room for.
+std::vector<daos_obj_id_t> Layout::RecordIds() const {
+  const daos_obj_id_t widest = MakeId(*container_, DAOS_OT_MULTI_HASHED, DAOS_OCH_SHD_MAX);
+  std::vector<daos_obj_id_t> ids;
+  for (const std::uint64_t groups : {1, 4, 3, 2}) {
+    const daos_obj_id_t id{.lo = kFirstFixedId,
+                           .hi = (widest.hi & ~OID_FMT_META_MASK) | (groups << OID_FMT_META_SHIFT)};
+    if (ids.empty() || MayExist(*container_, id)) ids.push_back(id);
+  }
+  return ids;
+}
+
+int Layout::Await(Request& request) const {
+  return container_->Await(timeout_, [&] { return request.Start(nullptr); });
+}
+
+std::optional<std::uint64_t> Layout::ReadRecord(daos_obj_id_t id) const {
   constexpr std::size_t kRoomForLaterVersions = 1024;
-  Request fetch(Request::Kind::kFetch, record, kRecordKey);
-  container_->Check(fetch.AddSingle(kRecordKey, Bytes(kRoomForLaterVersions, '\0')).Start(nullptr), fetch.Call());
+  Request fetch(Request::Kind::kFetch, std::make_shared<Object>(*container_, id), kRecordKey);
+  container_->Check(Await(fetch.AddSingle(kRecordKey, Bytes(kRoomForLaterVersions, '\0'))), fetch.Call());
   if (!fetch.FoundAll()) return std::nullopt;
 
   Decoder decoder(fetch.Single(0));

@@ -4,9 +4,10 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "sheaf/base/text.hpp"
-#include "sheaf/objstore/daos/container.hpp"
+#include "sheaf/objstore/daos/request.hpp"
 #include "sheaf/objstore/store.hpp"
 
 // Which objects of a container hold what. docs/daos.md describes the format.
@@ -52,9 +53,10 @@ class Layout {
   enum class Access : std::uint8_t { kRead, kWrite };
 
   /// `prefix` is empty or ends in '/'. Throws UsageError if the container cannot have objects of this class.
-  Layout(std::shared_ptr<const Container> container, const std::string& prefix, std::string objectClass);
+  Layout(std::shared_ptr<const Container> container, const std::string& prefix, const StoreSettings& settings);
 
   const Container& GetContainer() const { return *container_; }
+  double Timeout() const { return timeout_; }
   /// The key of a blob or folder. It begins with '/', because no key may be empty.
   std::string Path(const std::string& name) const { return root_ + name; }
   /// The key of the folder that holds this blob.
@@ -69,11 +71,15 @@ class Layout {
   std::uint64_t PageBits() const;
   /// The same for the tables.
   std::uint64_t TableBits(Access access);
-  std::optional<std::uint64_t> ReadRecord(const std::shared_ptr<const Object>& record) const;
+  /// Where the record of the layout may be. A new one goes into the first.
+  std::vector<daos_obj_id_t> RecordIds() const;
+  std::optional<std::uint64_t> ReadRecord(daos_obj_id_t id) const;
+  int Await(Request& request) const;
 
   std::shared_ptr<const Container> container_;
   std::string root_;
   std::string objectClass_;
+  double timeout_;
   std::mutex mutex_;  ///< Guards recordedBits_.
   std::optional<std::uint64_t> recordedBits_;
 };

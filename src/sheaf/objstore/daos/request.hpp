@@ -32,6 +32,7 @@ class Request {
   /// Makes the call, once. It blocks if there is no event.
   int Start(daos_event_t* event);
   const char* Call() const;
+  std::size_t ValueCount() const { return values_.size(); }
 
   /// After a fetch: whether every attribute key had something.
   bool FoundAll() const;

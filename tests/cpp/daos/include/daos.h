@@ -48,6 +48,7 @@ int daos_event_init(daos_event_t* event, daos_handle_t queue, daos_event_t* pare
 int daos_event_fini(daos_event_t* event);
 
 // Pools and containers. The stand-in has these calls in blocking form only.
+bool daos_label_is_valid(const char* label);
 constexpr unsigned DAOS_PC_RO = 1;
 constexpr unsigned DAOS_COO_RO = 1;
 constexpr unsigned DAOS_COO_RW = 2;
@@ -65,13 +66,15 @@ struct daos_obj_id_t {
   std::uint64_t lo;
   std::uint64_t hi;
 };
+constexpr unsigned OID_FMT_META_SHIFT = 32;
+constexpr std::uint64_t OID_FMT_META_MASK = std::uint64_t{0xffff} << OID_FMT_META_SHIFT;
 enum daos_otype_t : unsigned { DAOS_OT_MULTI_HASHED = 0, DAOS_OT_MULTI_UINT64 = 4 };
 inline daos_otype_t daos_obj_id2type(daos_obj_id_t id) { return static_cast<daos_otype_t>(id.hi >> 56U); }
 
 using daos_oclass_id_t = std::uint32_t;
 using daos_oclass_hints_t = std::uint16_t;
 enum { OC_UNKNOWN = 0 };
-enum { DAOS_OCH_SHD_TINY = 32, DAOS_OCH_SHD_MAX = 512 };
+enum { DAOS_OCH_SHD_MAX = 512 };
 int daos_oclass_name2id(const char* name);
 int daos_obj_generate_oid(daos_handle_t container, daos_obj_id_t* id, daos_otype_t type, daos_oclass_id_t objectClass,
                           daos_oclass_hints_t hints, std::uint32_t reserved);
