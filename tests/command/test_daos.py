@@ -259,7 +259,7 @@ def test_what_cannot_be_opened_is_explained_in_one_line(daos):
     pool, container = daos.base.split("/")[2:4]
     for url, options, status, cause in [
         (daos.url, ("--object-class", "fast"), 2, "'fast' is not an object class"),
-        (daos.url, ("--object-class", "S8192"), 2, "targets"),
+        (daos.url, ("--object-class", "EC_8P2G32"), 2, "needs more targets"),  # 320 of them.
         (f"daos://{pool}/{container} 2/name", (), 2, "is not a container's label"),
         (f"daos://{pool}/no-such-container/name", (), 1, f"daos container create {pool} no-such-container"),
         (f"daos://no-such-pool/{container}/name", (), 1, "daos pool list"),

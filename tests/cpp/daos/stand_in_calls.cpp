@@ -315,7 +315,7 @@ int daos_oclass_name2id(const char* name) {
   for (const auto& [start, copies] : std::map<std::string, int>{
            {"S", 1}, {"RP_2G", 2}, {"RP_3G", 3}, {"RP_4G", 4}, {"EC_2P1G", 3}, {"EC_4P2G", 6}, {"EC_8P2G", 10}}) {
     if (text == start + "X") return (copies << 24) | static_cast<int>(kAllGroups);
-    for (const int groups : {1, 2, 4, 8, 16, 32, 8192}) {
+    for (const int groups : {1, 2, 4, 8, 16, 32}) {
       if (text == start + std::to_string(groups)) return (copies << 24) | groups;
     }
   }
