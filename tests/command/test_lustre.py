@@ -63,6 +63,11 @@ def test_without_stripe_options_the_folder_decides(lustre):
     assert stripes(result["layout"]) == (-1, 2 * MIB, None)
 
 
+def test_no_pool_is_claimed_if_the_folders_is_gone(lustre):
+    lustre.serves(4).set_default(plain(2, MIB, "gone"))
+    assert stripes(record(*WRITE, variables=lustre.variables)["layout"]) == (2, MIB, None)
+
+
 def test_extensions_and_further_mirrors_are_no_components(lustre):
     lustre.reports(
         composite(
@@ -108,7 +113,7 @@ def test_a_foreign_layout_is_written_with_the_block_size(lustre):
 )
 def test_another_layout_than_asked_fails_and_leaves_nothing(lustre, options, given, message):
     if given:
-        lustre.serves(8, flash=2).reports(given)
+        lustre.serves(8, flash=2, disk=6).reports(given)
     assert message in error_of(*WRITE, *options, variables=lustre.variables)
     assert listing("mount") == []
 

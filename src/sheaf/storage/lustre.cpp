@@ -72,13 +72,12 @@ void Adjust(Mirror& mirror, const Striping& asked) {
   }
 }
 
-/// Lustre's servers store any name, and then use all targets.
 void RequirePool(const std::string& pool, const Targets& targets) {
+  if (pool.empty() || !targets.Lacks(pool)) return;
   std::vector<std::string> usable;
   for (const auto& [name, count] : targets.pools) {
     if (count > 0) usable.push_back(name);
   }
-  if (pool.empty() || std::ranges::count(usable, pool) > 0) return;
   throw Error(Format("option pool: Lustre has {} pool '{}'; {}",
                      targets.pools.contains(pool) ? "no target in the" : "no", pool,
                      usable.empty() ? "its client lists none to choose from" : "choose from " + ListNames(usable)));
@@ -88,14 +87,22 @@ void RequirePool(const std::string& pool, const Targets& targets) {
 void RequireTargets(const Mirror& mirror, const Targets& targets) {
   for (const Part& part : mirror) {
     const Striping& striping = part.range.striping;
-    const auto pool = targets.pools.find(striping.pool);
-    const auto most = pool != targets.pools.end() ? std::optional(pool->second) : targets.count;
+    const bool isInPool = !targets.Lacks(striping.pool);
+    const auto most = isInPool ? std::optional(targets.pools.at(striping.pool)) : targets.count;
     if (striping.overstripe || !most || std::cmp_less_equal(striping.count.value_or(0), *most)) continue;
     throw Error(
         Format("option components: {} stripes need as many targets, and {} has {}; ask for fewer, or add "
                "--overstripe",
-               striping.count.value_or(0),
-               pool != targets.pools.end() ? Format("the pool '{}'", striping.pool) : "Lustre", *most));
+               striping.count.value_or(0), isInPool ? Format("the pool '{}'", striping.pool) : "Lustre", *most));
+  }
+}
+
+/// A folder keeps the name of a pool that has since been emptied or destroyed.
+void ForgetLostPools(std::vector<LayoutComponent>& ranges, const std::filesystem::path& folder) {
+  if (std::ranges::all_of(ranges, [](const LayoutComponent& range) { return range.striping.pool.empty(); })) return;
+  const Targets targets = ListTargets(folder);
+  for (LayoutComponent& range : ranges) {
+    if (targets.listsPools && targets.Lacks(range.striping.pool)) range.striping.pool.clear();
   }
 }
 
@@ -154,6 +161,7 @@ void ReadStriping(const Descriptor& file, Layout& layout) {
     if (!part.IsExtension() || components.empty()) components.push_back(part.range);
     components.back().end = part.range.end;
   }
+  ForgetLostPools(components, FolderOf(file.Path()));
   layout.striping = components.back().striping;
   if (mirrors.size() == 1 && mirrors.front().size() == 1 && !components.back().end) components.clear();
 }

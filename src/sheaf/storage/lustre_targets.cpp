@@ -19,21 +19,22 @@ constexpr unsigned long kGetDeviceName = _IOR('f', 127, DeviceName);      // OBD
 constexpr unsigned long kGetDeviceNameBefore215 = _IOWR('f', 131, long);  // OBD_IOC_GETNAME
 
 /// The client has a file for each pool, with a line for each of its targets.
-std::map<std::string, std::uint64_t> ListPools(const Descriptor& folder) {
-  std::map<std::string, std::uint64_t> pools;
+Targets ListPools(const Descriptor& folder) {
+  Targets targets;
   DeviceName device{};
   if (ioctl(folder.Get(), kGetDeviceName, device.data()) != 0 &&
       ioctl(folder.Get(), kGetDeviceNameBefore215, device.data()) != 0) {
-    return pools;
+    return targets;
   }
   const auto listing = std::filesystem::path("/proc/fs/lustre/lov") / device.data() / "pools";
   Bytes lines(kMiB, '\0');
-  std::error_code ignored;
-  for (const auto& pool : std::filesystem::directory_iterator(listing, ignored)) {
+  std::error_code error;
+  for (const auto& pool : std::filesystem::directory_iterator(listing, error)) {
     const std::size_t size = Descriptor(pool.path(), O_RDONLY).ReadAt(0, lines);
-    pools[pool.path().filename()] = std::ranges::count(ByteView(lines).substr(0, size), '\n');
+    targets.pools[pool.path().filename()] = std::ranges::count(ByteView(lines).substr(0, size), '\n');
   }
-  return pools;
+  targets.listsPools = !error;
+  return targets;
 }
 
 }  // namespace
@@ -46,7 +47,7 @@ Targets ListTargets(const std::filesystem::path& folder) {
     if (error.GetCode() != EACCES) throw;
     return {};  // A folder may be written but not listed.
   }
-  Targets targets{.pools = ListPools(opened)};
+  Targets targets = ListPools(opened);
   if (std::uint32_t count = 0; ioctl(opened.Get(), kCountTargets, &count) == 0) targets.count = count;
   return targets;
 }
