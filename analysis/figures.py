@@ -147,8 +147,8 @@ def draw(experiment: Experiment) -> Figure:
     heading = textwrap.fill(f"{experiment.id} · {title(experiment)}", 110)
     if any(point.parameters.get("input", "synthetic") != "synthetic" for point in experiment.measured):
         heading += f"\nInput: {_inputs(experiment)}"
-    if experiment.stand_ins:
-        heading += "\n" + textwrap.fill(f"Stand-in: {'; '.join(experiment.stand_ins)}", 110)
+    for warning in experiment.warnings:
+        heading += "\n" + textwrap.fill(warning, 110)
     figure.suptitle(heading, fontsize=11.5)
     note = caption(experiment) + (f" Published values: {citation(published)}." if published else "")
     figure.supxlabel(textwrap.fill(note, 160), fontsize=8.5, x=0.01, ha="left", color="#333333")

@@ -43,7 +43,7 @@ def _figure(experiment: Experiment, site: int, picture: str) -> Json:
         "title": figures.title(experiment),
         "description": experiment.view.get("description", ""),
         "caption": figures.caption(experiment),
-        "stand_ins": experiment.stand_ins,
+        "warnings": experiment.warnings,
         "published": published["source"]["part"] if published else None,
     }
 
@@ -93,7 +93,7 @@ def _site(results: Results) -> Json:
     advice = [(entry["target"]["label"], entry["cases"][0]) for entry in recommend.recommend(results).values()]
     return {
         **{key: manifest["site"][key] for key in ("name", "description", "nodes", "cores")},
-        "caveat": manifest["site"].get("caveat", ""),
+        "caveat": results.experiments[0].caveat,
         "scale": ", ".join(facts["scale"]),
         "days": sorted({moment[:10] for moment in provenance.period(results)}),
         "versions": {k.removeprefix("version of "): v for k, v in facts.items() if k.startswith("version of ")},

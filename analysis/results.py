@@ -79,6 +79,17 @@ class Experiment:
     def stand_ins(self) -> list[str]:
         return list(dict.fromkeys(note for point in self.measured for note in point.stand_ins))
 
+    @property
+    def caveat(self) -> str:
+        """Why no speed of the site is that of real hardware. It is also among each point's stand-ins."""
+        return str(self.manifest["site"].get("caveat", ""))
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a figure must say of its numbers."""
+        stand_ins = "; ".join(note for note in self.stand_ins if note != self.caveat)
+        return [f"{kind}: {text}" for kind, text in (("Stand-in", stand_ins), ("Caveat", self.caveat)) if text]
+
     def shown(self, point: store.Point) -> Json:
         """A point's labels for people: a target is called what it is, whatever its name."""
         targets, labels = self.manifest["targets"], point.labels
@@ -114,7 +125,7 @@ class Results:
     @property
     def gives_advice(self) -> bool:
         """Not if the site has a caveat: what is fastest under emulation need not be so on real hardware."""
-        return not any(experiment.manifest["site"].get("caveat") for experiment in self.experiments)
+        return not any(experiment.caveat for experiment in self.experiments)
 
     @cached_property
     def builds(self) -> Counter[str]:

@@ -61,7 +61,7 @@
   }),
   caption: [
     *#entry.id on #entry.site_name. #entry.title.* #entry.description #entry.caption
-    #if entry.stand_ins.len() > 0 [*Stand-in: #entry.stand_ins.join("; ").*]
+    #for warning in entry.warnings [*#warning.* ]
     #if entry.published != none [
       The hatched values are those of #entry.published
       #if is-reproduction(entry.id) [in #cite(label(paper-of(entry.id)))] else [of its source], not ours.
