@@ -42,8 +42,10 @@ void Reshape(Mirror& mirror, const Striping& asked) {
   std::vector<LayoutComponent> ranges = ComponentsOf(asked);
   if (asked.count) ranges.push_back({.striping = asked});
   if (ranges.empty()) return;
-  const auto last = std::find_if(mirror.rbegin(), mirror.rend(), [](const Part& part) { return part.HasStripes(); });
-  const Part inherited = last == mirror.rend() ? Part() : *last;
+  Part inherited;
+  for (const Part& part : mirror) {
+    if (part.HasStripes()) inherited = part;
+  }
   mirror.clear();
   for (const LayoutComponent& range : ranges) {
     Part& part = mirror.emplace_back(inherited);
