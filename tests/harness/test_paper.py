@@ -69,11 +69,19 @@ def test_packing_needs_a_sweep_and_unpacking_a_known_version(tmp_path):
         packing.unpack(write(tmp_path / "packed.jsonl", '{"schema_version": 2}'), tmp_path / "new")
 
 
-@pytest.mark.parametrize("site", ["local", "test-cluster"])
-def test_the_reference_names_no_path_or_host(site):
-    packed = (REFERENCE / f"{site}.jsonl").read_text()
+@pytest.mark.parametrize("path", sorted(REFERENCE.glob("*.jsonl")), ids=lambda path: path.stem)
+def test_the_reference_names_no_path_or_host(path):
+    packed = path.read_text()
     assert json.loads(packed.partition("\n")[0]) == {"schema_version": 1}
     assert re.findall(r'[" ]/(?!dev/null)\w[^" ]*|"host"|"command"', packed) == []
+
+
+@pytest.mark.parametrize("site", ["lustre", "cephfs-kernel", "daos", "spack"])
+def test_no_speed_of_a_real_system_on_one_small_machine_lacks_its_caveat(tmp_path, site):
+    loaded = results.load(packing.unpack(REFERENCE / f"{site}.jsonl", tmp_path))
+    caveat = loaded.experiments[0].manifest["site"]["caveat"]
+    assert caveat
+    assert {caveat in point.stand_ins for point in loaded.points.values()} == {True}
 
 
 def test_the_local_reference_has_every_experiment(tmp_path):
