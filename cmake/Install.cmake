@@ -22,7 +22,7 @@ install(DIRECTORY analysis data paper python reframe workflows DESTINATION "${ho
   PATTERN __pycache__ EXCLUDE)
 install(FILES Snakefile DESTINATION "${home}")
 install(DIRECTORY docs examples DESTINATION "${CMAKE_INSTALL_DOCDIR}")
-install(FILES CONTRIBUTING.md LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
 if(SKBUILD)
   # pip writes sheaf-sweep. This leads Python from lib/pythonX.Y/site-packages to the module.

@@ -1,5 +1,5 @@
 # A DAOS machine, with the client nodes of "RNTuple: Towards First-Class Support for HPC data centers" (Lazzari Miotto,
-# Lopez-Gomez). This file has not run on one; the lines marked CHECK are examples.
+# Lopez-Gomez). This file has not run on such a machine; the lines marked CHECK are examples.
 #
 # `daos` goes through libdaos, into a container of its own. `dfuse` is a POSIX container, mounted at the same path on
 # every node, and `ssd` a node's own disk, which cache-table1 reads from.
