@@ -30,8 +30,9 @@
     #site.with_stand_ins.filter(is-reproduction).len() of them with a stand-in for nodes, storage, program or data.
     #if site.description != "" [(#site.description)] #tally(site)
   ]
-  #for site in sites.filter(site => site.caveat != "") [
-    On #site-name(site), #site.caveat, so its records show that the experiments run, and test no claim.
+  #let with-caveat = sites.filter(site => site.caveat != "")
+  #if with-caveat.len() > 0 [
+    The records of #listed(with-caveat.map(site-name)) show only that experiments run there, and test no claim.
   ]
   A claim about hardware or a scale that a site lacks is not testable there, whatever a stand-in shows.
 ]

@@ -29,7 +29,7 @@
 #let tally(site) = {
   let verdicts = site.verdicts.filter(entry => is-reproduction(entry.experiment))
   let count(name) = verdicts.filter(entry => entry.verdict == name).len()
-  if verdicts.len() == 0 [On #site-name(site), no published claim was examined.] else [
+  if site.caveat != "" [] else if verdicts.len() == 0 [On #site-name(site), no published claim was examined.] else [
     On #site-name(site), #counted(verdicts.len(), "verdict") #if verdicts.len() == 1 [was] else [were] reached:
     #listed(verdict-names.map(name => [#count(name) #name.replace("-", " ")])).
   ]

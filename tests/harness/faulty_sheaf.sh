@@ -29,6 +29,6 @@ case $FAULT in
     ;;
   edit)
     sheaf "$@"
-    sed -i -E "$FAULT_EDIT" "$record"
+    [[ -z $record ]] || sed -i -E "$FAULT_EDIT" "$record"
     ;;
 esac
