@@ -4,8 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import compare, packing, results, text
-from .store import ResultError
+from .findings import compare
+from .records import packing, results
+from .records.store import ResultError
+from .render.spreadsheet import write_csv
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -31,7 +33,7 @@ def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
         if options.command == "report":
-            from .report import write_report  # Matplotlib is slow to load, and comparing draws nothing.
+            from .render.report import write_report  # Matplotlib is slow to load, and comparing draws nothing.
 
             print(write_report(results.load(options.folder)))
             return 0
@@ -44,7 +46,7 @@ def main(arguments: list[str] | None = None) -> int:
         comparison = compare.compare(results.load(options.before), results.load(options.after))
         print(compare.describe(comparison))
         if options.csv:
-            text.write_csv(options.csv, comparison.changes, ("experiment", "point"))
+            write_csv(options.csv, comparison.changes, ("experiment", "point"))
         return int(options.fail_if_slower and any(c["change_percent"] < 0 for c in comparison.significant))
     except (ResultError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)

@@ -1,4 +1,4 @@
-// Everything in the manuscript that depends on a measurement. analysis/paper.py writes results.json from the records.
+// Everything in the manuscript that depends on a measurement. analysis/render/paper.py writes results.json from records.
 #let data = json("results.json")
 #let sites = data.sites
 #let method = data.method

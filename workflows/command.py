@@ -8,10 +8,10 @@ from pathlib import Path
 
 from .check import command as check
 from .config import documents, machine
+from .config.errors import SweepError, exit_status
 from .config.site import read_site
-from .errors import SweepError, exit_status
-from .first_site import write_first_site
 from .nightly import __main__ as nightly
+from .steps.first_site import write_first_site
 
 _HOME = documents.PACKAGE.parent
 _OWN_SITE = Path("site.yaml")

@@ -11,17 +11,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from analysis.store import ResultError
-from analysis.text import counted
+from analysis.records.store import ResultError
+from analysis.records.text import counted
 
-from . import executor
+from .config.errors import SweepError
 from .config.options import parse_options
 from .config.site import NAMES
-from .errors import SweepError
 from .planning.jobs import Order
 from .planning.plan import Plan
-from .running import preflight, programs, slurm
+from .running import executor, preflight, slurm
 from .running.scratch import try_lock
+from .services import programs
 
 # A job's only declared output is an empty marker: Snakemake would delete declared records before a rerun.
 MARKER = ".snakemake/sheaf/{run}/{job}.done"

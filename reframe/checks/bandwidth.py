@@ -5,7 +5,7 @@ import contextlib
 from reframe.core.builtins import parameter
 
 from workflows.check.promises import MAPPINGS
-from workflows.errors import SweepError
+from workflows.config.errors import SweepError
 from workflows.nightly.bases import Step, Verdict, register, tonight
 
 # The mode of each tool that does what sheaf does here.

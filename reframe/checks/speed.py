@@ -2,7 +2,7 @@
 
 from reframe.core.builtins import parameter
 
-from workflows.errors import SweepError
+from workflows.config.errors import SweepError
 from workflows.nightly.bases import Step, Verdict, register, tonight
 
 # The variants of the experiment sheaf-speed, each with the one of ROOT's that writes the same.

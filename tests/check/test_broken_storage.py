@@ -10,7 +10,7 @@ import pytest
 from tests.command import lustre
 from tests.command.support import fault
 from workflows.check.bounded import bounded
-from workflows.errors import NoAnswerError
+from workflows.config.errors import NoAnswerError
 
 from .checking import check, wrap_sheaf
 

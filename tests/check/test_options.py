@@ -8,9 +8,9 @@ from workflows import command
 from workflows.check.launching import plan_launch
 from workflows.check.places import SERVED_FILE, choose_targets
 from workflows.config import machine
+from workflows.config.errors import SweepError
 from workflows.config.site import load_site
 from workflows.config.slurm import launcher
-from workflows.errors import SweepError
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from analysis.store import Store
+from analysis.records.store import Store
 from tests.command.support import SOURCE, assert_each_event_once
 from tests.harness import made_up
 from tests.harness.sweeps import statuses

@@ -3,7 +3,7 @@
 import shlex
 from concurrent.futures import ThreadPoolExecutor
 
-from analysis.store import Store
+from analysis.records.store import Store
 from tests.harness.faults import FAULTY_SHEAF
 from tests.nightly.nights import Nightly
 

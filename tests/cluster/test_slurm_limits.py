@@ -7,8 +7,8 @@ import pytest
 
 from tests.harness.made_up import plan_of, write
 from workflows import command
+from workflows.config.errors import SweepError
 from workflows.config.site import load_site
-from workflows.errors import SweepError
 from workflows.planning.jobs import Order
 from workflows.running import slurm
 

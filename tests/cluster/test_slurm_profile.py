@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from analysis.store import Store
+from analysis.records.store import Store
 from tests.harness import faults
 from tests.harness.made_up import write
 from tests.harness.sweeps import CHECKOUT, statuses

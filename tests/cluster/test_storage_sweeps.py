@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from analysis.store import Store
+from analysis.records.store import Store
 from tests.harness.faults import FAULTY_SHEAF
 from tests.harness.made_up import write
 from tests.harness.sweeps import CHECKOUT, statuses

@@ -7,7 +7,7 @@ import pytest
 
 from tests.command import sample_files
 from tests.command.support import SOURCE, sheaf
-from workflows.errors import CannotRunError
+from workflows.config.errors import CannotRunError
 from workflows.services import origin
 
 

@@ -2,8 +2,8 @@ import tempfile
 
 import pytest
 
+from workflows.config.errors import CannotRunError
 from workflows.config.slurm import client
-from workflows.errors import CannotRunError
 from workflows.services import origin
 
 from . import slurm_stand_in

@@ -6,12 +6,12 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from analysis.store import SCHEMA_VERSION
+from analysis.records.store import SCHEMA_VERSION
 from workflows.config.options import parse_options
 from workflows.planning.estimate import volume
-from workflows.planning.listing import describe
 from workflows.planning.plan import Plan
 from workflows.running.drivers import Setting, driver_for
+from workflows.steps.listing import describe
 
 VERSIONS = {"sheaf": "0.0.0", "build": "made-up"}
 

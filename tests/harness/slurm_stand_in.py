@@ -2,7 +2,7 @@
 
 import subprocess
 
-from workflows.errors import SweepError
+from workflows.config.errors import SweepError
 
 PARTITIONS = """\
 PartitionName=debug Default=NO QoS=N/A MaxNodes=2 MaxTime=00:30:00 MinNodes=0 MaxCPUsPerNode=UNLIMITED

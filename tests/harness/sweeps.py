@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.store import Store
+from analysis.records.store import Store
 from workflows.config.options import parse_options
 from workflows.planning.jobs import Order
 from workflows.planning.plan import Plan

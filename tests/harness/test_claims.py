@@ -2,7 +2,8 @@
 
 import pytest
 
-from analysis import claims, results
+from analysis.findings import claims
+from analysis.records import results
 from workflows.config import documents
 
 from .made_up import CLUSTER, EVERYTHING, STORES, invent, plan_of

@@ -6,8 +6,8 @@ import pytest
 
 from workflows import command
 from workflows.config import machine
+from workflows.config.errors import SweepError
 from workflows.config.site import load_site
-from workflows.errors import SweepError
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,9 @@
 import matplotlib as mpl
 import pytest
 
-from analysis import claims, figures, results, style
+from analysis.findings import claims
+from analysis.records import results
+from analysis.render import figures, style
 
 from .made_up import CLUSTER, STORES, invent, plan_of
 from .three_strategies import EXPERIMENT, rate

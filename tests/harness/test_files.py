@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from workflows.config import documents, values
+from workflows.config.errors import SweepError
 from workflows.config.experiment import load_experiment
 from workflows.config.options import parse_options
 from workflows.config.site import load_site
-from workflows.errors import SweepError
 
 from .made_up import plan_of, write
 

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from analysis import recommend, results
-from workflows.errors import CannotRunError, SweepError
+from analysis.findings import recommend
+from analysis.records import results
+from workflows.config.errors import CannotRunError, SweepError
 from workflows.running import page_cache, preflight, scratch
 from workflows.running.drivers import DRIVERS, Setting
 from workflows.running.job import JobRun

@@ -7,10 +7,10 @@ import subprocess
 import pypdf
 import pytest
 
-from analysis import packing, results
-from analysis.paper import write_paper
-from analysis.status import status_of
-from analysis.store import ResultError, Store
+from analysis.findings.status import status_of
+from analysis.records import packing, results
+from analysis.records.store import ResultError, Store
+from analysis.render.paper import write_paper
 from workflows.config import documents
 
 from .made_up import invent, plan_of, write

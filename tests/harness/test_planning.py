@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 from workflows.config import documents
-from workflows.errors import SweepError
+from workflows.config.errors import SweepError
 from workflows.planning.estimate import volume
 from workflows.planning.jobs import Order
-from workflows.planning.listing import describe
 from workflows.running.job import round_order
+from workflows.steps.listing import describe
 
 from .made_up import CLUSTER, EVERYTHING, commands, invent, own, plan_of
 

@@ -2,8 +2,9 @@
 
 import pytest
 
-from analysis import recommend, results
-from analysis.recommend_reading import recommend_reading
+from analysis.findings import recommend
+from analysis.findings.recommend_reading import recommend_reading
+from analysis.records import results
 
 from .made_up import STORES, invent, plan_of
 

@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 
-from analysis import packing, results
-from analysis.history import History
-from analysis.report import write_report
-from analysis.status import status_of
-from analysis.store import read_document
+from analysis.findings.status import status_of
+from analysis.records import packing, results
+from analysis.records.history import History
+from analysis.records.store import read_document
+from analysis.render.report import write_report
 from tests.command.support import record
 from workflows.running import trace
 

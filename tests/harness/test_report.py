@@ -5,9 +5,10 @@ import re
 
 import pytest
 
-from analysis import results, status
-from analysis.report import write_report
-from analysis.store import ResultError
+from analysis.findings import status
+from analysis.records import results
+from analysis.records.store import ResultError
+from analysis.render.report import write_report
 
 from .made_up import CLUSTER, VERSIONS, invent, plan_of
 from .sweeps import rows

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from workflows.errors import CannotRunError
+from workflows.config.errors import CannotRunError
 from workflows.services import delayed, origin
 from workflows.services.relay import listen
 

@@ -7,10 +7,11 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from workflows.config.errors import SweepError
 from workflows.config.site import load_site
-from workflows.errors import SweepError
 from workflows.planning.jobs import Order
-from workflows.running import programs, slurm
+from workflows.running import slurm
+from workflows.services import programs
 
 from .made_up import own, plan_of, write
 from .sweeps import ONE_POINT, SITE

@@ -2,11 +2,11 @@
 
 import pytest
 
+from workflows.config.errors import SweepError
 from workflows.config.site import load_site
 from workflows.config.slurm.launcher import launcher
-from workflows.errors import SweepError
-from workflows.planning.listing import describe
-from workflows.running import programs
+from workflows.services import programs
+from workflows.steps.listing import describe
 
 from .made_up import plan_of, write
 

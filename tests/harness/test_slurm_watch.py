@@ -6,8 +6,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from workflows.errors import SweepError
-from workflows.executor import Executor
+from workflows.config.errors import SweepError
+from workflows.running.executor import Executor
 from workflows.running.job_states import ENDED
 from workflows.running.watch import FORGOTTEN, GIVEN_UP, Watch
 

@@ -12,7 +12,7 @@ from datetime import datetime
 
 import pytest
 
-from analysis.store import Store
+from analysis.records.store import Store
 
 from . import faults
 from .made_up import CLUSTER, invent, plan_of

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.stats
 
-from analysis import stats
+from analysis.records import stats
 
 A = np.array([10.0, 11.5, 9.2, 10.8, 10.1])
 B = np.array([8.0, 9.9, 7.1, 8.6])

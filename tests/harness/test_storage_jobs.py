@@ -11,7 +11,8 @@ from dataclasses import replace
 
 import pytest
 
-from analysis import figures, results
+from analysis.records import results
+from analysis.render import figures
 from workflows.__main__ import main
 from workflows.planning.inputs import inputs_of
 from workflows.running import scratch

@@ -2,9 +2,9 @@
 
 import pytest
 
-from workflows.errors import SweepError
+from workflows.config.errors import SweepError
 from workflows.planning.inputs import inputs_of
-from workflows.planning.listing import describe
+from workflows.steps.listing import describe
 
 from .made_up import CLUSTER, STORES, commands, own, plan_of
 

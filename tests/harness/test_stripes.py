@@ -8,12 +8,12 @@ import threading
 
 import pytest
 
-from analysis import results
+from analysis.records import results
 from tests.command.lustre import StandIn, plain
+from workflows.config.errors import SweepError
 from workflows.config.values import components
-from workflows.errors import SweepError
-from workflows.planning.listing import describe
 from workflows.running import scratch
+from workflows.steps.listing import describe
 
 from .made_up import own, plan_of, write
 from .sweeps import CHECKOUT

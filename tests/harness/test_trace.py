@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from workflows.errors import SweepError
+from workflows.config.errors import SweepError
 from workflows.running import trace
 
 from .made_up import write

@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from analysis import histograms, results
+from analysis.records import results
+from analysis.render import histograms
 
 from .faults import inject
 from .made_up import invent, plan_of, write

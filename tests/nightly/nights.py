@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-from analysis.store import build_of
+from analysis.records.store import build_of
 from tests.harness.made_up import write
 from tests.harness.sweeps import CHECKOUT, SECONDS
 from workflows.nightly import steps
 from workflows.nightly.night import Night
 from workflows.nightly.place import Place
-from workflows.running import programs
+from workflows.services import programs
 
 
 @dataclass

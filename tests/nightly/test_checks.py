@@ -5,12 +5,12 @@ import subprocess
 
 import pytest
 
-from analysis.history import History
-from analysis.store import read_document
+from analysis.records.history import History
+from analysis.records.store import read_document
 from tests.harness import faults
 from tests.harness.faults import FAULTY_SHEAF, inject
 from tests.harness.sweeps import CHECKOUT, SECONDS
-from workflows.errors import SweepError
+from workflows.config.errors import SweepError
 from workflows.nightly import steps
 from workflows.nightly.night import Night
 from workflows.nightly.place import Place

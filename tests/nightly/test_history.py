@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from analysis.history import FIRST_NIGHTS, History, Tolerance, Value
-from analysis.store import ResultError
-from analysis.trend import draw
+from analysis.records.history import FIRST_NIGHTS, History, Tolerance, Value
+from analysis.records.store import ResultError
+from analysis.render.trend import draw
 
 TOLERANCE = Tolerance(0.1, 0.25)
 NAME = "disk/local/bandwidth"

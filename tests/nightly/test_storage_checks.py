@@ -3,7 +3,7 @@
 import pytest
 
 from tests.harness.faults import FAULTY_SHEAF, inject
-from workflows.errors import SweepError
+from workflows.config.errors import SweepError
 from workflows.nightly import steps
 
 from .nights import Nightly, order_of

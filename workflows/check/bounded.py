@@ -7,7 +7,7 @@ import signal
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
-from ..errors import NoAnswerError, SweepError
+from ..config.errors import NoAnswerError, SweepError
 
 TIMEOUT_HINT = "--timeout sets this"
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

@@ -1,6 +1,6 @@
 """The check of a cache. It lies on the storage with its origin, or for a server, on this machine."""
 
-from analysis.store import Json
+from analysis.records.store import Json
 
 from ..running import rooms
 from . import promises

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from analysis.store import Json
+from analysis.records.store import Json
 
-from ..errors import SweepError
-from ..running import programs
-from ..running.programs import Shell
+from ..config.errors import SweepError
+from ..services import programs
+from ..services.programs import Shell
 
 # Rank 0 prints its record as one line, so the nodes need no shared folder beside the storage that is in doubt. The
 # pipe is this shell's own: a launcher's may belong to another user, and then cannot be opened as /dev/stdout.

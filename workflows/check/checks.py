@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ..config import documents
-from ..errors import CannotRunError, NoAnswerError, SweepError
+from ..config.errors import CannotRunError, NoAnswerError, SweepError
 from . import caching, killing, plain_root, reaching, writing
 from .layouts import LAYOUTS, names_for
 from .promises import MAPPINGS, BrokenPromiseError, DamageError

@@ -11,12 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from analysis.store import write_atomically, write_document
+from analysis.records.store import write_atomically, write_document
 
 from ..config import values
+from ..config.errors import SweepError, suggest
 from ..config.site import PLACEHOLDER, PLACEHOLDERS, load_site
-from ..errors import SweepError, suggest
-from ..running.programs import Shell
+from ..services.programs import Shell
 from . import checks, launching
 from .bounded import ENDING_SIGNALS, TIMEOUT_HINT, bounded
 from .caller import Caller

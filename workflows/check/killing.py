@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from analysis.store import Json
+from analysis.records.store import Json
 
-from ..errors import NoAnswerError, SweepError
+from ..config.errors import NoAnswerError, SweepError
 from . import doomed, promises
 from .bounded import TIMEOUT_HINT
 from .caller import Events

@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ..config import machine
+from ..config.errors import SweepError
 from ..config.site import PLACEHOLDER, Site
 from ..config.slurm import client
 from ..config.slurm.launcher import launcher as slurm_launcher
-from ..errors import SweepError
 from ..planning.jobs import allocated_nodes, longest_job
-from ..running import programs
+from ..services import programs
 
 _RANK = ("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "PALS_RANKID", "SLURM_PROCID")
 # What a launcher tells its tasks. A child that found these would take itself for one. MCA parameters are the user's.

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from analysis.store import Json
+from analysis.records.store import Json
 
+from ..config.errors import CannotRunError, SweepError
 from ..config.site import STRIPED
-from ..errors import CannotRunError, SweepError
 from .caller import Caller
 from .promises import BrokenPromiseError
 

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from ..config.errors import SweepError
 from ..config.site import STORES, Site, Target
-from ..errors import SweepError
 
 # The kind of a target that is one file on a server, which the check only reads.
 SERVED_FILE = "served file"

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
-from analysis.text import counted
+from analysis.records.text import counted
 
-from ..errors import SweepError
-from ..running import programs
+from ..config.errors import SweepError
+from ..services import programs
 from .promises import BrokenPromiseError
 from .results import NOT_TRIED, Finding, passed
 from .trial import Sample, Trial

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from analysis.store import Json
+from analysis.records.store import Json
 
-from ..errors import SweepError
+from ..config.errors import SweepError
 from .caller import Caller, Events
 
 MAPPINGS = ["locality", "page"]

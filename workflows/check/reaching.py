@@ -3,9 +3,9 @@
 import os
 from dataclasses import replace
 
-from analysis.text import counted, decimal_size
+from analysis.records.text import counted, decimal_size
 
-from ..errors import SweepError
+from ..config.errors import SweepError
 from ..running.preflight import check_world
 from . import promises
 from .promises import BrokenPromiseError

@@ -10,7 +10,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 
-from analysis.store import Json
+from analysis.records.store import Json
 
 from .checks import NAMES, Result
 from .launching import Launch

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..errors import NoAnswerError, SweepError
+from ..config.errors import NoAnswerError, SweepError
 from ..running.preflight import LOCK_STRATEGIES
 from . import layouts, promises
 from .caller import Events

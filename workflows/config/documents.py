@@ -14,8 +14,8 @@ from typing import Any
 import jsonschema
 import yaml
 
-from ..errors import SweepError, suggest
 from . import values
+from .errors import SweepError, suggest
 
 PACKAGE = Path(__file__).resolve().parent.parent
 SCHEMA_VERSION = 1

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.results import matches
+from analysis.records.labels import matches
 
-from ..errors import SweepError, suggest
 from . import documents
 from .documents import UNSET, Json, Where, mistake
+from .errors import SweepError, suggest
 
 _REPEATS = {
     "smoke": {"min": 1, "max": 1, "precision": 0.05},

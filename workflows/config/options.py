@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import SweepError
 from . import documents
+from .errors import SweepError
 
 
 @dataclass(frozen=True)

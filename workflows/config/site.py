@@ -6,11 +6,11 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from analysis.text import STORAGE_NAMES as NAMES
+from analysis.records.text import STORAGE_NAMES as NAMES
 
-from ..errors import SweepError, suggest
 from . import documents, machine, values
 from .documents import Json, Where, mistake
+from .errors import SweepError, suggest
 from .slurm import client
 from .slurm.launcher import launcher as slurm_launcher
 from .slurm.partition import Partition, partition

@@ -7,7 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from analysis.text import setting_value
+from analysis.records.text import setting_value
 
 _NUMBER = r"(\d+(?:\.\d+)?(?:e\+?\d{1,2})?)"
 _ALGORITHMS = {"zlib": (100, 1), "lzma": (200, 7), "lz4": (400, 4), "zstd": (500, 5)}

@@ -10,15 +10,16 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from analysis import text
-from analysis.history import Reference, Tolerance
-from analysis.store import Json, build_of
+from analysis.records import text
+from analysis.records.history import Reference, Tolerance
+from analysis.records.store import Json, build_of
 
+from ..config.errors import SweepError, exit_status
 from ..config.site import read_site
 from ..config.slurm import client
-from ..errors import SweepError, exit_status
 from ..planning.jobs import Order
-from ..running import programs, slurm
+from ..running import slurm
+from ..services import programs
 from . import build, steps
 from .place import Place
 
@@ -100,7 +101,7 @@ def _run(arguments: argparse.Namespace) -> int:
     if arguments.command == "scrontab":
         print(_scrontab(place))
     elif arguments.command == "trend":
-        from analysis.trend import write_trend  # Matplotlib is slow to load, and only this command draws.
+        from analysis.render.trend import write_trend  # Matplotlib is slow to load, and only this command draws.
 
         print(write_trend(place.history, place.site_file.stem, read_site(place.site_file)["description"]))
     elif arguments.command == "accept":

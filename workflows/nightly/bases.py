@@ -15,11 +15,12 @@ import reframe.utility.sanity as sn
 from reframe.core.builtins import run_after, run_before, sanity_function
 from reframe.core.exceptions import SanityError
 
-from analysis.history import Value
-from analysis.store import ResultError
+from analysis.records.history import Value
+from analysis.records.store import ResultError
 
-from ..errors import CannotRunError, SweepError
-from ..running import programs, slurm
+from ..config.errors import CannotRunError, SweepError
+from ..running import slurm
+from ..services import programs
 from .session import tonight
 
 __all__ = ["Check", "RoundTrip", "Step", "Verdict", "register", "tonight"]

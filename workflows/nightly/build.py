@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..config.documents import PACKAGE
 from ..config.site import Site
-from ..running.programs import Shell
+from ..services.programs import Shell
 
 SOURCE = PACKAGE.parent
 _MOST_SECONDS = 7200

@@ -2,14 +2,14 @@
 
 from typing import ClassVar
 
-from analysis.store import Json
+from analysis.records.store import Json
 
 from ..check import promises
 from ..check.caller import Caller, Events
-from ..running import programs
 from ..running.drivers.sheaf import Sheaf
-from ..running.programs import Shell
 from ..running.rooms import Command, Room
+from ..services import programs
+from ..services.programs import Shell
 
 
 class _Checking(Sheaf):

@@ -7,11 +7,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from analysis.history import Reference, Value
-from analysis.metrics import METRICS, metric_of
-from analysis.store import Json, Point, Store, read_document
+from analysis.records.history import Reference, Value
+from analysis.records.metrics import METRICS, metric_of
+from analysis.records.store import Json, Point, Store, read_document
 
-from ..errors import CannotRunError, SweepError
+from ..config.errors import CannotRunError, SweepError
 from ..planning.estimate import Estimator
 from ..planning.jobs import Job, Order, Task
 from ..planning.points import digest

@@ -5,12 +5,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.history import History
+from analysis.records.history import History
 
 from ..config import documents
+from ..config.errors import SweepError
 from ..config.machine import usual_site
 from ..config.site import Site, load_site, read_site
-from ..errors import SweepError
 from .plan import NightlyPlan
 
 

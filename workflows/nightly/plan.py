@@ -3,18 +3,18 @@
 from dataclasses import replace
 from pathlib import Path
 
-from analysis.history import Tolerance
-from analysis.store import Json, Point
+from analysis.records.history import Tolerance
+from analysis.records.store import Json, Point
 
 from ..check.promises import MAPPINGS
 from ..config import documents
+from ..config.errors import SweepError, suggest
 from ..config.experiment import Experiment, load_experiment
 from ..config.site import FILE_SYSTEMS, STORES, Site
-from ..errors import SweepError, suggest
 from ..planning.ceilings import plan_ceilings
 from ..planning.estimate import RAW_BYTES_PER_ENTRY
 from ..planning.points import Identities, plan_points
-from ..running import programs
+from ..services import programs
 
 _CLUSTERS_PER_WRITER = 20
 

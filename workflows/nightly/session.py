@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from analysis.history import FIRST_NIGHTS
-from analysis.store import Json, ResultError, write_atomically
-from analysis.text import counted
+from analysis.records.history import FIRST_NIGHTS
+from analysis.records.store import Json, ResultError, write_atomically
+from analysis.records.text import counted
 
+from ..config.errors import SweepError
 from ..config.site import Site
 from ..config.slurm import client
-from ..errors import SweepError
 from ..planning.points import digest
 from ..running import slurm
 from .build import SOURCE
@@ -119,7 +119,7 @@ def _conclude(night: Night, expected: set[Path]) -> None:
 
 
 def _update_history(night: Night) -> None:
-    from analysis.trend import write_trend  # Matplotlib is slow to load, and only this step draws.
+    from analysis.render.trend import write_trend  # Matplotlib is slow to load, and only this step draws.
 
     history = night.place.history
     print(f"Trend: {write_trend(history, night.site.name, night.site.description)}")

@@ -4,17 +4,18 @@ import contextlib
 from collections.abc import Callable
 from pathlib import Path
 
-from analysis.store import Json, write_document
+from analysis.records.store import Json, write_document
 
 from ..check import layouts, promises
 from ..check.caller import Caller
+from ..config.errors import CannotRunError, SweepError
 from ..config.site import Target
-from ..errors import CannotRunError, SweepError
 from ..planning.jobs import Order
-from ..running import preflight, programs, scratch
+from ..running import preflight, scratch
 from ..running.drivers import Driver
 from ..running.job import LEAST_TIMEOUT, JobRun
-from ..running.programs import Shell
+from ..services import programs
+from ..services.programs import Shell
 from .drivers import CacheRoundTrip, ReadBack, StoreRoundTrip
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from analysis.store import STRIPES, Point
+from analysis.records.store import STRIPES, Point
 
 from ..config.documents import Json
 from ..config.experiment import Experiment

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, median
 
-from analysis.store import Point
+from analysis.records.store import Point
 
 from ..config.documents import Json
 from ..config.site import STORES, Site, Target

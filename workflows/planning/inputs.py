@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from analysis.store import Json, Point
+from analysis.records.store import Json, Point
 
 from ..config.site import FILE_SYSTEMS, Site, Target
 from .points import digest

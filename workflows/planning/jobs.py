@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from analysis.store import Point, read_document, write_document
+from analysis.records.store import Point, read_document, write_document
 
 from ..config.documents import Json
 from ..config.site import Site

@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from dataclasses import asdict
 from functools import cache, cached_property
 
-from analysis.stats import needs_repeat
-from analysis.store import Json, Point, Store, build_of, write_document
+from analysis.records.stats import needs_repeat
+from analysis.records.store import Json, Point, Store, build_of, write_document
 
+from ..config.errors import SweepError
 from ..config.experiment import Experiment, load_experiments
 from ..config.options import Options
 from ..config.site import load_site
-from ..errors import SweepError
-from ..running import programs
+from ..services import programs
 from . import samples
 from .ceilings import plan_ceilings
 from .estimate import Estimator

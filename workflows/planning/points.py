@@ -10,14 +10,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from analysis.results import varied
-from analysis.store import STRIPES, Point
+from analysis.records.labels import varied
+from analysis.records.store import STRIPES, Point
 
 from ..config import values
 from ..config.documents import Json, known_word, mistake
+from ..config.errors import CannotRunError, suggest
 from ..config.experiment import Experiment, without_unset
 from ..config.site import FILE_SYSTEMS, NAMES, STORES, STRIPED, Site, Target
-from ..errors import CannotRunError, suggest
 from . import workloads
 from .samples import ANALYSIS, SAMPLES, SYNTHETIC, is_generated
 from .workloads import WORKLOADS

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from analysis.store import Point
+from analysis.records.store import Point
 
 from ..config.site import Site
 

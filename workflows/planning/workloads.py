@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from analysis.store import STRIPES
+from analysis.records.store import STRIPES
 
 # What the data look like, wherever they are.
 FORMAT_OPTIONS = ("compression", "codec", "cluster_size", "page_size")

@@ -7,11 +7,11 @@ import urllib.request
 import zlib
 from pathlib import Path
 
+from ..config.errors import SweepError
 from ..config.site import Site
 from ..config.values import without_checksum
-from ..errors import SweepError
-from . import programs
-from .programs import Shell
+from ..services import programs
+from ..services.programs import Shell
 
 _CHUNK = 16 << 20
 _SILENT_SECONDS = 120

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from ..config.errors import SweepError
 from ..config.site import Site
-from ..errors import SweepError
-from . import programs
-from .programs import Shell
+from ..services import programs
+from ..services.programs import Shell
 
 
 def count_futex_calls(arguments: list[str], site: Site, folder: Path, shell: Shell) -> int | None:

@@ -11,20 +11,20 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from analysis.stats import needs_repeat
-from analysis.store import Json, Point, Store, write_document
-from analysis.text import decimal_size, settings
+from analysis.records.stats import needs_repeat
+from analysis.records.store import Json, Point, Store, write_document
+from analysis.records.text import decimal_size, settings
 
+from ..config.errors import CannotRunError, SweepError
 from ..config.experiment import without_unset
-from ..errors import CannotRunError, SweepError
 from ..planning.estimate import space
 from ..planning.inputs import inputs_of
 from ..planning.jobs import Order, Task
+from ..services.programs import Shell
 from . import preflight, provenance, scratch
 from .drivers import DRIVERS, Driver, Setting, driver_for
 from .ledger import Ledger
 from .preparation import Preparation
-from .programs import Shell
 
 LEAST_TIMEOUT = 600
 _TIMEOUT_FACTOR = 20

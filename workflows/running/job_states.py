@@ -5,10 +5,10 @@ import os
 import re
 from dataclasses import dataclass, fields
 
+from ..config.errors import SweepError
 from ..config.slurm import client
 from ..config.slurm.limits import amounts, limits
 from ..config.slurm.partition import has_features
-from ..errors import SweepError
 
 # A job that Slurm requeues never shows one of these in squeue, though sacct keeps them for its earlier attempts.
 ENDED = frozenset(

@@ -9,12 +9,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from analysis.store import Json, read_document, write_document
+from analysis.records.store import Json, read_document, write_document
 
+from ..config.errors import SweepError
 from ..config.site import Site, Target
-from ..errors import SweepError
+from ..services.programs import Shell
 from . import rooms, scratch
-from .programs import Shell
 from .rooms import Room
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from analysis.store import Json
+from analysis.records.store import Json
 
 from ..planning.workloads import ON_BY_DEFAULT
 

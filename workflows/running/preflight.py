@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
-from analysis.store import Json, Point, build_of
-from analysis.text import decimal_size
+from analysis.records.store import Json, Point, build_of
+from analysis.records.text import decimal_size
 
 from .. import services
+from ..config.errors import CannotRunError, SweepError
 from ..config.site import FILE_SYSTEMS, NAMES, STRIPED, Target
-from ..errors import CannotRunError, SweepError
 from ..planning.jobs import Order
-from . import programs, rooms, scratch, stripes
+from ..services import programs
+from . import rooms, scratch, stripes
 
 # The estimate of a file's size is rough, and a full file system is slow.
 _SPACE_MARGIN = 1.1

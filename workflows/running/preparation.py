@@ -4,18 +4,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from analysis.store import Json
+from analysis.records.store import Json
 
+from ..config.errors import CannotRunError, SweepError
 from ..config.site import Site
-from ..errors import CannotRunError, SweepError
 from ..planning.estimate import preparing_seconds
 from ..planning.inputs import Input
 from ..planning.samples import SAMPLES
-from . import programs
+from ..services import programs
+from ..services.programs import Shell
 from .fetch import fetch
 from .ledger import Ledger
 from .options import flags
-from .programs import Shell
 from .rooms import Command, Room
 
 _TIMEOUT_FACTOR = 20

@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from .. import services
+from ..config.errors import SweepError
 from ..config.site import Site, Target
-from ..errors import SweepError
-from . import programs, scratch
-from .programs import Shell
+from ..services import programs
+from ..services.programs import Shell
+from . import scratch
 
 Command = list[str]
 # The part of a room that is a cache. All others are datasets.

@@ -9,8 +9,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..config.errors import SweepError
 from ..config.site import Target
-from ..errors import SweepError
 from ..planning.points import digest
 
 _MARK = ".made-by-sheaf-sweep"

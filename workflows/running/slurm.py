@@ -11,11 +11,11 @@ from pathlib import Path
 
 import psutil
 
+from ..config.errors import SweepError
 from ..config.site import Site
 from ..config.slurm import client
-from ..errors import SweepError
 from ..planning.jobs import Order, allocated_nodes
-from .programs import cpus_per_rank
+from ..services.programs import cpus_per_rank
 
 _ONE_THREAD_A_CORE = ("SLURM_HINT", "SBATCH_HINT", "SLURM_THREADS_PER_CORE", "SBATCH_THREADS_PER_CORE")
 # After a requeue, the log keeps what the earlier attempts wrote.

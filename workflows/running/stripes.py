@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from analysis.store import STRIPES, Json
-from analysis.text import counted
+from analysis.records.store import STRIPES, Json
+from analysis.records.text import counted
 
+from ..config.errors import CannotRunError, SweepError
 from ..config.values import Component, split_components
-from ..errors import CannotRunError, SweepError
 
 _CEPH_OBJECT_SIZE = 4 << 20
 

@@ -3,9 +3,9 @@
 import math
 from pathlib import Path
 
-from analysis.store import Json
+from analysis.records.store import Json
 
-from ..errors import SweepError
+from ..config.errors import SweepError
 
 _VERSION = 1
 _MOST_SHOWN = 4000

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..config.documents import Json
+from ..config.errors import SweepError
 from ..config.slurm import client
-from ..errors import SweepError
 from . import job_states
 from .job_states import ENDED, Outlook
 

@@ -5,8 +5,8 @@ import signal
 import sys
 from pathlib import Path
 
+from ..config.errors import SweepError, exit_status
 from ..config.values import latency
-from ..errors import SweepError, exit_status
 from . import delayed, origin
 
 

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import CannotRunError
+from ..config.errors import CannotRunError
 from .relay import LOOPBACK, listen
 
 READY = "ready"

@@ -6,8 +6,8 @@ import os
 import re
 import subprocess
 
-from ...errors import SweepError
 from ..documents import Json
+from ..errors import SweepError
 
 _QUERY_SECONDS = 120
 # With these, a user's own defaults would filter the answers.

@@ -2,7 +2,7 @@
 
 import re
 
-from ...errors import SweepError
+from ..errors import SweepError
 from . import client
 
 

@@ -5,8 +5,8 @@ import os
 import re
 from dataclasses import dataclass
 
-from ...errors import SweepError
 from ..documents import Json
+from ..errors import SweepError
 from . import client
 from .limits import Limits, Row, limits
 

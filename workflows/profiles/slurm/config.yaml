@@ -4,7 +4,7 @@ jobs: 1
 # A file, because --config on the command line would replace a `config` key whole.
 configfile: defaults.yaml
 
-# workflows/executor.py follows the jobs. These two only keep the plugin from giving advice about its own way.
+# workflows/running/executor.py follows the jobs. These two only keep the plugin from advising on its own way.
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 1
 # The logs hold each job's progress.

@@ -1,11 +1,11 @@
 """`sheaf analyze`, which starts its own workers: a point's ranks are Dask workers, and no launcher is used."""
 
 from ...config.documents import Json
-from ...errors import SweepError
+from ...config.errors import SweepError
 from ...planning.points import digest
 from ...planning.samples import SAMPLES
-from .. import programs
-from ..programs import Shell
+from ...services import programs
+from ...services.programs import Shell
 from .sheaf import Sheaf
 
 

@@ -5,16 +5,17 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from analysis.store import Point
+from analysis.records.store import Point
 
 from ...config.documents import Json
+from ...config.errors import SweepError
 from ...config.site import STRIPED, Site
 from ...config.values import Component
-from ...errors import SweepError
-from .. import programs, stripes
+from ...services import programs
+from ...services.programs import Shell
+from .. import stripes
 from ..ledger import Ledger
 from ..preparation import Preparation
-from ..programs import Shell
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """fio: what one node can write sequentially, with the final sync inside the time."""
 
 from ...config.documents import Json
-from ...errors import SweepError
+from ...config.errors import SweepError
 from .base import CeilingDriver, Outcome
 
 

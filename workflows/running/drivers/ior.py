@@ -4,9 +4,9 @@ import re
 import zlib
 
 from ...config.documents import Json
-from ...errors import SweepError
-from .. import programs
-from ..programs import Shell
+from ...config.errors import SweepError
+from ...services import programs
+from ...services.programs import Shell
 from .base import CeilingDriver, Outcome
 
 # IOR 3 lacks the first, and in 4.0 the second compresses a thousand times.

@@ -8,19 +8,20 @@ from pathlib import Path
 
 from ...config import values
 from ...config.documents import Json
+from ...config.errors import SweepError
 from ...config.site import STORES
-from ...errors import SweepError
 from ...planning.estimate import volume
 from ...planning.inputs import input_of
 from ...planning.points import digest
 from ...planning.samples import ANALYSIS, SAMPLES
 from ...planning.workloads import READ_OPTIONS, TRANSPORT_OPTIONS, WORKLOADS, WRITE_OPTIONS
-from .. import page_cache, programs, rooms, trace
+from ...services import programs
+from ...services.programs import Shell
+from .. import page_cache, rooms, trace
 from ..futex import count_futex_calls
 from ..options import flags
 from ..preflight import check_world
 from ..preparation import in_turn
-from ..programs import Shell
 from .base import Driver, Outcome, Setting
 
 # One process verifies this much in about the time that a launcher takes to start more.

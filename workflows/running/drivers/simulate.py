@@ -1,9 +1,9 @@
 """`sheaf simulate`, or the command that a site names in its place. Its input is what the step before wrote."""
 
 from ...config.documents import Json
-from .. import programs
+from ...services import programs
+from ...services.programs import Shell
 from ..options import flags
-from ..programs import Shell
 from .sheaf import Sheaf
 
 

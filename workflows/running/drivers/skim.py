@@ -1,7 +1,7 @@
 """`sheaf skim`, whose output has fewer entries than its input."""
 
 from ...config.documents import Json
-from ..programs import Shell
+from ...services.programs import Shell
 from .sheaf import Sheaf
 
 

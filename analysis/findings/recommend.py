@@ -4,9 +4,10 @@ import json
 import math
 from collections import defaultdict
 
-from . import stats
-from .results import Experiment, Point, Results, builds_of, varied
-from .store import STRIPES, Json, write_document
+from ..records import stats
+from ..records.labels import varied
+from ..records.results import Experiment, Point, Results, builds_of
+from ..records.store import STRIPES, Json, write_document
 
 # What a settings file may hold.
 _LOADABLE = (

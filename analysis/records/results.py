@@ -5,24 +5,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from . import stats, store
+from .labels import varied
 from .metrics import metric_of
 from .store import Json, Store, build_of
 
 # The page cache of a point that was meant to be cold.
 UNCONFIRMED = "warm (eviction not confirmed)"
-
-
-def matches(values: Mapping[str, Any], selector: Mapping[str, list[Any]]) -> bool:
-    """Whether every key of `selector` has one of its listed values. A switch that is not set counts as off."""
-    return all(
-        values[name] in wanted if name in values else any(value is False for value in wanted)
-        for name, wanted in selector.items()
-    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,13 +126,6 @@ class Results:
 
 def builds_of(points: Iterable[Point]) -> Counter[str]:
     return Counter(build_of(r["provenance"]["versions"]) for p in points if not p.is_ceiling for r in p.records)
-
-
-def varied(settings: Iterable[Mapping[str, Any]]) -> list[str]:
-    """The keys whose values are not the same throughout."""
-    rows = list(settings)
-    names = dict.fromkeys(name for row in rows for name in row)
-    return [name for name in names if any(row.get(name) != rows[0].get(name) for row in rows)]
 
 
 def _join(planned: Json, repeats: Json, records: list[Json], problem: Json | None) -> Point:

@@ -4,9 +4,9 @@ import json
 import math
 from collections import defaultdict
 
-from . import stats
-from .results import Point, Results, builds_of
-from .store import Json
+from ..records import stats
+from ..records.results import Point, Results, builds_of
+from ..records.store import Json
 
 _OPTIONS = ("connections", "vector_reads", "gap_size", "queue")
 _OF_CACHE = ("cache", "cache_kind", "cache_target", "cache_limit")

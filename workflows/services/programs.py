@@ -16,12 +16,12 @@ from pathlib import Path
 
 import psutil
 
-from analysis.store import Json, ResultError, read_document
+from analysis.records.store import Json, ResultError, read_document
 
 from ..config import values
 from ..config.documents import PACKAGE
+from ..config.errors import NoAnswerError, SweepError
 from ..config.site import PLACEHOLDER, Site
-from ..errors import NoAnswerError, SweepError
 
 _QUERY_SECONDS = 300
 _GRACE_SECONDS = 5

@@ -3,9 +3,10 @@
 import numpy as np
 from matplotlib.figure import SubFigure
 
-from .. import style, text
-from ..metrics import has_metric, metric_of
-from ..results import Point
+from ...records import text
+from ...records.metrics import has_metric, metric_of
+from ...records.results import Point
+from .. import style
 from .base import Plot
 
 

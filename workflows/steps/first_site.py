@@ -9,17 +9,16 @@ from pathlib import Path
 
 import jinja2
 
-from analysis import text
-from analysis.store import Json, write_atomically
+from analysis.records import text
+from analysis.records.store import Json, write_atomically
 
-from .config import machine
-from .config.documents import PACKAGE
-from .config.site import Site, load_site
-from .config.slurm import client
-from .config.slurm.launcher import launcher
-from .config.slurm.partition import partition as slurm_partition
-from .errors import SweepError
-from .running import programs
+from ..config import machine
+from ..config.errors import SweepError
+from ..config.site import Site, load_site
+from ..config.slurm import client
+from ..config.slurm.launcher import launcher
+from ..config.slurm.partition import partition as slurm_partition
+from ..services import programs
 
 
 def _probe(folder: Path, site: Site) -> Json:
@@ -77,7 +76,7 @@ def write_first_site(path: Path, folders: list[Path], overwrite: bool, partition
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     environment.filters |= {"quoted": _quoted, "size": text.decimal_size}
     mpi = programs.sheaf_versions(base)["mpi"]
-    content = environment.from_string((PACKAGE / "first_site.yaml.j2").read_text()).render(
+    content = environment.from_string(Path(__file__).with_suffix(".yaml.j2").read_text()).render(
         base=base,
         minutes=math.floor(base.scheduler.get("time_limit", 0) / 60),
         targets=targets,

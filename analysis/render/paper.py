@@ -9,12 +9,14 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from . import claims, figures, provenance, recommend, stats, text
-from .results import Experiment, Results
-from .status import status_of
-from .store import Json, ResultError, write_atomically
+from ..findings import claims, provenance, recommend
+from ..findings.status import status_of
+from ..records import stats, text
+from ..records.results import Experiment, Results
+from ..records.store import Json, ResultError, write_atomically
+from . import figures
 
-_MANUSCRIPT = Path(__file__).resolve().parents[1] / "paper"
+_MANUSCRIPT = Path(__file__).resolve().parents[2] / "paper"
 _MOST_PROCESSES = 4
 _FIGURES_PER_PROCESS = 8
 

@@ -4,9 +4,11 @@ import json
 import math
 from dataclasses import dataclass
 
-from . import provenance, stats, text
-from .results import Point, Results, varied
-from .store import Json, ResultError
+from ..records import stats, text
+from ..records.labels import varied
+from ..records.results import Point, Results
+from ..records.store import Json, ResultError
+from . import provenance
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from .results import Results
+from ..records.results import Results
 
 _FACTS = ("commit", "dirty", "host", "kernel")
 _TARGET_FACTS = ("file_system", "mount_options")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 
-from .results import Experiment, Point, Results, builds_of
+from ..records.results import Experiment, Point, Results, builds_of
 
 
 def _reasons(points: list[Point], total: int) -> list[str]:

@@ -12,9 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from ..records.history import History, Value
+from ..records.store import ResultError
 from . import style
-from .history import History, Value
-from .store import ResultError
 
 _MOST_NIGHTS = 180
 _TOOLS = {"fio": "fio", "ior": "IOR"}

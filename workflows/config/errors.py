@@ -4,7 +4,7 @@ import difflib
 import sys
 from collections.abc import Callable, Iterable
 
-from analysis.store import ResultError
+from analysis.records.store import ResultError
 
 
 class SweepError(Exception):

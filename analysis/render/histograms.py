@@ -8,9 +8,10 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 
-from . import style, text
-from .results import Results
-from .store import Json
+from ..records import text
+from ..records.results import Results
+from ..records.store import Json
+from . import style
 
 
 @dataclass(frozen=True)

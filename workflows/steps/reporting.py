@@ -3,15 +3,16 @@
 import sys
 from pathlib import Path
 
-from analysis import packing, results, status
-from analysis.paper import NoTypstError, write_paper
-from analysis.report import write_report
-from analysis.store import Json, Store
+from analysis.findings import status
+from analysis.records import packing, results
+from analysis.records.store import Json, Store
+from analysis.render.paper import NoTypstError, write_paper
+from analysis.render.report import write_report
 
-from .config import documents
-from .config.experiment import load_experiment
-from .config.options import Options
-from .errors import SweepError
+from ..config import documents
+from ..config.errors import SweepError
+from ..config.experiment import load_experiment
+from ..config.options import Options
 
 _REFERENCE = documents.PACKAGE.parent / "data" / "reference"
 

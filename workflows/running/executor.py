@@ -9,8 +9,8 @@ from typing import Any
 import snakemake_executor_plugin_slurm as plugin
 from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
 
-from .config.documents import Json
-from .running.watch import FORGOTTEN, Ending, Watch
+from ..config.documents import Json
+from .watch import FORGOTTEN, Ending, Watch
 
 
 class Executor(plugin.Executor):

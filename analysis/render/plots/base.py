@@ -10,9 +10,10 @@ from matplotlib.axis import Axis
 from matplotlib.figure import SubFigure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from .. import text
-from ..metrics import METRICS
-from ..results import Experiment, Point, varied
+from ...records import text
+from ...records.labels import varied
+from ...records.metrics import METRICS
+from ...records.results import Experiment, Point
 
 _MOST_LEGEND_ENTRIES = 48
 TOOLS = {"fio": "fio, one node", "ior": "IOR"}

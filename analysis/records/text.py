@@ -1,13 +1,8 @@
-"""Numbers and settings as people read them, and CSV that a spreadsheet does not execute."""
+"""Numbers and settings as people read them."""
 
 import math
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
-
-import pandas as pd
-
-from .store import write_atomically
 
 # What people call each kind of storage and each medium.
 STORAGE_NAMES = {
@@ -87,15 +82,3 @@ def setting(name: str, value: Any) -> str:
 def settings(values: Mapping[str, Any], names: Iterable[str] | None = None) -> str:
     shown = (setting(name, values[name]) for name in (values if names is None else names) if name in values)
     return ", ".join(dict.fromkeys(shown))
-
-
-def _as_text(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
-
-
-def write_csv(path: Path, rows: Iterable[Mapping[str, Any]], first: Iterable[str]) -> None:
-    """Writes `rows` with the columns `first` in front, present even when there is no row."""
-    cells = [{name.lstrip("-"): _as_text(cell) for name, cell in row.items()} for row in rows]
-    frame = pd.DataFrame(cells, dtype=object)
-    columns = list(dict.fromkeys([*first, *frame.columns]))
-    write_atomically(path, frame.reindex(columns=columns).to_csv(index=False))

@@ -6,10 +6,11 @@ from pathlib import Path
 import matplotlib as mpl
 from matplotlib.figure import Figure, SubFigure
 
-from . import style, text
+from ..records import text
+from ..records.results import UNCONFIRMED, Experiment, builds_of
+from ..records.store import Json
+from . import style
 from .plots import PLOTS, Plot
-from .results import UNCONFIRMED, Experiment, builds_of
-from .store import Json
 
 _WIDTH = 10.5
 _STATISTICS = {

@@ -5,16 +5,16 @@ from collections import Counter
 
 from tabulate import tabulate
 
-from analysis import text
+from analysis.records import text
 
+from ..planning.estimate import input_bytes, space, volume
+from ..planning.inputs import inputs_of, staging
+from ..planning.jobs import Task, allocated_nodes
+from ..planning.plan import Plan
 from ..running import scratch
 from ..running.drivers import Setting, driver_for
 from ..running.ledger import Ledger
 from ..running.preparation import Preparation
-from .estimate import input_bytes, space, volume
-from .inputs import inputs_of, staging
-from .jobs import Task, allocated_nodes
-from .plan import Plan
 
 
 def _duration(seconds: float) -> str:

@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 from matplotlib.patches import Patch
 
-from .. import style, text
-from ..results import Experiment, Point
+from ...records import text
+from ...records.results import Experiment, Point
+from .. import style
 from .base import TOOLS, Plot, group, label_logarithmic
 
 _BAR_INCHES = 0.15

@@ -4,10 +4,11 @@ import itertools
 import math
 from dataclasses import dataclass
 
-from . import stats, text
-from .metrics import METRICS
-from .results import UNCONFIRMED, Experiment, Point, Results, matches
-from .store import Json
+from ..records import stats, text
+from ..records.labels import matches
+from ..records.metrics import METRICS
+from ..records.results import UNCONFIRMED, Experiment, Point, Results
+from ..records.store import Json
 
 # The range that the ratio a / b must lie in.
 RELATIONS = {

@@ -8,10 +8,12 @@ from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
-from .. import style, text
-from ..metrics import METRICS
-from ..results import Experiment, Point, varied
-from ..store import STRIPES, Json
+from ...records import text
+from ...records.labels import varied
+from ...records.metrics import METRICS
+from ...records.results import Experiment, Point
+from ...records.store import STRIPES, Json
+from .. import style
 from .base import TOOLS, Plot, group, label_logarithmic
 
 _MOST_LINEAR_SPAN = 8

@@ -8,13 +8,17 @@ from pathlib import Path
 
 import jinja2
 
-from . import claims, figures, provenance, recommend, tables, text
+from ..findings import claims, provenance, recommend
+from ..findings.recommend_reading import recommend_reading
+from ..findings.status import status_of
+from ..records import text
+from ..records.labels import varied
+from ..records.results import Experiment, Results
+from ..records.store import Json, write_atomically
+from . import figures, tables
 from .histograms import write_histograms
 from .plots import unit_of
-from .recommend_reading import recommend_reading
-from .results import Experiment, Results, varied
-from .status import status_of
-from .store import Json, write_atomically
+from .spreadsheet import write_csv
 
 # Beyond this, the page points to the CSV file instead of growing without bound.
 _MOST_ROWS = 300
@@ -90,11 +94,11 @@ def write_report(results: Results) -> Path:
     tables.write_tables(results)
     columns = ("experiment", "status", "reason")
     statuses = [dict(zip(columns, (e.id, *status_of(e)), strict=True)) for e in results.experiments]
-    text.write_csv(root / "status.csv", statuses, columns)
+    write_csv(root / "status.csv", statuses, columns)
 
     verdicts = claims.judge(results)
     rows = [asdict(verdict) | {"evidence": "; ".join(verdict.evidence)} for verdict in verdicts]
-    text.write_csv(root / "claims.csv", rows, ("experiment", "claim", "verdict", "reason"))
+    write_csv(root / "claims.csv", rows, ("experiment", "claim", "verdict", "reason"))
 
     recommendations = recommend.recommend(results)
     recommend.write_recommendations(results, recommendations)

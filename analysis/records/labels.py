@@ -1,0 +1,19 @@
+"""Picks points by their labels, and finds the labels that tell points apart."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+
+def matches(values: Mapping[str, Any], selector: Mapping[str, list[Any]]) -> bool:
+    """Whether every key of `selector` has one of its listed values. A switch that is not set counts as off."""
+    return all(
+        values[name] in wanted if name in values else any(value is False for value in wanted)
+        for name, wanted in selector.items()
+    )
+
+
+def varied(settings: Iterable[Mapping[str, Any]]) -> list[str]:
+    """The keys whose values are not the same throughout."""
+    rows = list(settings)
+    names = dict.fromkeys(name for row in rows for name in row)
+    return [name for name in names if any(row.get(name) != rows[0].get(name) for row in rows)]
