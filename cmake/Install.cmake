@@ -4,10 +4,7 @@ include(CMakePackageConfigHelpers)
 install(TARGETS sheaf EXPORT sheafTargets)
 install(TARGETS sheaf-command)
 
-file(GLOB public_headers CONFIGURE_DEPENDS src/sheaf/*.hpp)
-install(FILES ${public_headers} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/sheaf")
-install(FILES src/sheaf/base/error.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/sheaf/base")
-install(FILES src/sheaf/storage/layout.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/sheaf/storage")
+install(DIRECTORY src/include/sheaf TYPE INCLUDE)
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/sheaf")
 install(EXPORT sheafTargets NAMESPACE sheaf:: DESTINATION "${package_folder}")

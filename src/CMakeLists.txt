@@ -4,13 +4,23 @@ add_library(sheaf SHARED ${library_sources})
 add_library(sheaf::sheaf ALIAS sheaf)
 unity_by_folder(sheaf)
 target_include_directories(sheaf PUBLIC
-  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>"
+  PRIVATE .)
+# For the command, the modules and the tests. The examples see the public headers alone.
+add_library(sheaf-internals INTERFACE)
+target_include_directories(sheaf-internals INTERFACE .)
+target_link_libraries(sheaf-internals INTERFACE sheaf)
 target_compile_features(sheaf PUBLIC cxx_std_20)
 target_link_libraries(sheaf
   PUBLIC MPI::MPI_CXX ROOT::ROOTNTuple
   PRIVATE ROOT::RIO ROOT::Tree CURL::libcurl $<LINK_ONLY:XRootD::XrdCl> Threads::Threads
           nlohmann_json::nlohmann_json plain::xxhash plain::zstd ${CMAKE_DL_LIBS})
-set_source_files_properties(sheaf/version.cpp PROPERTIES COMPILE_DEFINITIONS SHEAF_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(sheaf/rootio/version.cpp PROPERTIES COMPILE_DEFINITIONS SHEAF_VERSION="${PROJECT_VERSION}")
+# No header tells whether ROOT reads its user's settings from another folder, but its library names the variable.
+file(STRINGS "${ROOT_Core_LIBRARY}" moves_settings REGEX ROOTENV_USER_PATH LIMIT_COUNT 1)
+if(moves_settings)
+  target_compile_definitions(sheaf PRIVATE SHEAF_ROOT_MOVES_SETTINGS)
+endif()
 # XRootD's compile settings would rename the C library's file calls in every source.
 set_source_files_properties(sheaf/remote/xrootd_file.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${XRootD_INCLUDE_DIR}")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
@@ -28,8 +38,9 @@ if(NOT SKBUILD)
   set_target_properties(sheaf PROPERTIES SOVERSION ${PROJECT_VERSION})
 endif()
 
-file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp workloads/*.cpp)
-file(GLOB_RECURSE other_sources CONFIGURE_DEPENDS *.hpp ../python/*.py ../python/*.hpp workloads/toolkit/*.cpp)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.cpp baselines/*.cpp workloads/*.cpp)
+list(FILTER command_sources EXCLUDE REGEX "/simulate/toolkit/[^/]*$")
+file(GLOB_RECURSE other_sources CONFIGURE_DEPENDS *.hpp ../python/*.py ../python/*.hpp workloads/simulate/toolkit/*.cpp)
 add_custom_command(OUTPUT build_id.cpp
   COMMAND "${CMAKE_COMMAND}" "-DSOURCES=${CMAKE_CURRENT_SOURCE_DIR}" -DOUTPUT=build_id.cpp
           -P "${PROJECT_SOURCE_DIR}/cmake/WriteBuildId.cmake"
@@ -38,7 +49,7 @@ add_custom_command(OUTPUT build_id.cpp
 add_executable(sheaf-command ${command_sources} "${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp")
 unity_by_folder(sheaf-command)
 target_link_libraries(sheaf-command PRIVATE
-  sheaf ROOT::RIO ROOT::Tree ROOT::Imt CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+  sheaf-internals ROOT::RIO ROOT::Tree ROOT::Imt CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(sheaf-command PROPERTIES
   OUTPUT_NAME sheaf
   INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
@@ -50,5 +61,5 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}/python" "${CMAKE_LIBRARY_OUTPUT_DIRECTOR
 set(python_from_bin ../lib/sheaf/python)
 configure_file(../cmake/sheaf-sweep.in "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sheaf-sweep" @ONLY)
 
-add_subdirectory(workloads/toolkit)
+add_subdirectory(workloads/simulate/toolkit)
 add_subdirectory(sheaf/objstore/daos)

@@ -6,7 +6,7 @@
 
 cluster_scripts=$SHEAF_SOURCE/scripts/cluster
 cluster_link=$SHEAF_SOURCE/.sheaf/cluster # Points to the folder with the disks and logs.
-cluster_packages=(attr ceph-common ceph-fuse ceph-mds ceph-mgr ceph-mon ceph-osd iproute2 libpmix-dev
+cluster_packages=(attr ceph-common ceph-fuse ceph-mds ceph-mgr ceph-mon ceph-osd iproute2 libpmix-dev librados-dev
   mariadb-client-core mariadb-server-core munge procps slurm-client slurmctld slurmd slurmdbd)
 
 say() { printf 'cluster: %s\n' "$*" >&2; }

@@ -6,15 +6,16 @@
 #include <filesystem>
 #include <memory>
 
-#include "cli/command.hpp"
-#include "cli/numbers.hpp"
-#include "cli/result_record.hpp"
+#include "cli/commands.hpp"
+#include "cli/common/numbers.hpp"
+#include "cli/common/result_record.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/read/option_table.hpp"
 #include "sheaf/storage/descriptor.hpp"
 #include "sheaf/version.hpp"
-#include "workloads/installation.hpp"
-#include "workloads/several_outputs.hpp"
-#include "workloads/team_inputs.hpp"
+#include "workloads/common/installation.hpp"
+#include "workloads/common/several_outputs.hpp"
+#include "workloads/common/team_inputs.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -112,7 +113,7 @@ void Run(const AnalyzeArguments& given, Job& job) {
                {"repeat", CountOr("repeat", given.repeat, 1)},
                {"baseline", given.baseline.empty() ? Json() : Json(given.baseline)},
                {"reading", given.reading.given},
-               {"read_settings", ToJson(reading.List())},
+               {"read_settings", ToJson(ListOptions(reading))},
                {"mode", given.mode},
                {"threads", CountOr("threads", given.threads, 1)},
                {"workers", CountOr("workers", given.workers, nullptr)},

@@ -1,9 +1,9 @@
-#include "workloads/copy.hpp"
+#include "workloads/copy/copy.hpp"
 
 #include <memory>
 
-#include "cli/command.hpp"
-#include "cli/result_record.hpp"
+#include "cli/commands.hpp"
+#include "cli/common/result_record.hpp"
 #include "sheaf/version.hpp"
 
 namespace sheaf::cli {

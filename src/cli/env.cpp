@@ -1,11 +1,11 @@
 #include <filesystem>
 #include <memory>
 
-#include "cli/command.hpp"
+#include "cli/commands.hpp"
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
-#include "sheaf/route.hpp"
+#include "sheaf/read/environment.hpp"
 
 namespace sheaf::cli {
 namespace {

@@ -1,11 +1,11 @@
-#include "workloads/generate.hpp"
+#include "workloads/generate/generate.hpp"
 
 #include <memory>
 
-#include "cli/command.hpp"
-#include "cli/generate_tree.hpp"
-#include "cli/numbers.hpp"
-#include "cli/result_record.hpp"
+#include "baselines/generate.hpp"
+#include "cli/commands.hpp"
+#include "cli/common/numbers.hpp"
+#include "cli/common/result_record.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/version.hpp"
 
@@ -35,7 +35,7 @@ void Run(const GenerateArguments& given, Job& job) {
   const ResultRecord record(job, "generate", given.common.json, {generate.output});
   Initialize();
   const workloads::Team team = job.MakeTeam(given.parallel.threads, given.parallel.showsProgress);
-  auto* write = given.format == "ttree" ? GenerateTree : workloads::Generate;
+  auto* write = given.format == "ttree" ? baselines::GenerateTree : workloads::Generate;
   record.Report(write(team, generate), team.threads,
                 {{"sample", sample}, {"format", given.format}, {"seed", generate.seed}});
 }

@@ -1,7 +1,31 @@
+#include <array>
 #include <csignal>
 
-#include "cli/command.hpp"
-#include "cli/root_messages.hpp"
+#include "cli/commands.hpp"
+#include "cli/common/root_messages.hpp"
+
+namespace sheaf::cli {
+namespace {
+
+constexpr std::array kCommands{
+    Command{"write", "Write the synthetic workload", DeclareWrite},
+    Command{"copy", "Copy RNTuples and TTrees into one RNTuple file", DeclareCopy},
+    Command{"read", "Read a dataset, and print a digest of its values", DeclareRead},
+    Command{"verify", "Check a file's keys, extents and checksums", DeclareVerify},
+    Command{"recover", "Make a valid file of the complete clusters of an unfinished one", DeclareRecover},
+    Command{"probe", "Try what a folder's file system or a store offers", DeclareProbe},
+    Command{"store", "List or remove the datasets in an object store", DeclareStore},
+    Command{"cache", "List, prune or clear a cache", DeclareCache},
+    Command{"env", "Print the variables that put a cache under an existing RNTuple program", DeclareEnv},
+    Command{"describe", "List the options, strategies and stores of this build", DeclareDescribe},
+    Command{"generate", "Make a stand-in for the B2HHH or NanoAOD open data", DeclareGenerate},
+    Command{"skim", "Keep the columns, events and objects of NanoAOD that a ttbar analysis needs", DeclareSkim},
+    Command{"simulate", "Simulate top pairs with Pythia 8 and a toy detector, standing in for CMSSW", DeclareSimulate},
+    Command{"analyze", "Run the B2HHH or ttbar analysis with RDataFrame, on threads or Dask", DeclareAnalyze},
+};
+
+}  // namespace
+}  // namespace sheaf::cli
 
 int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // Passing `ulimit -f` is then a failed write like any other.
@@ -9,7 +33,7 @@ int main(int argc, char** argv) {
   sheaf::cli::Job job;
   try {
     job.StartMpi();  // First, so that only rank 0 answers a wrong command line.
-    sheaf::cli::RunCommandLine(argc, argv, job);
+    sheaf::cli::RunCommandLine(sheaf::cli::kCommands, argc, argv, job);
     return 0;
   } catch (const sheaf::UsageError& error) {
     job.PrintError(error.what());

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "cli/command.hpp"
-#include "cli/numbers.hpp"
-#include "cli/result_record.hpp"
+#include "cli/commands.hpp"
+#include "cli/common/numbers.hpp"
+#include "cli/common/result_record.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
 

@@ -1,11 +1,12 @@
-#include "workloads/read.hpp"
+#include "workloads/copy/read.hpp"
 
 #include <memory>
 
-#include "cli/command.hpp"
-#include "cli/numbers.hpp"
-#include "cli/result_record.hpp"
+#include "cli/commands.hpp"
+#include "cli/common/numbers.hpp"
+#include "cli/common/result_record.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/read/option_table.hpp"
 #include "sheaf/version.hpp"
 
 namespace sheaf::cli {
@@ -36,7 +37,7 @@ void Run(const ReadArguments& given, Job& job) {
                    FormatVolume(static_cast<double>(total.sourceBytes)), request.options.cache.empty() ? "" : cached,
                    result.seconds, digest));
   Json settings{{"dataset", result.dataset}, {"columns", request.columns}};
-  settings.update(ToJson(request.options.List()));
+  settings.update(ToJson(ListOptions(request.options)));
   record.Write({{"entries", total.entries},
                 {"seconds", result.seconds},
                 {"digest", digest},

@@ -1,11 +1,11 @@
-#include "workloads/simulate.hpp"
+#include "workloads/simulate/simulate.hpp"
 
 #include <algorithm>
 #include <memory>
 
-#include "cli/command.hpp"
-#include "cli/numbers.hpp"
-#include "cli/result_record.hpp"
+#include "cli/commands.hpp"
+#include "cli/common/numbers.hpp"
+#include "cli/common/result_record.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/version.hpp"
 

@@ -1,4 +1,4 @@
-#include "workloads/skim.hpp"
+#include "workloads/skim/skim.hpp"
 
 #include <glob.h>
 
@@ -7,15 +7,15 @@
 #include <filesystem>
 #include <memory>
 
-#include "cli/command.hpp"
-#include "cli/result_record.hpp"
-#include "cli/root_output.hpp"
-#include "cli/skim_baselines.hpp"
+#include "baselines/root_output.hpp"
+#include "baselines/skim.hpp"
+#include "cli/commands.hpp"
+#include "cli/common/result_record.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/route.hpp"
 #include "sheaf/version.hpp"
-#include "workloads/several_outputs.hpp"
+#include "workloads/common/several_outputs.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -28,10 +28,10 @@ struct Mode {
 
 constexpr std::array kModes{Mode{"parallel", workloads::SkimTogether, false},
                             Mode{"separate", workloads::SkimSeparately, false},
-                            Mode{"imt", SkimWithImt, true},
-                            Mode{"hadd", SkimWithHadd, true},
-                            Mode{"buffer-merger", SkimWithBufferMerger, true},
-                            Mode{"root-parallel", SkimWithParallelWriter, true}};
+                            Mode{"imt", baselines::SkimWithImt, true},
+                            Mode{"hadd", baselines::SkimWithHadd, true},
+                            Mode{"buffer-merger", baselines::SkimWithBufferMerger, true},
+                            Mode{"root-parallel", baselines::SkimWithParallelWriter, true}};
 
 struct SkimArguments {
   std::vector<std::string> inputs;
@@ -79,7 +79,7 @@ void CheckMode(const Mode& mode, const WriteOptions& options, const Group& group
   const std::string choice = Format("--mode {}", mode.name);
   if (mode.isRoots) {
     if (group.Size() > 1) throw UsageError(choice + " is for one process; use --threads, not several ranks");
-    RequireKnownToRoot(options, {"compression", "cluster_size", "page_size", "same_page_merging"}, choice);
+    baselines::RequireKnownToRoot(options, {"compression", "cluster_size", "page_size", "same_page_merging"}, choice);
   } else if (mode.name == "separate" && options.strategy != "auto" && options.strategy != "local") {
     throw UsageError("with --mode separate nothing is shared, so the strategy must be local");
   }

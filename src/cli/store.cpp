@@ -1,10 +1,10 @@
 #include <memory>
 
-#include "cli/command.hpp"
-#include "cli/numbers.hpp"
-#include "cli/result_record.hpp"
+#include "cli/commands.hpp"
+#include "cli/common/numbers.hpp"
+#include "cli/common/result_record.hpp"
 #include "sheaf/base/format.hpp"
-#include "sheaf/objstore/open_store.hpp"
+#include "sheaf/objstore/registry.hpp"
 #include "sheaf/stores.hpp"
 
 namespace sheaf::cli {

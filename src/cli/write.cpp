@@ -1,11 +1,11 @@
 #include <memory>
 
-#include "cli/command.hpp"
-#include "cli/numbers.hpp"
-#include "cli/result_record.hpp"
-#include "cli/root_baseline.hpp"
+#include "baselines/synthetic.hpp"
+#include "cli/commands.hpp"
+#include "cli/common/numbers.hpp"
+#include "cli/common/result_record.hpp"
 #include "sheaf/version.hpp"
-#include "workloads/synthetic.hpp"
+#include "workloads/synthetic/synthetic.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -36,7 +36,7 @@ void Run(const WriteArguments& given, Job& job) {
   const workloads::Team team = job.MakeTeam(given.parallel.threads, given.parallel.showsProgress);
 
   auto* write = given.separateFiles ? workloads::WriteSyntheticSeparately : workloads::WriteSynthetic;
-  if (!given.baseline.empty()) write = WriteWithRoot;
+  if (!given.baseline.empty()) write = baselines::WriteWithRoot;
   record.Report(write(team, synthetic), team.threads,
                 {{"fill", given.fill},
                  {"separate_files", given.separateFiles},

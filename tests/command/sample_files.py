@@ -6,5 +6,22 @@ FOLDER = SOURCE.parent / "shared/samples"
 NANOAOD = "nanoAOD_2015_CMS_Open_Data_ttbar.root"
 IMPORTED = "cmsopendata2015_ttbar_19980_NANOAOD_RNTupleImporter_rntuple_v1-0-0-1.root"
 PHYSLITE = "uproot-physlite-rntuple_v1-0-0-0.root"
-# Without the folder, one name is left to be skipped.
-NAMES = sorted(path.name for path in FOLDER.glob("*.root")) or [NANOAOD]
+EMPTY_BASKET = "uproot-issue-750.root"
+BROKEN_CHAIN = "uproot-issue261.root"  # Readers find its one tree, but its keys do not follow each other.
+# Each with a branch of a class that has no dictionary.
+UNCONVERTIBLE = {"uproot-issue-1043.root": "Foo", "uproot-issue-40.root": "bitset8", "uproot-issue367b.root": "weights"}
+# By name, as the folder may hold more than these tests know how to judge.
+NAMES = [
+    NANOAOD,
+    IMPORTED,
+    PHYSLITE,
+    "ntpl001_staff_rntuple_v1-0-0-0.root",
+    "test_extension_columns_rntuple_v1-0-0-0.root",
+    "test_float_types_rntuple_v1-0-0-0.root",
+    "test_index_multicluster_rntuple_v1-0-0-0.root",
+    "test_multiple_representations_rntuple_v1-0-0-0.root",
+    "test_nested_structs_rntuple_v1-0-0-0.root",
+    "test_stl_containers_rntuple_v1-0-0-0.root",
+    "uproot-HZZ.root",
+    "uproot-hepdata-example.root",
+]

@@ -10,7 +10,7 @@ import pytest
 import uproot
 
 from tests.command.root_checks import assert_valid
-from tests.command.sample_files import NAMES, PHYSLITE
+from tests.command.sample_files import BROKEN_CHAIN, EMPTY_BASKET, NAMES, PHYSLITE, UNCONVERTIBLE
 from tests.command.support import SOURCE, error_of, event_ids, listing, record, sheaf
 
 FIXTURES = SOURCE / "tests/fixtures"
@@ -92,8 +92,9 @@ def test_verify_finds_a_broken_key_chain_and_a_damaged_record(good):
 
 
 def test_files_of_other_writers_verify(samples):
-    for name in NAMES:
+    for name in (*NAMES, *UNCONVERTIBLE, EMPTY_BASKET):
         assert_valid(samples / name)
+    assert "the key at offset 10048 is damaged" in error_of("verify", samples / BROKEN_CHAIN)
 
 
 def test_a_damaged_tree(samples):

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 import uproot
 
+import sheaf as routes
 from tests.command.root_checks import assert_map_walks_all_keys, assert_valid
-from tests.command.sample_files import IMPORTED, NAMES, NANOAOD, PHYSLITE
+from tests.command.sample_files import BROKEN_CHAIN, EMPTY_BASKET, IMPORTED, NAMES, NANOAOD, PHYSLITE, UNCONVERTIBLE
 from tests.command.support import SOURCE, STRATEGIES, arrays_of, error_of, listing, ranks_for, record, run, sheaf
 
 
@@ -50,6 +51,29 @@ def test_every_sample_copies_with_equal_values(root, samples, name):
     key = (ntuples + trees)[-1]
     digests = {record("read", path, "--dataset", key)["digest"] for path in (samples / name, "out.root")}
     assert len(digests) == 1
+
+
+def test_the_entry_after_a_basket_of_no_entries_keeps_its_own_values(root, samples):
+    """ROOT's GetEntry gives it those of an earlier entry, so only uproot can judge the original."""
+    sheaf("copy", samples / EMPTY_BASKET, "-o", "out.root", "--threads", 2, ranks=2)
+    with uproot.open("out.root") as copy, uproot.open(samples / EMPTY_BASKET) as source:
+        assert_equal_values(copy["tout"], source["tout"])
+    routed = routes.data_frame("tout", str(samples / EMPTY_BASKET))
+    for frame in (root.RDataFrame("tout", "out.root"), routed):
+        assert frame.AsNumpy(["Muon_pt"])["Muon_pt"][148] == pytest.approx(70.076, abs=1e-3)
+
+
+def test_a_list_of_keys_that_does_not_know_its_offset_is_read(samples):
+    sheaf("copy", samples / BROKEN_CHAIN, "-o", "out.root")
+    with uproot.open("out.root") as copy:
+        assert copy.classnames(cycle=False) == {"events": "ROOT::RNTuple"}
+        assert copy["events"].num_entries == 0
+
+
+@pytest.mark.parametrize(("name", "branch"), UNCONVERTIBLE.items())
+def test_a_branch_without_a_dictionary_is_refused_by_name(samples, name, branch):
+    assert f"'{branch}' (its class " in error_of("copy", samples / name, "-o", "out.root")
+    assert listing() == []
 
 
 def test_what_cannot_be_converted_is_named(samples):

@@ -1,4 +1,4 @@
-"""Two builds on different ROOT series read each other's files. `./run test-root-6.36` names the other one."""
+"""Two builds on different ROOT series read each other's files. `./run test-root-6.38` names the other one."""
 
 import os
 from pathlib import Path
@@ -13,7 +13,7 @@ from tests.command.support import built, run
 def builds(request):
     """The writer's and the reader's programs."""
     if "SHEAF_OTHER_BUILD" not in os.environ:
-        pytest.skip("needs a build on another ROOT: ./run test-root-6.36")
+        pytest.skip("needs a build on another ROOT: ./run test-root-6.36 or test-root-6.38 makes one")
 
     def programs(build, prefix):
         return lambda name, *words, **how: (

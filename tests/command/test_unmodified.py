@@ -18,7 +18,7 @@ def test_one_call_gives_a_reader_or_a_frame_in_threads_or_on_dask(xrootd, events
     sheaf("copy", events.path, "-o", "dir://store")
     script = Path(__file__).with_name("unmodified_analyses.py")
     inputs = ("dir://store", f"{xrootd}/{events.path.name}", Path("tree.root").absolute())
-    result = run(sys.executable, "-P", script, *inputs, SOURCE / "src", built("lib/libsheaf.so"), limit=600)
+    result = run(sys.executable, "-P", script, *inputs, SOURCE / "src/include", built("lib/libsheaf.so"), limit=600)
     found = json.loads(result.stdout.splitlines()[-1])
     assert found["entries"] == found["through_tfile"] == events.entries
     assert found["cold"][0] == found["warm"][0] == found["cpp_threads"] == events.id_sum

@@ -14,7 +14,7 @@ ROOT_GENERATE_DICTIONARY(test_classes_dictionary classes.hpp NOINSTALL
 
 add_library(sheaf-test-support STATIC support/support.cpp)
 target_include_directories(sheaf-test-support PUBLIC .)
-target_link_libraries(sheaf-test-support PUBLIC sheaf-faults sheaf SheafTestClasses ROOT::Hist GTest::gmock)
+target_link_libraries(sheaf-test-support PUBLIC sheaf-faults sheaf-internals SheafTestClasses ROOT::Hist GTest::gmock)
 # Nothing refers to the dictionary by a symbol.
 target_link_options(sheaf-test-support PUBLIC LINKER:--no-as-needed)
 # The tests spend their time in the library, and compile three times faster this way.
@@ -27,7 +27,7 @@ unity_by_folder(sheaf-tests)
 target_link_libraries(sheaf-tests PRIVATE sheaf-test-support GTest::gtest_main)
 
 add_executable(sheaf-store-tests store_contract_test.cpp)
-target_link_libraries(sheaf-store-tests PRIVATE sheaf Threads::Threads GTest::gmock GTest::gtest_main)
+target_link_libraries(sheaf-store-tests PRIVATE sheaf-internals Threads::Threads GTest::gmock GTest::gtest_main)
 target_compile_options(sheaf-store-tests PRIVATE -O0)
 
 file(GLOB sources CONFIGURE_DEPENDS mpi/*.cpp)

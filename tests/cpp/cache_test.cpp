@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "sheaf/caches.hpp"
-#include "sheaf/input/opener.hpp"
 #include "sheaf/inputs.hpp"
+#include "sheaf/read/opener.hpp"
 #include "support/faults.hpp"
 #include "support/support.hpp"
 

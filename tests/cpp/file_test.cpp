@@ -5,6 +5,7 @@
 #include <ROOT/RNTupleReader.hxx>
 #include <thread>
 
+#include "sheaf/placement/registry.hpp"
 #include "sheaf/source.hpp"
 #include "sheaf/verify.hpp"
 #include "support/quantize.hpp"
@@ -49,7 +50,9 @@ TEST_F(OneProcess, ThreadsShareAFileUnderEachLock) {
 }
 
 TEST_F(OneProcess, ThreadsMayDoEverythingThatIsNotCollectiveAtOnce) {
-  for (const char* strategy : {"local", "send-data", "send-metadata", "aggregator-key", "lock-file", "lock-output"}) {
+  for (const sheaf::StrategyKind& kind : sheaf::Strategies()) {
+    if (kind.needsMpi) continue;
+    const std::string strategy(kind.name);
     auto file =
         sheaf::File::Create(path, {.strategy = strategy, .alignment = 1, .clusterSize = 5000, .syncInterval = 0.002});
     const std::array datasets{file.AddDataset("Events", EventModel()), file.AddDataset("More", EventModel())};

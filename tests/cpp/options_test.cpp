@@ -1,4 +1,5 @@
 #include "sheaf/base/text.hpp"
+#include "sheaf/write/option_table.hpp"
 #include "support/support.hpp"
 
 namespace test {
@@ -41,9 +42,10 @@ TEST_F(Options, CompressionIsANumberOrAName) {
 }
 
 TEST_F(Options, EveryNumberHasARange) {
-  for (const auto& setting : sheaf::WriteOptions().List()) {
-    if (setting.valueName != "SIZE" && setting.valueName != "N") continue;
-    for (const char* text : {setting.key == "splice_size" ? "17m" : "0", "900000000000000"}) {
+  for (const auto& setting : sheaf::ListOptions(sheaf::WriteOptions())) {
+    if (setting.type != "size" && setting.type != "integer") continue;
+    for (const std::string& text : {std::to_string(*setting.least - 1), std::to_string(*setting.most + 1)}) {
+      if (text == "-1") continue;  // No size at all.
       EXPECT_THAT(ErrorOf([&] { sheaf::WriteOptions().Set(setting.key, text); }), HasSubstr("the allowed range"))
           << setting.key << " " << text;
     }

@@ -9,7 +9,7 @@
 #include <random>
 #include <set>
 
-#include "sheaf/objstore/open_store.hpp"
+#include "sheaf/objstore/registry.hpp"
 #include "sheaf/objstore/request_limit.hpp"
 
 namespace sheaf {

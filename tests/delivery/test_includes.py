@@ -1,85 +1,68 @@
-"""Dependencies point one way, as docs/architecture.md lists them."""
+"""The C++ sources lie and depend on each other as docs/architecture.md says."""
 
-import ast
 import re
 from pathlib import Path
 
-import pytest
-
-CHECKOUT = Path(__file__).parents[2]
-SOURCES = sorted(path for path in (CHECKOUT / "src").rglob("*") if path.suffix in (".cpp", ".hpp"))
-# From the top. A folder may use those of the layers below.
+SRC = Path(__file__).parents[2] / "src"
+PUBLIC = SRC / "include"
+SOURCES = sorted(path for path in SRC.rglob("*") if path.suffix in (".cpp", ".hpp"))
+# From the top. A folder may use those of the lines below it, and no other.
 LAYERS = [
-    ["cli"],
-    ["workloads"],
-    ["sheaf/bindings"],
-    ["sheaf", "sheaf/settings", "sheaf/write", "sheaf/input"],
-    ["sheaf/cache"],
-    ["sheaf/placement", "sheaf/objstore"],
-    ["sheaf/remote"],
-    ["sheaf/format", "sheaf/codec", "sheaf/storage"],
-    ["sheaf/rootio"],
-    ["sheaf/base"],
+    "cli",
+    "cli/common",
+    "baselines",
+    "workloads/synthetic workloads/copy workloads/generate workloads/skim workloads/simulate",
+    "workloads/common",
+    "sheaf/bindings sheaf/tools",
+    "sheaf/write",
+    "sheaf/read",
+    "sheaf/cache",
+    "sheaf/placement sheaf/objstore sheaf/fill",
+    "sheaf/format sheaf/codec sheaf/remote",
+    "sheaf/storage sheaf/rootio sheaf/settings",
+    "sheaf/base",
 ]
-LEVELS = {folder: level for level, layer in enumerate(LAYERS) for folder in layer}
-INSTALLED_BESIDE = {"sheaf/base/error.hpp", "sheaf/storage/layout.hpp"}
+LEVELS = {folder: level for level, layer in enumerate(LAYERS) for folder in layer.split()}
 
 
-def folder_of(name):
-    folders = Path(name).parts[:-1]
-    return "/".join(folders[: 2 if folders[0] == "sheaf" else 1])
+def included_by(path):
+    names = re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE)
+    return [PUBLIC / name if (PUBLIC / name).exists() else SRC / name for name in names]
 
 
-def includes():
-    for path in SOURCES:
-        for included in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE):
-            yield path.relative_to(CHECKOUT / "src").as_posix(), included
+def folder_of(path):
+    """A public header belongs where it is implemented or, without a source, with the highest that it includes."""
+    if not path.is_relative_to(PUBLIC):
+        return "/".join(path.relative_to(SRC).parent.parts[:2])
+    parts = list(SRC.glob(f"sheaf/*/{path.stem}.cpp")) or included_by(path)
+    return min(map(folder_of, parts), key=LEVELS.get, default="sheaf/base")
 
 
-def test_no_folder_includes_one_above_it():
-    pairs = list(includes())
+def test_every_source_is_in_a_folder_of_the_design():
+    assert {folder_of(path) for path in SOURCES} == set(LEVELS)
+    assert [path for path in (SRC / "sheaf").iterdir() if not path.is_dir()] == []
+    assert {(path.parent, path.suffix) for path in PUBLIC.rglob("*") if path.is_file()} == {(PUBLIC / "sheaf", ".hpp")}
+
+
+def test_a_folder_includes_only_those_below_it():
+    pairs = [(path, included) for path in SOURCES for included in included_by(path)]
     assert len(pairs) > 500
-    assert [pair for pair in pairs if LEVELS[folder_of(pair[1])] < LEVELS[folder_of(pair[0])]] == []
+    crossing = [(a, b) for a, b in pairs if folder_of(a) != folder_of(b)]
+    assert [(a, b) for a, b in crossing if LEVELS[folder_of(b)] <= LEVELS[folder_of(a)]] == []
 
 
-def test_folders_of_one_layer_do_not_include_each_other():
-    """The interface and its implementation do, as they are one part."""
-    edges = {(folder_of(name), folder_of(included)) for name, included in includes()}
-    assert {(a, b) for a, b in edges if a != b and LEVELS[a] == LEVELS[b] != LEVELS["sheaf"]} == set()
-    assert {(a, b) for a, b in edges if a < b and (b, a) in edges and "sheaf" not in (a, b)} == set()
+def test_workloads_use_the_library_through_its_public_headers_and_base():
+    used = {included for path in SOURCES if path.is_relative_to(SRC / "workloads") for included in included_by(path)}
+    assert {folder_of(path) for path in used if path.is_relative_to(SRC / "sheaf")} == {"sheaf/base"}
 
 
-def test_workloads_use_the_public_headers_and_base():
-    used = {folder_of(included) for name, included in includes() if folder_of(name) == "workloads"}
-    assert used == {"workloads", "sheaf", "sheaf/base"}
+def test_public_headers_include_only_each_other():
+    assert {included.parent for path in PUBLIC.rglob("*.hpp") for included in included_by(path)} == {PUBLIC / "sheaf"}
 
 
-def test_public_headers_include_only_what_is_installed():
-    public = {name for name, _ in includes() if folder_of(name) == "sheaf" and name.endswith(".hpp")} | INSTALLED_BESIDE
-    used = {included for name, included in includes() if name in public}
-    assert {included for included in used if folder_of(included) != "sheaf"} == INSTALLED_BESIDE
+def test_only_rootio_names_roots_internals_and_nothing_asks_for_its_version():
+    def folders_with(pattern):
+        return {folder_of(path) for path in SOURCES if re.search(pattern, path.read_text())}
 
-
-def test_only_rootio_names_roots_internals_or_tests_its_version():
-    telling = re.compile(r"ROOT::Internal|ROOT_VERSION|SHEAF_ROOT_640")
-    assert {path.parent.name for path in SOURCES if telling.search(path.read_text())} == {"rootio"}
-
-
-@pytest.mark.parametrize(
-    ("package", "unknown"),
-    [
-        ("analysis", {"workflows", "sheaf", "ROOT"}),
-        ("workflows", {"sheaf", "ROOT"}),
-        ("python", {"analysis", "workflows"}),
-    ],
-)
-def test_python_packages_know_only_those_below(package, unknown):
-    imported = set()
-    for path in (CHECKOUT / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import):
-                imported |= {alias.name.partition(".")[0] for alias in node.names}
-            elif isinstance(node, ast.ImportFrom) and node.level == 0:
-                imported.add(node.module.partition(".")[0])
-    assert "pathlib" in imported
-    assert imported & unknown == set()
+    assert folders_with(r"ROOT::Internal|SHEAF_ROOT_") == {"sheaf/rootio"}
+    assert folders_with(r"ROOT_VERSION\(") == set()

@@ -6,7 +6,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
-#include "sheaf/objstore/open_store.hpp"
+#include "sheaf/objstore/registry.hpp"
 
 namespace sheaf {
 namespace {

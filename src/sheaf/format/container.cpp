@@ -43,7 +43,9 @@ void Container::List(Span keyList, const std::string& prefix, std::vector<std::u
 
   const Bytes bytes = source_->Read(keyList);
   Decoder decoder(bytes);
-  if (DecodeKey(decoder).span.offset != keyList.offset) throw Error("it is not where it should be");
+  // Some writers leave the list's own offset at 0, and ROOT never looks at it.
+  if (const std::uint64_t offset = DecodeKey(decoder).span.offset; offset != keyList.offset && offset != 0)
+    throw Error("it is not where it should be");
   for (std::uint32_t count = decoder.U32(); count > 0; --count) {
     Key key = DecodeKey(decoder);
     source_->Require(key.span);

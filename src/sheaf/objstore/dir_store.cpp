@@ -9,7 +9,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/random.hpp"
-#include "sheaf/objstore/open_store.hpp"
+#include "sheaf/objstore/registry.hpp"
 #include "sheaf/storage/shared_folder.hpp"
 
 namespace sheaf {
@@ -175,10 +175,14 @@ class DirStore final : public Store {
   SharedFolder folder_;
 };
 
-}  // namespace
-
 std::unique_ptr<Store> OpenDirStore(const std::string& address, const StoreSettings& /*settings*/) {
   return std::make_unique<DirStore>(address);
+}
+
+}  // namespace
+
+StoreKind DirKind() {
+  return {.scheme = "dir", .title = "directory store", .form = "dir://PATH", .open = OpenDirStore, .isFolder = true};
 }
 
 }  // namespace sheaf

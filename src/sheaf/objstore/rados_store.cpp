@@ -12,7 +12,7 @@
 #include "sheaf/base/random.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
-#include "sheaf/objstore/open_store.hpp"
+#include "sheaf/objstore/registry.hpp"
 #include "sheaf/objstore/request_limit.hpp"
 #include "sheaf/storage/librados.hpp"
 
@@ -310,10 +310,16 @@ class RadosStore final : public Store {
   Context context_;
 };
 
-}  // namespace
-
 std::unique_ptr<Store> OpenRadosStore(const std::string& address, const StoreSettings& settings) {
   return std::make_unique<RadosStore>(address, settings.timeout);
+}
+
+}  // namespace
+
+StoreKind RadosKind() {
+  return {.scheme = "rados", .title = "RADOS", .form = "rados://POOL/NAME", .open = OpenRadosStore, .load = [] {
+            Librados::Get();
+          }};
 }
 
 }  // namespace sheaf

@@ -7,7 +7,7 @@
 #include "sheaf/base/random.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
-#include "sheaf/objstore/open_store.hpp"
+#include "sheaf/objstore/registry.hpp"
 #include "sheaf/remote/http_client.hpp"
 
 namespace sheaf {
@@ -180,10 +180,12 @@ class S3Store final : public Store {
   Pool<HttpClient> clients_;
 };
 
-}  // namespace
-
 std::unique_ptr<Store> OpenS3Store(const std::string& address, const StoreSettings& settings) {
   return std::make_unique<S3Store>(address, settings.timeout);
 }
+
+}  // namespace
+
+StoreKind S3Kind() { return {.scheme = "s3", .title = "S3", .form = "s3://BUCKET/NAME", .open = OpenS3Store}; }
 
 }  // namespace sheaf

@@ -77,7 +77,7 @@ class Store {
   Store& operator=(const Store&) = delete;
   virtual ~Store() = default;
 
-  /// What results are labelled with: "daos", "rados", "s3" or "dir".
+  /// What results are labelled with: its scheme, unless it is a stand-in.
   virtual std::string Kind() const = 0;
   virtual std::unique_ptr<Queue> OpenQueue() = 0;
 

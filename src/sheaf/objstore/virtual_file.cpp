@@ -6,7 +6,7 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/pool.hpp"
 #include "sheaf/objstore/manifest.hpp"
-#include "sheaf/objstore/open_store.hpp"
+#include "sheaf/objstore/registry.hpp"
 
 namespace sheaf {
 namespace {

@@ -31,8 +31,14 @@ class AggregatorKey final : public AggregatorStrategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> MakeAggregatorKey(const PlacementContext& context) {
-  return std::make_unique<AggregatorKey>(context);
+StrategyKind AggregatorKeyKind() {
+  return {.name = "aggregator-key",
+          .make = MakeAs<AggregatorKey>,
+          .reserves = "a thread on rank 0",
+          .writes = "the writer, except for the key header",
+          .recordsTravel = "with each cluster",
+          .threadLevel = "MULTIPLE",
+          .writesKeyApart = true};
 }
 
 }  // namespace sheaf

@@ -2,7 +2,6 @@
 #include <atomic>
 
 #include "sheaf/base/clock.hpp"
-#include "sheaf/base/format.hpp"
 #include "sheaf/placement/registry.hpp"
 
 namespace sheaf {
@@ -31,12 +30,13 @@ class Local final : public OffsetStrategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> MakeLocal(const PlacementContext& context) {
-  if (context.group.Size() > 1) {
-    throw UsageError(Format("the strategy local is for one process, and there are {} ranks; use send-metadata",
-                            context.group.Size()));
-  }
-  return std::make_unique<Local>(context);
+StrategyKind LocalKind() {
+  return {.name = "local",
+          .make = MakeAs<Local>,
+          .reserves = "an atomic counter",
+          .recordsTravel = "in memory",
+          .threadLevel = "one rank only",
+          .isForOneProcess = true};
 }
 
 }  // namespace sheaf

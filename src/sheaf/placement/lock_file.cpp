@@ -82,6 +82,8 @@ class LockFile final : public OffsetStrategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> MakeLockFile(const PlacementContext& context) { return std::make_unique<LockFile>(context); }
+StrategyKind LockFileKind() {
+  return {.name = "lock-file", .make = MakeAs<LockFile>, .reserves = "a lock on a side file", .needsLocks = true};
+}
 
 }  // namespace sheaf

@@ -20,8 +20,6 @@ class LockOutput final : public OffsetStrategy {
   LockedCounter counter_;
 };
 
-}  // namespace
-
 std::unique_ptr<Strategy> MakeLockOutput(const PlacementContext& context) {
   if (context.output->IsDevice()) {
     throw UsageError(
@@ -30,6 +28,16 @@ std::unique_ptr<Strategy> MakeLockOutput(const PlacementContext& context) {
                context.output->GetAddress().path));
   }
   return std::make_unique<LockOutput>(context);
+}
+
+}  // namespace
+
+StrategyKind LockOutputKind() {
+  return {.name = "lock-output",
+          .make = MakeLockOutput,
+          .reserves = "a lock on a block of the output",
+          .needsLocks = true,
+          .needsCounterBlock = true};
 }
 
 }  // namespace sheaf

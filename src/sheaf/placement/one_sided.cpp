@@ -68,11 +68,12 @@ class OneSided final : public OffsetStrategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> MakeOneSided(const PlacementContext& context) {
-  if (!context.group.UsesMpi()) {
-    throw UsageError("the strategy one-sided needs MPI; pass a communicator, or use the strategy local");
-  }
-  return std::make_unique<OneSided>(context);
+StrategyKind OneSidedKind() {
+  return {.name = "one-sided",
+          .make = MakeAs<OneSided>,
+          .reserves = "MPI_Fetch_and_op on rank 0",
+          .threadLevel = "MULTIPLE, unless only the opening thread writes",
+          .needsMpi = true};
 }
 
 }  // namespace sheaf

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
 #include <memory>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,32 +8,50 @@
 
 namespace sheaf {
 
+/// All that the rest of sheaf, the harness and the manual know of a strategy.
 struct StrategyKind {
   std::string_view name;
-  std::unique_ptr<Strategy> (*make)(const PlacementContext&);
+  std::unique_ptr<Strategy> (*make)(const PlacementContext&) = nullptr;
+  // In words, for people.
+  std::string_view reserves;
+  std::string_view writes = "the writer";
+  std::string_view recordsTravel = "at commit";
+  std::string_view threadLevel = "any";  ///< Of MPI, with several ranks.
+
+  bool isForOneProcess = false;
+  /// Even in one process. Only MPI_THREAD_MULTIPLE then lets a thread of sheaf's reserve.
+  bool needsMpi = false;
+  bool needsLocks = false;
+  bool hasOneWriter = false;  ///< Rank 0 writes for all.
   bool needsCounterBlock = false;
   bool writesKeyApart = false;
-  bool hasOneWriter = false;  ///< Rank 0 writes for all.
-  /// Then even one process needs MPI, and only MPI_THREAD_MULTIPLE lets a thread of sheaf's reserve.
-  bool reservesThroughWindow = false;
 };
 
-std::unique_ptr<Strategy> MakeLocal(const PlacementContext& context);
-std::unique_ptr<Strategy> MakeSendData(const PlacementContext& context);
-std::unique_ptr<Strategy> MakeSendMetadata(const PlacementContext& context);
-std::unique_ptr<Strategy> MakeAggregatorKey(const PlacementContext& context);
-std::unique_ptr<Strategy> MakeOneSided(const PlacementContext& context);
-std::unique_ptr<Strategy> MakeLockFile(const PlacementContext& context);
-std::unique_ptr<Strategy> MakeLockOutput(const PlacementContext& context);
+template <typename Kind>
+std::unique_ptr<Strategy> MakeAs(const PlacementContext& context) {
+  return std::make_unique<Kind>(context);
+}
 
-inline constexpr std::array kStrategies{
-    StrategyKind{.name = "local", .make = MakeLocal},
-    StrategyKind{.name = "send-data", .make = MakeSendData, .hasOneWriter = true},
-    StrategyKind{.name = "send-metadata", .make = MakeSendMetadata},
-    StrategyKind{.name = "aggregator-key", .make = MakeAggregatorKey, .writesKeyApart = true},
-    StrategyKind{.name = "one-sided", .make = MakeOneSided, .reservesThroughWindow = true},
-    StrategyKind{.name = "lock-file", .make = MakeLockFile},
-    StrategyKind{.name = "lock-output", .make = MakeLockOutput, .needsCounterBlock = true},
-};
+// A line for each strategy, in the order of help and figures. Its own file defines the function.
+// clang-format off
+#define SHEAF_STRATEGIES(EACH) \
+  EACH(LocalKind) \
+  EACH(SendDataKind) \
+  EACH(SendMetadataKind) \
+  EACH(AggregatorKeyKind) \
+  EACH(OneSidedKind) \
+  EACH(LockFileKind) \
+  EACH(LockOutputKind)
+
+// clang-format on
+#define SHEAF_DECLARE(Function) StrategyKind Function();
+SHEAF_STRATEGIES(SHEAF_DECLARE)
+#undef SHEAF_DECLARE
+
+const std::vector<StrategyKind>& Strategies();
+/// Null for "auto", or any other name that no strategy has.
+const StrategyKind* FindStrategy(std::string_view name);
+/// Collective. Throws UsageError if the strategy cannot serve this group.
+std::unique_ptr<Strategy> MakeStrategy(const StrategyKind& kind, const PlacementContext& context);
 
 }  // namespace sheaf

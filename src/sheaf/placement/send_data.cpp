@@ -59,6 +59,14 @@ class SendData final : public AggregatorStrategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> MakeSendData(const PlacementContext& context) { return std::make_unique<SendData>(context); }
+StrategyKind SendDataKind() {
+  return {.name = "send-data",
+          .make = MakeAs<SendData>,
+          .reserves = "a thread on rank 0",
+          .writes = "that thread",
+          .recordsTravel = "with the data",
+          .threadLevel = "MULTIPLE",
+          .hasOneWriter = true};
+}
 
 }  // namespace sheaf

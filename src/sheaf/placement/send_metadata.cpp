@@ -19,8 +19,12 @@ class SendMetadata final : public AggregatorStrategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> MakeSendMetadata(const PlacementContext& context) {
-  return std::make_unique<SendMetadata>(context);
+StrategyKind SendMetadataKind() {
+  return {.name = "send-metadata",
+          .make = MakeAs<SendMetadata>,
+          .reserves = "a thread on rank 0",
+          .recordsTravel = "with each cluster",
+          .threadLevel = "MULTIPLE"};
 }
 
 }  // namespace sheaf

@@ -181,6 +181,12 @@ std::shared_ptr<const ROOT::RNTupleDescriptor> LoadDescriptor(const Anchor& anch
   return descriptor;
 }
 
+Bytes EncodeHeader(const ROOT::RNTupleDescriptor& schema) {
+  Bytes header(Serializer::SerializeHeader(nullptr, schema).Unwrap().GetHeaderSize(), '\0');
+  Serializer::SerializeHeader(header.data(), schema).Unwrap();
+  return header;
+}
+
 std::shared_ptr<const ROOT::RNTupleDescriptor> DecodeHeader(ByteView header) {
   RNTupleDescriptorBuilder builder;
   builder.SetVersionForWriting();

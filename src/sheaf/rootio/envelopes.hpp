@@ -46,6 +46,7 @@ Anchor DecodeAnchor(ByteView payload);
 /// The whole description of a stored dataset. Throws if an envelope's checksum is wrong.
 std::shared_ptr<const ROOT::RNTupleDescriptor> LoadDescriptor(const Anchor& anchor, const EnvelopeLoader& load);
 
+Bytes EncodeHeader(const ROOT::RNTupleDescriptor& schema);
 /// The fields and columns of a header alone.
 std::shared_ptr<const ROOT::RNTupleDescriptor> DecodeHeader(ByteView header);
 

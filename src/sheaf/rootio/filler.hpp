@@ -54,7 +54,6 @@ class Filler {
   /// may hold a part of an entry and must not be flushed.
   ROOT::RNTupleWriter& Entries() { return *writer_; }
   void FlushCluster();
-  const Bytes& Header() const;
   /// Ends the cluster, and from now on hands `elements` what is filled instead of packing it.
   void Divert(ElementReceiver& elements);
   /// Ends the cluster, and stores the field with another of its column representations from now on.

@@ -3,17 +3,19 @@
 #include <ROOT/RNTupleFillContext.hxx>
 #include <ROOT/RNTupleParallelWriter.hxx>
 
-#include "sheaf/rootio/series.hpp"
-
 namespace sheaf::rootio {
+namespace lookup {
+
+// The two classes have moved from the second namespace into the first.
+using namespace ROOT;
+using namespace ROOT::Experimental;
+using ParallelWriter = RNTupleParallelWriter;
+using FillContext = RNTupleFillContext;
+
+}  // namespace lookup
 
 // ROOT's own parallel writer, which the baselines run.
-#if SHEAF_ROOT_640
-using ParallelWriter = ROOT::RNTupleParallelWriter;
-using FillContext = ROOT::RNTupleFillContext;
-#else
-using ParallelWriter = ROOT::Experimental::RNTupleParallelWriter;
-using FillContext = ROOT::Experimental::RNTupleFillContext;
-#endif
+using ParallelWriter = lookup::ParallelWriter;
+using FillContext = lookup::FillContext;
 
 }  // namespace sheaf::rootio

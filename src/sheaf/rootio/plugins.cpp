@@ -12,7 +12,6 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
-#include "sheaf/rootio/series.hpp"
 #include "sheaf/rootio/source_file.hpp"
 
 namespace sheaf::rootio {
@@ -106,10 +105,11 @@ void ServeFiles(const std::string& pattern, OpenByName open) {
 }
 
 void RequireMovableSettings() {
-  if (SHEAF_ROOT_640) return;
-  throw sheaf::Error(
-      Format("ROOT {} takes no plugins from the environment; use ROOT 6.40, or call sheaf::Route in the program",
-             ROOT_RELEASE));
+#ifndef SHEAF_ROOT_MOVES_SETTINGS
+  throw sheaf::Error(Format(
+      "ROOT {} takes no plugins from the environment; use ROOT 6.38 or later, or call sheaf::Route in the program",
+      ROOT_RELEASE));
+#endif
 }
 
 std::string RawFilePluginFolder() { return "ROOT@@Internal@@RRawFile"; }

@@ -2,14 +2,13 @@
 
 #include <ROOT/RColumnElementBase.hxx>
 #include <ROOT/RNTupleDescriptor.hxx>
-#include <ROOT/RNTupleSerialize.hxx>
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/rootio/envelopes.hpp"
-#include "sheaf/rootio/series.hpp"
+#include "sheaf/rootio/features.hpp"
 
 namespace sheaf::rootio {
 namespace {
@@ -59,10 +58,7 @@ class Selector {
     std::ranges::stable_partition(tops, [&](Id id) { return !Field(id).IsProjectedField(); });
     for (const Id top : tops) AddField(Field(top), 0);
 
-    using Serializer = ROOT::Internal::RNTupleSerializer;
-    const auto& descriptor = builder_.GetDescriptor();
-    selection_.header.resize(Serializer::SerializeHeader(nullptr, descriptor).Unwrap().GetHeaderSize());
-    Serializer::SerializeHeader(selection_.header.data(), descriptor).Unwrap();
+    selection_.header = EncodeHeader(builder_.GetDescriptor());
     return std::move(selection_);
   }
 
@@ -91,7 +87,7 @@ class Selector {
         .TypeVersion(field.GetTypeVersion())
         .TypeChecksum(field.GetTypeChecksum());
     copy.Structure(field.GetStructure()).NRepetitions(field.GetNRepetitions());
-#if SHEAF_ROOT_640
+#ifdef SHEAF_ROOT_HAS_SOA
     copy.IsSoACollection(field.IsSoACollection());
 #endif
     builder_.AddField(copy.MakeDescriptor().Unwrap());
@@ -144,11 +140,13 @@ std::vector<std::string> DescribeSchema(ByteView header) {
 
 std::size_t CountColumns(ByteView header) { return DecodeHeader(header)->GetNPhysicalColumns(); }
 
-std::vector<std::string> ListAttributeSets([[maybe_unused]] const ROOT::RNTupleDescriptor& stored) {
+std::vector<std::string> ListAttributeSets(const ROOT::RNTupleDescriptor& stored) {
   std::vector<std::string> names;
-#if SHEAF_ROOT_640
-  for (const auto& set : stored.GetAttrSetIterable()) names.push_back(set.GetName());
-#endif
+  [&](const auto& descriptor) {
+    if constexpr (requires { descriptor.GetAttrSetIterable(); }) {
+      for (const auto& set : descriptor.GetAttrSetIterable()) names.push_back(set.GetName());
+    }
+  }(stored);
   return names;
 }
 

@@ -16,7 +16,7 @@ namespace sheaf::rootio {
 std::vector<std::string> DescribeSchema(ByteView header);
 
 std::size_t CountColumns(ByteView header);
-/// ROOT 6.36 sees none.
+/// None if this ROOT does not know them.
 std::vector<std::string> ListAttributeSets(const ROOT::RNTupleDescriptor& stored);
 
 /// Some top-level fields of a stored dataset, as a schema of their own.

@@ -1,6 +1,7 @@
 #include "sheaf/rootio/sink.hpp"
 
 #include <ROOT/RColumn.hxx>
+#include <ROOT/RNTupleModel.hxx>
 #include <algorithm>
 #include <cstring>
 
@@ -8,19 +9,27 @@
 
 namespace sheaf::rootio {
 
-void Sink::InitImpl(unsigned char* header, std::uint32_t length) {
-  header_.assign(reinterpret_cast<const char*>(header), length);
-  for (ROOT::DescriptorId_t id = 0; id < GetDescriptor().GetNFields(); ++id) {
-    hasStreamerFields_ |= GetDescriptor().GetFieldDescriptor(id).GetStructure() == ROOT::ENTupleStructure::kStreamer;
+void Sink::Refuse(const std::string& what) { throw UsageError("sheaf's writers take no " + what); }
+
+void Sink::InitImpl(ROOT::RNTupleModel& model) {
+  for (ROOT::RFieldBase& field : ROOT::Internal::GetFieldZeroOfModel(model)) {
+    ROOT::Internal::CallConnectPageSinkOnField(field, *this, 0);
   }
 }
 
-void Sink::UpdateSchema(const ROOT::Internal::RNTupleModelChangeset& changeset, ROOT::NTupleSize_t firstEntry) {
-  if (!header_.empty()) throw UsageError("a model cannot be extended after AddDataset; add all fields before");
-  RPagePersistentSink::UpdateSchema(changeset, firstEntry);
+Sink::ColumnHandle_t Sink::AddColumn(ROOT::DescriptorId_t /*field*/, ROOT::Internal::RColumn& column) {
+  return {columns_++, &column};
 }
 
-ROOT::RNTupleLocator Sink::CommitPageImpl(ColumnHandle_t column, const ROOT::Internal::RPage& page) {
+void Sink::UpdateSchema(const ROOT::Internal::RNTupleModelChangeset& /*changeset*/, ROOT::NTupleSize_t /*firstEntry*/) {
+  throw UsageError("a model cannot be extended after AddDataset; add all fields before");
+}
+
+void Sink::UpdateExtraTypeInfo(const ROOT::RExtraTypeInfoDescriptor& info) {
+  if (extraTypeInfos_.insert(info.GetContent()).second) streamedTypes_.merge(DecodeExtraTypeInfo(info.GetContent()));
+}
+
+void Sink::CommitPage(ColumnHandle_t column, const ROOT::Internal::RPage& page) {
   if (receiver_ != nullptr && elements_ != nullptr) {
     elements_->AddElements(column.fPhysicalId, page.GetBuffer(), page.GetNElements());
   } else if (receiver_ != nullptr) {
@@ -33,34 +42,24 @@ ROOT::RNTupleLocator Sink::CommitPageImpl(ColumnHandle_t column, const ROOT::Int
     }
     receiver_->EndPage(column.fPhysicalId, page.GetNElements());
   }
-  return {};
 }
 
-std::uint64_t Sink::CommitCluster(ROOT::NTupleSize_t entries) {
-  const RStagedCluster cluster = StageCluster(entries);
-  if (receiver_ == nullptr) return 1;
-  // ROOT divides by the result to estimate the compression factor.
-  if (elements_ != nullptr) return std::max<std::uint64_t>(1, elements_->EndElements(entries));
-  for (std::uint32_t column = 0; column < cluster.fColumnInfos.size(); ++column) {
-    if (cluster.fColumnInfos[column].fIsSuppressed) receiver_->SuppressColumn(column);
+void Sink::CommitSuppressedColumn(ColumnHandle_t column) {
+  if (receiver_ != nullptr) receiver_->SuppressColumn(column.fPhysicalId);
+}
+
+Sink::RStagedCluster Sink::StageCluster(ROOT::NTupleSize_t entries) {
+  std::uint64_t bytes = 0;
+  if (receiver_ != nullptr && elements_ != nullptr) {
+    bytes = elements_->EndElements(entries);
+  } else if (receiver_ != nullptr) {
+    // Streamer fields tell which classes they have met only when the dataset is committed, but a cluster must be
+    // readable after a crash. Committing stores nothing here, so it can be done after every cluster.
+    CommitDataset();
+    bytes = receiver_->EndCluster(entries, streamedTypes_);
   }
-  if (hasStreamerFields_) CollectStreamedTypes();
-  return std::max<std::uint64_t>(1, receiver_->EndCluster(entries, streamedTypes_));
-}
-
-void Sink::CollectStreamedTypes() {
-  // Streamer fields tell which classes they have met only when the dataset is committed, but a cluster must be
-  // readable after a crash. Committing stores nothing here, so it can be done after every cluster.
-  CommitDataset();
-  for (const auto& info : GetDescriptor().GetExtraTypeInfoIterable()) {
-    if (info.GetContent() == extraTypeInfo_) continue;
-    extraTypeInfo_ = info.GetContent();
-    streamedTypes_.merge(DecodeExtraTypeInfo(extraTypeInfo_));
-  }
-}
-
-ROOT::RNTupleLocator Sink::CommitSealedPageImpl(ROOT::DescriptorId_t /*column*/, const RSealedPage& /*page*/) {
-  throw UsageError("sheaf seals its own pages");
+  // ROOT divides by it to estimate the compression factor.
+  return {.fNBytesWritten = std::max<std::uint64_t>(1, bytes), .fNEntries = entries};
 }
 
 }  // namespace sheaf::rootio

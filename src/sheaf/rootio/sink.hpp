@@ -1,63 +1,66 @@
 #pragma once
 
 #include <ROOT/RPageStorage.hxx>
+#include <set>
 
 #include "sheaf/base/columns.hpp"
 #include "sheaf/base/pages.hpp"
-#include "sheaf/rootio/series.hpp"
+#include "sheaf/rootio/features.hpp"
 
 namespace sheaf::rootio {
 
-/// The one page sink. ROOT's base class derives the schema and connects the fields; pages go straight to a
-/// PageReceiver. Nothing else that ROOT wants stored is kept: the footer is built from the cluster records.
-class Sink final : public ROOT::Internal::RPagePersistentSink {
+/// Hands the pages of ROOT's fields straight to a PageReceiver. It keeps nothing that ROOT wants stored: the header
+/// comes from MakeSchema, and the footer from the cluster records. Columns are numbered depth-first, as in a header.
+class Sink final : public ROOT::Internal::RPageSink {
  public:
-  Sink(std::string_view name, const ROOT::RNTupleWriteOptions& options, PageReceiver* receiver)
-      : RPagePersistentSink(name, options), receiver_(receiver) {}
+  Sink(const ROOT::RNTupleWriteOptions& options, PageReceiver& receiver)
+      : RPageSink("unstored", options), receiver_(&receiver) {}
 
-  /// The header envelope, once the sink has been given a model.
-  const Bytes& Header() const { return header_; }
   /// From now on, passes on elements instead of pages. Call it between clusters.
   void Divert(ElementReceiver& elements) { elements_ = &elements; }
   /// Drops whatever ROOT commits from now on.
   void Disconnect() { receiver_ = nullptr; }
 
+  ColumnHandle_t AddColumn(ROOT::DescriptorId_t field, ROOT::Internal::RColumn& column) override;
   void UpdateSchema(const ROOT::Internal::RNTupleModelChangeset& changeset, ROOT::NTupleSize_t firstEntry) override;
-  std::uint64_t CommitCluster(ROOT::NTupleSize_t entries) override;
-#if SHEAF_ROOT_640
+  void UpdateExtraTypeInfo(const ROOT::RExtraTypeInfoDescriptor& info) override;
+  void CommitPage(ColumnHandle_t column, const ROOT::Internal::RPage& page) override;
+  void CommitSuppressedColumn(ColumnHandle_t column) override;
+  RStagedCluster StageCluster(ROOT::NTupleSize_t entries) override;
+
+  // ROOT asks for these, and a Filler has no use for them.
+  const ROOT::RNTupleDescriptor& GetDescriptor() const override { return noDescriptor_; }
+  ROOT::NTupleSize_t GetNEntries() const override { return 0; }
+  void CommitStagedClusters(std::span<RStagedCluster> /*clusters*/) override {}
+  void CommitClusterGroup() override {}
+  void CommitSealedPage(ROOT::DescriptorId_t /*column*/, const RSealedPage& /*page*/) override {
+    Refuse("sealed pages");
+  }
+  void CommitSealedPageV(std::span<RSealedPageGroup> /*ranges*/) override { Refuse("sealed pages"); }
+#ifdef SHEAF_ROOT_WRITES_ATTRIBUTES
   std::unique_ptr<RPageSink> CloneAsHidden(std::string_view /*name*/,
                                            const ROOT::RNTupleWriteOptions& /*options*/) const override {
-    throw UsageError("sheaf does not write RNTuple attribute sets");
+    Refuse("attribute sets");
+  }
+  void CommitAttributeSet(std::string_view /*name*/, const ROOT::Internal::RNTupleLink& /*anchor*/) override {
+    Refuse("attribute sets");
   }
 #endif
 
  protected:
-  using RPagePersistentSink::CommitDatasetImpl;
-  using RPagePersistentSink::InitImpl;
+  using Committed = decltype(std::declval<RPageSink>().CommitDataset());
 
-  void InitImpl(unsigned char* header, std::uint32_t length) override;
-  ROOT::RNTupleLocator CommitPageImpl(ColumnHandle_t column, const ROOT::Internal::RPage& page) override;
-  ROOT::RNTupleLocator CommitSealedPageImpl(ROOT::DescriptorId_t column, const RSealedPage& page) override;
-  std::uint64_t StageClusterImpl() override { return 0; }
-  ROOT::RNTupleLocator CommitClusterGroupImpl(unsigned char* /*pageList*/, std::uint32_t /*length*/) override {
-    return {};
-  }
-#if SHEAF_ROOT_640
-  ROOT::Internal::RNTupleLink CommitDatasetImpl(unsigned char* /*footer*/, std::uint32_t /*length*/) override {
-    return {};
-  }
-#else
-  void CommitDatasetImpl(unsigned char* /*footer*/, std::uint32_t /*length*/) override {}
-#endif
+  void InitImpl(ROOT::RNTupleModel& model) override;
+  Committed CommitDatasetImpl() override { return Committed(); }
 
  private:
-  void CollectStreamedTypes();
+  [[noreturn]] static void Refuse(const std::string& what);
 
   PageReceiver* receiver_;
   ElementReceiver* elements_ = nullptr;
-  Bytes header_;
-  bool hasStreamerFields_ = false;
-  Bytes extraTypeInfo_;  ///< What `streamedTypes_` was decoded from.
+  ROOT::RNTupleDescriptor noDescriptor_;
+  ROOT::DescriptorId_t columns_ = 0;
+  std::set<Bytes> extraTypeInfos_;  ///< What `streamedTypes_` was decoded from.
   TypeSet streamedTypes_;
 };
 

@@ -1,9 +1,13 @@
 #include "sheaf/rootio/source_file.hpp"
 
+#include <TTree.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <vector>
+
+#include "sheaf/rootio/trees.hpp"
 
 namespace sheaf::rootio {
 
@@ -18,6 +22,11 @@ SourceFile::SourceFile(std::shared_ptr<const ByteSource> source, const std::stri
 }
 
 SourceFile::~SourceFile() { TFile::Close(); }
+
+void SourceFile::Append(TObject* object, Bool_t replaces) {
+  if (auto* tree = dynamic_cast<TTree*>(object)) DropEmptyBaskets(*tree);
+  TFile::Append(object, replaces);
+}
 
 bool SourceFile::TryRead(std::span<const ReadPart> parts) {
   try {

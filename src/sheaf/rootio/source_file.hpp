@@ -23,6 +23,8 @@ class SourceFile final : public TFile {
   const std::optional<std::string>& Failure() const { return failure_; }
   std::uint64_t CachedBytes() const { return cachedBytes_; }
 
+  /// ROOT calls it for each tree that it has read from the top folder.
+  void Append(TObject* object, Bool_t replaces) override;
   const TUrl* GetEndpointUrl() const override { return &endpoint_; }
   Long64_t GetSize() const override { return static_cast<Long64_t>(source_->Size()); }
   Bool_t ReadBufferAsync(Long64_t /*offset*/, Int_t /*length*/) override { return true; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sheaf/base/error.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
 
@@ -16,20 +17,27 @@ void CheckRange(std::uint64_t size, std::uint64_t least, std::uint64_t most) {
 }
 
 /// Runs a row's step, and names the option in what it throws.
-void ForOption(const std::string& key, const std::function<void()>& step) {
+void ForOption(const Row& row, const std::function<void()>& step) {
   try {
     step();
   } catch (const UsageError& error) {
-    throw UsageError(Format("option {}: {}", FlagOf(key), error.what()));
+    throw UsageError(Format("option {}: {}", row.option.Flag(), error.what()));
   }
+}
+
+Option SizeOption(std::string key, std::string help, std::uint64_t least, std::uint64_t most) {
+  return {.key = std::move(key),
+          .type = "size",
+          .valueName = "SIZE",
+          .help = std::move(help),
+          .least = least,
+          .most = most};
 }
 
 }  // namespace
 
 Row Size(std::string key, std::string help, std::uint64_t& size, std::uint64_t least, std::uint64_t most) {
-  return {std::move(key),
-          "SIZE",
-          std::move(help),
+  return {SizeOption(std::move(key), std::move(help), least, most),
           [&size](std::string_view text) { size = ParseSize(text); },
           [&size] { return Value(static_cast<std::int64_t>(size)); },
           [&size, least, most] { CheckRange(size, least, most); }};
@@ -37,9 +45,9 @@ Row Size(std::string key, std::string help, std::uint64_t& size, std::uint64_t l
 
 Row AutoSize(std::string key, std::string help, std::optional<std::uint64_t>& size, std::uint64_t least,
              std::uint64_t most) {
-  return {std::move(key),
-          "SIZE",
-          std::move(help),
+  Option option = SizeOption(std::move(key), std::move(help), least, most);
+  option.choices = {"auto"};
+  return {std::move(option),
           [&size](std::string_view text) {
             size = Normalize(text) == "auto" ? std::nullopt : std::optional(ParseSize(text));
           },
@@ -55,13 +63,11 @@ Row Switch(std::string key, std::string help, bool& isOn) {
       throw UsageError(Format("'{}' is neither true nor false", text));
     }
   };
-  return {std::move(key), "", std::move(help), set, [&isOn] { return Value(isOn); }};
+  return {{.key = std::move(key), .type = "switch", .help = std::move(help)}, set, [&isOn] { return Value(isOn); }};
 }
 
-Row Choice(std::string key, const std::string& help, std::string& word, const std::vector<std::string>& words) {
-  return {std::move(key),
-          "NAME",
-          Format("{}: {}", help, ListNames(words)),
+Row Choice(std::string key, std::string help, std::string& word, const std::vector<std::string>& words) {
+  return {{.key = std::move(key), .type = "choice", .valueName = "NAME", .help = std::move(help), .choices = words},
           [&word](std::string_view text) { word = Normalize(text); },
           [&word] { return Value(word); },
           [&word, words] {
@@ -72,7 +78,8 @@ Row Choice(std::string key, const std::string& help, std::string& word, const st
 }
 
 Row Text(std::string key, std::string valueName, std::string help, std::string& text) {
-  return {std::move(key), std::move(valueName), std::move(help), [&text](std::string_view given) { text = given; },
+  return {{.key = std::move(key), .type = "text", .valueName = std::move(valueName), .help = std::move(help)},
+          [&text](std::string_view given) { text = given; },
           [&text] { return text.empty() ? Value() : Value(text); }};
 }
 
@@ -85,16 +92,20 @@ Row Count(std::string key, std::string valueName, std::string help, std::uint64_
   const auto check = [&count, most] {
     if (count < 1 || count > most) throw UsageError(Format("{} is outside the allowed range, 1 to {}", count, most));
   };
-  return {std::move(key),
-          std::move(valueName),
-          std::move(help),
+  return {{.key = std::move(key),
+           .type = "integer",
+           .valueName = std::move(valueName),
+           .help = std::move(help),
+           .least = 1,
+           .most = most},
           set,
           [&count] { return Value(static_cast<std::int64_t>(count)); },
           check};
 }
 
 Row QueueChoice(std::string& word) {
-  return Choice("queue", "Whether a store's queue outlasts a call", word, {"persistent", "per-call"});
+  return Choice("queue", "Whether the connections to a store are kept from one request to the next", word,
+                {"persistent", "per-call"});
 }
 
 void Set(const Table& table, std::string_view key, std::string_view text) {
@@ -102,9 +113,9 @@ void Set(const Table& table, std::string_view key, std::string_view text) {
   std::ranges::replace(wanted, '-', '_');
   std::vector<std::string> keys;
   for (const Row& row : table) {
-    keys.push_back(row.key);
-    if (row.key != wanted) continue;
-    ForOption(row.key, [&] {
+    keys.push_back(row.option.key);
+    if (row.option.key != wanted) continue;
+    ForOption(row, [&] {
       row.set(text);
       row.check();
     });
@@ -114,41 +125,13 @@ void Set(const Table& table, std::string_view key, std::string_view text) {
 }
 
 void Check(const Table& table) {
-  for (const Row& row : table) ForOption(row.key, row.check);
+  for (const Row& row : table) ForOption(row, row.check);
 }
 
-std::vector<WriteOptions::Setting> List(const Table& table) {
-  std::vector<WriteOptions::Setting> settings;
-  for (const Row& row : table) {
-    settings.push_back({.key = row.key, .valueName = row.valueName, .help = row.help, .value = row.get()});
-  }
-  return settings;
-}
-
-std::string FlagOf(std::string key) {
-  std::ranges::replace(key, '_', '-');
-  return key;
-}
-
-std::vector<std::string> ChangedKeys(const WriteOptions& options) {
-  const auto defaults = WriteOptions().List();
-  const auto given = options.List();
-  std::vector<std::string> keys;
-  for (std::size_t i = 0; i < given.size(); ++i) {
-    if (given[i].value != defaults[i].value) keys.push_back(given[i].key);
-  }
-  return keys;
-}
-
-std::string ToText(const Value& value) {
-  const auto show = []<typename T>(const T& known) -> std::string {
-    if constexpr (std::is_same_v<T, std::monostate>) {
-      return "unset";
-    } else {
-      return Format("{}", known);
-    }
-  };
-  return std::visit(show, value);
+std::vector<Option> List(const Table& table) {
+  std::vector<Option> options;
+  for (const Row& row : table) options.emplace_back(row.option).value = row.get();
+  return options;
 }
 
 }  // namespace sheaf::settings

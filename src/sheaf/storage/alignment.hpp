@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "sheaf/layout.hpp"
 #include "sheaf/storage/descriptor.hpp"
-#include "sheaf/storage/layout.hpp"
 
 namespace sheaf {
 

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "sheaf/layout.hpp"
 #include "sheaf/storage/descriptor.hpp"
-#include "sheaf/storage/layout.hpp"
 
 /// Layouts on CephFS. The kernel client and ceph-fuse offer the same attributes for them.
 namespace sheaf::cephfs {

@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
+#include "sheaf/layout.hpp"
 #include "sheaf/storage/descriptor.hpp"
-#include "sheaf/storage/layout.hpp"
 
 /// Talks to the Lustre client through its kernel interface, so that neither building nor running needs liblustreapi.
 namespace sheaf::lustre {

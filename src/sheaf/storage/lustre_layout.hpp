@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "sheaf/base/bytes.hpp"
-#include "sheaf/storage/layout.hpp"
+#include "sheaf/layout.hpp"
 
 /// The records in which Lustre takes and reports layouts.
 namespace sheaf::lustre {

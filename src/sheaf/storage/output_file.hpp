@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <string>
 
+#include "sheaf/layout.hpp"
 #include "sheaf/storage/descriptor.hpp"
-#include "sheaf/storage/layout.hpp"
 
 namespace sheaf {
 

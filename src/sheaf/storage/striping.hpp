@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "sheaf/storage/layout.hpp"
+#include "sheaf/layout.hpp"
 
 namespace sheaf {
 

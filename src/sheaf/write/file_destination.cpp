@@ -24,7 +24,7 @@ bool MayWriteBehind(const WriteOptions& options, const StrategyKind& kind, const
   if (isDevice) return false;  // There is no wait to hide, and it costs memory.
   // These ask for a cluster to be in the file before its writer goes on.
   if (options.localLock != "none" || options.syncInterval == 0.0) return false;
-  return !kind.reservesThroughWindow || (group.UsesMpi() && HasThreadMultiple());
+  return !kind.needsMpi || (group.UsesMpi() && HasThreadMultiple());
 }
 
 Alignment ChooseAlignment(const WriteOptions& options, const OutputFile& output, int writingNodes) {
@@ -129,7 +129,7 @@ void FileDestination::Open(const std::string& path, Opening& opening) {
                                 .preallocate = options.preallocate,
                                 .striping = options.striping,
                                 .warn = options.onWarning};
-  const StrategyKind& kind = *std::ranges::find(kStrategies, options.strategy, &StrategyKind::name);
+  const StrategyKind& kind = *FindStrategy(options.strategy);
   const Decision decision = Decision::Decode(group_.OnRoot([&] {
     const OutputFile& output = *(output_ = std::make_unique<OutputFile>(path, settings));
     CheckDirectIo(options, output.IoAlignment());
@@ -172,18 +172,18 @@ void FileDestination::Open(const std::string& path, Opening& opening) {
   group_.Together([&] {
     if (!group_.IsRoot()) output_ = Join(decision, settings);
   });
-  strategy_ = kind.make({.group = group_,
-                         .output = output_.get(),
-                         .failure = failure_,
-                         .geometry = opening.geometry,
-                         .uuid = head.uuid,
-                         .firstOffset = head.length,
-                         .counterBlock = counterBlock,
-                         .bufferSize = options.bufferSize,
-                         .syncsEachExtent = options.syncInterval == 0.0,
-                         .releasesPages = options.writeBehind,
-                         .writesUnderLock = options.localLock != "none",
-                         .lockDir = options.lockDir});
+  strategy_ = MakeStrategy(kind, {.group = group_,
+                                  .output = output_.get(),
+                                  .failure = failure_,
+                                  .geometry = opening.geometry,
+                                  .uuid = head.uuid,
+                                  .firstOffset = head.length,
+                                  .counterBlock = counterBlock,
+                                  .bufferSize = options.bufferSize,
+                                  .syncsEachExtent = options.syncInterval == 0.0,
+                                  .releasesPages = options.writeBehind,
+                                  .writesUnderLock = options.localLock != "none",
+                                  .lockDir = options.lockDir});
 }
 
 }  // namespace

@@ -92,6 +92,7 @@ Declaration Session::Declare(const std::string& name, const std::function<Schema
       RequireFreeName(name, true);
     }
     schema.schema = makeSchema();
+    declaration.header = schema.schema.header;
     declaration.planes = rootio::CountPlanes(schema.schema.header);
     RequireBudgetFor(declaration.planes.size(), file_.options);
     declaration.description = rootio::DescribeSchema(schema.schema.header);

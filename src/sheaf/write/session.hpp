@@ -22,6 +22,7 @@ namespace sheaf {
 struct Declaration {
   std::string name;
   Record identity;                   ///< The fields that each of this rank's records of the dataset starts from.
+  Bytes header;                      ///< This rank's.
   std::vector<std::uint8_t> planes;  ///< For each physical column.
   std::vector<std::string> description;
 };

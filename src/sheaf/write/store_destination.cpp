@@ -11,7 +11,7 @@
 #include "sheaf/format/tail.hpp"
 #include "sheaf/objstore/generations.hpp"
 #include "sheaf/objstore/manifest.hpp"
-#include "sheaf/objstore/open_store.hpp"
+#include "sheaf/objstore/registry.hpp"
 #include "sheaf/write/destination.hpp"
 #include "sheaf/write/publish.hpp"
 

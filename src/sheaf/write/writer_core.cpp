@@ -1,10 +1,10 @@
 #include "sheaf/write/writer_core.hpp"
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/fill/checked_batch.hpp"
 #include "sheaf/rootio/columnar_schema.hpp"
 #include "sheaf/rootio/schema.hpp"
 #include "sheaf/write/budget.hpp"
-#include "sheaf/write/checked_batch.hpp"
 
 namespace sheaf {
 
@@ -26,13 +26,13 @@ WriterCore::WriterCore(std::shared_ptr<DatasetState> dataset) : dataset_(std::mo
                   [this, &session](Extent& extent) { session.Place(extent, lane_); });
   if (!dataset_->model) return;
   filler_.emplace(*dataset_->model, session.GetFillSettings(), *stream_);
-  if (options.codec == "adaptive") plain_ = rootio::PlainEntry::Of(filler_->Model());
+  if (options.codec == "adaptive") plain_ = PlainEntry::Of(filler_->Model());
   if (plain_) StartBuilder();
 }
 
 void WriterCore::StartBuilder() {
   rootio::Filler& filler = GetFiller();
-  ColumnarSchema schema = rootio::MakeColumnarSchema(filler.Header());
+  ColumnarSchema schema = rootio::MakeColumnarSchema(dataset_->declaration.header);
   shape_ = std::move(schema.top);
   filler.Divert(builder_.emplace(std::move(schema.columns), dataset_->session->GetFillSettings(), *stream_));
 }

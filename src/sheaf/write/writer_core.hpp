@@ -4,11 +4,11 @@
 #include <mutex>
 #include <optional>
 
-#include "sheaf/input/source_backend.hpp"
+#include "sheaf/fill/page_builder.hpp"
+#include "sheaf/fill/plain_entry.hpp"
+#include "sheaf/read/source_backend.hpp"
 #include "sheaf/rootio/filler.hpp"
-#include "sheaf/rootio/plain_entry.hpp"
 #include "sheaf/write/cluster_stream.hpp"
-#include "sheaf/write/page_builder.hpp"
 #include "sheaf/write/session.hpp"
 #include "sheaf/writer.hpp"
 
@@ -77,7 +77,7 @@ class WriterCore final : public OpenWriter {
   std::optional<ClusterStream> stream_;
   FieldShape shape_;
   std::optional<PageBuilder> builder_;  ///< From the first batch on, or for plain entries.
-  std::optional<rootio::PlainEntry> plain_;
+  std::optional<PlainEntry> plain_;
   std::optional<rootio::Filler> filler_;  ///< Feeds `stream_` or `builder_`, so it is destroyed first.
   std::mutex closing_;                    ///< Commit may close from another thread, and waits for a batch.
   bool isClosed_ = false;

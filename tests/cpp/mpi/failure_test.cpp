@@ -1,6 +1,7 @@
 #include <format>
 
 #include "mpi/world.hpp"
+#include "sheaf/placement/registry.hpp"
 #include "sheaf/recover.hpp"
 #include "support/faults.hpp"
 
@@ -166,7 +167,7 @@ TEST_P(EachStrategy, OnlyLockStrategiesNeedLocks) {
        {std::pair{std::to_string(ENOSYS), "offers no locks"}, {"mute", "do not reach from one rank"}}) {
     faults::Set(std::format("lock {} 0 {}", action, GetParam() == "lock-file" ? ".lock" : ".partial"));
     const std::string error = ErrorOf([&] { Create().Commit(); });
-    if (!GetParam().starts_with("lock")) {
+    if (!sheaf::FindStrategy(GetParam())->needsLocks) {
       EXPECT_EQ(error, "no error");
       continue;
     }

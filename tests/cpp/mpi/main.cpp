@@ -27,8 +27,8 @@ sheaf::File World::Create(sheaf::WriteOptions options) {
 const std::vector<std::string>& MpiStrategies() {
   static const auto kNames = [] {
     std::vector<std::string> names;
-    for (const sheaf::StrategyKind& kind : sheaf::kStrategies) {
-      if (kind.name != "local") names.emplace_back(kind.name);
+    for (const sheaf::StrategyKind& kind : sheaf::Strategies()) {
+      if (!kind.isForOneProcess) names.emplace_back(kind.name);
     }
     return names;
   }();

@@ -2,7 +2,7 @@
 function(add_daos_module target)
   file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/*.cpp")
   add_library(${target} SHARED ${sources})
-  target_link_libraries(${target} PRIVATE sheaf Threads::Threads ${ARGN})
+  target_link_libraries(${target} PRIVATE sheaf-internals Threads::Threads ${ARGN})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME sheaf-daos CXX_VISIBILITY_PRESET hidden)
 endfunction()
 

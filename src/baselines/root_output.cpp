@@ -1,0 +1,97 @@
+#include "baselines/root_output.hpp"
+
+#include <TFile.h>
+#include <TMemFile.h>
+
+#include <utility>
+
+#include "sheaf/base/format.hpp"
+#include "sheaf/base/url.hpp"
+#include "sheaf/rootio/write_options.hpp"
+#include "sheaf/write/budget.hpp"
+#include "sheaf/write/option_table.hpp"
+
+namespace sheaf::baselines {
+namespace {
+
+std::string RequirePath(const std::string& path) {
+  if (SchemeOf(path).empty()) return path;
+  throw UsageError(Format("'{}' is a URL, but ROOT's writers need a file; name one", Redact(path)));
+}
+
+}  // namespace
+
+void RequireKnownToRoot(const WriteOptions& options, const std::set<std::string>& known, const std::string& choice) {
+  for (const settings::Option& option : ChangedOptions(options)) {
+    const std::string& key = option.key;
+    const bool isAsRootDoes = (key == "strategy" && options.strategy == "local") ||
+                              (key == "codec" && options.codec == "stock") || key == "write_behind";
+    // sheaf creates the file that ROOT fills.
+    if (isAsRootDoes || option.Has(settings::kSetsStripes) || known.contains(key)) continue;
+    throw UsageError(Format("ROOT's writer has no option {}; leave it out with {}", option.Flag(), choice));
+  }
+}
+
+ROOT::RNTupleWriteOptions ToRootOptions(const WriteOptions& options, const ROOT::RNTupleModel& model) {
+  ROOT::RNTupleWriteOptions converted = rootio::ToRootOptions(FillSettingsOf(options), model);
+  converted.SetEnableSamePageMerging(options.samePageMerging);
+  return converted;
+}
+
+WriteOptions AsRootWrites(WriteOptions options) {
+  options.strategy = "local";
+  options.codec = "stock";
+  options.writeBehind = false;
+  return options;
+}
+
+RootOutput::RootOutput(const std::string& path, const WriteOptions& options)
+    : path_(RequirePath(path)),
+      file_(std::make_unique<OutputFile>(
+          path, OutputSettings{.directIo = options.directIo, .striping = options.striping, .warn = options.onWarning})),
+      compression_(options.compression) {}
+
+RootOutput::~RootOutput() {
+  if (!isPublished_) file_->GiveUp(false);
+}
+
+std::unique_ptr<TFile> RootOutput::OpenTFile() {
+  const std::string path = WorkingPath();
+  const TDirectory::TContext keepsCurrentDirectory;
+  if (!IsDevice()) {
+    // To create a file, ROOT would delete this one, with its stripes and its claim. So it gets an empty one to update.
+    TMemFile empty("empty", "RECREATE", "", static_cast<int>(compression_));
+    empty.Write();
+    Bytes bytes(empty.GetEND(), '\0');
+    empty.CopyTo(bytes.data(), static_cast<Long64_t>(bytes.size()));
+    file_->WriteAt(0, bytes);
+  }
+  // ROOT would expand a "$" or "~" in the path.
+  const std::string opened = IsDevice() ? path : Format("/proc/self/fd/{}", file_->GetDescriptor().Get());
+  auto file = std::make_unique<TFile>(opened.c_str(), IsDevice() ? "RECREATE" : "UPDATE");
+  if (file->IsZombie()) throw Error(Format("ROOT cannot open '{}' for writing", path));
+  file->SetCompressionSettings(static_cast<int>(compression_));
+  return file;
+}
+
+void RootOutput::Adopt(const std::string& finished) {
+  std::exchange(file_, std::make_unique<OutputFile>(finished, path_))->GiveUp(false);
+}
+
+std::uint64_t RootOutput::Publish() {
+  std::uint64_t size = 0;
+  if (!IsDevice()) {
+    file_->GetDescriptor().Sync();
+    size = file_->GetDescriptor().Stat().st_size;
+  }
+  file_->Publish();
+  isPublished_ = true;
+  return size;
+}
+
+void RequireWritten(const TFile& file, const std::string& output) {
+  if (!file.TestBit(TFile::kWriteError)) return;
+  throw Error(Format("ROOT could not write '{}'; is the disk full?", output));
+}
+
+}  // namespace sheaf::baselines

@@ -1,0 +1,85 @@
+#include "cli/common/job.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <iostream>
+#include <optional>
+
+#include "cli/common/launcher.hpp"
+#include "sheaf/base/format.hpp"
+#include "sheaf/base/stop.hpp"
+
+namespace sheaf::cli {
+namespace {
+
+std::atomic<int> receivedSignal = 0;
+
+void HandleSignals() {
+  struct sigaction action{};
+  action.sa_handler = [](int number) {
+    receivedSignal = number;
+    RequestStop();
+  };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGTERM, &action, nullptr);               // Slurm and mpirun may each send one.
+  action.sa_flags |= static_cast<int>(SA_RESETHAND);  // A second Ctrl-C ends the process at once.
+  sigaction(SIGINT, &action, nullptr);
+}
+
+}  // namespace
+
+Job::~Job() {
+  if (!ownsMpi_) return;
+  group_.Free();
+  MPI_Finalize();
+}
+
+void Job::StartMpi(bool isNeededAlone) {
+  RequireLauncherVariables();
+  if (ownsMpi_ || !(isNeededAlone || IsLaunched())) return;
+  const auto tasks = LauncherTasks();
+  ChoosePmixSecurity();
+  int level = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level);
+  ownsMpi_ = true;
+  group_ = Group(MPI_COMM_WORLD);
+  if (tasks && *tasks > group_.Size()) {
+    throw Error(
+        Format("the launcher started {} tasks, but MPI sees {}; use a launcher that fits this MPI, such "
+               "as srun --mpi=pmix, and let its environment through",
+               *tasks, group_.Size()));
+  }
+}
+
+workloads::Team Job::MakeTeam(int threads, bool showsProgress) {
+  HandleSignals();
+  workloads::Team team{.group = group_, .threads = threads, .onProgress = {}, .interruption = {}};
+  if (showsProgress) team.onProgress = [this](std::uint64_t done, std::uint64_t total) { bar_.Show(done, total); };
+  team.interruption = []() -> std::optional<std::string> {
+    if (receivedSignal == 0) return std::nullopt;
+    return Format("stopped by {}", receivedSignal == SIGTERM ? "SIGTERM" : "SIGINT");
+  };
+  return team;
+}
+
+void Job::Print(const std::string& line) {
+  bar_.Clear();
+  if (group_.IsRoot()) std::cout << line + "\n" << std::flush;
+}
+
+void Job::Warn(const std::string& text) {
+  bar_.Clear();
+  PrintWarning(text);
+}
+
+void Job::PrintError(const std::string& text) {
+  bar_.Clear();
+  // Names come from files too, and an error is one line.
+  std::string line = "sheaf: " + text;
+  std::ranges::replace_if(line, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
+  if (group_.IsRoot()) std::cerr << line + "\n";
+}
+
+}  // namespace sheaf::cli

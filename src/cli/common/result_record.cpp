@@ -1,0 +1,152 @@
+#include "cli/common/result_record.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <ctime>
+#include <filesystem>
+#include <fstream>
+
+#include "cli/common/numbers.hpp"
+#include "sheaf/base/format.hpp"
+#include "sheaf/storage/descriptor.hpp"
+#include "sheaf/version.hpp"
+#include "sheaf/write/option_table.hpp"
+
+namespace sheaf::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kSchemaVersion = 1;
+
+/// Such as /dev/stdout, which a rename must not replace.
+bool IsWrittenInPlace(const fs::path& path) {
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(path, ignored);
+  return fs::exists(status) && !fs::is_regular_file(status);
+}
+
+void CheckPlace(const fs::path& path, const std::vector<std::string>& dataFiles) {
+  std::error_code ignored;
+  for (const std::string& other : dataFiles) {
+    const bool isSame = fs::weakly_canonical(fs::absolute(path), ignored) ==
+                        fs::weakly_canonical(fs::absolute(other, ignored), ignored);
+    if (isSame && !fs::is_character_file(path, ignored)) {
+      throw UsageError(Format("--json would overwrite '{}'; name another file", other));
+    }
+  }
+  const fs::path needed = IsWrittenInPlace(path) ? path : FolderOf(path);
+  if (const bool isFolder = fs::is_directory(path, ignored); isFolder || access(needed.c_str(), W_OK) != 0) {
+    const int code = isFolder ? EISDIR : errno;
+    throw SystemError(Format("cannot write the record '{}'", path.string()), code);
+  }
+}
+
+void Store(const fs::path& path, const std::string& text) {
+  const fs::path working = IsWrittenInPlace(path) ? path : fs::path(Format("{}.{}.tmp", path.string(), getpid()));
+  std::ofstream file(working);
+  file << text;
+  file.close();
+  if (file && (working == path || rename(working.c_str(), path.c_str()) == 0)) return;
+  const int code = errno;
+  if (working != path) unlink(working.c_str());
+  throw SystemError(Format("the work is done, but cannot write the record '{}'", path.string()), code);
+}
+
+std::uint64_t PeakRssBytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss * kKiB;
+}
+
+Json WithStriping(Json object, const Striping& striping) {
+  object.update({{"stripe_count", OrNull(striping.count)},
+                 {"stripe_size", OrNull(striping.size)},
+                 {"object_size", OrNull(striping.objectSize)},
+                 {"pool", striping.pool.empty() ? Json() : Json(striping.pool)}});
+  if (striping.overstripe) object["overstripe"] = true;
+  return object;
+}
+
+}  // namespace
+
+Json ToJson(const settings::Value& value) {
+  const auto convert = []<typename T>(const T& known) {
+    if constexpr (std::is_same_v<T, std::monostate>) {
+      return Json();
+    } else {
+      return Json(known);
+    }
+  };
+  return std::visit(convert, value);
+}
+
+Json ToJson(const std::vector<settings::Option>& options) {
+  Json values;
+  for (const settings::Option& option : options) values[option.key] = ToJson(option.value);
+  return values;
+}
+
+Json ToJson(const Layout& layout) {
+  Json json = WithStriping({{"file_system", layout.fileSystem}, {"block_size", layout.blockSize}}, layout.striping);
+  if (layout.mirrors > 1) json["mirrors"] = layout.mirrors;
+  for (const LayoutComponent& component : layout.components) {
+    json["components"].push_back(
+        WithStriping({{"begin", component.begin}, {"end", OrNull(component.end)}}, component.striping));
+  }
+  return json;
+}
+
+ResultRecord::ResultRecord(Job& job, std::string command, std::string path, const std::vector<std::string>& dataFiles)
+    : job_(&job), command_(std::move(command)), path_(std::move(path)) {
+  job.GetGroup().Together([&] {
+    if (!path_.empty() && job.GetGroup().IsRoot()) CheckPlace(path_, dataFiles);
+  });
+}
+
+void ResultRecord::Write(const Json& fields) const {
+  const Group& group = job_->GetGroup();
+  Json record{{"schema_version", kSchemaVersion}, {"command", command_}};
+  if (!fields.is_null()) record.update(fields);
+  record["peak_rss_bytes"] = static_cast<std::uint64_t>(group.Max(static_cast<double>(PeakRssBytes())));
+  record["ranks"] = group.Size();
+  record["nodes"] = group.Nodes();
+  record["versions"] = GetVersions();
+  record["versions"]["build"] = kBuildId;
+  WriteAlone(record);
+}
+
+void ResultRecord::WriteAlone(const Json& document) const {
+  job_->GetGroup().Together([&] {
+    if (path_.empty() || !job_->GetGroup().IsRoot()) return;
+    Store(path_, document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  });
+}
+
+void ResultRecord::Report(const workloads::WriteResult& result, int threads, const Json& moreSettings) const {
+  const Summary& summary = result.summary;
+  const auto payload = static_cast<double>(summary.payloadBytes);
+  job_->Print(Format("{}{}: {}, {} in {:.2f} s ({}/s)", result.outputs.front(),
+                     result.outputs.size() > 1 ? Format(" and {} more", result.outputs.size() - 1) : "",
+                     Count(summary.entries, "entry", "entries"), FormatVolume(static_cast<double>(summary.fileBytes)),
+                     result.seconds, FormatVolume(payload / result.seconds)));
+  Json settings = ToJson(ListOptions(result.options));
+  settings.update(moreSettings);
+  Write({{"entries", summary.entries},
+         {"seconds", result.seconds},
+         {"payload_bytes", summary.payloadBytes},
+         {"uncompressed_bytes", summary.uncompressedBytes},
+         {"file_bytes", summary.fileBytes},
+         {"padding_bytes", summary.paddingBytes},
+         {"clusters", summary.clusters},
+         {"threads", threads},
+         {"outputs", result.outputs},
+         {"settings", settings},
+         {"layout", ToJson(result.layout)},
+         {"phases", summary.phases}});
+}
+
+}  // namespace sheaf::cli

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "sheaf/error.hpp"
+
+namespace sheaf {
+
+/// How inputs are read. `sheaf describe` lists the ranges.
+struct ReadOptions {
+  /// Where what was read is kept for the next time: a store's URL, or a folder. If empty, nowhere.
+  std::string cache;
+  /// "pages" keeps each read as a blob in any store, "journal" appends it to one file per source in a folder.
+  std::string cacheKind = "pages";
+  /// Beyond this size, the sources that were least recently used leave the cache.
+  std::optional<std::uint64_t> cacheLimit;
+
+  /// To each XRootD server. The threads that read share them evenly.
+  std::uint64_t connections = 1;
+  /// If off, each part of a vector read is a request of its own, and waits for the one before.
+  bool vectorReads = true;
+  /// Parts of a vector read that are at most this far apart are fetched as one, with what lies between.
+  std::uint64_t gapSize = 0;
+  /// For stores: "persistent" keeps a queue with its connections from one call to the next, "per-call" does not.
+  std::string queue = "persistent";
+  /// Seconds without an answer after which a server counts as gone.
+  std::uint64_t timeout = 60;
+  /// A CSV file that gets a line for every request. If empty, none.
+  std::string trace;
+
+  /// Takes each warning. If not set, warnings go to standard error.
+  std::function<void(const std::string&)> onWarning;
+
+  /// Sets an option by the key and text of a command line, as in Set("cache_limit", "10 GiB").
+  void Set(std::string_view key, std::string_view text);
+  /// Throws UsageError, with the allowed range, if an option or a combination is invalid.
+  void Check() const;
+};
+
+}  // namespace sheaf

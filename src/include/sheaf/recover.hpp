@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "sheaf/error.hpp"
+#include "sheaf/summary.hpp"
+
+namespace sheaf {
+
+struct RecoverOptions {
+  /// Finishes the input itself and renames it, instead of copying. It overwrites nothing that is intact, so it can
+  /// be interrupted and run again.
+  bool inPlace = false;
+  /// If not set, warnings go to standard error.
+  std::function<void(const std::string&)> onWarning;
+};
+
+struct Recovery {
+  struct WriterReport {
+    std::string dataset;
+    std::uint32_t rank = 0;
+    std::uint32_t writer = 0;
+    std::uint64_t clusters = 0;
+    std::uint64_t entries = 0;
+    std::uint64_t missingClusters = 0;  ///< Before its last intact one. What came after leaves no trace.
+  };
+  struct DatasetReport {
+    std::string name;
+    std::uint64_t clusters = 0;
+    std::uint64_t entries = 0;
+  };
+
+  Summary summary;
+  std::vector<DatasetReport> datasets;
+  std::vector<WriterReport> writers;
+  std::uint64_t damagedClusters = 0;  ///< Whose record was found, but not intact with all its pages.
+};
+
+/// Makes a valid file `output` of every intact cluster in `input`, an unfinished or damaged file of sheaf's.
+/// Unless it works in place, it does not change `input`. Memory use is one cluster's, plus the page lists.
+Recovery Recover(const std::string& input, const std::string& output, const RecoverOptions& options = {});
+
+}  // namespace sheaf

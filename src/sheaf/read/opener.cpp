@@ -1,0 +1,102 @@
+#include "sheaf/read/opener.hpp"
+
+#include <filesystem>
+
+#include "sheaf/base/format.hpp"
+#include "sheaf/base/url.hpp"
+#include "sheaf/cache/cache.hpp"
+#include "sheaf/cache/identity.hpp"
+#include "sheaf/objstore/registry.hpp"
+#include "sheaf/objstore/virtual_file.hpp"
+#include "sheaf/read/fetcher.hpp"
+#include "sheaf/remote/remote_file.hpp"
+#include "sheaf/storage/input_file.hpp"
+
+namespace sheaf {
+namespace {
+
+bool IsLocal(const std::string& url) { return SchemeOf(url).empty() || SchemeOf(url) == "file"; }
+
+class ThroughCache final : public VectorSource<ByteSource> {
+ public:
+  ThroughCache(std::shared_ptr<const ByteSource> origin, std::unique_ptr<Cache::Entry> entry,
+               std::shared_ptr<Meter> meter)
+      : origin_(std::move(origin)), entry_(std::move(entry)), meter_(std::move(meter)) {}
+
+  const std::string& Name() const override { return origin_->Name(); }
+  std::uint64_t Size() const override { return origin_->Size(); }
+
+  std::uint64_t ReadParts(std::span<const ReadPart> parts) const override {
+    for (const ReadPart& part : parts) Require({.offset = part.offset, .length = part.to.size()});
+    const double start = meter_->Now();
+    const SourceIndex::Served served = entry_->Serve(parts);
+    const std::uint64_t cached = meter_->Note(Meter::From::kCache, Name(), start, served.hits);
+    if (served.misses.empty()) return cached;
+    origin_->ReadParts(served.misses);
+    entry_->Add(served.misses);
+    return cached;
+  }
+
+ private:
+  std::shared_ptr<const ByteSource> origin_;
+  std::unique_ptr<Cache::Entry> entry_;
+  std::shared_ptr<Meter> meter_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Origin> OpenOrigin(const std::string& url, const ReadOptions& options) {
+  const std::string scheme = SchemeOf(url);
+  if (IsLocal(url)) return OpenInput(AddressOf(url));
+  if (scheme == "http" || scheme == "https") return OpenHttpFile(url, options.timeout);
+  if (scheme == "root" || scheme == "roots" || scheme == "xroot" || scheme == "xroots") {
+    return OpenXRootDFile(Format("{}://{}", scheme, AddressOf(url)), options.timeout, options.connections);
+  }
+  if (!IsStoreUrl(url)) {
+    throw UsageError(Format("cannot read '{}': an input is a path, or starts with root://, http(s)://, {}", Redact(url),
+                            SpellStoreSchemes()));
+  }
+  return OpenVirtualFile(url, {.timeout = static_cast<double>(options.timeout)}, options.queue == "persistent");
+}
+
+Opener::Opener(ReadOptions options, std::int64_t rank) : options_(std::move(options)) {
+  options_.Check();
+  if (!options_.onWarning) options_.onWarning = PrintWarning;
+  meter_ = std::make_shared<Meter>(options_.trace, rank);
+  if (!options_.cache.empty()) {
+    cache_ = std::make_shared<Cache>(CacheSettings{.place = options_.cache,
+                                                   .kind = options_.cacheKind,
+                                                   .limit = options_.cacheLimit,
+                                                   .keepsQueues = options_.queue == "persistent",
+                                                   .timeout = static_cast<double>(options_.timeout),
+                                                   .warn = options_.onWarning});
+  }
+}
+
+std::shared_ptr<const ByteSource> Opener::Open(const std::string& url) const {
+  const auto origin = OpenOrigin(url, options_);
+  std::shared_ptr<const ByteSource> fetcher = std::make_shared<Fetcher>(
+      origin, meter_,
+      Fetcher::Settings{.vectorReads = options_.vectorReads, .gapSize = options_.gapSize, .remembers = !IsLocal(url)});
+  if (!cache_) return fetcher;
+
+  std::optional<std::string> identity;
+  try {
+    identity = Identify(fetcher, origin->GetStamp());
+  } catch (const UsageError& error) {
+    cache_->WarnOnce(Format("'{}' is not cached: {}", origin->Name(), error.what()));
+  }
+  const std::string name = IsLocal(url) ? std::filesystem::absolute(origin->Name()).string() : origin->Name();
+  auto entry = identity ? cache_->Open(*identity, name) : nullptr;
+  if (!entry) return fetcher;
+  return std::make_shared<ThroughCache>(std::move(fetcher), std::move(entry), meter_);
+}
+
+Traffic Opener::GetTraffic() const { return meter_->GetTraffic(); }
+
+void Opener::Finish() const {
+  if (cache_) cache_->Finish();
+  meter_->Flush();
+}
+
+}  // namespace sheaf

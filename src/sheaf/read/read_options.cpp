@@ -1,0 +1,27 @@
+#include "sheaf/read_options.hpp"
+
+#include "sheaf/base/format.hpp"
+#include "sheaf/base/url.hpp"
+#include "sheaf/cache/inventory.hpp"
+#include "sheaf/objstore/registry.hpp"
+#include "sheaf/read/option_table.hpp"
+
+namespace sheaf {
+
+void ReadOptions::Set(std::string_view key, std::string_view text) { settings::Set(TableOf(*this), key, text); }
+
+void ReadOptions::Check() const {
+  ReadOptions copy = *this;
+  settings::Check(TableOf(copy));
+  if (cache.empty()) {
+    if (cacheLimit || cacheKind != ReadOptions().cacheKind) {
+      throw UsageError(Format("option {} needs the option cache", cacheLimit ? "cache-limit" : "cache-kind"));
+    }
+  } else if (!IsStoreUrl(CacheUrl(cache))) {
+    throw UsageError(Format("option cache: '{}' is neither a folder nor a {} URL", Redact(cache), SpellStoreSchemes()));
+  } else if (cacheKind == "journal" && SchemeOf(CacheUrl(cache)) != "dir") {
+    throw UsageError(Format("option cache: a journal needs a folder, and '{}' is none", Redact(cache)));
+  }
+}
+
+}  // namespace sheaf

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sheaf/base/error.hpp"
+#include "sheaf/rootio/filler.hpp"
+#include "sheaf/source.hpp"
+
+namespace sheaf {
+
+namespace rootio {
+class SourceFile;
+}
+class Container;
+struct Key;
+
+struct EntryRange {
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;  ///< One past the end.
+};
+
+struct SourceName {
+  std::string path;
+  std::string dataset;
+
+  /// Runs `step`, and says in what it throws which dataset of which file is meant.
+  template <typename Step>
+  auto Explain(const Step& step) const {
+    try {
+      return step();
+    } catch (const std::exception& error) {
+      throw Error("cannot read '" + dataset + "' in '" + path + "': " + Describe(error));
+    }
+  }
+};
+
+/// What a Source is: an RNTuple or a TTree, as pages.
+class SourceBackend {
+ public:
+  explicit SourceBackend(SourceName name) : name_(std::move(name)) {}
+  SourceBackend(const SourceBackend&) = delete;
+  SourceBackend& operator=(const SourceBackend&) = delete;
+  virtual ~SourceBackend() = default;
+
+  virtual bool IsTree() const = 0;
+  virtual std::uint64_t Entries() const = 0;
+  virtual const std::vector<std::string>& Columns() const = 0;
+
+  Schema MakeSchema(const std::string& name, const rootio::FillSettings& settings) const;
+  /// Throws UsageError unless the range lies inside the dataset.
+  void CheckRange(EntryRange range) const;
+  /// Hands `receiver` whole clusters of the schema that MakeSchema gives.
+  void Feed(EntryRange range, const rootio::FillSettings& settings, PageReceiver& receiver, const Progress& progress);
+  ReadResult Read(EntryRange range, const Progress& progress);
+
+ protected:
+  /// `progress` is always set here, and errors need not name the source.
+  virtual Schema DoMakeSchema(const std::string& name, const rootio::FillSettings& settings) const = 0;
+  virtual void DoFeed(EntryRange range, const rootio::FillSettings& settings, PageReceiver& receiver,
+                      const Progress& progress) = 0;
+  virtual ReadResult DoRead(EntryRange range, const Progress& progress) = 0;
+
+ private:
+  SourceName name_;
+};
+
+/// The names that `patterns` select, in the order of the patterns. Throws for a pattern that selects none.
+std::vector<std::string> SelectColumns(const std::vector<std::string>& names, const std::vector<std::string>& patterns);
+
+/// The same bytes as a TFile, for trees and objects.
+std::unique_ptr<rootio::SourceFile> OpenRootFile(const Container& container);
+
+std::unique_ptr<SourceBackend> OpenNTuple(const SourceName& name, std::unique_ptr<Container> container,
+                                          const Key& anchor, const std::vector<std::string>& patterns);
+std::unique_ptr<SourceBackend> OpenTree(const SourceName& name, const Container& container, const Key& key,
+                                        const std::vector<std::string>& patterns);
+
+}  // namespace sheaf

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sheaf/source.hpp"
+#include "workloads/common/team.hpp"
+#include "workloads/common/team_inputs.hpp"
+
+namespace sheaf::workloads {
+
+struct InputRequest {
+  std::vector<std::string> paths;
+  std::vector<std::string> datasets;  ///< None means all.
+  std::vector<std::string> columns;   ///< Names or patterns; none means all.
+  /// If set, a dataset's inputs must agree on the schema of a copy with this compression.
+  std::optional<std::uint32_t> compression;
+  bool wantsOneDataset = false;
+  ReadOptions options;
+};
+
+/// One dataset across the inputs that have it.
+struct DatasetPlan {
+  struct Part {
+    std::uint64_t input = 0;
+    std::uint64_t entries = 0;
+  };
+
+  std::string name;
+  std::vector<std::string> columns;  ///< As the first input orders them.
+  std::vector<Part> parts;
+  bool hasNTuples = false;
+
+  std::uint64_t Entries() const;
+};
+
+struct InputPlan {
+  std::vector<std::string> paths;
+  std::vector<DatasetPlan> datasets;
+  TeamInputs inputs;  ///< Opens them. Call its Finish when the work is done.
+
+  std::uint64_t Entries() const;
+
+  /// Calls `visit` for each piece of the worker's share of `dataset`, in input order, until the worker must stop.
+  using Visit = std::function<void(Source& source, std::uint64_t input, std::uint64_t first, std::uint64_t last)>;
+  void VisitShare(const DatasetPlan& dataset, Worker& worker, const Visit& visit) const;
+};
+
+/// Collective. The ranks share the work of looking into the inputs, and all get the same plan or the same error.
+InputPlan PlanInputs(const Group& group, const InputRequest& request);
+
+}  // namespace sheaf::workloads

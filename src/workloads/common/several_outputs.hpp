@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "workloads/common/write_job.hpp"
+
+namespace sheaf::workloads {
+
+/// "out.LABEL.root" for "out.root", and "URL/LABEL" in a store. A device stays what it is.
+std::string LabelledPath(const std::string& output, const std::string& label);
+
+/// Throws UsageError if one of the outputs would replace one of the inputs, or the trace an output.
+void RequireDistinct(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs,
+                     const std::string& trace);
+
+/// Collective. One summary of the files that each rank of `group` wrote by itself, rank 0 at least one. Counts add up,
+/// and phases take the longest.
+Summary Combine(const Group& group, const std::vector<WriteResult>& parts);
+
+}  // namespace sheaf::workloads

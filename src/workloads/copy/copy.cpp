@@ -1,0 +1,77 @@
+#include "workloads/copy/copy.hpp"
+
+#include <algorithm>
+
+#include "sheaf/base/format.hpp"
+#include "workloads/common/several_outputs.hpp"
+#include "workloads/copy/carried_objects.hpp"
+
+namespace sheaf::workloads {
+namespace {
+
+void WarnOfUnusedSizes(const InputPlan& plan, const WriteOptions& options) {
+  const WriteOptions defaults;
+  if (options.clusterSize == defaults.clusterSize && options.pageSize == defaults.pageSize && !options.memoryBudget)
+    return;
+  std::vector<std::string> names;
+  for (const DatasetPlan& dataset : plan.datasets) {
+    if (dataset.hasNTuples) names.push_back(dataset.name);
+  }
+  if (names.empty()) return;
+  options.onWarning(Format("RNTuple inputs keep their clusters and pages, so sizes and budgets do not apply to {}",
+                           ListNames(names)));
+}
+
+void CopyDatasets(const Team& team, const InputPlan& plan, File& file) {
+  std::vector<Dataset> datasets;
+  for (const DatasetPlan& dataset : plan.datasets) {
+    std::optional<Source> first;
+    team.group.Together(
+        [&] { first = plan.inputs->Open(plan.paths[dataset.parts.front().input], dataset.name, dataset.columns); });
+    datasets.push_back(file.AddDataset(dataset.name, first.value()));
+  }
+  std::atomic<std::uint64_t> copied = 0;
+  const auto work = [&](Worker& worker) {
+    for (std::size_t i = 0; i < datasets.size(); ++i) {
+      Writer writer = datasets[i].CreateWriter();
+      plan.VisitShare(plan.datasets[i], worker, [&](Source& source, auto input, auto first, auto last) {
+        writer.SetOrderKey({.major = input, .minor = first});
+        writer.Copy(source, first, last, [&](std::uint64_t entries) { return worker.Advance(entries); });
+      });
+    }
+    copied += worker.Done();
+  };
+  team.Run(plan.Entries(), work, [&] { return file.GetFailure(); });
+  if (const std::uint64_t total = team.group.Sum(copied); total != plan.Entries()) {
+    throw Error(Format("{} entries were copied of {}; did an input change?", total, plan.Entries()));
+  }
+}
+
+}  // namespace
+
+WriteResult Copy(const Team& team, const CopyJob& job) {
+  const Group& group = team.group;
+  group.Together([&] { RequireDistinct(job.inputs.paths, {job.output}, job.inputs.options.trace); });
+  InputRequest request = job.inputs;
+  request.compression = job.options.compression;
+  request.wantsOneDataset = !request.columns.empty();
+  const InputPlan plan = PlanInputs(group, request);
+
+  // Whatever cannot be carried over fails the copy before it starts.
+  CarriedObjects objects;
+  group.Together([&] {
+    if (!group.IsRoot() || !request.datasets.empty()) return;
+    for (const std::string& path : request.paths) objects.Read(plan.inputs, path);
+    if (plan.datasets.empty() && objects.IsEmpty()) throw Error("there is nothing to copy: the inputs hold no objects");
+  });
+
+  const auto fill = [&](File& file) {
+    if (group.IsRoot()) WarnOfUnusedSizes(plan, file.GetOptions());
+    group.Together([&] { objects.AddTo(file); });
+    CopyDatasets(team, plan, file);
+    plan.inputs.Finish();
+  };
+  return TimeWrite(group, [&] { return WriteFile(group, job.output, job.options, fill); });
+}
+
+}  // namespace sheaf::workloads

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sheaf/read_options.hpp"
+#include "workloads/common/bound_columns.hpp"
+#include "workloads/common/team.hpp"
+#include "workloads/skim/event.hpp"
+
+namespace sheaf::workloads {
+
+struct SkimInput {
+  std::string partition;  ///< Empty for the one without a name.
+  std::string path;
+};
+
+/// The entries [first, last) of an input.
+struct SkimPiece {
+  std::string url;
+  const ReadOptions* options = nullptr;
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+};
+
+/// Inputs whose skim goes into one output, in their order.
+struct SkimPartition {
+  std::string output;
+  std::vector<SkimPiece> inputs;
+};
+
+struct SkimPlan {
+  std::vector<SkimPartition> partitions;
+  std::uint64_t entries = 0;
+
+  /// Names the outputs. The inputs have no entries until they are examined.
+  static SkimPlan Make(const std::vector<SkimInput>& inputs, const std::string& output);
+  /// Collective. Checks that each input has the columns, and counts its entries. `options` must outlive the plan.
+  void Examine(const Group& group, const ReadOptions& options);
+
+  std::vector<std::string> Outputs() const;
+  /// A plan in which each input is a partition, and "out.root" has become "out.0.root", "out.1.root" and so on.
+  SkimPlan Separated() const;
+  /// By partition, the worker's equal share of all entries.
+  std::vector<std::vector<SkimPiece>> ShareOf(const Worker& worker) const;
+};
+
+/// Calls `fill` whenever `event` holds one that is kept, until the worker must stop. Returns how often.
+std::uint64_t SkimPieces(std::span<const SkimPiece> pieces, SkimEvent& event, Worker& worker,
+                         const std::function<void()>& fill);
+
+/// The same into a sheaf::Writer, or into one of ROOT's.
+template <typename Target>
+std::uint64_t SkimInto(Target& target, std::span<const SkimPiece> pieces, Worker& worker) {
+  SkimEvent event;
+  const auto entry = target.CreateEntry();
+  Bind(*entry, event.Columns());
+  return SkimPieces(pieces, event, worker, [&] { target.Fill(*entry); });
+}
+
+}  // namespace sheaf::workloads
