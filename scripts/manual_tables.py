@@ -13,15 +13,15 @@ from typing import Any
 CHECKOUT = Path(__file__).parents[1]
 DESCRIPTION = CHECKOUT / "data/description.json"
 MARKED = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end of table -->)", re.DOTALL)
-UNITS = ("KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
+UNITS = ("B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
 
 Row = Mapping[str, Any]
 
 
 def size(count: int) -> str:
-    """In the largest unit that spells it exactly, as the options take it."""
-    exact = [f"{count >> 10 * power} {unit}" for power, unit in enumerate(UNITS, 1) if count % 1024**power == 0]
-    return exact[-1] if count and exact else str(count)
+    """In the largest unit that spells it exactly."""
+    exact = [f"{count >> 10 * power} {unit}" for power, unit in enumerate(UNITS) if count % 1024**power == 0]
+    return exact[-1] if count else "0"
 
 
 def spelled(option: Row, value: Any) -> str:
@@ -29,7 +29,7 @@ def spelled(option: Row, value: Any) -> str:
         return "on" if value else "off"
     if isinstance(value, str):
         return f"`{value}`"
-    return size(value) if option["type"] == "size" else f"{value:g}"
+    return size(value) if option["type"] == "size" else str(value)
 
 
 def default(option: Row) -> str:

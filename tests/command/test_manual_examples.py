@@ -8,8 +8,8 @@ import yaml
 
 from tests.command.support import SOURCE, run, sheaf
 
-# What the tutorial tells a reader to add as root, or with few cores.
-MPIRUN = 'mpirun() { command mpirun --allow-run-as-root --oversubscribe --bind-to none "$@"; }'
+# The tests may have fewer cores than the ranks need, and share them.
+MPIRUN = 'mpirun() { command mpirun --oversubscribe --bind-to none "$@"; }'
 
 
 def blocks(page, language):
@@ -37,7 +37,7 @@ def test_the_tutorial_up_to_the_plan_of_its_sweep():
         assert 0 < file["Events"].num_entries < 10_000_000
 
     assert sweep.replace(" run ", " plan ") in steps[-1]
-    assert re.search(r"\b4 points", Path("sheaf-tutorial/results/plan.txt").read_text())
+    assert re.search(r"^mine +4 +0 ", Path("sheaf-tutorial/results/plan.txt").read_text(), re.MULTILINE)
     site = yaml.safe_load(Path("sheaf-tutorial/site.yaml").read_text())
     assert re.search(r"recommended/(\w+)\.json", tuned)[1] in site["targets"]
 
