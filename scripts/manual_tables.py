@@ -68,7 +68,9 @@ def tables(description: Row) -> dict[str, str]:
         "store-options": option_table(row for row in writing if not row["for_files"]),
         "read-options": option_table(reading),
         "tunable-options": textwrap.fill(", ".join(tunable), 120),
-        "strategies": table(("Strategy", "Reserves through", "Who writes", "Records travel", "Thread level"), strategies),
+        "strategies": table(
+            ("Strategy", "Reserves through", "Who writes", "Records travel", "Thread level"), strategies
+        ),
         "stores": table(("Store", "URL"), [(row["title"], f"`{row['form']}`") for row in description["stores"]]),
     }
 

@@ -68,6 +68,19 @@ def test_the_paths_and_tasks_that_it_names_exist():
     assert tasks == {task.name for task in (CHECKOUT / "scripts/tasks").iterdir()}
 
 
+def test_the_headers_calls_and_members_that_it_shows_are_in_the_public_headers():
+    public = CHECKOUT / "src/include/sheaf"
+    included = {name for page in DOCS for name in re.findall(r"<sheaf/(\w+\.hpp)>", page.read_text())}
+    assert len(included) > 10
+    declared = set(re.findall(r"\w+", "".join(path.read_text() for path in public.iterdir())))
+    assert included <= {path.name for path in public.iterdir()}
+
+    cpp = prose(CHECKOUT / "docs/library.md").partition("## RDataFrame")[0]
+    shown = set(re.findall(r"\b(?:[A-Z][a-z]+)+\b|\b[a-z]+(?:[A-Z][a-z]+)+\b", " ".join(re.findall("`(.+?)`", cpp))))
+    assert len(shown) > 40
+    assert shown - declared == {"readOptions"}  # The name of an argument.
+
+
 def test_every_row_of_a_table_has_the_cells_of_its_heading():
     found = [(page.name, table) for page in PAGES for table in re.findall(r"(?:^\|.*\n)+", prose(page), re.MULTILINE)]
     assert len(found) > 50
