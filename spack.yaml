@@ -1,4 +1,4 @@
-# The cluster stack: `spack -e . install` builds it, with sheaf from this checkout. docs/spack.md is the manual.
+# The whole stack: `spack -e . install` builds it, with sheaf from this checkout. docs/install.md is the manual.
 # The layout is the one that Spack writes, so that `spack -e . change` changes one line.
 spack:
   include:

@@ -1,4 +1,4 @@
-"""ReFrame's configuration, made from a site file. docs/nightly.md is the manual.
+"""ReFrame's configuration, made from a site file. docs/check.md is the manual.
 
 reframe -C reframe/settings.py -c reframe/checks -r -t nightly [--system SITE]
 """

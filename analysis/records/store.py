@@ -1,4 +1,4 @@
-"""The layout of a result folder. docs/result-formats.md describes every file in it."""
+"""The layout of a result folder. docs/results.md describes every file in it."""
 
 import json
 import os

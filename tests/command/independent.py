@@ -1,4 +1,4 @@
-"""The skim and the analyses once more, in uproot and awkward, from their descriptions in docs/workloads.md."""
+"""The skim and the analyses once more, in uproot and awkward, from their descriptions in docs/command.md."""
 
 import awkward as ak
 import numpy as np

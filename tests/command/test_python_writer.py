@@ -155,7 +155,7 @@ def test_ranks_of_mpi4py_share_a_file_and_its_failure():
 
 
 def test_the_manuals_examples_run():
-    for example in re.findall(r"```python\n(.*?)```", (SOURCE / "docs/analysis-code.md").read_text(), re.DOTALL):
+    for example in re.findall(r"```python\n(.*?)```", (SOURCE / "docs/library.md").read_text(), re.DOTALL):
         exec(example, {})
     with uproot.open("selected.root") as selected, uproot.open("events.root") as events:
         assert (selected["Events"].num_entries, events["Events"].num_entries) == (750, 3)

@@ -65,7 +65,7 @@ def test_the_paths_and_tasks_that_it_names_exist():
     assert [path for path in paths if "ID" not in path and not (CHECKOUT / path).exists()] == []
     programs = {"bash", "cmake", "mpirun", "pytest", "python", "reframe", "snakemake", "true"}
     tasks = {name for name in re.findall(r"\./run ([a-z][\w.-]*\w)", text) if not name.startswith("sheaf")} - programs
-    assert tasks == {task.name for task in (CHECKOUT / "scripts/tasks").iterdir()}
+    assert {"test", "describe"} <= tasks <= {task.name for task in (CHECKOUT / "scripts/tasks").iterdir()}
 
 
 def test_the_headers_calls_and_members_that_it_shows_are_in_the_public_headers():

@@ -227,10 +227,10 @@ def test_what_a_file_sets_beats_everything_it_inherits(tmp_path):
 
 def test_the_manuals_examples_are_valid(tmp_path, monkeypatch):
     monkeypatch.setenv("SCRATCH", "/lustre")
-    pages = ("sites-and-experiments.md", "choosing-settings.md")
+    pages = ("sites-and-experiments.md", "storage.md")
     text = "".join((documents.PACKAGE.parent / "docs" / page).read_text() for page in pages)
-    cluster, workstation, stripes, claims, extended = re.findall(r"```yaml\n(.*?)```", text, re.S)
-    for site, experiment, points in [(cluster, stripes + claims, 10), (cluster, extended, 60)]:
+    cluster, _, workstation, _, stripes, extended, claims, layouts = re.findall(r"```yaml\n(.*?)```", text, re.S)
+    for site, experiment, points in [(cluster, stripes + claims, 10), (cluster, extended, 60), (cluster, layouts, 3)]:
         planned = plan_of(tmp_path, experiment, site.replace("module load openmpi", '"true"')).points["mine"]
         assert sum(point.tool == "sheaf" and not point.not_run for point in planned) == points
     assert plan_of(tmp_path, "threads-fig5", workstation, scale="smoke").jobs

@@ -102,7 +102,7 @@ properties:
     type: object
     additionalProperties: false
     default: {}
-    description: What the ReFrame checks do here. docs/nightly.md explains it.
+    description: What the ReFrame checks do here. docs/check.md explains it.
     properties:
       nodes: {type: integer, minimum: 1, description: "Default: two, if the site has them."}
       targets: {type: array, minItems: 1, items: {type: string}, description: "Default: all."}

@@ -1,4 +1,4 @@
-# What `snakemake --profile slurm` takes when no site is named. docs/new-site.md says how to write your own.
+# What `snakemake --profile slurm` takes when no site is named. docs/sweeps.md says how to write your own.
 schema_version: 1
 description: >-
   No site was named, so this is Slurm's default partition and account, writing in $SHEAF_SCRATCH, $SCRATCH or else the

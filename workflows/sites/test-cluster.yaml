@@ -1,4 +1,4 @@
-# The throwaway cluster of `./run cluster up`; docs/test-cluster.md says how to run a sweep on it.
+# The test bed of `./run cluster up`; CONTRIBUTING.md says how to run a sweep on it.
 schema_version: 1
 description: >-
   The throwaway cluster. Its two Slurm nodes and its Ceph servers share one machine's processors and disk, so its

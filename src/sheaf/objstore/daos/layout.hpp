@@ -10,7 +10,7 @@
 #include "sheaf/objstore/daos/request.hpp"
 #include "sheaf/objstore/store.hpp"
 
-// Which objects of a container hold what. docs/daos.md describes the format.
+// Which objects of a container hold what. docs/format.md describes the format.
 namespace sheaf::daos {
 
 /// The objects that all stores of a container share.
