@@ -5,8 +5,10 @@ import functools
 import os
 import shutil
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+
+from sheaf.signatures import ARGUMENTS, RESULT
 
 Location = str | os.PathLike[str]
 
@@ -38,11 +40,15 @@ def _load() -> ctypes.CDLL:
     return ctypes.CDLL(str(_find()))
 
 
+@functools.cache
+def _function(name: str) -> Callable[..., bytes | None]:
+    inputs = ((1,),) * len(ARGUMENTS[name])  # Unless each is named an input, ctypes passes on surplus arguments.
+    return ctypes.CFUNCTYPE(RESULT, *ARGUMENTS[name])((name, _load()), inputs)
+
+
 def call(name: str, *arguments: object) -> None:
     """Calls a function that returns null or the text of its error. Other Python threads run meanwhile."""
-    function = _load()[name]
-    function.restype = ctypes.c_char_p
-    if (error := function(*arguments)) is not None:
+    if (error := _function(name)(*arguments)) is not None:
         raise SheafError(error.decode(errors="replace"))
 
 

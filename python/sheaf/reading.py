@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sheaf.library import Location, ask, call, settings
+from sheaf.signatures import Traffic as CTraffic
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,6 @@ def data_frame(
 
 def traffic() -> Traffic:
     """What this process has read through sheaf. It first waits for the caches, and completes the traces."""
-    counts = (ctypes.c_uint64 * 4)()
-    call("sheaf_routed_traffic", counts)
-    return Traffic(*counts)
+    counts = CTraffic()
+    call("sheaf_routed_traffic", ctypes.byref(counts))
+    return Traffic(counts.origin_requests, counts.origin_bytes, counts.cache_requests, counts.cache_bytes)

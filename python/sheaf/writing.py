@@ -10,20 +10,7 @@ from typing import Any, Self
 from sheaf.columns import Field, buffers_of, fields_of
 from sheaf.library import Handle, Location, ask, call
 from sheaf.library import settings as encoded
-
-
-class _FieldEntry(ctypes.Structure):
-    _fields_ = (("name", ctypes.c_char_p), ("type", ctypes.c_char_p), ("members", ctypes.c_uint64))
-
-
-class _ArrayEntry(ctypes.Structure):
-    _fields_ = (
-        ("field", ctypes.c_char_p),
-        ("type", ctypes.c_char_p),
-        ("data", ctypes.c_void_p),
-        ("size", ctypes.c_uint64),
-        ("holds_offsets", ctypes.c_bool),
-    )
+from sheaf.signatures import ArrayEntry, FieldEntry
 
 
 @dataclass(frozen=True)
@@ -62,15 +49,15 @@ class Dataset:
         """
         entries, buffers = buffers_of(arrays, self._fields)
         listed = [
-            _ArrayEntry(b.field.encode(), b.type.encode(), b.data.ctypes.data, b.data.size, b.holds_offsets)
+            ArrayEntry(b.field.encode(), b.type.encode(), b.data.ctypes.data, b.data.size, b.holds_offsets)
             for b in buffers
         ]
         writer = self._writer()
         if order is not None:
             if not 0 <= order < 1 << 64:
                 raise ValueError(f"order is {order}, and must be from 0 to 2**64 - 1")
-            call("sheaf_set_order_key", writer, ctypes.c_uint64(order), ctypes.c_uint64(0))
-        call("sheaf_fill_batch", writer, ctypes.c_uint64(entries), (_ArrayEntry * len(listed))(*listed), len(listed))
+            call("sheaf_set_order_key", writer, order, 0)
+        call("sheaf_fill_batch", writer, entries, (ArrayEntry * len(listed))(*listed), len(listed))
 
 
 class File:
@@ -91,7 +78,7 @@ class File:
             "sheaf_create",
             os.fsencode(path),
             fortran,
-            settings and os.fsencode(settings),
+            None if settings is None else os.fsencode(settings),
             *encoded(options),
             self.handle.out,
         )
@@ -100,9 +87,9 @@ class File:
     def add_dataset(self, name: str, like: Any) -> Dataset:
         """Collective. `like` is a dict of arrays or an array of records, of which only names and types count."""
         fields = fields_of(like)
-        listed = [_FieldEntry(n.encode(), kind.encode(), count) for f in fields for n, kind, count in f.entries()]
+        listed = [FieldEntry(n.encode(), kind.encode(), count) for f in fields for n, kind, count in f.entries()]
         dataset = Handle()
-        array = (_FieldEntry * len(listed))(*listed)
+        array = (FieldEntry * len(listed))(*listed)
         call("sheaf_add_dataset", self.handle, name.encode(), array, len(listed), dataset.out)
         return Dataset(dataset, fields)
 
@@ -110,7 +97,7 @@ class File:
         """Stores a copy of a PyROOT object, such as a histogram. Never collective."""
         import ROOT
 
-        address = ctypes.c_void_p(ROOT.addressof(root_object))
+        address = ROOT.addressof(root_object)
         call("sheaf_add_object", self.handle, name.encode(), address, type(root_object).__cpp_name__.encode())
 
     def commit(self) -> Summary:

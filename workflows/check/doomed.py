@@ -11,10 +11,10 @@ import subprocess
 import sys
 
 _PR_SET_PDEATHSIG = 1
+_prctl = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int, ctypes.c_ulong)(("prctl", ctypes.CDLL(None)))
 
 
 def main(seconds: float, command: list[str]) -> int:
-    libc = ctypes.CDLL(None)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _frame: sys.exit(128 + number))
     # In a session of its own it misses the launcher's SIGTERM, on which it would end in good order.
@@ -22,7 +22,7 @@ def main(seconds: float, command: list[str]) -> int:
         command,
         close_fds=False,  # Some launchers speak to a rank through a descriptor.
         start_new_session=True,
-        preexec_fn=lambda: libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL),
+        preexec_fn=lambda: _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL),
     )
     try:
         with contextlib.suppress(subprocess.TimeoutExpired):

@@ -12,6 +12,8 @@ from pathlib import Path
 
 _WINDOW = 1 << 30
 _CHUNK = 16 << 20
+_Mincore = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_char_p, use_errno=True)
+_mincore = _Mincore(("mincore", ctypes.CDLL(None)))
 
 
 def _files(paths: Iterable[str]) -> Iterator[Path]:
@@ -21,14 +23,13 @@ def _files(paths: Iterable[str]) -> Iterator[Path]:
 
 
 def _resident_pages(descriptor: int, size: int) -> int:
-    libc = ctypes.CDLL(None, use_errno=True)
     resident = 0
     for offset in range(0, size, _WINDOW):
         length = min(_WINDOW, size - offset)
         flags = ctypes.create_string_buffer(-(-length // mmap.PAGESIZE))
         with mmap.mmap(descriptor, length, access=mmap.ACCESS_COPY, offset=offset) as mapping:
             address = ctypes.addressof(ctypes.c_char.from_buffer(mapping))
-            if libc.mincore(ctypes.c_void_p(address), ctypes.c_size_t(length), flags):
+            if _mincore(address, length, flags):
                 raise OSError(ctypes.get_errno(), "mincore failed")
         resident += len(flags.raw) - flags.raw.count(0)
     return resident

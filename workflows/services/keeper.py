@@ -24,7 +24,8 @@ _SET_INTERFACE_FLAGS, _UP = 0x8914, 1
 _SIGNAL_AT_PARENTS_END = 1
 _NOBODY = 65534
 _START_SECONDS = 60
-_LIBC = ctypes.CDLL(None, use_errno=True)
+_prctl = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int, ctypes.c_ulong)(("prctl", ctypes.CDLL(None)))
+_unshare = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int, use_errno=True)(("unshare", ctypes.CDLL(None)))
 
 _CONFIGURATION = """\
 xrd.port {port}
@@ -40,7 +41,7 @@ oss.localroot {state}/served
 def _isolate() -> None:
     """XRootD refuses to run as root, so root goes by another number here. It still owns its files."""
     user, group = os.geteuid(), os.getegid()
-    if _LIBC.unshare(_NEW_USER | _NEW_NET | _NEW_HOST_NAME):
+    if _unshare(_NEW_USER | _NEW_NET | _NEW_HOST_NAME):
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     Path("/proc/self/setgroups").write_text("deny")
     Path("/proc/self/uid_map").write_text(f"{user or _NOBODY} {user} 1")
@@ -78,7 +79,7 @@ def main(xrootd: str, state: Path, listener: socket.socket, latency: float) -> N
             stdout=stream,
             stderr=stream,
             cwd=state,
-            preexec_fn=lambda: _LIBC.prctl(_SIGNAL_AT_PARENTS_END, signal.SIGKILL),
+            preexec_fn=lambda: _prctl(_SIGNAL_AT_PARENTS_END, signal.SIGKILL),
         )
     try:
         Relay(listener, (LOOPBACK, port), latency)

@@ -1,0 +1,51 @@
+"""The functions of src/sheaf/bindings and their structures, as ctypes calls them. A test compares the two."""
+
+from ctypes import POINTER, Structure, c_bool, c_char_p, c_int, c_uint, c_uint64, c_void_p
+from typing import Any
+
+
+class FieldEntry(Structure):
+    _fields_ = (("name", c_char_p), ("type", c_char_p), ("members", c_uint64))
+
+
+class ArrayEntry(Structure):
+    _fields_ = (
+        ("field", c_char_p),
+        ("type", c_char_p),
+        ("data", c_void_p),
+        ("size", c_uint64),
+        ("holds_offsets", c_bool),
+    )
+
+
+class Traffic(Structure):
+    _fields_ = (
+        ("origin_requests", c_uint64),
+        ("origin_bytes", c_uint64),
+        ("cache_requests", c_uint64),
+        ("cache_bytes", c_uint64),
+    )
+
+
+_HANDLE, _NEW_HANDLE = c_void_p, POINTER(c_void_p)
+_TEXTS = (POINTER(c_char_p), c_int)
+_ANSWER = POINTER(c_char_p)
+
+# Each returns null, or the text of its error.
+RESULT = c_char_p
+ARGUMENTS: dict[str, tuple[Any, ...]] = {
+    "sheaf_enable_routes": (),
+    "sheaf_route": (c_char_p, *_TEXTS, _ANSWER),
+    "sheaf_routed_traffic": (POINTER(Traffic),),
+    "sheaf_release": (_HANDLE,),
+    "sheaf_create": (c_char_p, POINTER(c_int), c_char_p, *_TEXTS, _NEW_HANDLE),
+    "sheaf_add_dataset": (_HANDLE, c_char_p, POINTER(FieldEntry), c_int, _NEW_HANDLE),
+    "sheaf_add_object": (_HANDLE, c_char_p, c_void_p, c_char_p),
+    "sheaf_create_writer": (_HANDLE, _NEW_HANDLE),
+    "sheaf_set_order_key": (_HANDLE, c_uint64, c_uint64),
+    "sheaf_fill_batch": (_HANDLE, c_uint64, POINTER(ArrayEntry), c_int),
+    "sheaf_commit": (_HANDLE, POINTER(c_uint64)),
+    "sheaf_abort": (_HANDLE, c_char_p, _ANSWER),
+    "sheaf_frame_columns": (*_TEXTS, _ANSWER),
+    "sheaf_frame_writer": (_HANDLE, c_char_p, *_TEXTS, c_uint, _NEW_HANDLE, _ANSWER),
+}
