@@ -15,6 +15,14 @@ class CannotRunError(SweepError):
     """The site lacks something that a point needs. That is no failure."""
 
 
+class CommandError(SweepError):
+    """A command has ended with another status than 0."""
+
+    def __init__(self, message: str, printed: str = "") -> None:
+        super().__init__(message)
+        self.printed = printed
+
+
 class NoAnswerError(SweepError):
     """A command or the storage used up its time."""
 

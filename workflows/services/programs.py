@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -20,7 +21,7 @@ from analysis.records.store import Json, ResultError, read_document
 
 from ..config import values
 from ..config.documents import PACKAGE
-from ..config.errors import NoAnswerError, SweepError
+from ..config.errors import CommandError, NoAnswerError, SweepError
 from ..config.site import PLACEHOLDER, Site
 
 _QUERY_SECONDS = 300
@@ -141,12 +142,12 @@ class Started:
     offset: int  # Of its output in the log.
 
     def output(self, what: str) -> str:
-        """What it has printed. Raises SweepError, naming `what`, if it has ended with another status than 0."""
+        """What it has printed. Raises CommandError, naming `what`, if it has ended with another status than 0."""
         status = self.child.poll()
         printed = self.log.read_bytes()[self.offset :].decode(errors="replace")
         if status:
             ending = f"ended with status {status}" if status > 0 else f"was killed by signal {-status}"
-            raise SweepError(f"{what} {ending}{_cause(printed)}")
+            raise CommandError(f"{what} {ending}{_cause(printed)}", printed)
         return printed
 
 
@@ -192,10 +193,12 @@ class Shell:
     def run(self, command: Sequence[str], what: str, cwd: Path | None = None) -> str:
         """Returns what `command` printed. Raises SweepError, naming `what`, unless it ends with status 0 in time."""
         with self.started(command, cwd) as started:
-            try:
-                started.child.wait(self.timeout)
-            except subprocess.TimeoutExpired:
-                raise NoAnswerError(f"{what} was stopped after {self.timeout:.0f} s; {self.timeout_hint}") from None
+            # Popen's own wait with a timeout polls, and would notice the end up to 50 ms late.
+            waiting = threading.Thread(target=started.child.wait, daemon=True)
+            waiting.start()
+            waiting.join(min(self.timeout, threading.TIMEOUT_MAX))
+            if waiting.is_alive():
+                raise NoAnswerError(f"{what} was stopped after {self.timeout:.0f} s; {self.timeout_hint}")
         return started.output(what)
 
     def record(self, command: Sequence[str], what: str, path: Path) -> Json:

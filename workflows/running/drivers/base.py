@@ -108,10 +108,13 @@ class CeilingDriver(Driver):
         ranges = stripes.asked(self.parameters) if self.target.kind == "lustre" else []
         return [*([self._lfs_command(ranges)] if ranges else []), ["cd", str(self.folder)], self.command()]
 
+    def run(self, shell: Shell) -> str:
+        return shell.run(self.command(), self.point.tool, cwd=self.folder)
+
     def measure(self, shell: Shell) -> Outcome:
         tool = self.point.tool
         layout = {"layout": self._lay_out(shell)} if self.target.kind in STRIPED else {}
-        shell.run(self.command(), tool, cwd=self.folder)
+        self.run(shell)
         text = (self.folder / self.REPORT).read_text(errors="replace")
         try:
             # Both programs may print warnings into their report, ahead of the JSON.

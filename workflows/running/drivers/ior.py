@@ -4,7 +4,7 @@ import re
 import zlib
 
 from ...config.documents import Json
-from ...config.errors import SweepError
+from ...config.errors import CommandError, SweepError
 from ...services import programs
 from ...services.programs import Shell
 from .base import CeilingDriver, Outcome
@@ -13,6 +13,11 @@ from .base import CeilingDriver, Outcome
 _PATTERNS = ("random", "incompressible")
 # IOR only warns of a failed sync, and IOR 4 also of a failed write, before it stops without the reason.
 _FAILED_CALL = re.compile(r"WARNING: (\w+)\(.*?\) failed[,:]? ?(.*)")
+
+
+def _refuse_failed_calls(printed: str) -> None:
+    if failed := _FAILED_CALL.search(printed):
+        raise SweepError(f"IOR's {failed[1]} failed: {failed[2] or 'it gives no reason'}")
 
 
 class Ior(CeilingDriver):
@@ -31,13 +36,14 @@ class Ior(CeilingDriver):
                 return
         raise SweepError("this IOR writes only data that compress, which would flatter a file system that does so")
 
-    def measure(self, shell: Shell) -> Outcome:
-        start = shell.log.stat().st_size
+    def run(self, shell: Shell) -> str:
         try:
-            return super().measure(shell)
-        finally:
-            if failed := _FAILED_CALL.search(shell.log.read_bytes()[start:].decode(errors="replace")):
-                raise SweepError(f"IOR's {failed[1]} failed: {failed[2] or 'it gives no reason'}")
+            printed = super().run(shell)
+        except CommandError as error:
+            _refuse_failed_calls(error.printed)
+            raise
+        _refuse_failed_calls(printed)
+        return printed
 
     def command(self) -> list[str]:
         ran = self.parameters
