@@ -11,6 +11,7 @@ import numpy as np
 from . import stats, store
 from .labels import varied
 from .metrics import metric_of
+from .repeats import needs_repeat
 from .store import Json, Store, build_of
 
 # The page cache of a point that was meant to be cold.
@@ -131,7 +132,7 @@ def builds_of(points: Iterable[Point]) -> Counter[str]:
 def _join(planned: Json, repeats: Json, records: list[Json], problem: Json | None) -> Point:
     seconds = [record["seconds"] for record in records]
     state, reason, log = "measured", "", ""
-    if stats.needs_repeat(seconds, repeats["min"], repeats["max"], repeats["precision"]):
+    if needs_repeat(seconds, repeats["min"], repeats["max"], repeats["precision"]):
         if planned["not_run"]:
             state, reason = "not-run", planned["not_run"]
         elif problem:

@@ -30,11 +30,6 @@ def relative_margin(values: Sequence[float] | Sample, confidence: float = 0.95) 
     return _t_quantile((1 + confidence) / 2, count - 1) * float(np.std(values, ddof=1)) / math.sqrt(count) / mean
 
 
-def needs_repeat(seconds: Sequence[float] | Sample, least: int, most: int, precision: float) -> bool:
-    """The stopping rule: at least `least` repeats, then more, up to `most`, until the mean time is precise."""
-    return len(seconds) < least or (len(seconds) < most and relative_margin(seconds) > precision)
-
-
 def summarise(values: Sample, seconds: Sample, statistic: str, error: str) -> tuple[float, float]:
     """A paper's statistic of one point and the half-length of its error bar, which is NaN for a single repeat."""
     spread = values

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import matplotlib as mpl
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from ..records import text
 from ..records.results import UNCONFIRMED, Experiment, builds_of
@@ -13,6 +14,7 @@ from . import style
 from .plots import PLOTS, Plot
 
 _WIDTH = 10.5
+_DPI = 130
 _STATISTICS = {
     "mean": "the mean",
     "median": "the median",
@@ -156,12 +158,19 @@ def draw(experiment: Experiment) -> Figure:
     return figure
 
 
+def _settle_layout(figure: Figure) -> None:
+    """While a figure has a layout engine, even an idle one, each saving draws it twice."""
+    figure.set_dpi(_DPI)
+    ConstrainedLayoutEngine().execute(figure)
+    figure.set_layout_engine(None)
+
+
 def _save_bare(figure: Figure, path: Path) -> None:
     """Without heading and note, which the paper sets in its own type."""
     for words in figure.texts:
         words.set_visible(False)
     path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path, bbox_inches="tight", pad_inches=0.03, metadata={"Date": None})
+    figure.savefig(path, bbox_inches=figure.get_tightbbox().padded(0.03), metadata={"Date": None})
 
 
 def bare_path(experiment: Experiment, root: Path) -> Path:
@@ -179,11 +188,8 @@ def write_figure(experiment: Experiment, root: Path, only_bare: bool = False) ->
         return
     with mpl.rc_context(style.theme()):
         figure = draw(experiment)
-        if only_bare:
-            figure.draw_without_rendering()
-        else:
-            figure.savefig(png, dpi=130)
-        figure.set_layout_engine("none")  # The layout is settled, and solving it is half the cost.
+        _settle_layout(figure)
         if not only_bare:
+            figure.savefig(png, dpi=_DPI)
             figure.savefig(pdf, metadata={"CreationDate": None})
         _save_bare(figure, bare_path(experiment, root))

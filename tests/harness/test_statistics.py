@@ -7,6 +7,7 @@ import pytest
 import scipy.stats
 
 from analysis.records import stats
+from analysis.records.repeats import needs_repeat
 
 A = np.array([10.0, 11.5, 9.2, 10.8, 10.1])
 B = np.array([8.0, 9.9, 7.1, 8.6])
@@ -46,7 +47,7 @@ def test_each_papers_statistic(statistic, expected):
     ids=["too few", "precise", "imprecise", "at the cap"],
 )
 def test_stopping_rule(seconds, more):
-    assert stats.needs_repeat(seconds, 5, 10, 0.05) == more
+    assert needs_repeat(seconds, 5, 10, 0.05) == more
 
 
 def test_holm_stops_at_the_first_failure():

@@ -34,7 +34,7 @@ def _wait_for(condition: Callable[[], object], what: str, trial: Trial) -> None:
     while not condition():
         if time.monotonic() > deadline:
             raise NoAnswerError(f"{what} within {seconds:.0f} s; {TIMEOUT_HINT}")
-        time.sleep(0.25)
+        time.sleep(0.1)
 
 
 @contextlib.contextmanager

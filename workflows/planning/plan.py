@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import asdict
 from functools import cache, cached_property
 
-from analysis.records.stats import needs_repeat
+from analysis.records.repeats import needs_repeat
 from analysis.records.store import Json, Point, Store, build_of, write_document
 
 from ..config.errors import SweepError

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from analysis.records.stats import needs_repeat
+from analysis.records.repeats import needs_repeat
 from analysis.records.store import Json, Point, Store, write_document
 from analysis.records.text import decimal_size, settings
 
