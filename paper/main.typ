@@ -62,13 +62,7 @@ ordinary ROOT file.
   plain-table(
     (auto, 1fr, 1fr, auto),
     ([Strategy], [The offset comes from], [Pages are written by], [Page lists travel]),
-    `local`, [an atomic counter in the process], [the writer], [in memory],
-    `send-data`, [an aggregator thread], [the aggregator], [with the data],
-    `send-metadata`, [an aggregator thread], [the writer], [for each cluster],
-    `aggregator-key`, [an aggregator thread], [the writer; keys by the aggregator], [for each cluster],
-    `one-sided`, [MPI's fetch-and-add], [the writer], [at commit],
-    `lock-file`, [a locked side file], [the writer], [at commit],
-    `lock-output`, [a locked block of the output], [the writer], [at commit],
+    ..strategy-rows,
   ),
 ) <strategies>
 

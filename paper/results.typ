@@ -1,7 +1,8 @@
-// Everything in the manuscript that depends on a measurement. analysis/render/paper.py writes results.json from records.
+// Everything in the manuscript that depends on a measurement or on sheaf. analysis/render/paper.py writes results.json.
 #let data = json("results.json")
 #let sites = data.sites
 #let method = data.method
+#let strategy-rows = data.strategies.map(s => (raw(s.name), s.reserves, s.writes, s.records_travel)).flatten()
 
 #let papers = ("aggregation", "threads", "daos", "eos", "cache")
 #let paper-of(id) = papers.find(key => id.starts-with(key + "-fig") or id.starts-with(key + "-table"))

@@ -9,6 +9,7 @@ from pathlib import Path
 from .check import command as check
 from .config import documents, machine
 from .config.errors import SweepError, exit_status
+from .config.schemas import schema
 from .config.site import read_site
 from .nightly import __main__ as nightly
 from .steps.first_site import write_first_site
@@ -51,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     for name, (_, purpose) in _TARGETS.items():
         epilog = "What follows -- goes to Snakemake, such as --dry-run."
         command = commands.add_parser(name, help=purpose, description=purpose, epilog=epilog)
-        for key in documents.schema("options")["properties"]:
+        for key in schema("options")["properties"]:
             command.add_argument(f"--{key.replace('_', '-')}", help=_HELP[key])
     commands.add_parser("nightly", help="run the ReFrame checks; or accept, references, trend, scrontab")
     return parser

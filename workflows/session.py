@@ -12,11 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from analysis.records.store import ResultError
-from analysis.records.text import counted
+from analysis.records.text import STORAGE_NAMES, counted
 
 from .config.errors import SweepError
 from .config.options import parse_options
-from .config.site import NAMES
 from .planning.jobs import Order
 from .planning.plan import Plan
 from .running import executor, preflight, slurm
@@ -103,7 +102,7 @@ class Session:
             f"  {counted(len(self._orders), 'job')} on up to {counted(site.nodes, 'node')} of "
             f"{counted(site.cores, 'core')}{partition}, results in {self.options.outdir}",
             *(
-                f"  target {t.name}: {NAMES[t.kind]} at {t.path or t.url}"
+                f"  target {t.name}: {STORAGE_NAMES[t.kind]} at {t.path or t.url}"
                 for t in site.targets.values()
                 if t.path or t.url
             ),

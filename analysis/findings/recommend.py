@@ -5,17 +5,11 @@ import math
 from collections import defaultdict
 
 from ..records import stats
+from ..records.description import WRITING
 from ..records.labels import varied
 from ..records.results import Experiment, Point, Results, builds_of
-from ..records.store import STRIPES, Json, write_document
+from ..records.store import Json, write_document
 
-# What a settings file may hold.
-_LOADABLE = (
-    *("strategy", "local_lock", "alignment", "direct_io", "preallocate", "buffer_size"),
-    *(*STRIPES, "compression", "codec", "cluster_size", "page_size"),
-    *("write_behind", "memory_budget"),
-    *("mapping", "coalesce", "vector_writes", "queue", "splice_size", "object_class"),
-)
 # Experiments fix these to imitate a paper or to shrink a run. They are advice only if they were compared.
 _ONLY_IF_COMPARED = ("codec", "write_behind", "cluster_size", "page_size")
 # Candidates compete only at equal values of these: they are the user's situation, not a setting to tune.
@@ -34,7 +28,6 @@ _CASE = (
 )
 # How the papers' experiments differ from sheaf's defaults.
 _IMITATION = {"codec": "stock", "write_behind": False}
-_DEFAULT_COMPRESSION = 505
 
 
 def _is_candidate(point: Point) -> bool:
@@ -53,7 +46,7 @@ def _case(point: Point, experiment: Experiment) -> Json:
 def _rank(case: Json, points: list[Point]) -> Json:
     """Orders one case's candidates. Those that a test cannot tell from the fastest are ties."""
     compared = varied(point.parameters for point in points)
-    advised = [name for name in _LOADABLE if name in compared or name not in _ONLY_IF_COMPARED]
+    advised = [name for name in WRITING if name in compared or name not in _ONLY_IF_COMPARED]
 
     def describe(point: Point) -> Json:
         ran = point.parameters
@@ -89,7 +82,7 @@ def _relevance(ranking: Json) -> tuple[int, ...]:
         bool(ranking["ties"] or ranking["slower"]),
         not ranking["oversubscribed"],
         not ranking["measured_with"],
-        case.get("compression", _DEFAULT_COMPRESSION) != 0,
+        case.get("compression", WRITING["compression"].default) != 0,
         case["ranks"] * case["threads"],
         case["ranks"],
         case.get("entries", 0),

@@ -5,11 +5,13 @@ import math
 from collections import defaultdict
 
 from ..records import stats
+from ..records.description import CACHE_OPTIONS, TRANSPORT_OPTIONS
 from ..records.results import Point, Results, builds_of
 from ..records.store import Json
 
-_OPTIONS = ("connections", "vector_reads", "gap_size", "queue")
-_OF_CACHE = ("cache", "cache_kind", "cache_target", "cache_limit")
+# The advice names a cache's kind apart, and is for one without a limit.
+_ADVISED = (*TRANSPORT_OPTIONS, *(key for key in CACHE_OPTIONS if key not in ("cache_kind", "cache_limit")))
+_OF_CACHE = ("cache", "cache_target", *CACHE_OPTIONS)
 
 
 def _seconds(point: Point) -> float:
@@ -18,7 +20,7 @@ def _seconds(point: Point) -> float:
 
 def _describe(point: Point) -> Json:
     return {
-        "settings": {name: point.parameters[name] for name in _OPTIONS if name in point.parameters},
+        "settings": {name: point.parameters[name] for name in _ADVISED if name in point.parameters},
         "bytes_per_second": float(point.sample("bandwidth").mean()),
         "repeats": len(point.records),
         "point": point.id,
@@ -65,7 +67,9 @@ def recommend_reading(results: Results) -> dict[str, Json]:
     cases: dict[str, dict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
     for point in results.points.values() if results.gives_advice else []:
         if point.workload == "read" and point.state != "failed" and "trace" not in point.parameters:
-            case = {name: value for name, value in point.parameters.items() if name not in (*_OPTIONS, *_OF_CACHE)}
+            case = {
+                name: value for name, value in point.parameters.items() if name not in (*TRANSPORT_OPTIONS, *_OF_CACHE)
+            }
             cases[point.target][json.dumps(case, sort_keys=True)].append(point)
 
     found = {}

@@ -12,8 +12,6 @@ SCHEMA_VERSION = 1
 Json = dict[str, Any]
 
 _RECORD_KEYS = frozenset({"point", "repeat", "seconds", "bytes", "provenance"})
-# The parameters that say how a file is spread over the servers of Lustre or CephFS.
-STRIPES = ("stripe_count", "stripe_size", "overstripe", "components")
 
 
 class ResultError(Exception):

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from .description import OPTIONS, STORES
+
 # What people call each kind of storage and each medium.
 STORAGE_NAMES = {
     "null": "/dev/null",
@@ -11,10 +13,7 @@ STORAGE_NAMES = {
     "shared": "shared file system",
     "lustre": "Lustre",
     "cephfs": "CephFS",
-    "dir": "directory store",
-    "daos": "DAOS",
-    "rados": "RADOS",
-    "s3": "S3",
+    **{scheme: store.title for scheme, store in STORES.items()},
     "xrootd": "XRootD",
     "ssd": "SSD",
     "hdd": "hard disk",
@@ -55,12 +54,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def _is_size(name: str) -> bool:
+    return OPTIONS[name].type == "size" if name in OPTIONS else name.endswith(("_size", "_limit"))
+
+
 def setting_value(name: str, value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int) and name == "compression":
         return f"{_ALGORITHMS.get(value // 100, 'setting')} ({value})" if value else "uncompressed"
-    if isinstance(value, int) and (name == "alignment" or name.endswith(("_size", "_limit"))):
+    if isinstance(value, int) and _is_size(name):
         for unit, shift in (("GiB", 30), ("MiB", 20), ("KiB", 10)):
             if value and value % (1 << shift) == 0:
                 return f"{value >> shift} {unit}"

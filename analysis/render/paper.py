@@ -12,6 +12,7 @@ from pathlib import Path
 from ..findings import claims, provenance, recommend
 from ..findings.status import status_of
 from ..records import stats, text
+from ..records.description import STRATEGIES
 from ..records.results import Experiment, Results
 from ..records.store import Json, ResultError, write_atomically
 from . import figures
@@ -150,6 +151,7 @@ def write_paper(sites: list[Results], root: Path, draws: bool = True) -> Path:
     data = {
         "sites": [_site(results) for results in sites],
         "figures": _figures(sites, folder, draws),
+        "strategies": [asdict(strategy) for strategy in STRATEGIES.values()],
         "method": {
             "confidence": round(100 * (1 - 2 * stats.ALPHA)),
             "close": round(100 * (1 - claims.RELATIONS["close"][0])),

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from ..records.description import STRIPES
 from ..records.metrics import has_metric, metric_of
 from ..records.results import Experiment, Point, Results
-from ..records.store import STRIPES, Json, build_of
+from ..records.store import Json, build_of
 from .spreadsheet import write_csv
 
 _OF_READS = ("share_read", "share_cached", "share_forward", "request_size", "startup", "processing")

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from ..records.description import STRATEGIES
 from ..records.history import History, Value
 from ..records.store import ResultError
 from . import style
@@ -98,7 +99,7 @@ def draw(series: dict[str, Nights], title: str) -> Figure:
             lowest.set_xlabel("start of the run (UTC)")
             lowest.tick_params(labelbottom=True)
             lowest.xaxis.offsetText.set_visible(True)
-    order = sorted(legend, key=lambda label: (label == _MISSED, label not in style.STRATEGIES))
+    order = sorted(legend, key=lambda label: (label == _MISSED, label not in STRATEGIES))
     figure.legend([legend[label] for label in order], order, loc="outside lower center", ncols=5, frameon=False)
     figure.suptitle(title, fontsize="medium")
     return figure

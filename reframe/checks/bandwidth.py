@@ -4,7 +4,7 @@ import contextlib
 
 from reframe.core.builtins import parameter
 
-from workflows.check.promises import MAPPINGS
+from analysis.records.description import MAPPINGS
 from workflows.config.errors import SweepError
 from workflows.nightly.bases import Step, Verdict, register, tonight
 

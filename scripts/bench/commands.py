@@ -7,9 +7,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from analysis.records import description
+
 Record = dict[str, Any]
 
-STRATEGIES = ("local", "send-data", "send-metadata", "aggregator-key", "one-sided", "lock-file", "lock-output")
+STRATEGIES = tuple(description.STRATEGIES)
 # Any number of ranks, talking through shared memory only. When one fails, the others are killed at once.
 _MPIRUN = (
     *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from analysis.records.description import CACHE_KINDS
 from workflows.services import origin
 
 from .commands import Record, sheaf
@@ -13,7 +14,6 @@ from .runs import evict, interleave, timing
 
 COLUMNS = ("--columns", "H?_PX,H?_PY,H?_PZ,H?_ProbK,H?_ProbPi,H?_isMuon")
 LATENCY = 0.02
-KINDS = ("pages", "journal")
 
 
 def generate(path: Path, events: int, *options: object) -> None:
@@ -45,7 +45,7 @@ def cache_once(folder: Path, url: str, repeats: int) -> None:
     cases = {}
     for place, source in (("local", folder / "b2hhh.root"), ("remote", f"{url}/b2hhh.root")):
         cases[place] = partial(read_cold, folder, source)
-        for kind in KINDS:
+        for kind in CACHE_KINDS:
             cases[f"{place} {kind} filling"] = partial(through, source, kind, warm=False)
             cases[f"{place} {kind} warm"] = partial(through, source, kind, warm=True)
     results = interleave(cases, repeats)
@@ -62,7 +62,7 @@ def cache(folder: Path, arguments: argparse.Namespace) -> None:
             generate(folder / "b2hhh.root", arguments.events, "--cluster-size", cluster_size)
             print(f"cache, {arguments.events} events in clusters of {cluster_size}:")
             cache_once(folder, url, arguments.repeats)
-    for kind in KINDS:
+    for kind in CACHE_KINDS:
         sheaf("cache", "clear", folder / kind)
     (folder / "b2hhh.root").unlink()
 

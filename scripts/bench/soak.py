@@ -23,6 +23,8 @@ import numpy as np
 import psutil
 import uproot
 
+from analysis.records.description import ONE_PROCESS_STRATEGIES
+
 from .commands import STRATEGIES, command_line, sheaf
 
 ENDLESS = 10**11
@@ -47,9 +49,9 @@ class Trial:
     def draw(cls, seed: int, ranks: int, cluster_bytes: int) -> "Trial":
         """The strategies take turns, and the rest follows from the seed."""
         generator = random.Random(seed)
-        choices = STRATEGIES if ranks <= 2 else STRATEGIES[1:]
+        choices = [name for name in STRATEGIES if ranks <= 2 or name not in ONE_PROCESS_STRATEGIES]
         strategy = choices[seed % len(choices)]
-        ranks = 1 if strategy == "local" else ranks
+        ranks = 1 if strategy in ONE_PROCESS_STRATEGIES else ranks
         has_two_threads, direct, in_place = (generator.random() < 0.5 for _ in range(3))
         size = generator.randrange(1, (20 + 2 * ranks) * cluster_bytes)
         return cls(

@@ -5,6 +5,7 @@ import pytest
 
 from analysis.findings import claims
 from analysis.records import results
+from analysis.records.description import STRATEGIES
 from analysis.render import figures, style
 
 from .made_up import CLUSTER, STORES, invent, plan_of
@@ -27,8 +28,8 @@ def test_a_strategy_looks_the_same_in_every_figure():
     assert among[4, "one-sided"] == alone
     assert (among[8, "one-sided"].colour, among[8, "one-sided"].marker) == (alone.colour, alone.marker)
     assert among[8, "one-sided"].dashes != alone.dashes
-    every = style.looks([(name,) for name in style.STRATEGIES], ["strategy"]).values()
-    assert len({look.colour for look in every}) == len({look.marker for look in every}) == 7
+    every = style.looks([(name,) for name in STRATEGIES], ["strategy"]).values()
+    assert len({look.colour for look in every}) == len({look.marker for look in every}) == len(STRATEGIES)
 
 
 def test_a_figure_draws_its_records_and_ceilings(tmp_path):

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from analysis.records.description import STRATEGIES
 from analysis.records.history import History
 from analysis.records.store import read_document
 from tests.harness import faults
@@ -90,13 +91,13 @@ def test_a_run_of_zero_checks_fails(tmp_path):
 def test_listing_shows_every_strategy_on_every_target_and_starts_no_night(tmp_path):
     nightly = Nightly(tmp_path, "extends: local")
     listed = nightly("-l").stdout
-    assert listed.count("- Correctness %") == listed.count("- Bandwidth %") == 7 * 2
+    assert listed.count("- Correctness %") == listed.count("- Bandwidth %") == len(STRATEGIES) * 2
     assert (listed.count("- Store %"), listed.count("- Cache %")) == (1, 3)
     assert not (nightly.results / "nights").exists()
 
 
 def test_a_check_that_cannot_be_loaded_fails_the_run(tmp_path):
-    for name in ("reframe", "workflows", "analysis"):
+    for name in ("reframe", "workflows", "analysis", "data"):
         shutil.copytree(CHECKOUT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
     (tmp_path / "reframe/checks/broken.py").write_text("import reframe\nimport no_such_module\n")
     command = ["reframe", "-C", "reframe/settings.py", "-c", "reframe/checks", "-r", "--system=local", "-n", "^Build"]

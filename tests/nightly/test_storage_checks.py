@@ -2,6 +2,7 @@
 
 import pytest
 
+from analysis.records.description import MAPPINGS
 from tests.harness.faults import FAULTY_SHEAF, inject
 from workflows.config.errors import SweepError
 from workflows.nightly import steps
@@ -26,7 +27,7 @@ def test_a_site_with_only_a_store_and_a_server(tmp_path):
     assert done.returncode == 0, done.stdout
     assert nightly.cases("passed").keys() == {
         *("Build", "Store %target=store", "Cache %target=store", "Cache %target=xrootd", "BandwidthJob %target=store"),
-        *(f"StoreBandwidth %target=store %mapping={mapping}" for mapping in ("locality", "page")),
+        *(f"StoreBandwidth %target=store %mapping={mapping}" for mapping in MAPPINGS),
     }
     assert list(nightly.results.rglob("sheaf-scratch-*")) == []
 

@@ -6,15 +6,14 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ..config import documents
+from analysis.records.description import FOLDER_STORES, MAPPINGS, STRATEGIES
+
 from ..config.errors import CannotRunError, NoAnswerError, SweepError
 from . import caching, killing, plain_root, reaching, writing
 from .layouts import LAYOUTS, names_for
-from .promises import MAPPINGS, BrokenPromiseError, DamageError
+from .promises import BrokenPromiseError, DamageError
 from .results import FAILED, NOT_TRIED, PASSED, Finding, passed
 from .trial import Trial
-
-STRATEGIES: list[str] = documents.schema("site")["properties"]["nightly"]["properties"]["strategies"]["default"]
 
 _DAMAGE = "keep data off this storage until the cause is known, and look at the logs of its clients and servers"
 _SILENCE = "see whether the storage's servers are up; if it is only slow, give a longer --timeout"
@@ -70,7 +69,7 @@ CHECKS = [
     Check("cache-pages", _ALL, partial(caching.cache, "pages"), _CACHE),
     Check(
         "cache-journal",
-        lambda trial: trial.family != "store" or trial.target.kind == "dir",
+        lambda trial: trial.family != "store" or trial.target.kind in FOLDER_STORES,
         partial(caching.cache, "journal"),
         _CACHE,
     ),

@@ -5,14 +5,16 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from analysis.records.description import FOLDER_STORES, STORES
+
 from ..config.errors import SweepError
-from ..config.site import STORES, Site, Target
+from ..config.site import Site, Target
 
 # The kind of a target that is one file on a server, which the check only reads.
 SERVED_FILE = "served file"
 _SERVERS = {"root": "xrootd", "roots": "xrootd", "http": SERVED_FILE, "https": SERVED_FILE}
-_FORMS = "a folder, dir://FOLDER, daos://POOL/CONTAINER, rados://POOL, s3://BUCKET, root://SERVER//FOLDER, or a file's "
-_FORMS += "root:// or http(s):// URL"
+_STORE_FORMS = ", ".join(f"{s.scheme}://FOLDER" if s.is_folder else s.place_form for s in STORES.values())
+_FORMS = f"a folder, {_STORE_FORMS}, root://SERVER//FOLDER, or a file's root:// or http(s):// URL"
 
 
 def without_secrets(text: str) -> str:
@@ -24,10 +26,10 @@ def _target(word: str) -> Target:
     scheme, is_url, rest = word.partition("://")
     if not word or (is_url and not rest):
         raise SweepError(f"'{word}' names no place; give {_FORMS}")
-    if not is_url or scheme == "dir":
+    if not is_url or scheme in FOLDER_STORES:
         # Not resolved, as that would ask a file system that may not answer.
         path = str(Path(os.path.expanduser(rest if is_url else word)).absolute())  # noqa: PTH111
-        return Target(f"dir://{path}" if is_url else path, "dir" if is_url else "shared", "", [], path=path)
+        return Target(f"{scheme}://{path}" if is_url else path, scheme if is_url else "shared", "", [], path=path)
     if scheme in STORES:
         if "@" in rest.partition("/")[0] or "?" in rest:
             raise SweepError(f"a {scheme}:// URL takes no user, password or query; they come from the environment")

@@ -7,8 +7,6 @@ from analysis.records.store import Json
 from ..config.errors import SweepError
 from .caller import Caller, Events
 
-MAPPINGS = ["locality", "page"]
-
 
 class BrokenPromiseError(SweepError):
     """Its message names no path or host, so that a report can share it."""

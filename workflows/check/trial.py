@@ -6,10 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from analysis.records.description import STORES
 from analysis.records.store import Json
 
 from ..config.errors import NoAnswerError, SweepError
-from ..config.site import FILE_SYSTEMS, STORES, Target
+from ..config.site import FILE_SYSTEMS, Target
 from ..running import page_cache, rooms, scratch
 from .bounded import Answer, bounded
 from .caller import Caller, Events

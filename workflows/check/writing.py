@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from analysis.records.description import STRATEGIES
+
 from ..config.errors import NoAnswerError, SweepError
-from ..running.preflight import LOCK_STRATEGIES
 from . import layouts, promises
 from .caller import Events
 from .promises import BrokenPromiseError
@@ -38,9 +39,9 @@ def _refusal(trial: Trial, address: str, error: SweepError, expected: dict[str, 
 def strategy(name: str, trial: Trial) -> Finding:
     caller, address = trial.caller, trial.address(name)
     words = _write(address, "--strategy", name, *_contending(trial))
-    lacks_locks = name in LOCK_STRATEGIES and not promises.shares_locks(trial.probed)
+    lacks_locks = STRATEGIES[name].needs_locks and not promises.shares_locks(trial.probed)
     try:
-        if name == "local":
+        if STRATEGIES[name].one_process:
             written = caller.alone(*words, "--threads", str(max(2, caller.ranks)))
         else:
             written = caller.together(*words)
@@ -53,7 +54,7 @@ def strategy(name: str, trial: Trial) -> Finding:
     if lacks_locks:
         raise BrokenPromiseError("sheaf wrote with this strategy, although not every rank sees a lock")
     trial.accept(name, address, Events(written["ranks"] * written["threads"], ENTRIES))
-    writers = f"{written['threads']} threads" if name == "local" else world(trial)
+    writers = f"{written['threads']} threads" if STRATEGIES[name].one_process else world(trial)
     return passed(f"{writers} wrote {written['clusters']} clusters, and the file verifies")
 
 

@@ -7,7 +7,6 @@ what it means. The schema's `format` names a parser in values.py.
 import copy
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +15,10 @@ import yaml
 
 from . import values
 from .errors import SweepError, suggest
+from .schemas import schema
 
 PACKAGE = Path(__file__).resolve().parent.parent
 SCHEMA_VERSION = 1
-# As the value of a parameter: leave it to the command.
-UNSET = "default"
 
 Json = dict[str, Any]
 Where = Sequence[str | int]
@@ -60,20 +58,6 @@ def _read(path: Path) -> Any:
         raise mistake(path, (), "is not UTF-8 text; save it as UTF-8") from None
 
 
-@cache
-def schema(kind: str) -> Json:
-    loaded: Json = yaml.safe_load((PACKAGE / "schemas" / f"{kind}.yaml").read_bytes())
-    if settings := loaded.get("$defs", {}).get("settings"):
-        # An axis is a list of a setting's values, and a selector may also name what the planner adds.
-        def listed(rules: Json) -> Json:
-            return {name: {"type": "array", "minItems": 1, "items": rule} for name, rule in rules.items()}
-
-        axes = {**settings, **{part: listed(settings[part]) for part in ("properties", "patternProperties")}}
-        derived = listed(loaded["$defs"]["derived"]["properties"])
-        loaded["$defs"] |= {"axes": axes, "selector": {**axes, "properties": axes["properties"] | derived}}
-    return loaded
-
-
 def _spelling(word: str) -> str:
     return re.sub(r"[\s_-]+", "", word.lower())
 
@@ -98,7 +82,10 @@ class _Converter:
             if isinstance(value, str) and rule.get("format") == "command":
                 return self.parse(values.words, value, where)
             items = value if isinstance(value, list) else [value] if value else []
-            return [self.convert(item, rule["items"], (*where, index)) for index, item in enumerate(items)]
+            converted = [self.convert(item, rule["items"], (*where, index)) for index, item in enumerate(items)]
+            if groups := rule["items"].get("x-groups"):
+                return [member for word in converted for member in groups.get(word, [word])]
+            return converted
         if isinstance(value, list) and len(value) == 1:
             value = value[0]
         if not isinstance(value, str):
@@ -109,7 +96,7 @@ class _Converter:
     def scalar(self, text: str, rule: Json, where: Where) -> Any:
         if not text:
             raise mistake(self.source, where, "has no value")
-        if word := known_word(text, [*rule.get("enum", ()), *rule.get("x-words", ())]):
+        if word := known_word(text, [*rule.get("enum", ()), *rule.get("x-words", ()), *rule.get("x-groups", ())]):
             return word
         if "enum" in rule:
             raise mistake(self.source, where, f"'{text}' is not valid; {suggest(text, rule['enum'])}")

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from analysis.records.description import STRIPES
 from analysis.records.labels import matches
 
 from . import documents
-from .documents import UNSET, Json, Where, mistake
+from .documents import Json, Where, mistake
 from .errors import SweepError, suggest
+from .schemas import UNSET
 
 _REPEATS = {
     "smoke": {"min": 1, "max": 1, "precision": 0.05},
@@ -190,4 +192,5 @@ def load_experiments(names: list[str], scale: str) -> list[Experiment]:
 
 
 def without_unset(labels: Json) -> Json:
-    return {key: value for key, value in labels.items() if value != UNSET}
+    """Stripes at `auto` are the folder's, as if they were not named."""
+    return {key: value for key, value in labels.items() if value != UNSET and (value != "auto" or key not in STRIPES)}

@@ -6,7 +6,8 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from analysis.records.text import STORAGE_NAMES as NAMES
+from analysis.records.description import FOLDER_STORES, STORES
+from analysis.records.text import STORAGE_NAMES
 
 from . import documents, machine, values
 from .documents import Json, Where, mistake
@@ -15,30 +16,16 @@ from .slurm import client
 from .slurm.launcher import launcher as slurm_launcher
 from .slurm.partition import Partition, partition
 
-__all__ = [
-    "FILE_SYSTEMS",
-    "NAMES",
-    "PLACEHOLDER",
-    "PLACEHOLDERS",
-    "STORES",
-    "STRIPED",
-    "Site",
-    "Target",
-    "load_site",
-    "read_site",
-]
-
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 PLACEHOLDERS = ("ranks", "nodes", "ranks_per_node", "threads", "cpus_per_rank")
 
 STRIPED = ("lustre", "cephfs")
 FILE_SYSTEMS = ("disk", "shared", *STRIPED)
-STORES = ("dir", "daos", "rados", "s3")
-
 _URL_FORMS = {
-    "daos": ("daos://[^/]+/[^/]+(/.*)?", "daos://POOL/CONTAINER"),
-    "rados": ("rados://[^/]+(/.*)?", "rados://POOL"),
-    "s3": ("s3://[^/]+(/.*)?", "s3://BUCKET"),
+    **{
+        scheme: (f"{re.escape(scheme)}://{'/'.join(['[^/]+'] * len(store.place))}(/.*)?", store.place_form)
+        for scheme, store in STORES.items()
+    },
     "xrootd": (r"roots?://(\[[^]/]+]|[^/:]+)(:\d{1,5})?//.*", "root://SERVER//FOLDER"),
 }
 _SECRET_IN_URL = re.compile(r"://[^/@]*:[^/@]*@|[?&][^=&]*(authz|token|signature|secret|password|credential)", re.I)
@@ -142,7 +129,7 @@ class _Reader:
         where = ("targets", name)
         kind = entry["kind"].removeprefix("local-")
         # An XRootD target with a path is a folder that the harness serves itself.
-        has_path = kind in (*FILE_SYSTEMS, "auto", "dir") or (
+        has_path = kind in (*FILE_SYSTEMS, "auto", *FOLDER_STORES) or (
             kind == "xrootd" and "path" in entry and "url" not in entry
         )
         place = "lock_dir" if kind == "null" else "path" if has_path else "url"
@@ -163,7 +150,7 @@ class _Reader:
             raise mistake(self.path, (*where, place), f"'{entry[place]}' is a URL, and must be a folder")
         if kind == "auto":
             kind = machine.storage_kind(Path(entry["path"]), "shared" if self.has_scheduler else "disk")
-        usual = NAMES[entry.get("medium", kind) if kind == "disk" else kind]
+        usual = STORAGE_NAMES[entry.get("medium", kind) if kind == "disk" else kind]
         is_plain = documents.known_word(name, [kind, "devnull", "store", entry.get("medium", "")])
         label = entry.get("label", usual if is_plain else f"{usual} {name}")
         if kind == "xrootd":

@@ -121,8 +121,13 @@ def duration(text: str) -> float:
     part = r"(\d+(?:\.\d+)?)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)\s*"
     if not re.fullmatch(f"(?:{part})+", text.lower()):
         raise ValueError("is not a duration such as 90s, 30min, 2h or 1-12:00:00")
-    seconds = {"d": 86400, "h": 3600, "m": 60, "s": 1}
-    return sum(float(amount) * seconds[unit[0]] for amount, unit in re.findall(part, text.lower()))
+    units = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+    return sum(float(amount) * units[unit[0]] for amount, unit in re.findall(part, text.lower()))
+
+
+def seconds(text: str) -> float:
+    """For an option of sheaf, to which a bare number is seconds."""
+    return float(text) if re.fullmatch(r"\d*\.?\d+", text) else duration(text)
 
 
 def latency(text: str) -> float:
@@ -166,7 +171,7 @@ def anything(text: str) -> Any:
 PARSERS: dict[str, Callable[[str], Any]] = {
     parser.__name__: parser
     for parser in (
-        *(integer, number, boolean, size, size_or_share, duration, latency),
+        *(integer, number, boolean, size, size_or_share, duration, seconds, latency),
         *(compression, components, shell_text, anything),
     )
 }

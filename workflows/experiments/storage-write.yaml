@@ -19,7 +19,7 @@ axes:
   alignment: [4KiB, 64KiB, 1MiB]
   mapping: [locality, page]
 overrides:
-  - where: {kind: [dir, daos, rados, s3]}
+  - where: {kind: stores}
     set: {strategy: default, alignment: default, stripe_count: default, stripe_size: default}
   - where: {kind: [disk, shared]}
     set: {mapping: default, stripe_count: default, stripe_size: default}

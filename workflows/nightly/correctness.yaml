@@ -4,4 +4,4 @@ settings: {entries: 20_000, cluster_size: 16KiB, compression: zstd}
 axes:
   direct_io: [no, yes]
 exclude:
-  - {kind: [null, dir, daos, rados, s3], direct_io: yes}
+  - {kind: [null, stores], direct_io: yes}

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
+from analysis.records.description import MAPPINGS, ONE_PROCESS_STRATEGIES, STORES
 from analysis.records.history import Tolerance
 from analysis.records.store import Json, Point
 
-from ..check.promises import MAPPINGS
 from ..config import documents
 from ..config.errors import SweepError, suggest
 from ..config.experiment import Experiment, load_experiment
-from ..config.site import FILE_SYSTEMS, STORES, Site
+from ..config.site import FILE_SYSTEMS, Site
 from ..planning.ceilings import plan_ceilings
 from ..planning.estimate import RAW_BYTES_PER_ENTRY
 from ..planning.points import Identities, plan_points
@@ -62,7 +62,8 @@ class NightlyPlan:
     def _experiment(self, name: str, target: str, settings: Json) -> Experiment:
         experiment = load_experiment(str(Path(__file__).with_name(f"{name}.yaml")), "quick")
         nodes, ranks = self.shape(target)
-        threads = {"where": {"strategy": ["local"]}, "set": {"nodes": 1, "ranks": 1, "threads": ranks // nodes}}
+        alone = {"nodes": 1, "ranks": 1, "threads": ranks // nodes}
+        threads = {"where": {"strategy": ONE_PROCESS_STRATEGIES}, "set": alone}
         if experiment.workload == "read":
             axes = {"cache_kind": self.settings["caches"]}
         else:

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable
 from pathlib import Path
 
+from analysis.records.description import LOCK_STRATEGIES
 from analysis.records.store import Json, write_document
 
 from ..check import layouts, promises
@@ -40,7 +41,7 @@ def check_target(order: Order) -> None:
         found = preflight.probe(order, target, order.job.ranks, shell)
         if target.kind != "null":
             _check_layouts(order, target, found, shell)
-    locking = sorted({point.parameters["strategy"] for point in points} & set(preflight.LOCK_STRATEGIES))
+    locking = sorted({point.parameters["strategy"] for point in points} & set(LOCK_STRATEGIES))
     if locking and not promises.shares_locks(found):
         raise SweepError(
             f"{found['file_system']} at {target.folder} ({found['mount_options']}) has no locks that every rank sees; "

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from analysis.records.store import STRIPES, Point
+from analysis.records.description import STRIPES
+from analysis.records.store import Point
 
 from ..config.documents import Json
 from ..config.experiment import Experiment

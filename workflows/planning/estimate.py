@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, median
 
+from analysis.records.description import FOLDER_STORES, STORES, STRATEGIES, WRITING
 from analysis.records.store import Point
 
 from ..config.documents import Json
-from ..config.site import STORES, Site, Target
+from ..config.site import Site, Target
 from ..config.values import without_checksum
 from .inputs import Input
 from .samples import ANALYSIS, SAMPLES, SIMULATED, SYNTHETIC, source_of
@@ -30,8 +31,8 @@ _VERIFY_RATE = 1e9
 _START_SECONDS = 2.0
 _ANALYSIS_START_SECONDS = 30.0
 _REQUEST_SECONDS = 1e-3
-_USUAL_PAGE_SIZE = 1 << 20
-_USUAL_CLUSTER_SIZE = 128 << 20
+_USUAL_PAGE_SIZE = WRITING["page_size"].default
+_USUAL_CLUSTER_SIZE = WRITING["cluster_size"].default
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def input_bytes(step: Input) -> float:
 
 
 def _rate(target: Target, nodes: int) -> float:
-    is_local = target.kind in ("disk", "dir") or (target.kind == "xrootd" and target.path)
+    is_local = target.kind in ("disk", *FOLDER_STORES) or (target.kind == "xrootd" and target.path)
     return target.bandwidth or (_DISK_RATE if is_local else _CLUSTER_RATE_PER_NODE * nodes)
 
 
@@ -132,7 +133,7 @@ def _model(point: Point, site: Site) -> tuple[float, float]:
         return max(limits), 0.0
     core_rate = _CORE_RATE["uncompressed" if ran.get("compression") == 0 else "compressed"]
     limits.append(size.raw / core_rate / min(point.writers, point.nodes * site.cores))
-    if ran.get("strategy") == "send-data":
+    if (strategy := STRATEGIES.get(ran.get("strategy", ""))) and strategy.has_one_writer:
         limits.append(size.stored / _AGGREGATOR_RATE)
     if ran.get("mapping") == "page" or ran.get("vector_reads") is False:
         pages = size.raw / ran.get("page_size", _USUAL_PAGE_SIZE) / point.writers

@@ -10,21 +10,31 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from analysis.records.description import (
+    CACHE_OPTIONS,
+    LOCK_STRATEGIES,
+    ONE_PROCESS_STRATEGIES,
+    OPTIONS,
+    STORES,
+    STRIPES,
+    TRANSPORT_OPTIONS,
+)
 from analysis.records.labels import varied
-from analysis.records.store import STRIPES, Point
+from analysis.records.store import Point
+from analysis.records.text import STORAGE_NAMES
 
 from ..config import values
 from ..config.documents import Json, known_word, mistake
 from ..config.errors import CannotRunError, suggest
 from ..config.experiment import Experiment, without_unset
-from ..config.site import FILE_SYSTEMS, NAMES, STORES, STRIPED, Site, Target
+from ..config.site import FILE_SYSTEMS, STRIPED, Site, Target
 from . import workloads
 from .samples import ANALYSIS, SAMPLES, SYNTHETIC, is_generated
 from .workloads import WORKLOADS
 
-_OF_ONE_KIND = {"object_class": "daos", "overstripe": "lustre", "components": "lustre"}
+_OF_ONE_KIND = {key: option.only_on for key, option in OPTIONS.items() if option.only_on}
 _GROUPS = {
-    "stores": ("object store", STORES),
+    "stores": ("object store", tuple(STORES)),
     "file-systems": ("file system", FILE_SYSTEMS),
     "first-file-system": ("file system", FILE_SYSTEMS),
 }
@@ -83,18 +93,18 @@ class _Found:
 
 
 def _look_up(wanted: str, key: str, experiment: Experiment, site: Site) -> list[_Found]:
-    if wanted in site.targets and wanted not in NAMES and wanted not in _GROUPS:
+    if wanted in site.targets and wanted not in STORAGE_NAMES and wanted not in _GROUPS:
         return [_Found(site.targets[wanted], [])]
-    word = known_word(wanted, [*NAMES, "all", *_GROUPS, "local-disk", "/dev/null", *site.targets])
+    word = known_word(wanted, [*STORAGE_NAMES, "all", *_GROUPS, "local-disk", "/dev/null", *site.targets])
     if word is None:
-        valid = [*site.targets, *NAMES, "all", *_GROUPS]
+        valid = [*site.targets, *STORAGE_NAMES, "all", *_GROUPS]
         raise mistake(experiment.path, (key,), f"site {site.name} has no '{wanted}'; {suggest(wanted, valid)}")
     word = {"local-disk": "disk", "/dev/null": "null"}.get(word, word)
-    label, kinds = _GROUPS.get(word, (NAMES.get(word, word), (word,)))
+    label, kinds = _GROUPS.get(word, (STORAGE_NAMES.get(word, word), (word,)))
 
     def is_meant(target: Target) -> bool:
         # A name counts only if it is no kind, or a disk called "lustre" would pass for one.
-        by_name = word == target.name and word not in (*NAMES, *_GROUPS)
+        by_name = word == target.name and word not in (*STORAGE_NAMES, *_GROUPS)
         by_medium = word == target.medium and target.kind in FILE_SYSTEMS
         return word == "all" or target.kind in kinds or by_name or by_medium
 
@@ -130,7 +140,9 @@ def _reading(labels: Json, experiment: Experiment) -> Json:
     if labels.get("trace"):
         found["trace"] = True
     if labels.get("cache", "none") != "none":
-        found |= {"cache_kind": "pages"} | {key: labels[key] for key in workloads.CACHE_PARAMETERS if key in labels}
+        found |= {"cache_kind": OPTIONS["cache_kind"].default} | {
+            key: labels[key] for key in workloads.CACHE_PARAMETERS if key in labels
+        }
     return found
 
 
@@ -174,16 +186,18 @@ def _misfit(ran: Json, target: Target, cache: Target | None, writes: bool) -> st
     """Why a target of this kind can never take the point, on any site; empty if it can."""
     of_others = workloads.FILE_OPTIONS if target.kind in STORES else workloads.STORE_OPTIONS
     # A cache in a store has a queue too.
-    foreign = [key for key in of_others if key in ran and not (key == "queue" and cache)]
+    foreign = [key for key in of_others if key in ran and not (key in TRANSPORT_OPTIONS and cache)]
     foreign += [key for key, kind in _OF_ONE_KIND.items() if key in ran and target.kind != kind]
     if foreign:
-        return f"{foreign[0]} does not apply to {NAMES[target.kind]}"
+        return f"{foreign[0]} does not apply to {STORAGE_NAMES[target.kind]}"
     if writes and target.kind == "xrootd":
         return "sheaf does not write to XRootD"
     if "format" in ran and target.kind in STORES and not writes:
         return "an object store cannot hold a TTree"
     if cache and cache.kind and cache.kind not in (*FILE_SYSTEMS, *(STORES if ran["cache_kind"] == "pages" else ())):
-        return f"{NAMES[cache.kind]} cannot hold a {'page' if ran['cache_kind'] == 'pages' else 'journal'} cache"
+        return (
+            f"{STORAGE_NAMES[cache.kind]} cannot hold a {'page' if ran['cache_kind'] == 'pages' else 'journal'} cache"
+        )
     return ""
 
 
@@ -205,7 +219,8 @@ def _check_target(ran: Json, site: Site, target: Target, workload: str) -> None:
         raise CannotRunError("/dev/null cannot hold the events of the step before")
     if source == SYNTHETIC or (source in SAMPLES and workload != "copy"):
         raise CannotRunError(f"/dev/null cannot hold the {source} input")
-    if WORKLOADS[workload].writes and (ran.get("direct_io") or ran.get("strategy") == "lock-output"):
+    locks_output = ran.get("strategy") in LOCK_STRATEGIES and ran["strategy"] != "lock-file"
+    if WORKLOADS[workload].writes and (ran.get("direct_io") or locks_output):
         raise CannotRunError("/dev/null has neither Direct I/O nor locks")
     if ran.get("strategy") == "lock-file" and not target.lock_dir:
         raise CannotRunError(f"lock-file needs a lock_dir on target {target.name}")
@@ -218,11 +233,12 @@ def _check_shape(ran: Json, site: Site, workload: str) -> None:
         raise CannotRunError("the ranks do not divide evenly among the nodes")
     if ran["ranks"] * ran["threads"] > ran["nodes"] * site.processors * site.oversubscription:
         raise CannotRunError(f"too many writers for the {site.processors} processors of a node")
-    if ran["ranks"] > 1 and (ran.get("strategy") == "local" or "baseline" in ran):
-        raise CannotRunError("the strategy local and the baseline are for one rank")
+    strategy = ran.get("strategy", "auto")
+    if ran["ranks"] > 1 and (strategy in ONE_PROCESS_STRATEGIES or "baseline" in ran):
+        raise CannotRunError(f"the strategy {' or '.join(ONE_PROCESS_STRATEGIES)} and the baseline are for one rank")
     if workload == "analyze" and ran["ranks"] > 1 and "dask" not in ran:
         raise CannotRunError("an analysis in several processes needs dask: yes")
-    if "local_lock" in ran and ran.get("strategy", "local" if ran["ranks"] == 1 else "") != "local":
+    if "local_lock" in ran and strategy != "local" and (strategy, ran["ranks"]) != ("auto", 1):
         raise CannotRunError("local_lock belongs to the strategy local")
 
 
@@ -252,7 +268,8 @@ def _labelled(experiment: Experiment, site: Site) -> Iterator[_Labelled]:
             if not (finished := experiment.finish(labels)):
                 continue
             if not found:  # Without a cache, its kind, place and limit make no further points.
-                finished = {key: value for key, value in finished.items() if not key.startswith("cache_")}
+                of_cache = {*CACHE_OPTIONS, *(key for key in finished if key.startswith("cache_target"))}
+                finished = {key: value for key, value in finished.items() if key not in of_cache}
             is_any = "all" in (combination["target"], found and combination["cache_target"])
             yield _Labelled(finished, origin, found, is_any)
 

@@ -2,25 +2,21 @@
 
 from dataclasses import dataclass
 
-from analysis.records.store import STRIPES
+from analysis.records.description import CACHE_OPTIONS, OPTIONS, TRANSPORT_OPTIONS, WRITING
 
 # What the data look like, wherever they are.
-FORMAT_OPTIONS = ("compression", "codec", "cluster_size", "page_size")
-FILE_OPTIONS = (
-    *("strategy", "local_lock", "separate_files", "baseline", "alignment", "direct_io", "preallocate", "buffer_size"),
-    *STRIPES,
-)
-STORE_OPTIONS = ("mapping", "coalesce", "vector_writes", "queue", "splice_size", "object_class")
-WRITE_OPTIONS = (*FILE_OPTIONS, *FORMAT_OPTIONS, "fill", "write_behind", "memory_budget", *STORE_OPTIONS)
-# Those of the above that a later read can notice.
-LAYOUT_OPTIONS = ("alignment", *STRIPES, "mapping", "splice_size", "object_class")
-TRANSPORT_OPTIONS = ("connections", "vector_reads", "gap_size", "queue")
+FORMAT_OPTIONS = tuple(key for key, option in WRITING.items() if option.shapes_pages)
+# What a later read can notice.
+LAYOUT_OPTIONS = tuple(key for key, option in WRITING.items() if option.affects_layout)
+FILE_OPTIONS = (*(key for key, option in WRITING.items() if not option.for_stores), "separate_files", "baseline")
+STORE_OPTIONS = tuple(key for key, option in WRITING.items() if not option.for_files)
+WRITE_OPTIONS = (*WRITING, "separate_files", "baseline", "fill")
 READ_OPTIONS = ("dataset", "columns", *TRANSPORT_OPTIONS)
 # Switches that are on unless --no-NAME is given.
-ON_BY_DEFAULT = ("coalesce", "vector_writes", "vector_reads", "write_behind")
+ON_BY_DEFAULT = tuple(key for key, option in OPTIONS.items() if option.default is True)
 # Parameters that the harness turns into places and steps.
 INPUT_PARAMETERS = ("input", "files", "format", "page_cache", "trace")
-CACHE_PARAMETERS = ("cache", "cache_kind", "cache_target", "cache_limit")
+CACHE_PARAMETERS = ("cache", "cache_target", *CACHE_OPTIONS)
 
 
 @dataclass(frozen=True)

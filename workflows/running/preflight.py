@@ -2,19 +2,19 @@
 
 from pathlib import Path
 
+from analysis.records.description import LOCK_STRATEGIES
 from analysis.records.store import Json, Point, build_of
-from analysis.records.text import decimal_size
+from analysis.records.text import STORAGE_NAMES, decimal_size
 
 from .. import services
 from ..config.errors import CannotRunError, SweepError
-from ..config.site import FILE_SYSTEMS, NAMES, STRIPED, Target
+from ..config.site import FILE_SYSTEMS, STRIPED, Target
 from ..planning.jobs import Order
 from ..services import programs
 from . import rooms, scratch, stripes
 
 # The estimate of a file's size is rough, and a full file system is slow.
 _SPACE_MARGIN = 1.1
-LOCK_STRATEGIES = ("lock-file", "lock-output")
 
 
 def findings_of(outdir: Path) -> Path:
@@ -55,7 +55,9 @@ def _probe_remote(order: Order, target: Target, ranks: int, shell: programs.Shel
         return {"file_system": "xrootd"}
     system = _probe(order, f"{target.url}/{scratch.name_of(order.outdir)}-probe", ranks, shell)["layout"]["file_system"]
     if system != target.kind:
-        raise SweepError(f"target {target.name} is declared as {NAMES[target.kind]}, but {target.url} is on {system}")
+        raise SweepError(
+            f"target {target.name} is declared as {STORAGE_NAMES[target.kind]}, but {target.url} is on {system}"
+        )
     return {"file_system": system}
 
 
@@ -71,7 +73,9 @@ def probe(order: Order, target: Target, ranks: int, shell: programs.Shell) -> Js
                 pass
     system = found["file_system"]
     if target.kind in FILE_SYSTEMS and target.kind not in ([system] if system in STRIPED else ["disk", "shared"]):
-        raise SweepError(f"target {target.name} is declared as {NAMES[target.kind]}, but {target.path} is on {system}")
+        raise SweepError(
+            f"target {target.name} is declared as {STORAGE_NAMES[target.kind]}, but {target.path} is on {system}"
+        )
     if target.kind != "null" and not found["shared"]:
         raise SweepError(f"not every rank sees the folder {Path(target.path)} of target {target.name}")
     return found

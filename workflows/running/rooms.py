@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from analysis.records.description import FOLDER_STORES
+
 from .. import services
 from ..config.errors import SweepError
 from ..config.site import Site, Target
@@ -66,8 +68,8 @@ class _Folder(Room):
         return [str(self.folder)]
 
     def address(self, part: str) -> str:
-        if self.target.kind == "dir":
-            return f"dir://{self.folder / part}"
+        if self.target.kind in FOLDER_STORES:
+            return f"{self.target.kind}://{self.folder / part}"
         return str(self.folder / (part if part == CACHE else f"{part}.root"))
 
     def make(self, shell: Shell) -> None:
@@ -77,7 +79,7 @@ class _Folder(Room):
         scratch.remove(self.folder)
 
     def is_there(self) -> bool:
-        return all(Path(address.removeprefix("dir://")).exists() for address in self.addresses)
+        return all(Path(address.removeprefix(f"{self.target.kind}://")).exists() for address in self.addresses)
 
 
 class _ServedFolder(_Folder):

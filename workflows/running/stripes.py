@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from analysis.records.store import STRIPES, Json
+from analysis.records.description import STRIPES
+from analysis.records.store import Json
 from analysis.records.text import counted
 
 from ..config.errors import CannotRunError, SweepError
@@ -13,7 +14,7 @@ _CEPH_OBJECT_SIZE = 4 << 20
 
 
 def asked(ran: Json) -> list[Component]:
-    """The ranges of the layout that the parameters spell out. None if they leave the count to the folder."""
+    """The ranges of the layout that the parameters spell out. Empty if they leave the count to the folder."""
     if "components" in ran:
         ranges = split_components(ran["components"])
     else:

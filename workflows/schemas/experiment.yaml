@@ -48,7 +48,7 @@ properties:
   claims: {type: array, items: {$ref: "#/$defs/claim"}, default: []}
 
 $defs:
-  # `axes` and `selector` are made from `settings` when this file is loaded: the same keys, each with a list.
+  # config/schemas.py adds sheaf's options to `settings`, and makes `axes` and `selector` of it: each key with a list.
   settings:
     type: object
     additionalProperties: false
@@ -80,44 +80,18 @@ $defs:
                "generate,digitise,reconstruct,reduce"]
       dask: {type: boolean, description: The ranks of an analysis are Dask workers.}
       each_rank: {type: boolean}
-      # Options of the command.
-      strategy: {enum: [default, local, send-data, send-metadata, aggregator-key, one-sided, lock-file, lock-output]}
-      local_lock: {enum: [default, none, cluster, page]}
+      # Options of the subcommands.
       separate_files: {type: boolean}
       baseline: {enum: [default, root]}
-      alignment: {format: size, x-words: [default, auto], minimum: 1}
-      direct_io: {type: boolean}
-      preallocate: {type: boolean}
-      buffer_size: &size {format: size, x-words: [default], minimum: 1}
-      stripe_count: {format: integer, x-words: [default], minimum: -1}
-      stripe_size: *size
-      overstripe: {type: boolean}
-      components: {format: components, x-words: [default], description: "A progressive Lustre layout, in quotes."}
-      compression: {format: compression, x-words: [default]}
-      codec: {enum: [default, auto, stock, adaptive]}
-      write_behind: {type: boolean}
-      memory_budget: *size
       fill: {enum: [default, entry, batch]}
-      cluster_size: *size
-      page_size: *size
-      mapping: {enum: [default, locality, page]}
-      coalesce: {type: boolean}
-      vector_writes: {type: boolean}
-      queue: {enum: [default, persistent, per-call]}
-      splice_size: &any-size {format: size, x-words: [default], minimum: 0}
-      object_class: {type: string}
       dataset: {type: string}
       columns: {type: string, description: "Names and patterns, or `analysis` for those that a sample's analysis reads."}
-      cache_kind: {enum: [pages, journal]}
-      connections: {format: integer, x-words: [default], minimum: 1}
-      vector_reads: {type: boolean}
-      gap_size: *any-size
     patternProperties:
       "^--[a-z][a-z0-9-]*$": {format: anything}
   derived:
     properties:
       variant: {type: string}
-      kind: &kind {enum: ["null", disk, shared, lustre, cephfs, dir, daos, rados, s3, xrootd]}
+      kind: &kind {enum: ["null", disk, shared, lustre, cephfs, $stores, xrootd], x-groups: {stores: [$stores]}}
       cache_target_kind: *kind
       medium: {enum: [ssd, hdd, memory]}
       tool: {enum: [sheaf, fio, ior]}
@@ -171,7 +145,7 @@ $defs:
           target: &system
             type: array
             description: The kind, and perhaps the medium, that the claim is about.
-            items: {enum: [disk, shared, lustre, cephfs, dir, daos, rados, s3, xrootd, ssd, hdd, memory]}
+            items: {enum: [disk, shared, lustre, cephfs, $stores, xrootd, ssd, hdd, memory]}
           cache_target: *system
           real_input: {type: boolean, description: A generated sample cannot test the claim.}
       comparisons:

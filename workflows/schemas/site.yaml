@@ -82,7 +82,7 @@ properties:
       additionalProperties: false
       required: [kind]
       properties:
-        kind: {enum: ["null", auto, disk, local-disk, shared, lustre, cephfs, dir, daos, rados, s3, xrootd]}
+        kind: {enum: ["null", auto, disk, local-disk, shared, lustre, cephfs, $stores, xrootd]}
         label: {type: string, description: What figures call it.}
         path: {type: string, description: An existing folder.}
         url: {type: string, description: Where an object store or server is.}
@@ -91,7 +91,7 @@ properties:
         medium: {enum: [ssd, hdd, memory]}
         lock_dir: {type: string, description: "For kind null: a folder for the side file of lock-file."}
         bandwidth: {type: integer, format: size, minimum: 1, description: "Bytes a second, roughly, for first estimates."}
-        stands_in_for: {type: array, items: {enum: [lustre, cephfs, daos, rados, s3, xrootd, ssd, hdd]}, default: []}
+        stands_in_for: {type: array, items: {enum: [lustre, cephfs, $stores, xrootd, ssd, hdd]}, default: []}
   inputs:
     type: object
     default: {}
@@ -109,9 +109,9 @@ properties:
       strategies:
         type: array
         minItems: 1
-        items: {enum: &strategies [local, send-data, send-metadata, aggregator-key, one-sided, lock-file, lock-output]}
+        items: {enum: &strategies [$strategies]}
         default: *strategies
-      caches: {type: array, items: {enum: &caches [pages, journal]}, default: *caches}
+      caches: {type: array, items: {enum: &caches [$cache-kinds]}, default: *caches}
       entries: {type: integer, minimum: 1, default: 2000000, description: "Per writer, in a bandwidth check."}
       repeats: {type: integer, minimum: 1, default: 5}
       least_tolerance: &share {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.1}

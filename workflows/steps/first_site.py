@@ -10,6 +10,7 @@ from pathlib import Path
 import jinja2
 
 from analysis.records import text
+from analysis.records.description import STORES
 from analysis.records.store import Json, write_atomically
 
 from ..config import machine
@@ -82,6 +83,7 @@ def write_first_site(path: Path, folders: list[Path], overwrite: bool, partition
         targets=targets,
         has={tool: programs.is_installed(base, tool) for tool in ("fio", "ior", "xrootd")},
         mpi=mpi,
+        stores=[scheme for scheme, store in STORES.items() if not store.is_folder],
         slurm_launcher=launcher(mpi) if base.scheduler["kind"] == "slurm" else "",
         access=client.access(base.scheduler),
     )

@@ -6,6 +6,7 @@ from collections import Counter
 from tabulate import tabulate
 
 from analysis.records import text
+from analysis.records.description import OPTIONS
 
 from ..planning.estimate import input_bytes, space, volume
 from ..planning.inputs import inputs_of, staging
@@ -85,6 +86,17 @@ def _experiments(plan: Plan, tasks: dict[str, Task]) -> list[str]:
     return [table, "", *(["Not run:", *reasons, ""] if reasons else [])]
 
 
+def _out_of_range(tasks: list[Task]) -> list[str]:
+    given = ((key, value) for task in tasks for key, value in task.point.parameters.items() if key in OPTIONS)
+    lines = []
+    for (key, value), count in Counter(pair for pair in given if OPTIONS[pair[0]].is_out_of_range(pair[1])).items():
+        asked, least, most = (text.setting_value(key, n) for n in (value, OPTIONS[key].least, OPTIONS[key].most))
+        lines.append(
+            f"Warning: {text.counted(count, 'point')} will fail: {key} is {asked}, and sheaf takes {least} to {most}"
+        )
+    return lines
+
+
 def _costs(plan: Plan, tasks: list[Task]) -> list[str]:
     site = plan.site
     rows: list[list[object]] = [
@@ -117,7 +129,7 @@ def _costs(plan: Plan, tasks: list[Task]) -> list[str]:
         lines.append(f"Warning: one repeat of {text.counted(too_long, 'point')} may not fit the site's time limit")
     if slow := [job.name for job in plan.jobs if limit and job.preparing > limit]:
         lines.append(f"Warning: preparing the inputs of {', '.join(slow)} may not fit the site's time limit")
-    return lines
+    return lines + _out_of_range(tasks)
 
 
 def describe(plan: Plan) -> str:

@@ -9,10 +9,11 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
 from ...records import text
+from ...records.description import STRIPES
 from ...records.labels import varied
 from ...records.metrics import METRICS
 from ...records.results import Experiment, Point
-from ...records.store import STRIPES, Json
+from ...records.store import Json
 from .. import style
 from .base import TOOLS, Plot, group, label_logarithmic
 

@@ -6,15 +6,16 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from analysis.records.description import CACHE_OPTIONS, OPTIONS, STORES, TRANSPORT_OPTIONS
+
 from ...config import values
 from ...config.documents import Json
 from ...config.errors import SweepError
-from ...config.site import STORES
 from ...planning.estimate import volume
 from ...planning.inputs import input_of
 from ...planning.points import digest
 from ...planning.samples import ANALYSIS, SAMPLES
-from ...planning.workloads import READ_OPTIONS, TRANSPORT_OPTIONS, WORKLOADS, WRITE_OPTIONS
+from ...planning.workloads import READ_OPTIONS, WORKLOADS, WRITE_OPTIONS
 from ...services import programs
 from ...services.programs import Shell
 from .. import page_cache, rooms, trace
@@ -28,6 +29,12 @@ from .base import Driver, Outcome, Setting
 _WORTH_SHARING = 1 << 30
 # Less of what was read than this in a cache without a limit means that it could not be written.
 _FILLED = 0.9
+
+
+def _is_resolved(name: str, value: object) -> bool:
+    """Whether sheaf's record has what the value came to, in place of the value."""
+    is_word = name in OPTIONS and OPTIONS[name].type != "choice" and value in OPTIONS[name].choices
+    return is_word or value in ("auto", -1)
 
 
 class Sheaf(Driver):
@@ -81,7 +88,7 @@ class Sheaf(Driver):
         if isinstance(share := ran.get("cache_limit"), str):
             read = self.reference.get("source_bytes") or volume(self.point, self.site).stored
             ran["cache_limit"] = round(values.number(share) * read)
-        return ["--cache", *self.cache.addresses, *flags(ran, ["cache_kind", "cache_limit"])]
+        return ["--cache", *self.cache.addresses, *flags(ran, CACHE_OPTIONS)]
 
     @property
     def _discards(self) -> bool:
@@ -195,7 +202,7 @@ class Sheaf(Driver):
         if self.output:
             asked["storage"], got["storage"] = self.target.kind, result["layout"]["file_system"]
         for name, value in asked.items():
-            if name in got and value not in ("auto", -1) and got[name] != value:
+            if name in got and not _is_resolved(name, value) and got[name] != value:
                 raise SweepError(f"sheaf ran with {name} = {got[name]} instead of {value}")
         if self.reference and "digest" in result and result["digest"] != self.reference["digest"]:
             raise SweepError(
