@@ -84,10 +84,11 @@ def test_a_prefix_can_be_moved_and_built_against(call, tmp_path):
     assert "aggregation-fig1" in call(prefix / "bin/sheaf-sweep", "plan", "--scale", "smoke", "--site", "local")
     assert "0 failed" in call(prefix / "bin/sheaf-sweep", "check", ".", "--ranks", "1", "--only", "local")
 
-    call(
-        "cmake", "-S", prefix / "share/doc/sheaf/examples", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", CXXFLAGS=""
-    )
-    call("cmake", "--build", "build")
+    # With the same paths below the base, ccache compiles the examples only after they or the headers have changed.
+    cached = ["-DCMAKE_CXX_COMPILER_LAUNCHER=ccache"] if shutil.which("ccache") else []
+    examples = prefix / "share/doc/sheaf/examples"
+    call("cmake", "-S", examples, "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", *cached, CXXFLAGS="")
+    call("cmake", "--build", "build", CCACHE_BASEDIR=str(tmp_path), CCACHE_NOHASHDIR="1")
     call(call.folder / "build/example-write-events")
     with uproot.open(call.folder / "events.root") as file:
         assert file["Events"].num_entries == 1000

@@ -16,7 +16,7 @@ from analysis.records.store import Store
 
 from . import faults
 from .made_up import CLUSTER, invent, plan_of
-from .sweeps import CHECKOUT, ONE_POINT, SECONDS, SITE, rows, statuses
+from .sweeps import CHECKOUT, SECONDS, SITE, rows, statuses
 
 # These stand for the rest, which differ in their axes. test_workload_jobs.py runs the skim and the simulation.
 IN_THE_SMOKE_RUN = [
@@ -57,7 +57,7 @@ def test_the_demo_at_smoke_scale(sweep):
         assert (started[1] - started[0]).total_seconds() > first["wall_seconds"] - 0.01
 
 
-def test_a_failed_point_stops_nothing_else_and_is_all_that_runs_again(sweep):
+def test_a_failed_point_stops_nothing_else_and_is_all_that_runs_again_also_after_a_kill(sweep):
     failed = sweep.snakemake(env=faults.variables("fail", "--strategy local"))
     assert failed.returncode != 0
     assert "mine failed: sheaf write ended with status 1: sheaf: an injected failure" in failed.stderr
@@ -68,18 +68,6 @@ def test_a_failed_point_stops_nothing_else_and_is_all_that_runs_again(sweep):
     before = sweep.record_files()
     assert len(before) == 1
 
-    again = sweep.snakemake()
-    assert again.returncode == 0, again.stderr
-    assert statuses(sweep.store.root) == {"mine": "measured"}
-    assert before.items() < sweep.record_files().items()
-    assert len(sweep.record_files()) == 2
-
-
-def test_the_same_command_resumes_after_a_kill(sweep):
-    sweep.define(ONE_POINT)
-    sweep.measure()
-    before = sweep.record_files()
-    sweep.define()
     theirs = sweep.disk / "theirs.root"
     theirs.touch()
 
@@ -99,7 +87,9 @@ def test_the_same_command_resumes_after_a_kill(sweep):
 
     resumed = sweep.snakemake()
     assert resumed.returncode == 0, resumed.stderr
+    assert statuses(sweep.store.root) == {"mine": "measured"}
     assert before.items() < sweep.record_files().items()
+    assert len(sweep.record_files()) == 2
     assert list(sweep.disk.iterdir()) == [theirs]
 
 

@@ -24,6 +24,7 @@ class Nightly:
         self.results = self.folder / "my results"
         named = {"SHEAF_SITE": write(self.folder / "my site.yaml", self.site), "SHEAF_NIGHTLY": self.results}
         named |= {"SHEAF_SOURCE": CHECKOUT, "XDG_STATE_HOME": self.folder / "state"}
+        named |= {"RFM_POLL_RATE_MIN": 10}  # A real night asks seldom, so as not to disturb what it measures.
         self.variables = {name: str(value) for name, value in named.items()}
 
     def __call__(self, *arguments, **variables):
