@@ -8,13 +8,13 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from analysis.records.history import FIRST_NIGHTS
+from analysis.records.history import FIRST_NIGHTS, History
 from analysis.records.store import Json, ResultError, write_atomically
 from analysis.records.text import counted
 
@@ -32,6 +32,7 @@ SCHEDULER = "sheaf-slurm"  # scheduler.py
 # What says which Slurm is meant, and how the user wants its cores used.
 _KEPT_VARIABLES = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_HINT")
 _nights: list[Night] = []
+_Drawing = Callable[[History, str, str], Path]
 
 
 def tonight() -> Night:
@@ -103,7 +104,7 @@ def _mark_skipped(junit: Path, report: Path, reasons: dict[str, str]) -> None:
     write_atomically(junit, ElementTree.tostring(tree.getroot(), encoding="unicode"))
 
 
-def _conclude(night: Night, expected: set[Path]) -> None:
+def _conclude(night: Night, expected: set[Path], write_trend: _Drawing) -> None:
     junit, report = night.folder / "junit.xml", night.folder / "report.json"
     if junit.exists() and report.exists():
         _mark_skipped(junit, report, night.skip_reasons)
@@ -112,15 +113,13 @@ def _conclude(night: Night, expected: set[Path]) -> None:
         advice = "see above" if report.exists() else "check the options -c, -t and -n"
         raise SweepError(f"no check ran to its end, so nothing is known about this site; {advice}")
     if night.values:
-        _update_history(night)
+        _update_history(night, write_trend)
     # ReFrame only warns about a file that it cannot load.
     if missing := sorted(expected - night.check_files):
         raise SweepError(f"no check of {', '.join(map(str, missing))} was loaded; ReFrame's warnings above say why")
 
 
-def _update_history(night: Night) -> None:
-    from analysis.render.trend import write_trend  # Matplotlib is slow to load, and only this step draws.
-
+def _update_history(night: Night, write_trend: _Drawing) -> None:
     history = night.place.history
     print(f"Trend: {write_trend(history, night.site.name, night.site.description)}")
     if first := history.accept_first():
@@ -132,10 +131,10 @@ def _update_history(night: Night) -> None:
         )
 
 
-def _at_exit(night: Night, expected: set[Path]) -> None:
+def _at_exit(night: Night, expected: set[Path], write_trend: _Drawing) -> None:
     """ReFrame has no hook for the end of a session, and ends with status 0 after running nothing."""
     try:
-        _conclude(night, expected)
+        _conclude(night, expected, write_trend)
     except (SweepError, ResultError, OSError) as error:
         sys.stdout.flush()
         print(f"error: {error}", file=sys.stderr, flush=True)
@@ -155,9 +154,12 @@ def _configure() -> Json:
                     del os.environ[name]
             slurm.prepare_submitting(night.site)
         if arguments.run:
+            # Slow to load, so a listing does without. At exit it would be too late: its libraries then fail to load.
+            from analysis.render.trend import write_trend
+
             night.begin()
             whole = any(Path(path).resolve() == _CHECKS for path in arguments.checkpath)
-            atexit.register(_at_exit, night, set(_CHECKS.glob("*.py")) if whole else set())
+            atexit.register(_at_exit, night, set(_CHECKS.glob("*.py")) if whole else set(), write_trend)
     except (SweepError, ResultError, OSError) as error:
         raise SystemExit(f"error: {error}") from None
     _nights[:] = [night]
