@@ -47,8 +47,10 @@ def pip(call, tmp_path):
     """Of a new virtual environment on top of the stack. It needs no network."""
     call(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", tmp_path / "my venv")
     launcher = {}
-    if shutil.which("ccache") and "CONDA_PREFIX" in os.environ:
+    if shutil.which("ccache"):
         launcher = {"CMAKE_CXX_COMPILER_LAUNCHER": str(Path(__file__).with_name("cached_compiler.sh"))}
+        if Path(sys.prefix).is_relative_to(SOURCE):
+            launcher["INNER_PREFIX"] = sys.prefix
     # conda's own arguments for CMake would change every command, and so miss the cache.
     variables = launcher | {"CMAKE_ARGS": "", "CMAKE_BUILD_PARALLEL_LEVEL": "2"}
 
