@@ -7,6 +7,7 @@ import shutil
 import weakref
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import NoReturn
 
 from sheaf.signatures import ARGUMENTS, RESULT
 
@@ -59,9 +60,17 @@ def ask(name: str, *arguments: object) -> str:
     return os.fsdecode(answer.value or b"")
 
 
+def encode(text: Location) -> bytes:
+    """A name or a path for the library, which would take a NUL for its end."""
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise SheafError(f"{os.fspath(text)!r} holds a NUL character, which no name can")
+    return encoded
+
+
 def texts(values: Iterable[object]) -> tuple[object, int]:
     """An array of texts and its length, as two arguments."""
-    encoded = [os.fsencode(str(value)) for value in values]
+    encoded = [encode(str(value)) for value in values]
     return (ctypes.c_char_p * len(encoded))(*encoded), len(encoded)
 
 
@@ -76,3 +85,9 @@ class Handle:
         self._as_parameter_ = ctypes.c_void_p()
         self.out = ctypes.byref(self._as_parameter_)
         weakref.finalize(self, call, "sheaf_release", self._as_parameter_)
+
+    def __reduce__(self) -> NoReturn:
+        raise SheafError(
+            "a sheaf.File and its datasets cannot be sent to another process; return the arrays to this one, or write "
+            "from threads or MPI ranks"
+        )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sheaf.library import Location, ask, call, settings
+from sheaf.library import Location, ask, call, encode, settings
 from sheaf.signatures import Traffic as CTraffic
 
 
@@ -22,7 +22,7 @@ class Traffic:
 
 def route(url: Location, **options: object) -> str:
     """A name under which RNTupleReader, RDataFrame and TFile.Open read `url` through sheaf."""
-    return ask("sheaf_route", os.fsencode(url), *settings(options))
+    return ask("sheaf_route", encode(url), *settings(options))
 
 
 def open_reader(dataset: str, url: Location, **options: object) -> Any:

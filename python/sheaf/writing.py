@@ -8,8 +8,8 @@ from types import TracebackType
 from typing import Any, Self
 
 from sheaf.columns import Field, buffers_of, fields_of
-from sheaf.library import Handle, Location, ask, call
-from sheaf.library import settings as encoded
+from sheaf.library import Handle, Location, ask, call, encode
+from sheaf.library import settings as pairs
 from sheaf.signatures import ArrayEntry, FieldEntry
 
 
@@ -44,12 +44,13 @@ class Dataset:
     def extend(self, arrays: Any, order: int | None = None) -> None:
         """Appends entries. Never collective, and threads that call it compress and write in parallel.
 
-        Arrays that do not fit the dataset raise SheafError and add nothing. With `order`, the entries start a cluster
-        of their own, and the file lists them and this thread's later ones by that number.
+        Arrays that do not fit the dataset raise SheafError and add nothing. So does every call once the
+        storage has failed. With `order`, the entries start a cluster of their own, and the file lists them and
+        this thread's later ones by that number.
         """
         entries, buffers = buffers_of(arrays, self._fields)
         listed = [
-            ArrayEntry(b.field.encode(), b.type.encode(), b.data.ctypes.data, b.data.size, b.holds_offsets)
+            ArrayEntry(encode(b.field), b.type.encode(), b.data.ctypes.data, b.data.size, b.holds_offsets)
             for b in buffers
         ]
         writer = self._writer()
@@ -71,15 +72,16 @@ class File:
         self.handle = Handle()
         self.summary: Summary | None = None
         self._is_open = False
+        self._process = os.getpid()
         if options.get("compression", "") is None:  # As uproot reads it.
             options["compression"] = "none"
         fortran = None if comm is None else ctypes.byref(ctypes.c_int(comm.py2f()))
         call(
             "sheaf_create",
-            os.fsencode(path),
+            encode(path),
             fortran,
-            None if settings is None else os.fsencode(settings),
-            *encoded(options),
+            None if settings is None else encode(settings),
+            *pairs(options),
             self.handle.out,
         )
         self._is_open = True
@@ -87,18 +89,22 @@ class File:
     def add_dataset(self, name: str, like: Any) -> Dataset:
         """Collective. `like` is a dict of arrays or an array of records, of which only names and types count."""
         fields = fields_of(like)
-        listed = [FieldEntry(n.encode(), kind.encode(), count) for f in fields for n, kind, count in f.entries()]
+        listed = [FieldEntry(encode(n), kind.encode(), count) for f in fields for n, kind, count in f.entries()]
         dataset = Handle()
         array = (FieldEntry * len(listed))(*listed)
-        call("sheaf_add_dataset", self.handle, name.encode(), array, len(listed), dataset.out)
+        call("sheaf_add_dataset", self.handle, encode(name), array, len(listed), dataset.out)
         return Dataset(dataset, fields)
 
-    def add_object(self, name: str, root_object: Any) -> None:
-        """Stores a copy of a PyROOT object, such as a histogram. Never collective."""
+    def add_object(self, name: str, root_object: Any, once: bool = False) -> None:
+        """Stores a copy of a PyROOT object, such as a histogram. Never collective.
+
+        Objects of one name, from any rank, are added up as hadd would. With `once`, or if they cannot be, equal ones
+        are stored once, and differing ones as NAME_1, NAME_2, ...
+        """
         import ROOT
 
         address = ROOT.addressof(root_object)
-        call("sheaf_add_object", self.handle, name.encode(), address, type(root_object).__cpp_name__.encode())
+        call("sheaf_add_object", self.handle, encode(name), address, type(root_object).__cpp_name__.encode(), once)
 
     def commit(self) -> Summary:
         """Collective. Publishes the file, or raises on every rank if anything failed on any."""
@@ -111,7 +117,7 @@ class File:
     def abort(self, cause: str) -> str | None:
         """Collective. Publishes nothing, and returns the path of the unfinished file if it holds entries."""
         self._is_open = False
-        return ask("sheaf_abort", self.handle, cause.encode(errors="replace")) or None
+        return ask("sheaf_abort", self.handle, cause.replace("\0", " ").encode(errors="replace")) or None
 
     def __enter__(self) -> Self:
         return self
@@ -119,7 +125,7 @@ class File:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        if not self._is_open:
+        if not self._is_open or os.getpid() != self._process:
             return
         if error is None:
             self.commit()

@@ -78,7 +78,7 @@ class Outputs {
       }
     }
     for (std::size_t i = 0; i < files_.size(); ++i) parts[i].summary.fileBytes = files_[i].Publish();
-    result_.summary = workloads::Combine(Group(), parts);
+    result_.summary = workloads::SumUp(Group(), parts);
     return result_;
   }
 

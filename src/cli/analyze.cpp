@@ -96,7 +96,7 @@ void CheckOutput(const AnalyzeArguments& given, const ReadOptions& reading) {
   if (job.GetGroup().UsesMpi()) MPI_Finalize();  // A launcher takes it amiss if its one task leaves without.
   execvp(arguments.front(), arguments.data());
   const SystemError error(Format("cannot start '{}'", words.front()), errno);
-  job.PrintError(Format("{}; name the Python that has PyROOT in SHEAF_PYTHON", error.what()));
+  job.PrintError(Error(Format("{}; name the Python that has PyROOT in SHEAF_PYTHON", error.what())));
   std::_Exit(1);
 }
 

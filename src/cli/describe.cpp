@@ -51,7 +51,8 @@ Json Declaration(const StoreKind& kind) {
 
 std::string Line(const settings::Option& option) {
   const auto bound = [&](std::int64_t number) {
-    return option.type == "size" ? FormatSize(number) : std::to_string(number);
+    if (option.type != "size") return std::to_string(number);
+    return FormatSize(number) + (number % kKiB != 0 ? " B" : "");
   };
   std::vector<std::string> allowed = option.choices;
   if (option.least) allowed.push_back(Format("{} to {}", bound(*option.least), bound(*option.most)));

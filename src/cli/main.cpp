@@ -36,10 +36,10 @@ int main(int argc, char** argv) {
     sheaf::cli::RunCommandLine(sheaf::cli::kCommands, argc, argv, job);
     return 0;
   } catch (const sheaf::UsageError& error) {
-    job.PrintError(error.what());
+    job.PrintError(error);
     return 2;
   } catch (const std::exception& error) {
-    job.PrintError(sheaf::Describe(error));
+    job.PrintError(error);
     return 1;
   }
 }

@@ -20,6 +20,17 @@ def test_random_round_trips(tmp_path):
     google_test("sheaf-mpi-tests", "--gtest_filter=RoundTrip.*", ranks=3, tmp_path=tmp_path)
 
 
+def test_objects_from_several_ranks(tmp_path):
+    google_test("sheaf-mpi-tests", "--gtest_filter=Objects.*", ranks=3, tmp_path=tmp_path)
+
+
+def test_ranks_that_drop_a_file_over_a_disagreement_say_what_it_was(tmp_path):
+    arguments = ("--gtest_also_run_disabled_tests", "--gtest_filter=*ADisagreementIsPrinted*")
+    result = run("sheaf-mpi-tests", *arguments, ranks=2, variables={"SHEAF_TEST_DIR": tmp_path}, status=None, limit=60)
+    assert result.returncode != 0
+    assert "has 'Other' where rank 0 has 'Events'" in result.stderr
+
+
 def test_thread_levels(tmp_path):
     arguments = ("--gtest_also_run_disabled_tests", "--gtest_filter=*ThreadLevel*")
     google_test("sheaf-mpi-tests", *arguments, ranks=2, variables={"SHEAF_TEST_FUNNELED": 1}, tmp_path=tmp_path)
@@ -31,6 +42,6 @@ def test_an_abandoned_file_ends_the_job(strategy, tmp_path):
     result = run("sheaf-mpi-tests", *arguments, ranks=2, variables={"SHEAF_TEST_DIR": tmp_path}, status=None, limit=60)
     assert result.returncode != 0
     assert re.search("rank 1 dropped .* without Commit or Abort while an exception was thrown", result.stderr)
-    assert "the job went on" not in result.stdout
+    assert "not caught in time" in result.stderr
     assert list(tmp_path.glob("*/out.root.partial"))
     assert not list(tmp_path.glob("*/out.root"))

@@ -19,8 +19,8 @@ def test_ranks_and_threads_write_their_frames_into_one_file():
 
 
 def test_it_writes_what_snapshot_writes(root, samples):
-    if root.gROOT.GetVersionInt() < 64000:
-        pytest.skip("this ROOT's own Snapshot cannot turn a tree into an RNTuple")
+    if root.gROOT.GetVersionInt() < 63800:
+        pytest.skip("needs ROOT 6.38, whose own Snapshot can turn a tree into an RNTuple")
     frame = (
         root.RDataFrame("Events", str(samples / NANOAOD))
         .Filter("nJet > 2")

@@ -35,6 +35,11 @@ add_executable(sheaf-mpi-tests ${sources})
 unity_by_folder(sheaf-mpi-tests)
 target_link_libraries(sheaf-mpi-tests PRIVATE sheaf-test-support)
 
+add_executable(sheaf-fail-each fail_each/injector.cpp fail_each/main.cpp)
+target_link_libraries(sheaf-fail-each PRIVATE sheaf ${CMAKE_DL_LIBS})
+target_compile_options(sheaf-fail-each PRIVATE -O0)
+set_target_properties(sheaf-fail-each PROPERTIES ENABLE_EXPORTS ON UNITY_BUILD OFF)
+
 add_executable(sheaf-plain-reader plain_reader.cpp)
 target_link_libraries(sheaf-plain-reader PRIVATE ROOT::ROOTNTuple)
 target_compile_options(sheaf-plain-reader PRIVATE -O0)

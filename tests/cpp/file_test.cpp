@@ -1,6 +1,8 @@
 #include <TFile.h>
 #include <TH1F.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <ROOT/RNTupleReader.hxx>
 #include <thread>
@@ -126,7 +128,7 @@ TEST_F(OneProcess, ObjectsAndDatasetsMayLiveInFolders) {
   TH1F histogram("h", std::string(300, 't').c_str(), 1000, 0, 1);
   histogram.Fill(0.5, 7);
   file.AddObject("a/h", static_cast<const TObject&>(histogram));
-  file.AddObject("note", std::string("first"));
+  file.AddObject("note", std::string("first"), sheaf::Combine::kSuperseded);
   file.AddObject("note", std::string("second"));
   EXPECT_THAT(ErrorOf([&] { file.AddObject("a/b", histogram); }), HasSubstr("collides with 'a/b/Events'"));
   EXPECT_THAT(ErrorOf([&] { file.AddDataset("note", EventModel()); }), HasSubstr("collides with 'note'"));
@@ -142,6 +144,39 @@ TEST_F(OneProcess, ObjectsAndDatasetsMayLiveInFolders) {
   EXPECT_EQ(*std::unique_ptr<std::string>(read.Get<std::string>("note")), "second");
   EXPECT_EQ(*std::unique_ptr<std::string>(read.Get<std::string>("note;1")), "first");
   EXPECT_THAT(sheaf::Verify(path).otherObjects, testing::UnorderedElementsAre("a/h", "note"));
+}
+
+TEST_F(OneProcess, AForkedChildIsRefusedAndLeavesTheFileAlone) {
+  auto file = std::optional(sheaf::File::Create(path, {.strategy = "lock-file", .syncInterval = 60}));
+  auto events = std::optional(file->AddDataset("Events", EventModel()));
+  auto writer = std::optional(events->CreateWriter());
+  const auto entry = writer->CreateEntry();
+  FillEvents(*writer, 0, 5);
+  const auto before = ListFolder(folder);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(20);
+    const std::vector<std::function<void()>> calls{[&] { writer->Fill(*entry); },
+                                                   [&] { writer->FlushCluster(); },
+                                                   [&] { events->CreateWriter(); },
+                                                   [&] { file->AddObject("note", std::string()); },
+                                                   [&] { file->Commit(); },
+                                                   [&] { file->Abort("no"); },
+                                                   [&] { file->AddDataset("More", EventModel()); }};
+    const bool areRefused = std::ranges::all_of(
+        calls, [](const auto& call) { return ErrorOf(call).find("opened by another process") != std::string::npos; });
+    writer.reset();
+    events.reset();
+    file.reset();
+    _exit(areRefused ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_EQ(ListFolder(folder), before);
+  FillEvents(*writer, 5, 5);
+  file->Commit();
+  EXPECT_EQ(ReadIds(path), Sequence(0, 10));
 }
 
 TEST_F(OneProcess, AModelCannotBeExtendedAfterOpen) {

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "cli/common/launcher.hpp"
+#include "sheaf/base/clock.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/stop.hpp"
 
@@ -28,11 +29,25 @@ void HandleSignals() {
   sigaction(SIGINT, &action, nullptr);
 }
 
+/// Whether every rank gets here: within five seconds, unless all are known to be on their way.
+bool AllArrive(MPI_Comm comm, bool areOnTheirWay) {
+  constexpr double kPatience = 5;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibarrier(comm, &request);
+  const Stopwatch watch;
+  int done = 0;
+  for (Backoff backoff; done == 0 && (areOnTheirWay || watch.Seconds() < kPatience); backoff.Pause()) {
+    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+  }
+  return done != 0;
+}
+
 }  // namespace
 
 Job::~Job() {
   if (!ownsMpi_) return;
   group_.Free();
+  if (failed_ != MPI_COMM_NULL) MPI_Comm_free(&failed_);
   MPI_Finalize();
 }
 
@@ -45,6 +60,7 @@ void Job::StartMpi(bool isNeededAlone) {
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level);
   ownsMpi_ = true;
   group_ = Group(MPI_COMM_WORLD);
+  if (group_.Size() > 1) MPI_Comm_dup(MPI_COMM_WORLD, &failed_);
   if (tasks && *tasks > group_.Size()) {
     throw Error(
         Format("the launcher started {} tasks, but MPI sees {}; use a launcher that fits this MPI, such "
@@ -74,10 +90,11 @@ void Job::Warn(const std::string& text) {
   PrintWarning(text);
 }
 
-void Job::PrintError(const std::string& text) {
+void Job::PrintError(const std::exception& error) {
   bar_.Clear();
+  if (failed_ != MPI_COMM_NULL && !AllArrive(failed_, group_.HasAgreedOn(error))) EndJob(group_.Comm(), error);
   // Names come from files too, and an error is one line.
-  std::string line = "sheaf: " + text;
+  std::string line = "sheaf: " + Describe(error);
   std::ranges::replace_if(line, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '?');
   if (group_.IsRoot()) std::cerr << line + "\n";
 }

@@ -13,7 +13,7 @@ class Job {
   Job() = default;
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
-  /// Ends MPI. Errors are agreed between the ranks before they get here, so all arrive.
+  /// Ends MPI. All ranks get here, or PrintError has ended the job.
   ~Job();
 
   /// Starts MPI if a launcher started this process, or if `isNeededAlone`. Throws if the world is smaller than the
@@ -26,10 +26,13 @@ class Job {
   /// Clears the progress bar, and prints a line on rank 0.
   void Print(const std::string& line);
   void Warn(const std::string& text);
-  void PrintError(const std::string& text);
+  /// Prints the error that ends the command, on rank 0. If the other ranks do not get here too, they are waiting for
+  /// this one, which then prints it and ends the job.
+  void PrintError(const std::exception& error);
 
  private:
   Group group_;
+  MPI_Comm failed_ = MPI_COMM_NULL;  ///< Where ranks meet after an error, apart from any call that they left.
   bool ownsMpi_ = false;
   ProgressBar bar_;
 };

@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <typeinfo>
 
+#include "sheaf/combine.hpp"
 #include "sheaf/dataset.hpp"
 #include "sheaf/options.hpp"
 #include "sheaf/summary.hpp"
@@ -20,7 +21,8 @@ class Session;
 /// One ROOT file that any number of ranks and threads write.
 ///
 /// Collective calls are made by one thread of every rank, in the same order, and have the same outcome on all.
-/// The file is NAME.partial until Commit gives it its name.
+/// If one rank fails so that it cannot tell the others, it prints the cause and ends the job. The file is NAME.partial
+/// until Commit gives it its name. A forked child cannot use it, its datasets or its writers.
 class File {
  public:
   /// Collective.
@@ -31,7 +33,7 @@ class File {
   File(File&& other) noexcept = default;
   File& operator=(File&& other) noexcept;
   /// Makes no collective call and publishes nothing. Without Commit or Abort before, it says so and, if other ranks
-  /// would be left waiting, calls MPI_Abort.
+  /// would be left waiting, calls MPI_Abort: at once, or once an exception that is on its way could be printed.
   ~File();
 
   /// Collective. All ranks give equal models, which cannot change afterwards. `name` may be "folder/name".
@@ -40,17 +42,18 @@ class File {
   Dataset AddDataset(const std::string& name, const Source& source);
 
   /// Stores a copy of an object that has a dictionary, such as a histogram or a string. Any rank, any thread.
-  /// As in a TFile, another object of the same name becomes its next cycle, here in rank order.
+  /// Objects of one name are added up, unless `combine` says otherwise.
   template <typename T>
-  void AddObject(const std::string& name, const T& object) {
+  void AddObject(const std::string& name, const T& object, Combine combine = Combine::kAdd) {
     static_assert(std::is_class_v<T>, "pass an object, not a pointer or a C string");
     if constexpr (std::is_polymorphic_v<T>) {
-      AddObject(name, dynamic_cast<const void*>(&object), typeid(object));
+      AddObject(name, dynamic_cast<const void*>(&object), typeid(object), combine);
     } else {
-      AddObject(name, &object, typeid(T));
+      AddObject(name, &object, typeid(T), combine);
     }
   }
-  void AddObject(const std::string& name, const void* object, const std::type_info& type);
+  void AddObject(const std::string& name, const void* object, const std::type_info& type,
+                 Combine combine = Combine::kAdd);
 
   /// Collective, once this rank's threads have stopped filling. Closes the writers that are still open, syncs, and
   /// publishes. Throws on every rank if anything failed on any, naming that rank and its cause.

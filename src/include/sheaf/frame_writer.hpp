@@ -29,6 +29,11 @@ class FrameWriter {
   /// Of a frame's columns, those that are neither its own bookkeeping nor members of another.
   static std::vector<std::string> DefaultColumns(const std::vector<std::string>& all);
 
+  /// A filter that passes everything and depends on these columns, and so on their variations.
+  static std::string FilterOn(const std::vector<std::string>& columns);
+  /// Throws UsageError, naming them, if the keys of a result's variations are more than "nominal".
+  static void RequireNominal(std::vector<std::string> keys);
+
   /// Collective.
   FrameWriter(File& file, const std::string& dataset, const std::vector<Column>& columns, unsigned slots);
 

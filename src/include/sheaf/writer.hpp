@@ -25,7 +25,8 @@ struct OrderKey {
 
 /// Fills clusters of one dataset, for one thread at a time. It never waits for another rank to fill or commit.
 ///
-/// An I/O error is not thrown here. It is remembered, later clusters are dropped, and Commit reports it on every rank.
+/// An I/O error is not thrown by Fill. It is remembered, later clusters are dropped, and Commit reports it on every
+/// rank.
 class Writer {
  public:
   Writer(Writer&& other) noexcept = default;
@@ -49,6 +50,9 @@ class Writer {
   /// Appends the entries [first, last) of `source`, which must have the dataset's schema. An RNTuple is copied by
   /// whole clusters, namely those that start in the range, so ranges that tile a source copy each entry once.
   void Copy(Source& source, std::uint64_t first, std::uint64_t last, const Progress& progress = {});
+
+  /// Throws the error that Commit will report for this rank, if there is one yet.
+  void ThrowIfFailed() const;
 
   /// Ends the open cluster, and writes it.
   void FlushCluster();

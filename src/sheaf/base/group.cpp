@@ -61,7 +61,8 @@ Group::Group(MPI_Comm comm) {
   CheckMpi(MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node), "counting nodes");
   MPI_Comm_rank(node, &rankInNode);
   MPI_Comm_free(&node);
-  nodes_ = static_cast<int>(Sum(rankInNode == 0 ? 1 : 0));
+  nodes_ = rankInNode == 0 ? 1 : 0;
+  Reduce(&nodes_, 1, MPI_INT, MPI_SUM);
 }
 
 void Group::Free() {
@@ -146,6 +147,8 @@ void Group::Together(const std::function<void()>& step) const {
     step();
   } catch (const std::exception& error) {
     report = Encoder().U8(dynamic_cast<const UsageError*>(&error) != nullptr ? 1 : 0).Blob(Describe(error)).Take();
+  } catch (...) {
+    report = Encoder().U8(0).Blob("an exception that is no std::exception").Take();
   }
   const int culprit = size_ - static_cast<int>(Max(report ? size_ - rank_ : 0));
   if (culprit == size_) return;
@@ -155,8 +158,8 @@ void Group::Together(const std::function<void()>& step) const {
   const bool isUsage = decoder.U8() != 0;
   const std::string cause(decoder.Blob());
   // A wrong request is usually the same everywhere, and then the rank says nothing.
-  if (isUsage) throw UsageError(culprit == 0 ? cause : Format("rank {}: {}", culprit, cause));
-  throw Error(cause.starts_with("rank ") ? cause : Format("rank {}: {}", culprit, cause));
+  if (isUsage) throw Agreed<UsageError>(culprit == 0 ? cause : Format("rank {}: {}", culprit, cause));
+  throw Agreed<Error>(cause.starts_with("rank ") ? cause : Format("rank {}: {}", culprit, cause));
 }
 
 Bytes Group::OnRoot(const std::function<Bytes()>& step) const {

@@ -9,12 +9,22 @@
 #include <vector>
 
 #include "sheaf/base/bytes.hpp"
+#include "sheaf/base/job_end.hpp"
 #include "sheaf/base/text.hpp"
 
 namespace sheaf {
 
 /// Throws Error with MPI's reason unless `status` is MPI_SUCCESS.
 void CheckMpi(int status, const char* action);
+
+/// Marks an exception that every rank of a group throws at the same point.
+class Agreement {};
+
+template <typename Kind>
+class Agreed : public Kind, public Agreement {
+ public:
+  using Kind::Kind;
+};
 
 /// The ranks that work on one thing, or a single process that never calls MPI.
 ///
@@ -46,6 +56,21 @@ class Group {
   /// A rank whose message with `tag` is waiting, or -1.
   int Probe(int tag) const;
 
+  /// Whether no other rank is left waiting by this exception.
+  bool HasAgreedOn(const std::exception& error) const {
+    return size_ == 1 || dynamic_cast<const Agreement*>(&error) != nullptr;
+  }
+  /// Runs `exchange`, in which other ranks wait for this one. If it throws what they do not, the job ends.
+  template <typename Exchange>
+  auto SeeThrough(const Exchange& exchange) const {
+    try {
+      return exchange();
+    } catch (const std::exception& error) {
+      if (!HasAgreedOn(error)) EndJob(comm_, error);
+      throw;
+    }
+  }
+
   // Everything below is collective.
 
   void Barrier() const { Sum(0); }
@@ -57,7 +82,7 @@ class Group {
   /// Hands each rank's bytes to `take` on rank 0, in rank order. `take` must not throw.
   void Gather(ByteView bytes, const std::function<void(ByteView)>& take) const;
 
-  /// Runs `step` on each rank. If it throws anywhere, every rank throws the lowest such rank's error.
+  /// Runs `step` on each rank. If it throws anywhere, every rank throws the lowest such rank's error, as Agreed.
   void Together(const std::function<void()>& step) const;
   /// Runs `step` on rank 0 and returns its result, or throws its error, on every rank.
   Bytes OnRoot(const std::function<Bytes()>& step) const;
@@ -74,15 +99,15 @@ class Group {
   std::uint64_t maxMessageSize_ = kGiB;
 };
 
-/// Collective. Runs `work` on a group of `comm`'s ranks, and frees the group. `work` throws on all ranks or on none.
+/// Collective. Runs `work` on a group of `comm`'s ranks, as SeeThrough does, and frees the group.
 template <typename Work>
 auto WithGroup(MPI_Comm comm, const Work& work) {
   Group group(comm);
   try {
-    auto result = work(group);
+    auto result = group.SeeThrough([&] { return work(group); });
     group.Free();
     return result;
-  } catch (const Error&) {
+  } catch (...) {
     group.Free();
     throw;
   }

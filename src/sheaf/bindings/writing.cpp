@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "sheaf/base/failure.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/group.hpp"
 #include "sheaf/batch.hpp"
@@ -84,11 +83,10 @@ const char* sheaf_create(const char* path, const MPI_Fint* comm, const char* set
     MPI_Initialized(&isRunning);
     if (isRunning == 0) throw UsageError("MPI is not running, or mpi4py uses another MPI than sheaf");
     // A settings file may be missing on one node only.
-    Group group(MPI_Comm_f2c(*comm));
-    Failure failure;
-    failure.Catch([&] { group.Together(resolve); });
-    group.Free();
-    failure.ThrowIfSet();
+    WithGroup(MPI_Comm_f2c(*comm), [&](const Group& group) {
+      group.Together(resolve);
+      return 0;
+    });
     *file = Own(File::Create(MPI_Comm_f2c(*comm), path, options));
   });
 }
@@ -102,13 +100,14 @@ const char* sheaf_add_dataset(const Handle* file, const char* name, const FieldE
   });
 }
 
-const char* sheaf_add_object(const Handle* file, const char* name, const void* object, const char* className) {
+const char* sheaf_add_object(const Handle* file, const char* name, const void* object, const char* className,
+                             bool isOnce) {
   return Guard([&] {
     const TClass* type = TClass::GetClass(className);
     if (type == nullptr || type->GetTypeInfo() == nullptr) {
       throw UsageError(Format("the class of object '{}' has no dictionary", name));
     }
-    Owned<File>(file).AddObject(name, object, *type->GetTypeInfo());
+    Owned<File>(file).AddObject(name, object, *type->GetTypeInfo(), isOnce ? Combine::kOnce : Combine::kAdd);
   });
 }
 
@@ -127,6 +126,7 @@ const char* sheaf_fill_batch(const Handle* writer, std::uint64_t entries, const 
       batch.Add({array.field, array.holdsOffsets, array.type, array.data, array.size});
     }
     Owned<Writer>(writer).FillBatch(batch);
+    Owned<Writer>(writer).ThrowIfFailed();
   });
 }
 
@@ -149,6 +149,14 @@ const char* sheaf_frame_columns(const char* const* all, int count, const char** 
     for (const std::string& name : FrameWriter::DefaultColumns({all, all + count})) lines += name + '\n';
     Answer(lines, chosen);
   });
+}
+
+const char* sheaf_frame_filter(const char* const* columns, int count, const char** code) {
+  return Guard([&] { Answer(FrameWriter::FilterOn({columns, columns + count}), code); });
+}
+
+const char* sheaf_frame_require_nominal(const char* const* keys, int count) {
+  return Guard([&] { FrameWriter::RequireNominal({keys, keys + count}); });
 }
 
 /// `columns` are names and types in turn. Each step takes four lines.

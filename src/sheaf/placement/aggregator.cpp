@@ -2,6 +2,7 @@
 
 #include "sheaf/base/clock.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/thread.hpp"
 
 namespace sheaf {
 namespace {
@@ -19,15 +20,12 @@ AggregatorStrategy::AggregatorStrategy(const PlacementContext& context, const ch
 }
 
 void AggregatorStrategy::Start() {
-  if (!Context().group.IsRoot() || Context().group.Size() == 1) return;
-  thread_ = std::jthread([this](const std::stop_token& stop) {
-    try {
-      Serve(stop);
-    } catch (const std::exception& error) {
-      // I/O errors are remembered inside. What is left breaks the exchange, and other ranks would wait for ever.
-      std::fputs(Format("sheaf: the aggregator cannot go on: {}\n", Describe(error)).c_str(), stderr);
-      MPI_Abort(Context().group.Comm(), 1);
-    }
+  const Group& group = Context().group;
+  group.Together([&] {
+    if (!group.IsRoot() || group.Size() == 1) return;
+    // I/O errors are remembered inside. What is left breaks the exchange.
+    thread_ = StartThread("serve the other ranks",
+                          [this, &group](const std::stop_token& stop) { group.SeeThrough([&] { Serve(stop); }); });
   });
 }
 
@@ -70,10 +68,13 @@ void AggregatorStrategy::Place(Extent& extent, Lane& lane) {
     if (group.IsRoot()) {
       extent.MoveTo(Admit(*record).offset);
     } else {
-      group.Send(EncodeRecord(*record), 0, kRequestTag);
-      Bytes reply(8, '\0');
-      group.ReceiveRaw(reply, 0, kReplyTag);
-      extent.MoveTo(Decoder(reply).U64());
+      const Bytes request = EncodeRecord(*record);
+      group.SeeThrough([&] {
+        group.Send(request, 0, kRequestTag);
+        Bytes reply(8, '\0');
+        group.ReceiveRaw(reply, 0, kReplyTag);
+        extent.MoveTo(Decoder(reply).U64());
+      });
     }
   }
   Deliver(extent, lane, turn);

@@ -17,8 +17,8 @@ class AggregatorStrategy : public Strategy {
  protected:
   static constexpr int kDataTag = 1;
 
-  /// The thread calls the functions below, so a subclass starts it last in its constructor and stops it in its
-  /// destructor.
+  /// Collective. The thread calls the functions below, so a subclass starts it last in its constructor and stops it in
+  /// its destructor.
   void Start();
   void Stop() { thread_ = {}; }
   void Release() final { Stop(); }

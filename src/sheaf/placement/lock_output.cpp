@@ -22,7 +22,7 @@ class LockOutput final : public OffsetStrategy {
 
 std::unique_ptr<Strategy> MakeLockOutput(const PlacementContext& context) {
   if (context.output->IsDevice()) {
-    throw UsageError(
+    throw Agreed<UsageError>(
         Format("the strategy lock-output keeps its offset in the output, and '{}' is not a regular "
                "file; use lock-file",
                context.output->GetAddress().path));

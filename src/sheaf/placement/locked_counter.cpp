@@ -16,7 +16,7 @@ constexpr const char* kAlternative = "use the strategy send-metadata or one-side
 }  // namespace
 
 LockedCounter::LockedCounter(const Group& group, const Descriptor& file, Span block, std::uint64_t first)
-    : file_(&file), block_(block) {
+    : group_(group), file_(&file), block_(block) {
   const auto together = [&](const auto& step) {
     group.Together([&] {
       try {
@@ -80,15 +80,16 @@ void LockedCounter::Store(std::uint64_t value) {
 std::uint64_t LockedCounter::Advance(std::uint64_t length) {
   const std::scoped_lock lock(mutex_);
   file_->Lock(block_);
+  const auto unlock = [&] { group_.SeeThrough([&] { file_->Unlock(block_); }); };
   std::uint64_t offset = 0;
   try {
     offset = Load();
     Store(offset + length);
   } catch (...) {
-    file_->Unlock(block_);  // The other ranks must reach Commit to hear of this.
+    unlock();  // The other ranks must reach Commit to hear of this.
     throw;
   }
-  file_->Unlock(block_);
+  unlock();
   return offset;
 }
 

@@ -24,7 +24,8 @@ class LockedCounter {
   std::uint64_t Load();
   void Store(std::uint64_t value);
 
-  Descriptor uncached_;     ///< The same file, open only where its page cache cannot be trusted.
+  Descriptor uncached_;  ///< The same file, open only where its page cache cannot be trusted.
+  Group group_;
   const Descriptor* file_;  ///< The caller's, or `uncached_`.
   Span block_;
   std::mutex mutex_;  ///< The file lock does not exclude this process's threads. Also guards `buffer_`.

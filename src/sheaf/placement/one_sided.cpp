@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "sheaf/base/clock.hpp"
+#include "sheaf/base/thread.hpp"
 #include "sheaf/placement/registry.hpp"
 
 namespace sheaf {
@@ -11,6 +12,15 @@ class OneSided final : public OffsetStrategy {
  public:
   explicit OneSided(const PlacementContext& context) : OffsetStrategy(context) {
     const Group& group = context.group;
+    group.Together([&] {
+      // On a network without remote atomics, a request is served only while rank 0 is inside MPI.
+      if (!group.IsRoot() || group.Size() == 1 || !HasThreadMultiple()) return;
+      progress_ = StartThread("serve the other ranks", [this](const std::stop_token& stop) {
+        Context().failure->Catch([&] {
+          for (Backoff backoff; !stop.stop_requested(); backoff.Pause()) Context().group.Probe(0);
+        });
+      });
+    });
     std::uint64_t* counter = nullptr;
     group.Together([&] {
       CheckMpi(MPI_Win_allocate(group.IsRoot() ? sizeof(*counter) : 0, sizeof(*counter), MPI_INFO_NULL, group.Comm(),
@@ -22,15 +32,6 @@ class OneSided final : public OffsetStrategy {
       CheckMpi(MPI_Win_lock_all(0, window_), "locking the window");
       if (group.IsRoot()) Apply(context.firstOffset, MPI_REPLACE);
     });
-
-    // On a network without remote atomics, a request is served only while rank 0 is inside MPI.
-    if (group.IsRoot() && group.Size() > 1 && HasThreadMultiple()) {
-      progress_ = std::jthread([this](const std::stop_token& stop) {
-        Context().failure->Catch([&] {
-          for (Backoff backoff; !stop.stop_requested(); backoff.Pause()) Context().group.Probe(0);
-        });
-      });
-    }
   }
 
   void CheckThread() const override {

@@ -20,11 +20,12 @@ const StrategyKind* FindStrategy(std::string_view name) {
 
 std::unique_ptr<Strategy> MakeStrategy(const StrategyKind& kind, const PlacementContext& context) {
   if (kind.isForOneProcess && context.group.Size() > 1) {
-    throw UsageError(Format("the strategy {} is for one process, and there are {} ranks; use send-metadata", kind.name,
-                            context.group.Size()));
+    throw Agreed<UsageError>(Format("the strategy {} is for one process, and there are {} ranks; use send-metadata",
+                                    kind.name, context.group.Size()));
   }
   if (kind.needsMpi && !context.group.UsesMpi()) {
-    throw UsageError(Format("the strategy {} needs MPI; pass a communicator, or use the strategy local", kind.name));
+    throw Agreed<UsageError>(
+        Format("the strategy {} needs MPI; pass a communicator, or use the strategy local", kind.name));
   }
   return kind.make(context);
 }

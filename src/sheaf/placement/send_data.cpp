@@ -13,7 +13,9 @@ constexpr int kDoneTag = 4;
 class SendData final : public AggregatorStrategy {
  public:
   explicit SendData(const PlacementContext& context) : AggregatorStrategy(context, "send-data") {
-    if (context.group.IsRoot()) inbox_.staging.Reserve(context.bufferSize);
+    context.group.Together([&] {
+      if (context.group.IsRoot()) inbox_.staging.Reserve(context.bufferSize);
+    });
     Start();
   }
   ~SendData() override { Stop(); }
@@ -35,7 +37,7 @@ class SendData final : public AggregatorStrategy {
       });
     }
     attempt([&] { Settle(inbox_); });
-    context.group.SendRaw("+", rank, kDoneTag);
+    context.group.SendRaw(context.failure->IsSet() ? "-" : "+", rank, kDoneTag);
   }
 
   void Deliver(const Extent& extent, Lane& lane, std::unique_lock<std::mutex>& /*turn*/) override {
@@ -45,12 +47,15 @@ class SendData final : public AggregatorStrategy {
       return;
     }
     const ScopedTimer timer(lane.writeSeconds);
-    Stager stager(lane.staging, Context().bufferSize, extent.Keys().front().offset,
-                  [&](std::uint64_t /*offset*/, ByteView bytes) { group.SendRaw(bytes, 0, kDataTag); });
-    extent.Emit(stager);
-    stager.Flush();
     char done = 0;
-    group.ReceiveRaw({&done, 1}, 0, kDoneTag);
+    group.SeeThrough([&] {
+      Stager stager(lane.staging, Context().bufferSize, extent.Keys().front().offset,
+                    [&](std::uint64_t /*offset*/, ByteView bytes) { group.SendRaw(bytes, 0, kDataTag); });
+      extent.Emit(stager);
+      stager.Flush();
+      group.ReceiveRaw({&done, 1}, 0, kDoneTag);
+    });
+    if (done != '+') throw Error("rank 0 has failed, and writes nothing more for the other ranks");
   }
 
  private:

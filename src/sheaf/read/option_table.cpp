@@ -10,10 +10,10 @@ settings::Table TableOf(ReadOptions& options) {
       Text("cache", "URL", "Keep what is read in this store or folder, and read it from there", options.cache)
           .With(kForCache | kNotTuned),
       Choice("cache_kind",
-             "Keep each read as a blob in any store (pages), or a file for each source in a folder (journal)",
+             "Keep each read as a blob in any store (pages), or a file for each input in a folder (journal)",
              options.cacheKind, {"pages", "journal"})
           .With(kForCache),
-      AutoSize("cache_limit", "Evict the least recently used sources beyond this size; auto is no limit",
+      AutoSize("cache_limit", "Evict the least recently used inputs beyond this size; auto is no limit",
                options.cacheLimit, 256 * kKiB, kGiB * kGiB)
           .With(kForCache),
       Count("connections", "N", "Connections to each XRootD server, shared by the threads", options.connections, 1024),

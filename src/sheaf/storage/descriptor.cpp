@@ -71,11 +71,16 @@ struct stat Descriptor::Stat() const {
   return status;
 }
 
-bool Descriptor::IsAt(const std::filesystem::path& path) const noexcept {
-  struct stat mine{};
-  struct stat named{};
-  return fstat(fd_, &mine) == 0 && stat(path.c_str(), &named) == 0 && named.st_dev == mine.st_dev &&
-         named.st_ino == mine.st_ino;
+bool Descriptor::IsAt(const std::filesystem::path& path) const {
+  try {
+    const struct stat mine = Stat();
+    struct stat named{};
+    Retry("examine", [&] { return stat(path.c_str(), &named); });
+    return named.st_dev == mine.st_dev && named.st_ino == mine.st_ino;
+  } catch (const SystemError& error) {
+    if (error.GetCode() == ENOENT || error.GetCode() == ENOTDIR || error.GetCode() == ESTALE) return false;
+    throw;
+  }
 }
 
 std::size_t Descriptor::ReadAt(std::uint64_t offset, std::span<char> to) const {

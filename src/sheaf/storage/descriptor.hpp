@@ -28,7 +28,7 @@ class Descriptor {
   const std::string& Path() const { return path_; }
   struct stat Stat() const;
   /// Whether `path` names this very file now.
-  bool IsAt(const std::filesystem::path& path) const noexcept;
+  bool IsAt(const std::filesystem::path& path) const;
 
   /// Returns fewer bytes than asked only at the end of the file.
   std::size_t ReadAt(std::uint64_t offset, std::span<char> to) const;

@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "sheaf/base/buffer.hpp"
+#include "sheaf/base/failure.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
@@ -187,7 +188,8 @@ void OutputFile::Publish() {
 }
 
 bool OutputFile::GiveUp(bool isWorthKeeping) noexcept {
-  const bool isOurs = claim_.IsOpen() && claim_.IsAt(working_);
+  bool isOurs = false;
+  Failure().Catch([&] { isOurs = claim_.IsOpen() && claim_.IsAt(working_); });
   if (isOurs && !isWorthKeeping) unlink(working_.c_str());
   file_ = {};
   claim_ = {};

@@ -6,25 +6,44 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/read/source_backend.hpp"
-#include "sheaf/rootio/objects.hpp"
 #include "sheaf/source.hpp"
 #include "sheaf/write/session.hpp"
 #include "sheaf/write/writer_core.hpp"
 
 namespace sheaf {
+namespace {
+
+/// Collective. Whatever can fail on one rank does so inside the session's call, where the others hear of it.
+template <typename MakeSchema>
+std::shared_ptr<DatasetState> Declare(const std::shared_ptr<Session>& session, const std::string& name,
+                                      const MakeSchema& makeSchema) {
+  std::shared_ptr<DatasetState> state;
+  const auto prepare = [&] { return makeSchema(*(state = std::make_shared<DatasetState>())); };
+  Declaration declaration = session->Declare(name, std::cref(prepare));
+  state->declaration = std::move(declaration);
+  state->session = session;
+  return state;
+}
+
+}  // namespace
 
 File File::Create(MPI_Comm comm, const std::string& path, const WriteOptions& options) {
   Group group(comm);
+  std::shared_ptr<Session> session;
   try {
-    return File(std::make_shared<Session>(group, path, options));
-  } catch (const Error&) {
-    group.Free();  // Opening fails on all ranks together.
+    session = group.SeeThrough([&] { return MakeAtHome<Session>(group, path, options); });
+  } catch (...) {
+    group.Free();
     throw;
   }
+  session->Start();
+  return File(std::move(session));
 }
 
 File File::Create(const std::string& path, const WriteOptions& options) {
-  return File(std::make_shared<Session>(Group(), path, options));
+  auto session = MakeAtHome<Session>(Group(), path, options);
+  session->Start();
+  return File(std::move(session));
 }
 
 File& File::operator=(File&& other) noexcept {
@@ -33,37 +52,38 @@ File& File::operator=(File&& other) noexcept {
 }
 
 File::~File() {
-  if (session_) session_->Abandon();
+  if (session_ && session_->IsAtHome()) session_->Abandon();
 }
 
 Session& File::Open() const {
   if (!session_) throw UsageError("this File was moved from");
+  session_->RequireHome();
   return *session_;
 }
 
 Dataset File::AddDataset(const std::string& name, std::unique_ptr<ROOT::RNTupleModel> model) {
-  auto state = std::make_shared<DatasetState>();
-  state->declaration = Open().Declare(name, [&] {
+  const auto makeSchema = [&](DatasetState& state) {
     if (!model) throw UsageError(Format("the model of '{}' is null", name));
     // An expired model can be cloned but never unfrozen, so nobody can extend it through a pointer that they kept.
     model->Freeze();
     if (!model->IsExpired()) model->Expire();
-    return rootio::MakeSchema(LeafName(name), *model, session_->GetFillSettings());
-  });
-  state->session = session_;
-  state->model = std::move(model);
-  return Dataset(std::move(state));
+    state.model = std::move(model);
+    return rootio::MakeSchema(LeafName(name), *state.model, session_->GetFillSettings());
+  };
+  Open();
+  return Dataset(Declare(session_, name, makeSchema));
 }
 
 Dataset File::AddDataset(const std::string& name, const Source& source) {
-  auto state = std::make_shared<DatasetState>();
-  state->declaration =
-      Open().Declare(name, [&] { return source.Backend().MakeSchema(LeafName(name), session_->GetFillSettings()); });
-  state->session = session_;
-  return Dataset(std::move(state));
+  const auto makeSchema = [&](DatasetState& /*state*/) {
+    return source.Backend().MakeSchema(LeafName(name), session_->GetFillSettings());
+  };
+  Open();
+  return Dataset(Declare(session_, name, makeSchema));
 }
 
-void File::AddObject(const std::string& name, const void* object, const std::type_info& type) {
+void File::AddObject(const std::string& name, const void* object, const std::type_info& type, Combine combine) {
+  Session& session = Open();
   CheckPath(name);
   if (object == nullptr) throw UsageError(Format("the object for '{}' is null", name));
   const TClass* known = TClass::GetClass(type);
@@ -75,13 +95,7 @@ void File::AddObject(const std::string& name, const void* object, const std::typ
       throw UsageError(Format("'{}' is a {}, whose data lies outside the object; it cannot be added", name, container));
     }
   }
-  StoredObject stored;
-  stored.path = name;
-  stored.className = known->GetName();
-  stored.title = rootio::TitleOf(object, *known);
-  const Key key = MakeKey(stored.className, LeafName(name), stored.title);
-  stored.payload = rootio::StreamObject(object, *known, key.headerSize, &stored.types);
-  Open().AddObject(std::move(stored));
+  session.AddObject(name, object, *known, combine);
 }
 
 Summary File::Commit() { return Open().Commit(); }
@@ -92,6 +106,7 @@ Summary File::CommitAfter(const std::function<void()>& fill) {
   try {
     fill();
   } catch (const std::exception& error) {
+    if (!session_ || !session_->IsAtHome()) throw;
     if (const auto unfinished = Abort(Describe(error))) throw Error(WithRecoveryAdvice(error, *unfinished));
     throw;
   } catch (...) {

@@ -192,7 +192,7 @@ void OpenFileDestination(const Group& group, const std::string& path, Opening& o
   auto file = std::make_unique<FileDestination>(group, failure);
   try {
     file->Open(path, opening);
-  } catch (const Error&) {
+  } catch (...) {
     file->GiveUp(false);
     throw;
   }

@@ -48,6 +48,7 @@ Slot* TakeValue(Slot* slot, void* value) {
 
 Slot* EndEntry(Slot* slot) {
   slot->writer.Fill(*slot->entry);
+  slot->writer.ThrowIfFailed();  // Or the event loop would run to its end for nothing.
   return slot;
 }
 
@@ -100,6 +101,21 @@ std::vector<std::string> FrameWriter::DefaultColumns(const std::vector<std::stri
     return !name.starts_with('#') && !name.starts_with("R_rdf_");
   });
   return chosen;
+}
+
+std::string FrameWriter::FilterOn(const std::vector<std::string>& columns) {
+  std::string code;
+  for (const std::string& column : columns) code += Format("(void){}; ", column);
+  return code + "return true;";
+}
+
+void FrameWriter::RequireNominal(std::vector<std::string> keys) {
+  std::erase(keys, "nominal");
+  if (keys.empty()) return;
+  throw UsageError(
+      Format("the frame has variations ({}), and only its nominal entries and values would be written; if that is "
+             "meant, pass Variations::kNominalOnly, or in Python nominal_only=True",
+             ListNames(keys, 10)));
 }
 
 FrameWriter::FrameWriter(File& file, const std::string& dataset, const std::vector<Column>& columns, unsigned slots) {

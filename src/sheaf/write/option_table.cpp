@@ -59,7 +59,7 @@ Row StripeCount(std::optional<std::int64_t>& count) {
   return {{.key = "stripe_count",
            .type = "integer",
            .valueName = "N",
-           .help = "How many Lustre targets (-1 for all) or CephFS objects a file is spread over",
+           .help = "How many Lustre OSTs (-1 for all) or CephFS objects a file is spread over",
            .choices = {"auto"},
            .least = -1,
            .most = kMostStripes},
@@ -135,7 +135,7 @@ settings::Table TableOf(WriteOptions& options) {
           .With(kForFiles | kNotTuned),
       Text("pool", "NAME", "The pool that stores the file (Lustre, CephFS)", options.striping.pool)
           .With(kForFiles | kNotTuned),
-      Switch("overstripe", "Let a Lustre target hold several stripes, so that the count may exceed the targets",
+      Switch("overstripe", "Let a Lustre OST hold several stripes, so that the count may exceed the OSTs",
              options.striping.overstripe)
           .With(kStripes, "lustre"),
       Components(options.striping).With(kStripes, "lustre"),

@@ -1,11 +1,14 @@
 #include "sheaf/write/session.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <condition_variable>
 #include <cstdio>
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/thread.hpp"
+#include "sheaf/base/url.hpp"
 #include "sheaf/rootio/columnar_schema.hpp"
 #include "sheaf/rootio/schema.hpp"
 #include "sheaf/write/budget.hpp"
@@ -16,50 +19,43 @@ namespace {
 constexpr std::array kPhases{"open", "fill", "seal", "reserve", "write", "commit", "sync"};
 
 /// What a rank sends to rank 0 at commit.
-Bytes EncodeContribution(const std::vector<Record>& records, const std::vector<StoredObject>& objects) {
+Bytes EncodeContribution(const std::vector<Record>& records, ObjectPile objects) {
   Encoder out;
-  out.U64(records.size());
+  out.Blob(objects.Encode());
   for (const Record& record : records) out.Blob(EncodeRecord(record));
-  for (const StoredObject& object : objects) {
-    out.Blob(object.path).Blob(object.className).Blob(object.title).Blob(object.payload);
-    out.Blob(EncodeTypesAttachment(object.types));
-  }
   return out.Take();
 }
 
-void AddContribution(ByteView bytes, Catalog& catalog) {
+void AddContribution(ByteView bytes, Catalog& catalog, ObjectPile& objects) {
   Decoder in(bytes);
-  for (std::uint64_t count = in.U64(); count > 0; --count) catalog.Add(DecodeRecord(in.Blob()));
-  while (!in.AtEnd()) {
-    catalog.Add(StoredObject{.path = std::string(in.Blob()),
-                             .className = std::string(in.Blob()),
-                             .title = std::string(in.Blob()),
-                             .payload = Bytes(in.Blob()),
-                             .types = DecodeTypesAttachment(in.Blob())});
-  }
-}
-
-/// Whether one path is a folder of the other.
-bool AreNested(const std::string& left, const std::string& right) {
-  return left.starts_with(right + "/") || right.starts_with(left + "/");
+  objects.Add(in.Blob());
+  while (!in.AtEnd()) catalog.Add(DecodeRecord(in.Blob()));
 }
 
 }  // namespace
 
 Session::Session(const Group& group, const std::string& path, const WriteOptions& options)
     : group_(group), file_(OpenTogether(group_, path, options, failure_)) {
-  if (const double interval = file_.options.syncInterval.value_or(0); interval > 0) {
-    syncer_ = std::jthread([this, interval](const std::stop_token& stop) {
+  phases_["open"] = sinceStart_.Seconds();
+}
+
+void Session::Start() {
+  const std::chrono::duration<double> interval(file_.options.syncInterval.value_or(0));
+  if (interval.count() == 0) return;
+  const auto syncRegularly = [this, interval](const std::stop_token& stop) {
+    failure_.Catch([&] {
       std::mutex mutex;
       std::unique_lock lock(mutex);
       std::condition_variable_any never;
-      while (
-          !never.wait_for(lock, stop, std::chrono::duration<double>(interval), [&] { return stop.stop_requested(); })) {
+      while (!never.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
         failure_.Catch([&] { file_.destination->Sync(false); });
       }
     });
-  }
-  phases_["open"] = sinceStart_.Seconds();
+  };
+  group_.SeeThrough([&] {
+    failure_.Catch([&] { syncer_ = StartThread("sync the file", syncRegularly); });
+    if (group_.Sum(failure_.IsSet() ? 1 : 0) > 0) End();  // Throws.
+  });
 }
 
 rootio::FillSettings Session::GetFillSettings() const { return FillSettingsOf(file_.options); }
@@ -68,18 +64,19 @@ void Session::RequireOpen() const {
   if (isClosed_) throw UsageError("the file is closed: it was committed, aborted or destroyed");
 }
 
-void Session::RequireFreeName(const std::string& name, bool isDataset) {
-  const auto isTakenBy = [&](const std::string& other, bool mayBeEqual) {
-    if ((other == name && !mayBeEqual) || AreNested(name, other)) {
-      throw UsageError(Format("the name '{}' collides with '{}', which is in the file already", name, other));
-    }
-  };
-  for (const std::string& other : datasetNames_) isTakenBy(other, false);
-  for (const StoredObject& other : objects_) isTakenBy(other.path, !isDataset);
+void Session::ThrowForked() const {
+  throw UsageError(
+      Format("'{}' was opened by another process, and what this one adds would never reach it; hand the entries to "
+             "that process, or write from threads or MPI ranks",
+             Redact(file_.destination->Name())));
 }
 
 Declaration Session::Declare(const std::string& name, const std::function<Schema()>& makeSchema) {
   RequireOpen();
+  return group_.SeeThrough([&] { return DeclareTogether(name, makeSchema); });
+}
+
+Declaration Session::DeclareTogether(const std::string& name, const std::function<Schema()>& makeSchema) {
   if (Meet(false)) End();  // Throws: another rank has given up, or Meet has noted the mismatch.
 
   NamedSchema schema{.name = name, .schema = {}};
@@ -89,7 +86,7 @@ Declaration Session::Declare(const std::string& name, const std::function<Schema
     CheckPath(name);
     {
       const std::scoped_lock lock(mutex_);
-      RequireFreeName(name, true);
+      names_.Require(name, true);
     }
     schema.schema = makeSchema();
     declaration.header = schema.schema.header;
@@ -105,8 +102,8 @@ Declaration Session::Declare(const std::string& name, const std::function<Schema
   identity.rank = group_.Rank();
   {
     const std::scoped_lock lock(mutex_);
-    identity.dataset = datasetNames_.size();
-    datasetNames_.push_back(name);
+    identity.dataset = datasets_++;
+    names_.Add(name, true);
   }
   // Rank 0's header counts, as descriptions may differ. No rank goes on before it is in the file.
   identity.schemaHash =
@@ -130,7 +127,8 @@ void Session::Register(const std::shared_ptr<OpenWriter>& writer) {
   const std::scoped_lock lock(mutex_);
   RequireOpen();
   file_.destination->CheckThread();
-  std::erase_if(writers_, [](const auto& other) { return other.expired(); });
+  // Only now and then, so that many writers take linear time.
+  if (std::has_single_bit(writers_.size())) std::erase_if(writers_, [](const auto& other) { return other.expired(); });
   writers_.push_back(writer);
 }
 
@@ -143,11 +141,12 @@ void Session::Place(Extent& extent, Lane& lane) {
   failure_.Catch([&] { file_.destination->Place(extent, lane); });
 }
 
-void Session::AddObject(StoredObject object) {
+void Session::AddObject(const std::string& name, const void* object, const TClass& type, Combine combine) {
   const std::scoped_lock lock(mutex_);
   RequireOpen();
-  RequireFreeName(object.path, false);
-  objects_.push_back(std::move(object));
+  names_.Require(name, false);
+  objects_.Add(name, object, type, combine);
+  names_.Add(name, false);
 }
 
 void Session::NoteTime(const std::string& phase, double seconds) {
@@ -186,18 +185,22 @@ bool Session::Meet(bool isEnding) {
 
 Summary Session::Commit() {
   RequireOpen();
-  Drain();
-  Meet(true);
-  return End();
+  return group_.SeeThrough([&] {
+    Drain();
+    Meet(true);
+    return End();
+  });
 }
 
 std::optional<std::string> Session::Abort(const std::string& cause) {
   if (isClosed_) return unfinishedPath_;
-  Drain();  // Before the cause is set, or the last clusters would be dropped.
-  failure_.Set(cause.empty() ? "it called Abort" : cause);
-  Meet(true);
+  group_.SeeThrough([&] {
+    Drain();  // Before the cause is set, or the last clusters would be dropped.
+    failure_.Set(cause.empty() ? "it called Abort" : cause);
+    Meet(true);
+  });
   try {
-    End();
+    group_.SeeThrough([&] { End(); });
   } catch (const Error&) {
     return unfinishedPath_;  // The caller knows why.
   }
@@ -219,24 +222,27 @@ Summary Session::End() {
     group_.Free();
     return summary;
   } catch (const std::exception& error) {
+    if (!group_.HasAgreedOn(error)) throw;
     const std::string path = file_.destination->Name();
     const bool isKept = !group_.OnRoot([&] { return file_.destination->GiveUp(hasClusters) ? "kept" : ""; }).empty();
+    if (isKept) unfinishedPath_ = path;
+    const Agreed<Error> agreed(isKept ? WithRecoveryAdvice(error, path) : Describe(error));
     group_.Free();
-    if (!isKept) throw Error(Describe(error));
-    unfinishedPath_ = path;
-    throw Error(WithRecoveryAdvice(error, path));
+    throw agreed;  // NOLINT(misc-throw-by-value-catch-by-reference): nothing may fail once the group is gone.
   }
 }
 
 Summary Session::PublishTogether(const std::vector<Record>& records) {
   Bytes contribution;
-  group_.Together([&] { contribution = EncodeContribution(records, objects_); });
+  group_.Together([&] { contribution = EncodeContribution(records, std::move(objects_)); });
   Catalog catalog;
-  group_.Gather(contribution, [&](ByteView bytes) { failure_.Catch([&] { AddContribution(bytes, catalog); }); });
+  ObjectPile objects;
+  group_.Gather(contribution,
+                [&](ByteView bytes) { failure_.Catch([&] { AddContribution(bytes, catalog, objects); }); });
 
   Summary summary;
   group_.Together([&] {
-    if (group_.IsRoot()) summary = PublishOnRoot(catalog);
+    if (group_.IsRoot()) summary = PublishOnRoot(catalog, objects);
   });
   phases_["sync"] += summary.phases["sync"];
   phases_["commit"] = sinceStart_.Seconds() - phases_["open"] - phases_["fill"];
@@ -255,8 +261,9 @@ Summary Session::PublishTogether(const std::vector<Record>& records) {
   return summary;
 }
 
-Summary Session::PublishOnRoot(Catalog& catalog) {
+Summary Session::PublishOnRoot(Catalog& catalog, ObjectPile& objects) {
   failure_.ThrowIfSet();
+  objects.MoveTo(catalog, file_.options.onWarning);
   catalog.Seal(file_.head.length);
   std::uint64_t end = file_.head.length;
   for (const Span& key : catalog.Keys()) {
@@ -278,7 +285,8 @@ void Session::Abandon() noexcept {
                group_.Rank(), file_.destination->Name().c_str(),
                std::uncaught_exceptions() > 0 ? " while an exception was thrown" : "",
                endsJob ? "; ending the job, as the other ranks would wait for ever" : "");
-  if (endsJob) MPI_Abort(group_.Comm(), 1);
+  if (!endsJob) return;
+  std::uncaught_exceptions() > 0 ? EndJobSoon(group_.Comm()) : void(MPI_Abort(group_.Comm(), 1));
 }
 
 std::string WithRecoveryAdvice(const std::exception& error, const std::string& unfinishedPath) {

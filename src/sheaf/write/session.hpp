@@ -11,9 +11,11 @@
 #include <vector>
 
 #include "sheaf/base/clock.hpp"
+#include "sheaf/base/home_process.hpp"
 #include "sheaf/format/catalog.hpp"
 #include "sheaf/rootio/filler.hpp"
 #include "sheaf/summary.hpp"
+#include "sheaf/write/object_pile.hpp"
 #include "sheaf/write/opening.hpp"
 
 namespace sheaf {
@@ -41,6 +43,8 @@ class Session {
   Session(const Group& group, const std::string& path, const WriteOptions& options);
 
   // These are collective. A rank that commits or aborts while others declare fails the file instead of hanging.
+  /// Before any other.
+  void Start();
   Declaration Declare(const std::string& name, const std::function<Schema()>& makeSchema);
   Summary Commit();
   std::optional<std::string> Abort(const std::string& cause);
@@ -49,10 +53,17 @@ class Session {
   void Abandon() noexcept;
 
   // These are thread-safe.
+  bool IsAtHome() const { return home_.IsHere(); }
+  /// Throws UsageError in a forked child. Call it before anything that takes a lock, which may have been held at the
+  /// fork.
+  void RequireHome() const {
+    if (!IsAtHome()) [[unlikely]]
+      ThrowForked();
+  }
   void Register(const std::shared_ptr<OpenWriter>& writer);
   /// Remembers a failure instead of throwing, and drops the extent once there is one.
   void Place(Extent& extent, Lane& lane);
-  void AddObject(StoredObject object);
+  void AddObject(const std::string& name, const void* object, const TClass& type, Combine combine);
   void NoteWriterTimes(double sealSeconds, const Lane& lane);
   Failure& GetFailure() { return failure_; }
   const WriteOptions& GetOptions() const { return file_.options; }
@@ -62,7 +73,8 @@ class Session {
 
  private:
   void RequireOpen() const;
-  void RequireFreeName(const std::string& name, bool isDataset);
+  [[noreturn]] void ThrowForked() const;
+  Declaration DeclareTogether(const std::string& name, const std::function<Schema()>& makeSchema);
   void NoteTime(const std::string& phase, double seconds);
   /// Closes this rank's writers, and syncs what they wrote.
   void Drain();
@@ -71,8 +83,9 @@ class Session {
   /// Stops placement on all ranks, then publishes, or throws on all ranks.
   Summary End();
   Summary PublishTogether(const std::vector<Record>& records);
-  Summary PublishOnRoot(Catalog& catalog);
+  Summary PublishOnRoot(Catalog& catalog, ObjectPile& objects);
 
+  HomeProcess home_;
   Stopwatch sinceStart_;
   Group group_;
   Failure failure_;
@@ -83,9 +96,10 @@ class Session {
   std::atomic<std::uint64_t> placedClusters_ = 0;
   std::optional<std::string> unfinishedPath_;
 
-  std::mutex mutex_;  ///< Guards the four members below.
-  std::vector<std::string> datasetNames_;
-  std::vector<StoredObject> objects_;
+  std::mutex mutex_;  ///< Guards the five members below.
+  Names names_;
+  std::uint32_t datasets_ = 0;
+  ObjectPile objects_;
   std::vector<std::weak_ptr<OpenWriter>> writers_;
   std::map<std::string, double> phases_;
 

@@ -206,7 +206,7 @@ void OpenStoreDestination(const Group& group, const std::string& url, Opening& o
   auto store = std::make_unique<StoreDestination>(group, url, opening, failure);
   try {
     opening.layout.fileSystem = store->Open();
-  } catch (const Error&) {
+  } catch (...) {
     store->GiveUp(false);
     throw;
   }

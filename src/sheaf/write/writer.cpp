@@ -19,7 +19,8 @@ namespace {
 const std::string& Dataset::GetName() const { return state_->declaration.name; }
 
 Writer Dataset::CreateWriter() const {
-  auto core = std::make_shared<WriterCore>(state_);
+  state_->session->RequireHome();
+  auto core = MakeAtHome<WriterCore>(state_);
   state_->session->Register(core);
   return Writer(std::move(core));
 }
@@ -30,12 +31,13 @@ Writer& Writer::operator=(Writer&& other) noexcept {
 }
 
 Writer::~Writer() {
-  if (core_) core_->Close();
+  if (core_ && core_->GetSession().IsAtHome()) core_->Close();
 }
 
 WriterCore& Writer::Core() const {
   if (!core_) [[unlikely]]
     ThrowMovedFrom();
+  core_->GetSession().RequireHome();
   return *core_;
 }
 
@@ -60,6 +62,8 @@ void Writer::FillBatch(const Batch& batch) { Core().FillBatch(batch); }
 void Writer::Copy(Source& source, std::uint64_t first, std::uint64_t last, const Progress& progress) {
   Core().Copy(source.Backend(), {.first = first, .last = last}, progress);
 }
+
+void Writer::ThrowIfFailed() const { Core().GetSession().GetFailure().ThrowIfSet(); }
 
 void Writer::FlushCluster() { Core().FlushCluster(); }
 

@@ -27,6 +27,7 @@ class WriterCore final : public OpenWriter {
  public:
   explicit WriterCore(std::shared_ptr<DatasetState> dataset);
 
+  Session& GetSession() const { return *dataset_->session; }
   rootio::Filler& GetFiller() {
     if (!filler_) [[unlikely]]
       ThrowWithoutModel();

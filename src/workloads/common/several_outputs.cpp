@@ -45,7 +45,7 @@ std::string LabelledPath(const std::string& output, const std::string& label) {
   return path.replace_extension(label + path.extension().string());
 }
 
-Summary Combine(const Group& group, const std::vector<WriteResult>& parts) {
+Summary SumUp(const Group& group, const std::vector<WriteResult>& parts) {
   Summary total = parts.empty() ? Summary() : parts.front().summary;
   for (const auto member : {&Summary::entries, &Summary::clusters, &Summary::payloadBytes, &Summary::uncompressedBytes,
                             &Summary::paddingBytes, &Summary::fileBytes}) {

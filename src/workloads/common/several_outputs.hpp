@@ -16,6 +16,6 @@ void RequireDistinct(const std::vector<std::string>& inputs, const std::vector<s
 
 /// Collective. One summary of the files that each rank of `group` wrote by itself, rank 0 at least one. Counts add up,
 /// and phases take the longest.
-Summary Combine(const Group& group, const std::vector<WriteResult>& parts);
+Summary SumUp(const Group& group, const std::vector<WriteResult>& parts);
 
 }  // namespace sheaf::workloads

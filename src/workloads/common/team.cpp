@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sheaf/base/failure.hpp"
+#include "sheaf/base/thread.hpp"
 
 namespace sheaf::workloads {
 
@@ -39,14 +40,16 @@ void Team::Run(std::uint64_t totalEntries, const std::function<void(Worker&)>& w
   std::deque<Worker> workers;
   std::vector<std::jthread> running;
   failure.Catch([&] {
+    running.reserve(threads);
     for (int thread = 0; thread < threads; ++thread) {
       const std::uint64_t index = (static_cast<std::uint64_t>(group.Rank()) * threads) + thread;
-      running.emplace_back([&, worker = &workers.emplace_back(thread, index, Workers(), mayGoOn)] {
-        failure.Catch([&] { work(*worker); });
-        const std::scoped_lock lock(mutex);
-        ++finished;
-        onFinished.notify_one();
-      });
+      running.push_back(
+          StartThread("do the work", [&, worker = &workers.emplace_back(thread, index, Workers(), mayGoOn)] {
+            failure.Catch([&] { work(*worker); });
+            const std::scoped_lock lock(mutex);
+            ++finished;
+            onFinished.notify_one();
+          }));
     }
   });
 

@@ -2,12 +2,11 @@
 
 #include <TClass.h>
 #include <TFile.h>
-#include <TFileMergeInfo.h>
+#include <THashList.h>
 #include <TKey.h>
-#include <TList.h>
 
 #include <algorithm>
-#include <ranges>
+#include <memory>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/suspect.hpp"
@@ -19,11 +18,13 @@ namespace {
 /// The keys of an object, oldest first.
 std::vector<TKey*> Cycles(TFile& file, const std::string& path) {
   const std::size_t slash = path.rfind('/');
+  const std::string name = path.substr(slash + 1);
   const TDirectory* folder = slash == std::string::npos ? &file : file.GetDirectory(path.substr(0, slash).c_str());
+  const auto* listed = folder == nullptr ? nullptr : dynamic_cast<const THashList*>(folder->GetListOfKeys());
   std::vector<TKey*> keys;
-  if (folder != nullptr) {
-    for (TObject* key : *folder->GetListOfKeys()) {
-      if (key->GetName() == path.substr(slash + 1)) keys.push_back(dynamic_cast<TKey*>(key));
+  if (const TList* alike = listed == nullptr ? nullptr : listed->GetListForObject(name.c_str())) {
+    for (TObject* key : *alike) {
+      if (key->GetName() == name) keys.push_back(dynamic_cast<TKey*>(key));
     }
   }
   if (keys.empty()) throw Error("ROOT does not find it");
@@ -31,9 +32,7 @@ std::vector<TKey*> Cycles(TFile& file, const std::string& path) {
   return keys;
 }
 
-}  // namespace
-
-CarriedObjects::Object CarriedObjects::Load(const std::string& name, TKey& key) {
+void Carry(const std::string& name, TKey& key, Combine combine, File& file) {
   TClass* type = TClass::GetClass(key.GetClassName());
   if (type == nullptr || !type->HasDictionary() || type->GetTypeInfo() == nullptr) {
     throw Error(Format("its class {} has no dictionary", key.GetClassName()));
@@ -41,42 +40,30 @@ CarriedObjects::Object CarriedObjects::Load(const std::string& name, TKey& key) 
   void* value = key.ReadObjectAny(nullptr);
   if (value == nullptr) throw Error("ROOT cannot read it");
   if (const auto attach = type->GetDirectoryAutoAdd()) attach(value, nullptr);  // Or the file would own it.
-  return {.name = name, .type = type, .value = {value, [type](void* object) { type->Destructor(object); }}};
+  const std::shared_ptr<void> owner(value, [type](void* object) { type->Destructor(object); });
+  file.AddObject(name, value, *type->GetTypeInfo(), combine);
 }
 
-bool CarriedObjects::Merge(const Object& into, const Object& other) {
-  const auto merge = into.type->GetMerge();
-  if (merge == nullptr || !into.type->IsTObject()) return false;
-  TList others;
-  others.Add(static_cast<TObject*>(other.type->DynamicCast(TObject::Class(), other.value.get())));
-  TFileMergeInfo info(nullptr);
-  if (into.type != other.type || merge(into.value.get(), &others, &info) < 0) {
-    throw Error("it cannot be merged with that of an earlier input");
-  }
-  return true;
-}
+}  // namespace
 
-void CarriedObjects::Read(const TeamInputs& inputs, const std::string& path) {
+void CarryObjects(const TeamInputs& inputs, const std::string& path, std::set<std::string>& known, File& file) {
   const std::vector<std::string> names = inputs->ListContents(path).objects;
   if (names.empty()) return;
-  const auto file = inputs->OpenForObjects(path, names);
+  const auto input = inputs->OpenForObjects(path, names);
   for (const std::string& name : names) {
     NoteSuspect(Redact(path), name);
     try {
-      const std::vector<TKey*> cycles = Cycles(*file, name);
-      const auto newestFirst = objects_ | std::views::reverse;
-      const auto earlier = std::ranges::find(newestFirst, name, &Object::name);
-      if (earlier != newestFirst.end() && Merge(*earlier, Load(name, *cycles.back()))) continue;
-      for (TKey* key : cycles) objects_.push_back(Load(name, *key));
+      const std::vector<TKey*> cycles = Cycles(*input, name);
+      const bool isFirst = known.insert(name).second;
+      for (TKey* key : cycles) {
+        if (key == cycles.back() || isFirst)
+          Carry(name, *key, key == cycles.back() ? Combine::kAdd : Combine::kSuperseded, file);
+      }
     } catch (const Error& error) {
       throw Error(Format("cannot copy '{}' from '{}': {}; choose what to copy with --dataset", name, Redact(path),
                          error.what()));
     }
   }
-}
-
-void CarriedObjects::AddTo(File& file) const {
-  for (const Object& object : objects_) file.AddObject(object.name, object.value.get(), *object.type->GetTypeInfo());
 }
 
 }  // namespace sheaf::workloads

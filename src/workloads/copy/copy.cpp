@@ -57,17 +57,15 @@ WriteResult Copy(const Team& team, const CopyJob& job) {
   request.wantsOneDataset = !request.columns.empty();
   const InputPlan plan = PlanInputs(group, request);
 
-  // Whatever cannot be carried over fails the copy before it starts.
-  CarriedObjects objects;
-  group.Together([&] {
-    if (!group.IsRoot() || !request.datasets.empty()) return;
-    for (const std::string& path : request.paths) objects.Read(plan.inputs, path);
-    if (plan.datasets.empty() && objects.IsEmpty()) throw Error("there is nothing to copy: the inputs hold no objects");
-  });
-
   const auto fill = [&](File& file) {
     if (group.IsRoot()) WarnOfUnusedSizes(plan, file.GetOptions());
-    group.Together([&] { objects.AddTo(file); });
+    // First, so that what cannot be carried over fails the copy before any entry is read.
+    group.Together([&] {
+      if (!group.IsRoot() || !request.datasets.empty()) return;
+      std::set<std::string> names;
+      for (const std::string& path : request.paths) CarryObjects(plan.inputs, path, names, file);
+      if (plan.datasets.empty() && names.empty()) throw Error("there is nothing to copy: the inputs hold no objects");
+    });
     CopyDatasets(team, plan, file);
     plan.inputs.Finish();
   };

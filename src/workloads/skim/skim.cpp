@@ -13,7 +13,7 @@ Dataset AddEvents(File& file) { return file.AddDataset(SkimEvent::kDataset, Make
 
 WriteResult Total(const Group& group, const SkimPlan& plan, const std::vector<WriteResult>& parts) {
   WriteResult result = parts.empty() ? WriteResult() : parts.front();
-  result.summary = Combine(group, parts);
+  result.summary = SumUp(group, parts);
   result.outputs = plan.Outputs();
   return result;
 }

@@ -42,7 +42,7 @@ WriteResult WriteSyntheticSeparately(const Team& team, const SyntheticJob& job) 
   const double seconds = TimeTogether(team.group, [&] { team.Run(team.Workers() * job.entriesPerWriter, work); });
 
   WriteResult result = parts.front();
-  result.summary = Combine(team.group, parts);
+  result.summary = SumUp(team.group, parts);
   result.seconds = seconds;
   result.outputs.clear();
   for (std::uint64_t writer = 0; writer < team.Workers(); ++writer) {

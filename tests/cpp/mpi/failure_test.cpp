@@ -1,4 +1,5 @@
 #include <format>
+#include <iostream>
 
 #include "mpi/world.hpp"
 #include "sheaf/placement/registry.hpp"
@@ -202,15 +203,33 @@ TEST_P(EachStrategy, DifferencesBetweenRanksAreNamed) {
   EXPECT_THAT(ListFolder(folder), ElementsAre("out.root"));
 }
 
-/// Ends the job, so it runs alone.
+/// These end the job, so they run alone.
 TEST_P(EachStrategy, DISABLED_AnAbandonedFileEndsTheJob) {
-  const std::string error = ErrorOf([&] {
-    auto file = Create();
-    FillClusters(file, rank);
-    if (rank == 1) throw std::runtime_error("not caught in time");
-    file.Commit();
-  });
-  ADD_FAILURE() << "the job went on after: " << error;
+  std::cerr << ErrorOf([&] {
+                 auto file = Create();
+                 FillClusters(file, rank);
+                 if (rank == 1) throw std::runtime_error("not caught in time");
+                 file.Commit();
+               }) + "\n";
+  // The barrier at the end of the test is never passed, as rank 0 waits in Commit.
+}
+
+TEST_F(World, DISABLED_ADisagreementIsPrintedBeforeTheJobEnds) {
+  std::cerr << ErrorOf([&] {
+                 auto file = Create();
+                 file.AddDataset(rank == 0 ? "Events" : "Other", EventModel());
+               }) + "\n";
+}
+
+TEST_P(EachStrategy, AWriterHearsThatItsClustersAreDropped) {
+  auto file = Create();
+  auto writer = file.AddDataset("Events", EventModel()).CreateWriter();
+  faults::Set(std::format("pwrite {} 0 .partial", ENOSPC));
+  group.Barrier();
+  FillEvents(writer, 0, kEntries);
+  writer.FlushCluster();
+  EXPECT_THAT(ErrorOf([&] { writer.ThrowIfFailed(); }), testing::ContainsRegex("No space left|rank 0 has failed"));
+  EXPECT_THAT(ErrorOf([&] { file.Commit(); }), HasSubstr("No space left"));
 }
 
 }  // namespace
