@@ -100,7 +100,7 @@ def test_a_wheel_gives_the_command_the_module_and_the_workflow(call, pip):
     pip("wheel", "--no-deps", "--wheel-dir", "..", SOURCE)
     (wheel,) = call.folder.parent.glob(f"sheaf-{VERSION}-*.whl")
     pip("install", wheel)
-    assert re.match(rf"sheaf {VERSION} \(ROOT 6.*MPI.*stores: .*s3, dir\)", call(pip.bin / "sheaf", "--version"))
+    assert re.match(rf"sheaf {VERSION} \(ROOT 6.*MPI.*stores: dir, .*s3\)", call(pip.bin / "sheaf", "--version"))
     assert call(pip.bin / "python", "-c", WRITE).startswith(str(pip.bin.parent))
     assert "7 entries" in call(pip.bin / "sheaf", "verify", "out.root")
     check_in(call, pip.bin / "sheaf-sweep")

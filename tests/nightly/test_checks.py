@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -86,6 +87,12 @@ def test_a_run_of_zero_checks_fails(tmp_path):
     done = Nightly(tmp_path, SITE)("-t", "no-such-tag")
     assert done.returncode == 1
     assert "error: no check ran" in done.stdout
+
+
+def test_a_crash_after_the_last_check_fails_the_run():
+    script = "import atexit, workflows.nightly.session as s; atexit.register(s._at_exit, None, set(), None)"
+    done = subprocess.run([sys.executable, "-c", script], cwd=CHECKOUT, capture_output=True, text=True, timeout=SECONDS)
+    assert (done.returncode, "AttributeError" in done.stderr) == (1, True)
 
 
 def test_listing_shows_every_strategy_on_every_target_and_starts_no_night(tmp_path):

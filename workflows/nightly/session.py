@@ -8,6 +8,7 @@ import os
 import re
 import shlex
 import sys
+import traceback
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -135,9 +136,10 @@ def _at_exit(night: Night, expected: set[Path], write_trend: _Drawing) -> None:
     """ReFrame has no hook for the end of a session, and ends with status 0 after running nothing."""
     try:
         _conclude(night, expected, write_trend)
-    except (SweepError, ResultError, OSError) as error:
+    except Exception as error:  # Python would report it, and still end with status 0.
         sys.stdout.flush()
-        print(f"error: {error}", file=sys.stderr, flush=True)
+        is_foreseen = isinstance(error, SweepError | ResultError | OSError)
+        print(f"error: {error}" if is_foreseen else traceback.format_exc(), file=sys.stderr, flush=True)
         logging.shutdown()
         os._exit(1)  # An exit handler has no other way to change the status.
 
