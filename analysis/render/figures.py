@@ -170,7 +170,7 @@ def _save_bare(figure: Figure, path: Path) -> None:
     for words in figure.texts:
         words.set_visible(False)
     path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path, bbox_inches=figure.get_tightbbox().padded(0.03), metadata={"Date": None})
+    figure.savefig(path, bbox_inches="tight", pad_inches=0.03, metadata={"Date": None})
 
 
 def bare_path(experiment: Experiment, root: Path) -> Path:
