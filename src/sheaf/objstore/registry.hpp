@@ -24,8 +24,8 @@ struct StoreKind {
   EACH(DirKind) \
   EACH(DaosKind) \
   EACH(RadosKind) \
-  EACH(S3Kind)
-
+  EACH(S3Kind) \
+  /* The end. */
 // clang-format on
 #define SHEAF_DECLARE(Function) StoreKind Function();
 SHEAF_STORES(SHEAF_DECLARE)

@@ -60,7 +60,7 @@ void AggregatorStrategy::Place(Extent& extent, Lane& lane) {
   const auto& record = extent.GetRecord();
   if (!record) throw Error("an aggregator places whole clusters only");
 
-  lane.staging.Reserve(Context().bufferSize);  // If that fails later, the aggregator may be waiting for the data.
+  Prepare(lane);
   std::unique_lock turn(turn_, std::defer_lock);
   {
     const ScopedTimer timer(lane.reserveSeconds);

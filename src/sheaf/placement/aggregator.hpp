@@ -23,6 +23,8 @@ class AggregatorStrategy : public Strategy {
   void Stop() { thread_ = {}; }
   void Release() final { Stop(); }
 
+  /// On the writer's rank, while it can still fail without keeping the aggregator waiting.
+  virtual void Prepare(Lane& /*lane*/) {}
   /// On rank 0, before the writer learns its offset. `firstKey` starts the extent.
   virtual void BeforeReply(Span /*firstKey*/) {}
   /// On rank 0, after a writer of another rank has learnt its offset.

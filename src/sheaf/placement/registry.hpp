@@ -41,8 +41,8 @@ std::unique_ptr<Strategy> MakeAs(const PlacementContext& context) {
   EACH(AggregatorKeyKind) \
   EACH(OneSidedKind) \
   EACH(LockFileKind) \
-  EACH(LockOutputKind)
-
+  EACH(LockOutputKind) \
+  /* The end. */
 // clang-format on
 #define SHEAF_DECLARE(Function) StrategyKind Function();
 SHEAF_STRATEGIES(SHEAF_DECLARE)

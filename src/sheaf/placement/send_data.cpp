@@ -21,6 +21,10 @@ class SendData final : public AggregatorStrategy {
   ~SendData() override { Stop(); }
 
  protected:
+  void Prepare(Lane& lane) override {
+    if (!Context().group.IsRoot()) lane.staging.Reserve(Context().bufferSize);
+  }
+
   void AfterReply(int rank, Span extent) override {
     // After a failure the rest is still received, so that the sender is never left waiting.
     const PlacementContext& context = Context();

@@ -1,6 +1,7 @@
 #include "sheaf/placement/strategy.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "sheaf/base/clock.hpp"
@@ -31,10 +32,12 @@ void Strategy::Write(const Extent& extent, Lane& lane, std::uint64_t skip) const
     output.WriteAt(at, pieces);
     NoteWrite({.offset = at, .length = std::min(context_.bufferSize, span.End() - at)}, lane);
   };
+  // A file may have thousands of writers that write little. A power of two, so that the buffer rarely grows.
+  const std::uint64_t staged = std::min(context_.bufferSize, std::bit_ceil(span.length));
   // Direct I/O needs aligned memory, and pages lie at any offset.
   Stager stager = output.IoAlignment() == 1
-                      ? Stager::Gathering(lane.staging, context_.bufferSize, span.offset + skip, gather)
-                      : Stager(lane.staging, context_.bufferSize, span.offset + skip,
+                      ? Stager::Gathering(lane.staging, staged, span.offset + skip, gather)
+                      : Stager(lane.staging, staged, span.offset + skip,
                                [&](std::uint64_t at, ByteView bytes) { output.WriteAt(at, bytes); });
   extent.Emit(stager);
   stager.Flush();
