@@ -8,7 +8,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from sheaf.columns import Field, buffers_of, fields_of
-from sheaf.library import Handle, Location, ask, call, encode
+from sheaf.library import Handle, Location, SheafError, ask, call, encode
 from sheaf.library import settings as pairs
 from sheaf.signatures import ArrayEntry, FieldEntry
 
@@ -129,5 +129,12 @@ class File:
             return
         if error is None:
             self.commit()
-        elif unfinished := self.abort(f"{type(error).__name__}: {error}"):
-            error.add_note(f"'sheaf recover' saves the complete clusters in '{unfinished}'")
+            return
+        unfinished = self.abort(f"{type(error).__name__}: {error}")
+        advice = (
+            f"'sheaf recover' saves the complete clusters in '{unfinished}'" if unfinished else "it held no entries"
+        )
+        if isinstance(error, SystemExit) and not error.code:
+            raise SheafError(f"sys.exit() left the with block before the file was committed; {advice}")
+        if unfinished:
+            error.add_note(advice)

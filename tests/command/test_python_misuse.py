@@ -37,6 +37,14 @@ def test_the_workers_of_a_pool_are_refused_and_the_parents_entries_stay():
     assert arrays_of("out.root").id.tolist() == 2 * list(range(100))
 
 
+def test_an_exit_with_status_0_does_not_hide_an_unpublished_file():
+    with sheaf.File("out.root") as file:
+        file.add_dataset("Events", IDS).extend(IDS)
+        with pytest.raises(sheaf.SheafError, match=r"sys\.exit\(\) left .* in 'out\.root\.partial'"), file:
+            sys.exit()
+    assert listing() == ["out.root.partial"]
+
+
 def test_a_name_is_not_cut_at_a_nul(root):
     with pytest.raises(sheaf.SheafError, match="NUL"):
         sheaf.File("out.root\0.old")

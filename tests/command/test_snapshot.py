@@ -6,7 +6,7 @@ import uproot
 
 import sheaf
 from tests.command.sample_files import NANOAOD
-from tests.command.support import arrays_of, listing, run
+from tests.command.support import SOURCE, arrays_of, built, listing, run
 
 pytestmark = pytest.mark.xdist_group("pyroot")
 
@@ -50,6 +50,25 @@ def test_members_are_written_once_and_dots_become_underscores(root):
         sheaf.snapshot(root.RDataFrame("Events", "in.root"), file, "Events")
     with uproot.open("out.root") as written:
         assert written["Events"].arrays().tolist() == [{"jets_pt": [1.5], "n": 1}, {"jets_pt": [], "n": 2}]
+
+
+def test_a_commit_before_the_booked_loop_has_run_fails(root):
+    root.gInterpreter.AddIncludePath(str(SOURCE / "src/include"))
+    root.gSystem.Load(str(built("lib/libsheaf.so")))
+    assert root.gInterpreter.Declare("""
+        #include <sheaf/snapshot.hpp>
+        std::string BookAndCommit(int entries, bool runs) try {
+          auto frame = ROOT::RDataFrame(entries).Define("x", [] { return 1; });
+          auto file = sheaf::File::Create("out.root");
+          auto result = sheaf::BookSnapshot(frame, file, "Events");
+          const std::string counted = runs ? std::to_string(*result) : "";
+          return counted + " " + std::to_string(file.Commit().entries);
+        } catch (const sheaf::Error& error) {
+          return error.what();
+        }""")
+    assert "the event loop of the snapshot 'Events' has not run" in str(root.BookAndCommit(5, False))
+    assert listing() == []
+    assert [str(root.BookAndCommit(entries, True)) for entries in (0, 5)] == ["0 0", "5 5"]
 
 
 def test_a_column_that_cannot_be_stored_is_named(root):

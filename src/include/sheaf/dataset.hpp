@@ -18,6 +18,7 @@ class Dataset {
 
  private:
   friend class File;
+  friend class FrameWriter;
   explicit Dataset(std::shared_ptr<DatasetState> state) : state_(std::move(state)) {}
 
   std::shared_ptr<DatasetState> state_;

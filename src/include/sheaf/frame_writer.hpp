@@ -40,7 +40,12 @@ class FrameWriter {
   /// They are valid as long as this or a copy of it lives.
   const std::vector<Step>& GetSteps() const { return steps_; }
 
+  /// From the one call until the other, the file refuses to commit, as the dataset would lack its entries.
+  void AwaitLoop() const;
+  void NoteLoopEnd() const;
+
  private:
+  Dataset dataset_;
   std::shared_ptr<void> slots_;
   std::vector<Step> steps_;
 };

@@ -15,8 +15,37 @@ namespace sheaf {
 /// unless its nominal values are asked for.
 enum class Variations : std::uint8_t { kRefuse, kNominalOnly };
 
+/// The action behind BookSnapshot. The entries are filled by the definitions that it depends on.
+class SnapshotAction : public ROOT::Detail::RDF::RActionImpl<SnapshotAction> {
+ public:
+  using Result_t = ULong64_t;
+
+  SnapshotAction(FrameWriter writer, unsigned slots) : writer_(std::move(writer)), counts_(slots) {
+    writer_.AwaitLoop();
+  }
+
+  std::shared_ptr<Result_t> GetResultPtr() const { return total_; }
+  static std::string GetActionName() { return "sheaf::Snapshot"; }
+  static void Initialize() {}
+  static void InitTask(TTreeReader* /*reader*/, unsigned /*slot*/) {}
+  void Exec(unsigned slot, ULong64_t /*filled*/) { ++counts_[slot].entries; }
+  void Finalize() {
+    for (const Count& count : counts_) *total_ += count.entries;
+    writer_.NoteLoopEnd();
+  }
+
+ private:
+  struct alignas(64) Count {
+    Result_t entries = 0;
+  };
+
+  FrameWriter writer_;
+  std::vector<Count> counts_;
+  std::shared_ptr<Result_t> total_ = std::make_shared<Result_t>(0);
+};
+
 /// Collective, and lazy like any action. When the frame's event loop runs, each of its threads fills the `columns`
-/// (default: all) into a new dataset. The result counts this rank's entries; get it before `file.Commit()`.
+/// (default: all) into a new dataset. The result counts this rank's entries; until it is there, Commit fails.
 ///
 /// Each rank writes the entries of its own frame, so give each a different part of the input. As with RDataFrame's
 /// Snapshot, a dot in a column's name becomes an underscore, and with several threads the order of entries varies.
@@ -35,8 +64,7 @@ inline ROOT::RDF::RResultPtr<ULong64_t> BookSnapshot(ROOT::RDF::RNode frame, Fil
     if (!step.column.empty()) frame = frame.Alias(step.alias, step.column);
     frame = frame.Define(step.name, step.expression);
   }
-  // The graph keeps the writer alive.
-  return frame.Filter([writer](ULong64_t /*filled*/) { return true; }, {writer.GetSteps().back().name}).Count();
+  return frame.Book<ULong64_t>(SnapshotAction(writer, frame.GetNSlots()), {writer.GetSteps().back().name});
 }
 
 /// Collective. Runs the event loop and commits. If it fails on one rank, it throws on all.

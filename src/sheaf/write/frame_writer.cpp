@@ -10,6 +10,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
+#include "sheaf/write/writer_core.hpp"
 
 namespace sheaf {
 namespace {
@@ -118,10 +119,10 @@ void FrameWriter::RequireNominal(std::vector<std::string> keys) {
              ListNames(keys, 10)));
 }
 
-FrameWriter::FrameWriter(File& file, const std::string& dataset, const std::vector<Column>& columns, unsigned slots) {
-  const Dataset target = file.AddDataset(dataset, ModelOf(columns));
+FrameWriter::FrameWriter(File& file, const std::string& dataset, const std::vector<Column>& columns, unsigned slots)
+    : dataset_(file.AddDataset(dataset, ModelOf(columns))) {
   const auto all = std::make_shared<std::vector<Slot>>();
-  while (all->size() < slots) all->push_back(MakeSlot(target));
+  while (all->size() < slots) all->push_back(MakeSlot(dataset_));
   slots_ = all;
 
   static std::atomic<unsigned> writers = 0;
@@ -138,5 +139,9 @@ FrameWriter::FrameWriter(File& file, const std::string& dataset, const std::vect
   }
   steps_.push_back({.name = prefix + "end", .expression = CallOf(EndEntry, "void*", "(void*)" + steps_.back().name)});
 }
+
+void FrameWriter::AwaitLoop() const { dataset_.state_->session->SetAwaited(dataset_.GetName(), true); }
+
+void FrameWriter::NoteLoopEnd() const { dataset_.state_->session->SetAwaited(dataset_.GetName(), false); }
 
 }  // namespace sheaf

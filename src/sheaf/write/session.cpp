@@ -149,6 +149,12 @@ void Session::AddObject(const std::string& name, const void* object, const TClas
   names_.Add(name, false);
 }
 
+void Session::SetAwaited(const std::string& dataset, bool isAwaited) {
+  RequireHome();
+  const std::scoped_lock lock(mutex_);
+  isAwaited ? void(awaited_.insert(dataset)) : void(awaited_.erase(dataset));
+}
+
 void Session::NoteTime(const std::string& phase, double seconds) {
   const std::scoped_lock lock(mutex_);
   phases_[phase] = std::max(phases_[phase], seconds);
@@ -187,6 +193,10 @@ Summary Session::Commit() {
   RequireOpen();
   return group_.SeeThrough([&] {
     Drain();
+    if (!awaited_.empty()) {
+      failure_.Set(
+          Format("the event loop of the snapshot '{}' has not run; get its result before Commit", *awaited_.begin()));
+    }
     Meet(true);
     return End();
   });

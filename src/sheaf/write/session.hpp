@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <shared_mutex>
 #include <string>
 #include <thread>
@@ -64,6 +65,8 @@ class Session {
   /// Remembers a failure instead of throwing, and drops the extent once there is one.
   void Place(Extent& extent, Lane& lane);
   void AddObject(const std::string& name, const void* object, const TClass& type, Combine combine);
+  /// While a dataset waits for an event loop, Commit fails.
+  void SetAwaited(const std::string& dataset, bool isAwaited);
   void NoteWriterTimes(double sealSeconds, const Lane& lane);
   Failure& GetFailure() { return failure_; }
   const WriteOptions& GetOptions() const { return file_.options; }
@@ -96,10 +99,11 @@ class Session {
   std::atomic<std::uint64_t> placedClusters_ = 0;
   std::optional<std::string> unfinishedPath_;
 
-  std::mutex mutex_;  ///< Guards the five members below.
+  std::mutex mutex_;  ///< Guards the six members below.
   Names names_;
   std::uint32_t datasets_ = 0;
   ObjectPile objects_;
+  std::set<std::string> awaited_;
   std::vector<std::weak_ptr<OpenWriter>> writers_;
   std::map<std::string, double> phases_;
 
