@@ -68,7 +68,9 @@ workloads::WriteResult GenerateTree(const workloads::Team& team, const workloads
     team.group.Together([&] {
       if (output) result.summary.fileBytes = std::max(output->Publish(), result.summary.payloadBytes);
     });
+    result.untimedSeconds = team.group.Max(output ? output->CheckSeconds() : 0);
   });
+  result.seconds -= result.untimedSeconds;
   return result;
 }
 

@@ -8,6 +8,7 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/rootio/write_options.hpp"
+#include "sheaf/verify.hpp"
 #include "sheaf/write/budget.hpp"
 #include "sheaf/write/option_table.hpp"
 
@@ -51,9 +52,7 @@ RootOutput::RootOutput(const std::string& path, const WriteOptions& options)
           path, OutputSettings{.directIo = options.directIo, .striping = options.striping, .warn = options.onWarning})),
       compression_(options.compression) {}
 
-RootOutput::~RootOutput() {
-  if (!isPublished_) file_->GiveUp(false);
-}
+RootOutput::~RootOutput() { file_->GiveUp(false); }
 
 std::unique_ptr<TFile> RootOutput::OpenTFile() {
   const std::string path = WorkingPath();
@@ -64,10 +63,10 @@ std::unique_ptr<TFile> RootOutput::OpenTFile() {
     empty.Write();
     Bytes bytes(empty.GetEND(), '\0');
     empty.CopyTo(bytes.data(), static_cast<Long64_t>(bytes.size()));
-    file_->WriteAt(0, bytes);
+    file_->GetDescriptor().WriteAt(0, bytes);
   }
   // ROOT would expand a "$" or "~" in the path.
-  const std::string opened = IsDevice() ? path : Format("/proc/self/fd/{}", file_->GetDescriptor().Get());
+  const std::string opened = IsDevice() ? path : ReadingPath();
   auto file = std::make_unique<TFile>(opened.c_str(), IsDevice() ? "RECREATE" : "UPDATE");
   if (file->IsZombie()) throw Error(Format("ROOT cannot open '{}' for writing", path));
   file->SetCompressionSettings(static_cast<int>(compression_));
@@ -82,10 +81,24 @@ std::uint64_t RootOutput::Publish() {
   std::uint64_t size = 0;
   if (!IsDevice()) {
     file_->GetDescriptor().Sync();
+    file_->NoteSize();
     size = file_->GetDescriptor().Stat().st_size;
+    const ScopedTimer timer(checkSeconds_);
+    try {
+      Verify(ReadingPath());
+    } catch (const Error& error) {
+      const std::string_view cause = error.what();
+      throw Error(Format("'{}' was changed while ROOT wrote it, or cannot be read back{}", WorkingPath(),
+                         cause.substr(std::min(cause.find(": "), cause.size()))));
+    }
   }
-  file_->Publish();
-  isPublished_ = true;
+  try {
+    file_->Publish();
+  } catch (const Error& error) {
+    const std::string kept = file_->GiveUp(true);
+    if (kept.empty()) throw;
+    throw Error(Format("{}; the complete file is '{}'", error.what(), kept));
+  }
   return size;
 }
 

@@ -38,20 +38,25 @@ class RootOutput {
 
   /// For a writer that opens the file by name and does not replace it.
   std::string WorkingPath() const { return file_->GetAddress().path; }
+  /// For a reader. It holds even if the file has lost its name.
+  std::string ReadingPath() const { return file_->GetDescriptor().ProcPath(); }
   std::unique_ptr<TFile> OpenTFile();
   /// For a program that insists on creating its file: that one, on the same file system, takes the place of this.
   void Adopt(const std::string& finished);
   const Layout& GetLayout() const { return file_->GetLayout(); }
   bool IsDevice() const { return file_->IsDevice(); }
 
-  /// Once ROOT has closed the file. Returns its size, which is 0 for a device.
+  /// Once ROOT has closed the file. Verifies it, since sheaf did not see what ROOT wrote. Returns its size, which is 0
+  /// for a device.
   std::uint64_t Publish();
+  /// The time that Publish took to verify, which is none of ROOT's.
+  double CheckSeconds() const { return checkSeconds_; }
 
  private:
   std::string path_;
   std::unique_ptr<OutputFile> file_;
   std::uint32_t compression_;
-  bool isPublished_ = false;
+  double checkSeconds_ = 0;
 };
 
 /// Throws if a write to `file` has failed, which ROOT only notes.

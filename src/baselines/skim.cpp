@@ -72,12 +72,13 @@ class Outputs {
     std::vector<WriteResult> parts(files_.size());
     for (std::size_t i = 0; i < files_.size(); ++i) {
       // ROOT's mergers report a failure only in their messages.
-      parts[i].summary = Summarize(files_[i].WorkingPath());
+      parts[i].summary = Summarize(files_[i].ReadingPath());
       if (parts[i].summary.entries != kept_[i]) {
         throw Error(Format("ROOT wrote {} of {} events to '{}'", parts[i].summary.entries, kept_[i].load(), paths_[i]));
       }
     }
     for (std::size_t i = 0; i < files_.size(); ++i) parts[i].summary.fileBytes = files_[i].Publish();
+    for (const RootOutput& file : files_) result_.untimedSeconds += file.CheckSeconds();
     result_.summary = workloads::SumUp(Group(), parts);
     return result_;
   }
@@ -172,7 +173,7 @@ WriteResult SkimWithHadd(const Team& team, const SkimPlan& plan, const WriteOpti
     if (RunHadd(merged, parts[i], options.compression, [&] { return worker.Advance(0); })) outputs[i].Adopt(merged);
   });
   WriteResult result = outputs.Publish();
-  result.summary.phases["merge"] = watch.Seconds();
+  result.summary.phases["merge"] = watch.Seconds() - result.untimedSeconds;
   return result;
 }
 

@@ -60,7 +60,9 @@ workloads::WriteResult WriteWithRoot(const workloads::Team& team, const workload
     result.layout = output.GetLayout();
     result.summary = Fill(team, job, events, output.WorkingPath());
     result.summary.fileBytes = std::max(output.Publish(), result.summary.fileBytes);
+    result.untimedSeconds = output.CheckSeconds();
   });
+  result.seconds -= result.untimedSeconds;
   return result;
 }
 

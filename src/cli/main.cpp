@@ -1,8 +1,12 @@
+#include <algorithm>
 #include <array>
 #include <csignal>
+#include <string_view>
 
 #include "cli/commands.hpp"
 #include "cli/common/root_messages.hpp"
+#include "cli/common/signals.hpp"
+#include "sheaf/base/stop.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -24,16 +28,27 @@ constexpr std::array kCommands{
     Command{"analyze", "Run the B2HHH or ttbar analysis with RDataFrame, on threads or Dask", DeclareAnalyze},
 };
 
+/// For the commands that stop in order, until they have something to lose. The status 1 of another may be a verdict.
+OnSignal FirstReaction(std::string_view command) {
+  constexpr std::array kOrderly{"write", "copy", "read", "recover", "generate", "skim", "simulate"};
+  return std::ranges::count(kOrderly, command) > 0 ? OnSignal::kExit : OnSignal::kDie;
+}
+
 }  // namespace
 }  // namespace sheaf::cli
 
 int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // Passing `ulimit -f` is then a failed write like any other.
+  const auto reaction = sheaf::cli::FirstReaction(argc > 1 ? argv[1] : "");
+  HandleSignals(reaction);
   sheaf::cli::QuietenRoot();
   sheaf::cli::Job job;
   try {
-    job.StartMpi();  // First, so that only rank 0 answers a wrong command line.
+    job.StartMpi();           // First, so that only rank 0 answers a wrong command line.
+    HandleSignals(reaction);  // MPI may have loaded more libraries.
     sheaf::cli::RunCommandLine(sheaf::cli::kCommands, argc, argv, job);
+    if (sheaf::IsStopRequested())
+      job.Warn(std::string(sheaf::StopCause()) + " came too late to stop anything; the work is complete");
     return 0;
   } catch (const sheaf::UsageError& error) {
     job.PrintError(error);

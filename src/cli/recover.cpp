@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/common/numbers.hpp"
 #include "cli/common/result_record.hpp"
+#include "cli/common/signals.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/version.hpp"
 
@@ -45,6 +46,7 @@ void Run(const RecoverArguments& given, Job& job) {
   const ResultRecord record(job, "recover", given.common.json, {given.input, given.output});
   const Group& group = job.GetGroup();
   Initialize();
+  HandleSignals(OnSignal::kRequestStop);
   Recovery result;
   const double seconds = workloads::TimeTogether(group, [&] {
     group.Together([&] {

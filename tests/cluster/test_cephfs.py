@@ -8,6 +8,7 @@ import time
 import pytest
 import uproot
 
+from scripts.bench.soak.runs import wait_until_released
 from tests.command import support
 from tests.command.support import assert_each_event_once
 
@@ -154,7 +155,7 @@ def test_a_live_file_is_safe_from_other_nodes_until_its_writer_dies(replicated):
             assert "still writing" in run(*recover, status=1).stderr
         finally:
             writer.kill()
-    support.wait_until_released(partial)
+    wait_until_released(partial)
     run(*recover)
     with uproot.open(replicated / "saved.root") as file:
         saved = file["Events"].num_entries

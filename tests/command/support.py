@@ -1,12 +1,10 @@
 """Runs the built programs as a user would, each under a time limit."""
 
-import fcntl
 import json
 import os
 import re
 import shutil
 import subprocess
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -135,19 +133,6 @@ def traced(*arguments, rule="", **options):
             )
     log.unlink()
     return result, calls
-
-
-def wait_until_released(partial):
-    """A launcher may end before the ranks that it killed, and a file system may drop their locks later still."""
-    with Path(partial).open("rb") as file:
-        deadline = time.monotonic() + 120
-        while True:
-            try:
-                fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB, 1)
-                return fcntl.lockf(file, fcntl.LOCK_UN, 1)
-            except BlockingIOError:
-                assert time.monotonic() < deadline
-                time.sleep(0.01)
 
 
 def arrays_of(path, dataset="Events"):

@@ -1,15 +1,21 @@
 """Jobs that are killed, stopped or out of space, and what is left of them."""
 
 import os
+import re
 import resource
 import signal
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
+from scripts.bench.soak.runs import wait_until_released
 from tests.command.root_checks import assert_map_walks_all_keys, assert_valid, update
 from tests.command.support import (
+    SOURCE,
     STRATEGIES,
     error_of,
     event_ids,
@@ -21,13 +27,21 @@ from tests.command.support import (
     run,
     sheaf,
     start,
-    wait_until_released,
 )
 
 # Would run for hours. Each test also shows that the job ends.
 ENDLESS = 10**11
 WRITE = ("write", "-o", "out.root", "--entries", ENDLESS, "--cluster-size", "40k", "--compression", 501)
 PARTIAL = Path("out.root.partial")
+
+
+def wait_for_stopped_rank(job):
+    while job.poll() is None:
+        for rank in psutil.Process(job.pid).children():
+            if rank.status() == psutil.STATUS_STOPPED:
+                return rank
+        time.sleep(0.02)
+    raise AssertionError(finish(job))
 
 
 def recover(*more):
@@ -127,6 +141,78 @@ def test_a_second_job_is_refused_until_the_first_is_gone():
         first.kill()
         finish(first)
     assert recover()["clusters"] == 3
+
+
+def test_a_file_is_live_while_any_rank_is():
+    """The launcher is suspended, so that it lets the other rank live, as Slurm does by default."""
+    finite = ("write", "-o", "out.root", "--entries", 20_000, *WRITE[5:])
+    job = start("sheaf", *finite, ranks=2, variables=fault("pwrite stop 3 .partial", rank=1))
+    launcher = psutil.Process(job.pid)
+    ranks = []
+    try:
+        survivor = wait_for_stopped_rank(job)
+        ranks = launcher.children()
+        launcher.suspend()
+        (first,) = (rank for rank in ranks if rank != survivor)
+        first.kill()
+        while first.status() != psutil.STATUS_ZOMBIE or first.num_threads() > 1:
+            time.sleep(0.01)
+        assert "still writing" in error_of("recover", PARTIAL, "-o", "saved.root", "--in-place")
+        assert "another job is writing" in error_of("write", "-o", "out.root", "--entries", 1)
+    finally:
+        for rank in ranks:
+            rank.kill()
+        launcher.resume()
+        job.terminate()
+        finish(job)
+
+
+@pytest.mark.parametrize("harm", ["cut", "remove"])
+def test_ranks_notice_what_happens_to_their_file(harm):
+    arguments = ("write", "-o", "out.root", "--entries", ENDLESS if harm == "remove" else 20_000, *WRITE[5:])
+    job = start("sheaf", *arguments, ranks=2, variables=fault("pwrite stop 3 .partial", rank=1))
+    stopped = wait_for_stopped_rank(job)
+    if harm == "cut":
+        os.truncate(PARTIAL, 10_000)
+    else:
+        PARTIAL.unlink()
+    stopped.resume()
+    ended = finish(job)
+    assert ended.returncode == 1
+    assert not Path("out.root").exists()
+    if harm == "cut":
+        assert "was changed while it was being written" in ended.stderr
+    else:
+        Path(re.search(r"was removed .* clusters in '(.*)'", ended.stderr)[1]).rename(PARTIAL)
+        assert recover()["clusters"] >= 4
+
+
+@pytest.mark.parametrize("harm", ["cut", "remove"])
+def test_roots_own_writer_is_watched_too(harm):
+    arguments = ("write", "-o", "out.root", "--entries", 20_000, "--baseline", "root")
+    job = start("sheaf", *arguments, variables=fault("fsync stop 0 .partial"))
+    os.waitid(os.P_PID, job.pid, os.WSTOPPED)
+    if harm == "cut":
+        size = PARTIAL.stat().st_size
+        os.truncate(PARTIAL, size // 2)
+        os.truncate(PARTIAL, size)
+    else:
+        PARTIAL.unlink()
+    job.send_signal(signal.SIGCONT)
+    ended = finish(job)
+    assert ended.returncode == 1
+    assert listing() == ([] if harm == "cut" else ["out.root.partial.saved.1"])
+    assert (
+        "was changed while ROOT wrote it" in ended.stderr if harm == "cut" else len(event_ids(listing()[0])) == 20_000
+    )
+
+
+def test_readers_refuse_a_partial_file_at_once():
+    sheaf(*WRITE, variables=fault("pwrite kill 30 .partial"), status=-signal.SIGKILL)
+    assert "no RNTuple named 'Events'" in run("sheaf-plain-reader", PARTIAL, status=1, limit=30).stderr
+    program = "import sheaf, sys; sheaf.open_reader('Events', sys.argv[1])"
+    released = SOURCE / "tests/fixtures/record-v1.root.partial"
+    assert "was never committed" in run(sys.executable, "-c", program, released, status=1, limit=60).stderr
 
 
 def test_sigint_stops_a_copy_and_publishes_nothing():

@@ -252,7 +252,7 @@ def test_sigterm_ends_a_job_whose_pool_has_gone_silent(stand_in):
     job.terminate()
     ended = finish(job, limit=50)
     assert ended.returncode == 1
-    assert "DAOS pool 'pool', container 'box': stopped after no answer" in ended.stderr
+    assert "DAOS pool 'pool', container 'box': stopped by SIGTERM after no answer" in ended.stderr
 
 
 def test_what_cannot_be_opened_is_explained_in_one_line(daos):

@@ -85,7 +85,7 @@ def test_direct_io_preallocation_and_who_writes(strategy):
     assert {call.rank for call in writes(calls)} == ({0} if strategy == "send-data" else everyone)
     assert key_writers == ({0} if strategy in ("send-data", "aggregator-key") else everyone)
     locked = {call.path for call in calls if call.name == "lock" and call.rank == 1}
-    assert locked == {"lock-file": {PARTIAL + ".lock"}, "lock-output": {PARTIAL}}.get(strategy, set())
+    assert locked == {"lock-file": {PARTIAL, PARTIAL + ".lock"}, "local": set()}.get(strategy, {PARTIAL})
 
 
 def test_by_default_writes_are_buffered_and_synced_before_the_rename():

@@ -1,6 +1,7 @@
 #include "sheaf/recover.hpp"
 
 #include <TFile.h>
+#include <TH1D.h>
 
 #include <random>
 
@@ -10,6 +11,7 @@
 #include "sheaf/format/scanner.hpp"
 #include "sheaf/storage/input_file.hpp"
 #include "sheaf/verify.hpp"
+#include "support/faults.hpp"
 #include "support/support.hpp"
 
 namespace test {
@@ -78,14 +80,52 @@ class Recovery : public InFolder {
     }
     WriteFile(partial, damaged);
     for (const bool inPlace : {false, true}) {
-      const sheaf::Recovery result = sheaf::Recover(partial, path, {.inPlace = inPlace});
+      const sheaf::Recovery result = RecoverAnew(inPlace);
       EXPECT_EQ(sheaf::Verify(path).paddingBytes, result.summary.paddingBytes);
       for (std::size_t i = 0; i < kDatasets.size(); ++i) EXPECT_EQ(ReadIds(path, kDatasets.at(i)), expected.at(i));
       EXPECT_TRUE(inPlace ? !std::filesystem::exists(partial) : ReadFile(partial) == damaged);
     }
   }
 
+  /// Where no earlier output is.
+  sheaf::Recovery RecoverAnew(bool inPlace) {
+    std::filesystem::remove(path);
+    return RecoverTo(path, inPlace);
+  }
+
+  sheaf::Recovery RecoverTo(const std::string& output, bool inPlace) {
+    warnings.clear();
+    return sheaf::Recover(
+        partial, output, {.inPlace = inPlace, .onWarning = [&](const std::string& text) { warnings.push_back(text); }});
+  }
+
+  /// A finished file of 30 events and a histogram, at `partial`. Returns its bytes.
+  std::string WriteFinished(std::uint32_t compression) {
+    auto file = sheaf::File::Create(partial, {.alignment = 1, .compression = compression});
+    auto writer = file.AddDataset("Events", EventModel()).CreateWriter();
+    FillEvents(writer, 0, 30);
+    TH1D counts("counts", "", 3, 0, 3);
+    counts.Fill("label", 7);
+    file.AddObject("in/counts", counts);
+    file.Commit();
+    return ReadFile(partial);
+  }
+
+  double ReadCount() const {
+    TFile file(path.c_str());
+    const auto* counts = file.Get<TH1D>("in/counts");
+    return counts == nullptr ? -1 : counts->GetBinContent(1);
+  }
+
+  static std::string Flipped(std::string bytes, std::uint64_t bit) {
+    bytes.at(bit / 8) = static_cast<char>(bytes[bit / 8] ^ (1 << (bit % 8)));
+    return bytes;
+  }
+
+  void TearDown() override { faults::Set(""); }
+
   std::string partial = path + ".partial";
+  std::vector<std::string> warnings;
 };
 
 TEST_F(Recovery, CuttingOrZeroingAnyRangeLeavesExactlyTheIntactClusters) {
@@ -190,11 +230,111 @@ TEST_F(Recovery, AFileThatWasDamagedAfterCommitKeepsItsObjects) {
   EXPECT_THAT(ErrorOf([&] { sheaf::Verify(partial); }), HasSubstr("checksum of the page"));
 
   for (const bool inPlace : {false, true}) {
-    sheaf::Recover(partial, path, {.inPlace = inPlace});
+    RecoverAnew(inPlace);
+    EXPECT_EQ(ReadFile(partial), bytes);  // Its other columns of that cluster can still be read.
+    EXPECT_EQ(warnings.size(), inPlace ? 1 : 0);
     EXPECT_EQ(ReadIds(path), Sequence(0, 3000 - clusters.back().record.content.entries));
     EXPECT_THAT(sheaf::Verify(path).otherObjects, testing::ElementsAre("note"));
     EXPECT_EQ(*std::unique_ptr<std::string>(TFile(path.c_str()).Get<std::string>("note")), "kept");
   }
+}
+
+TEST_F(Recovery, NoFlippedBitOfTheHeadStopsIt) {
+  faults::Set("fsync mute 0");
+  const std::string finished = WriteFinished(0);
+  std::filesystem::remove(partial);
+  auto file = sheaf::File::Create(path, {.alignment = 1, .compression = 0});
+  auto writer = file.AddDataset("Events", EventModel()).CreateWriter();
+  FillEvents(writer, 0, 30);
+  file.Abort("testing");
+  const std::string unfinished = ReadFile(partial);
+
+  for (const bool isFinished : {false, true}) {
+    const std::string& whole = isFinished ? finished : unfinished;
+    // A finished file takes longer, so it gets a bit of each byte.
+    for (std::uint64_t bit = 0; bit < 8 * (whole.find(sheaf::kRecordMagic) - sheaf::kBlobKeySize);
+         bit += isFinished ? 7 : 1) {
+      SCOPED_TRACE(testing::Message() << "bit " << bit << ", finished " << isFinished);
+      WriteFile(partial, Flipped(whole, bit));
+      ASSERT_EQ(RecoverAnew((bit + (bit / 8)) % 2 == 0).summary.entries, 30);
+      ASSERT_THAT(warnings, testing::Each(HasSubstr("the file header is damaged")));
+      ASSERT_EQ(sheaf::Verify(path).otherObjects.size(), isFinished ? 1 : 0);
+      if (bit % 63 != 0) continue;
+      ASSERT_EQ(ReadIds(path), Sequence(0, 30));
+      ASSERT_EQ(ReadCount(), isFinished ? 7 : -1);
+    }
+  }
+  WriteFile(partial, std::string(finished).replace(0, 300, 300, '\0'));
+  RecoverAnew(true);
+  EXPECT_EQ(ReadCount(), 7);
+}
+
+TEST_F(Recovery, DamageToTheTailNeverReachesRoot) {
+  faults::Set("fsync mute 0");
+  std::mt19937 random(0);
+  for (const std::uint32_t compression : {0, 505}) {
+    const std::string whole = WriteFinished(compression);
+    const sheaf::Container container(sheaf::OpenInput(partial));
+    const std::size_t described = container.ReadStreamerInfo().size();
+    const Span info = container.GetHead().streamerInfo;
+    const Span object = std::ranges::find(container.Keys(), "in/counts", &sheaf::ListedKey::path)->key.span;
+    // Without its index, the file is as 0.1.0 wrote it.
+    const std::string old = Flipped(whole, 8 * whole.rfind("SHEAFOBJ"));
+    for (int round = 0; round < 60; ++round) {
+      const Span span = round % 3 == 0 ? object : info;
+      const std::uint64_t bit = (8 * span.offset) + (random() % (8 * span.length));
+      SCOPED_TRACE(testing::Message() << "bit " << bit << ", compression " << compression);
+      WriteFile(partial, Flipped(round % 3 == 2 ? old : whole, bit));
+      RecoverAnew(round % 2 == 0);
+      ASSERT_EQ(ReadIds(path), Sequence(0, 30));
+      ASSERT_EQ(ReadCount(), span == object ? -1 : 7);
+      if (span == object) {
+        ASSERT_THAT(warnings, testing::Contains("not recovered: in/counts"));
+      }
+    }
+    // The labels' classes are no members of the histogram's.
+    WriteFile(partial, old);
+    RecoverAnew(false);
+    EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("unchecked")));
+    EXPECT_EQ(sheaf::Container(sheaf::OpenInput(path)).ReadStreamerInfo().size(), described);
+  }
+}
+
+TEST_F(Recovery, KeepsTheFileThatItReplaces) {
+  std::mt19937 random(0);
+  WriteUnfinished({}, 1, random);
+  for (const bool inPlace : {false, true}) {
+    const std::string kept = path + (inPlace ? ".old.2" : ".old.1");
+    WriteFile(path, kept);
+    RecoverTo(path, inPlace);
+    EXPECT_EQ(ReadFile(kept), kept);
+    EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("is kept as '" + kept + "'")));
+  }
+}
+
+TEST_F(Recovery, InPlaceKeepsAFileThatHasMoreThanItsRecords) {
+  WriteFinished(505);
+  RecoverTo(partial, true);
+  EXPECT_THAT(ListFolder(folder), testing::ElementsAre("out.root.partial"));
+  TFile(partial.c_str(), "UPDATE").WriteObject(std::make_unique<std::string>("by ROOT").get(), "added");
+  const std::string updated = ReadFile(partial);
+  RecoverTo(partial, true);
+  EXPECT_THAT(warnings, testing::Contains(HasSubstr("added")));
+  EXPECT_EQ(ReadFile(partial + ".old.1"), updated);
+}
+
+TEST_F(Recovery, InPlaceCopiesWhereALiveJobWouldNotBeSeen) {
+  faults::Set("lock 38 0 .partial");
+  auto file = sheaf::File::Create(path);
+  auto writer = file.AddDataset("Events", EventModel()).CreateWriter();
+  FillEvents(writer, 0, 30);
+  writer.FlushCluster();
+  RecoverTo(folder / "early.root", true);
+  EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("is copied instead")));
+  FillEvents(writer, 30, 30);
+  file.Commit();
+  EXPECT_EQ(ReadIds(folder / "early.root"), Sequence(0, 30));
+  EXPECT_EQ(ReadIds(path), Sequence(0, 60));
 }
 
 TEST_F(Recovery, RefusesRecordsOfALaterVersionInsteadOfSkippingThem) {
@@ -219,7 +359,7 @@ TEST_F(Recovery, NamesAHeaderWhoseFirstKeyReachesPastTheEnd) {
   const sheaf::Bytes damaged = sheaf::EncodeKey(key);
   WriteFile(partial, bytes.replace(sheaf::kFirstKeyOffset, damaged.size(), damaged));
   const auto namesTheHeader = HasSubstr("its ROOT file header is cut short or damaged");
-  EXPECT_THAT(ErrorOf([&] { sheaf::Recover(partial, path); }), namesTheHeader);
+  EXPECT_THAT(ErrorOf([&] { sheaf::Recover(partial, path); }), namesTheHeader);  // No record is left.
   EXPECT_THAT(ErrorOf([&] { sheaf::Verify(partial); }), namesTheHeader);
 }
 
@@ -230,6 +370,7 @@ TEST_F(Recovery, RefusesAFileThatIsStillBeingWritten) {
     EXPECT_THAT(ErrorOf([&] { sheaf::Recover(partial, folder / "early.root", {.inPlace = inPlace}); }),
                 HasSubstr("still writing"));
   }
+  EXPECT_THAT(ErrorOf([&] { sheaf::File::Create(partial); }), HasSubstr("still writing"));
   EXPECT_EQ(file.Commit().entries, 0);
 }
 

@@ -93,7 +93,7 @@ def _failure(error: Exception, remedy: str) -> Finding:
         return Finding(FAILED, text, remedy)
     if isinstance(error, NoAnswerError):
         return Finding(FAILED, text, _SILENCE)
-    if isinstance(error, DamageError):
+    if isinstance(error, DamageError) or "was changed while it was being written" in text:
         return Finding(FAILED, "what was written does not verify", _DAMAGE, text)
     if cause := next((phrase for phrase in _CAUSES if phrase in text), None):
         return Finding(FAILED, cause, _CAUSES[cause], text)

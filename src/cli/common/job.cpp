@@ -1,33 +1,18 @@
 #include "cli/common/job.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <optional>
 
 #include "cli/common/launcher.hpp"
+#include "cli/common/signals.hpp"
 #include "sheaf/base/clock.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/stop.hpp"
 
 namespace sheaf::cli {
 namespace {
-
-std::atomic<int> receivedSignal = 0;
-
-void HandleSignals() {
-  struct sigaction action{};
-  action.sa_handler = [](int number) {
-    receivedSignal = number;
-    RequestStop();
-  };
-  action.sa_flags = SA_RESTART;
-  sigaction(SIGTERM, &action, nullptr);               // Slurm and mpirun may each send one.
-  action.sa_flags |= static_cast<int>(SA_RESETHAND);  // A second Ctrl-C ends the process at once.
-  sigaction(SIGINT, &action, nullptr);
-}
 
 /// Whether every rank gets here: within five seconds, unless all are known to be on their way.
 bool AllArrive(MPI_Comm comm, bool areOnTheirWay) {
@@ -70,12 +55,11 @@ void Job::StartMpi(bool isNeededAlone) {
 }
 
 workloads::Team Job::MakeTeam(int threads, bool showsProgress) {
-  HandleSignals();
+  HandleSignals(OnSignal::kRequestStop);
   workloads::Team team{.group = group_, .threads = threads, .onProgress = {}, .interruption = {}};
   if (showsProgress) team.onProgress = [this](std::uint64_t done, std::uint64_t total) { bar_.Show(done, total); };
   team.interruption = []() -> std::optional<std::string> {
-    if (receivedSignal == 0) return std::nullopt;
-    return Format("stopped by {}", receivedSignal == SIGTERM ? "SIGTERM" : "SIGINT");
+    return IsStopRequested() ? std::optional(DescribeStop()) : std::nullopt;
   };
   return team;
 }

@@ -20,7 +20,7 @@ class Job {
   /// launcher's task count: each task would then write the whole output by itself.
   void StartMpi(bool isNeededAlone = false);
   const Group& GetGroup() const { return group_; }
-  /// From now on, SIGTERM and SIGINT stop the team's work in an orderly way.
+  /// From now on, signals such as SIGTERM stop the team's work in an orderly way.
   workloads::Team MakeTeam(int threads, bool showsProgress);
 
   /// Clears the progress bar, and prints a line on rank 0.

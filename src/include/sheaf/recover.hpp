@@ -12,7 +12,8 @@ namespace sheaf {
 
 struct RecoverOptions {
   /// Finishes the input itself and renames it, instead of copying. It overwrites nothing that is intact, so it can
-  /// be interrupted and run again.
+  /// be interrupted and run again. It copies all the same, with a warning, where locks do not reach all nodes, and if
+  /// the input is a finished file that lists more than can be recovered.
   bool inPlace = false;
   /// If not set, warnings go to standard error.
   std::function<void(const std::string&)> onWarning;
@@ -40,6 +41,7 @@ struct Recovery {
 };
 
 /// Makes a valid file `output` of every intact cluster in `input`, an unfinished or damaged file of sheaf's.
+/// An earlier `output` is kept as OUTPUT.old.N, with a warning.
 /// Unless it works in place, it does not change `input`. Memory use is one cluster's, plus the page lists.
 Recovery Recover(const std::string& input, const std::string& output, const RecoverOptions& options = {});
 

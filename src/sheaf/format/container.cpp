@@ -12,10 +12,7 @@
 namespace sheaf {
 
 Container::Container(std::shared_ptr<const ByteSource> source) : source_(std::move(source)), head_(ReadHead(*source_)) {
-  if (!head_.IsCommitted()) {
-    throw Error(head_.length != 0 ? "it was never committed; 'sheaf recover' saves its complete clusters"
-                                  : "it was not closed by the program that wrote it");
-  }
+  if (!head_.IsCommitted()) throw Error(DescribeUnfinished(head_));
   if (head_.end > source_->Size()) {
     throw Error(Format("it is truncated: it has {} of its {} bytes{}", source_->Size(), head_.end,
                        head_.length != 0 ? "; 'sheaf recover' saves its complete clusters" : ""));

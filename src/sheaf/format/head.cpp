@@ -12,6 +12,9 @@ constexpr ByteView kMagic = "root";
 constexpr std::uint32_t kWideFile = 1'000'000;  // Added to the version when offsets have 64 bits.
 constexpr std::uint16_t kWideDirectory = 1000;
 constexpr std::uint16_t kDirectoryVersion = 5;
+/// The zeros at the end of the file header, which read as a list of no keys. At offset 0, ROOT's RNTuple reader would
+/// take the magic for a count of two billion.
+constexpr Span kNoKeys{.offset = 80, .length = 0};
 
 void PutUuid(Encoder& encoder, const Uuid& uuid) { encoder.U16(1).Raw({uuid.data(), uuid.size()}); }
 
@@ -37,7 +40,7 @@ void ReadTopDirectory(ByteView bytes, std::uint64_t begin, Head& head) {
   const Key key = DecodeKey(decoder);
   head.name = GetString(decoder);
   head.title = GetString(decoder);
-  head.keyList = DecodeDirectory(decoder).keyList;
+  if (const Span keyList = DecodeDirectory(decoder).keyList; keyList != kNoKeys) head.keyList = keyList;
   if (head.title != kFileTitle || !key.span.FitsIn(bytes.size())) return;
   decoder = Decoder(bytes);
   decoder.Raw(begin + key.span.length);
@@ -100,10 +103,15 @@ Bytes EncodeHead(const Head& head) {
   PutUuid(out, head.uuid);
   out.Raw(Bytes(kFirstKeyOffset - out.View().size(), '\0'));
   out.Raw(EncodeKey(key)).Raw(names.View());
-  out.Raw(EncodeDirectory({.nameBytes = nameBytes, .keyList = head.keyList}, head.uuid));
+  out.Raw(EncodeDirectory({.nameBytes = nameBytes, .keyList = head.IsCommitted() ? head.keyList : kNoKeys}, head.uuid));
 
   const std::uint64_t end = std::max(head.length, key.span.End() + kPaddingKeySize);
   return out.Raw(EncodePaddingKey({.offset = key.span.End(), .length = end - key.span.End()})).Take();
+}
+
+const char* DescribeUnfinished(const Head& head) {
+  return head.length != 0 ? "it was never committed; 'sheaf recover' saves its complete clusters"
+                          : "it was not closed by the program that wrote it";
 }
 
 Head ReadHead(const ByteSource& source) {

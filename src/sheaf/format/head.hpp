@@ -21,7 +21,7 @@ struct Head {
   /// Where the padding key after the top directory ends, and the first extent starts. 0 in files of other writers.
   std::uint64_t length = 0;
 
-  // These stay 0 until commit.
+  // These stay 0 until commit. In the file, the key list is then an empty one.
   std::uint64_t end = 0;
   Span keyList;
   Span streamerInfo;
@@ -39,6 +39,9 @@ Bytes EncodeHead(const Head& head);
 
 /// Throws Error, without the file's name, unless `source` starts like a ROOT file.
 Head ReadHead(const ByteSource& source);
+
+/// Why a file that is not committed cannot be read.
+const char* DescribeUnfinished(const Head& head);
 
 /// The payload of a directory's key.
 struct Directory {

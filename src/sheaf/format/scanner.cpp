@@ -1,44 +1,15 @@
 #include "sheaf/format/scanner.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/format/blob_reader.hpp"
 #include "sheaf/format/container.hpp"
 #include "sheaf/format/key.hpp"
+#include "sheaf/format/magic_finder.hpp"
 
 namespace sheaf {
 namespace {
-
-/// Searches a file for the record magic.
-class MagicFinder {
- public:
-  explicit MagicFinder(const ByteSource& source) : source_(&source) {}
-
-  std::optional<std::uint64_t> Next(std::uint64_t from) {
-    // The next record is usually a key header away, so windows start small. They grow across holes.
-    for (std::uint64_t size = 8 * kKiB; from + kRecordPrefixSize <= source_->Size(); size = std::min(4 * size, kMiB)) {
-      if (from < start_ || from + kRecordMagic.size() > start_ + window_.size()) {
-        start_ = from;
-        window_ = buffer_.Reserve(std::min(size, source_->Size() - from));
-        source_->ReadAt(from, window_);
-      }
-      const std::span<char> rest = window_.subspan(from - start_);
-      if (const void* found = memmem(rest.data(), rest.size(), kRecordMagic.data(), kRecordMagic.size())) {
-        return from + (static_cast<const char*>(found) - rest.data());
-      }
-      from += rest.size() - kRecordMagic.size() + 1;
-    }
-    return std::nullopt;
-  }
-
- private:
-  const ByteSource* source_;
-  Buffer buffer_;
-  std::span<char> window_;
-  std::uint64_t start_ = 0;
-};
 
 /// Throws unless the keys are plausible, and the record and all pages lie inside them.
 void CheckPlaces(const ByteSource& source, const Record& record, std::span<const Span> pages) {
@@ -92,8 +63,33 @@ std::optional<Record> ReadRecord(const ByteSource& source, std::uint64_t offset,
   return DecodeRecord(source.Read({.offset = offset, .length = prefix->size}));
 }
 
+std::optional<Uuid> FindUuid(const ByteSource& source, const std::optional<Uuid>& claimed) {
+  MagicFinder finder(source, kRecordMagic);
+  std::optional<Uuid> first;
+  for (std::uint64_t from = 0; const auto offset = finder.Next(from);) {
+    from = *offset + kRecordMagic.size();
+    const auto prefix = DecodeRecordPrefix(
+        source.Read({.offset = *offset, .length = std::min(kRecordPrefixSize, source.Size() - *offset)}));
+    if (!prefix || prefix->offset != *offset) continue;
+    if (prefix->file == claimed) return claimed;
+    if (first) continue;
+    try {
+      ReadRecord(source, *offset, prefix->file);
+    } catch (const IoError&) {
+      throw;
+    } catch (const NewerFormatError&) {
+      throw;
+    } catch (const Error&) {
+      continue;
+    }
+    first = prefix->file;
+    if (!claimed) break;
+  }
+  return first;
+}
+
 std::uint64_t ScanRecords(const ByteSource& source, const Uuid& uuid, const IntactRecordHandler& handle) {
-  MagicFinder finder(source);
+  MagicFinder finder(source, kRecordMagic);
   BlobReader reader;
   std::uint64_t damaged = 0;
   for (std::uint64_t from = 0; const auto offset = finder.Next(from);) {

@@ -13,6 +13,10 @@ namespace sheaf {
 /// The record of file `uuid` at `offset`, or nothing if none starts there. Throws Error if one does, but is damaged.
 std::optional<Record> ReadRecord(const ByteSource& source, std::uint64_t offset, const Uuid& uuid);
 
+/// The UUID that the file's records carry: `claimed` if any does, else that of the first record whose checksum and own
+/// offset are right. Nothing if there is none.
+std::optional<Uuid> FindUuid(const ByteSource& source, const std::optional<Uuid>& claimed);
+
 /// `pages` holds the bytes of every page of the record, with their checksums, in the order of its page list.
 using IntactRecordHandler = std::function<void(Record record, std::span<const ByteView> pages)>;
 

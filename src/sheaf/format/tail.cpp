@@ -4,8 +4,10 @@
 #include <limits>
 #include <list>
 
+#include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/format/extent.hpp"
+#include "sheaf/format/object_index.hpp"
 #include "sheaf/rootio/compression.hpp"
 #include "sheaf/rootio/envelopes.hpp"
 #include "sheaf/rootio/types.hpp"
@@ -40,7 +42,11 @@ class DirectoryWriter {
       }
       // ROOT takes the first key of a name for its newest cycle.
       const auto place = key.cycle == 1 ? listed.end() : std::ranges::find(listed, name, &Key::name);
-      listed.insert(place, WriteKey(key, object->payload, true));
+      const Span span = listed.insert(place, WriteKey(key, object->payload, true))->span;
+      if (object->className == rootio::kAnchorClass) continue;
+      index_.objects.push_back(
+          {.path = object->path, .key = span, .checksum = Checksum(View().substr(span.offset - start_))});
+      index_.types.insert(object->types.begin(), object->types.end());
     }
     for (const auto& [name, contents] : folders) {
       if (cycles.contains(name)) throw Error(Format("'{}{}' names both an object and a folder", prefix, name));
@@ -63,6 +69,12 @@ class DirectoryWriter {
     return key;
   }
 
+  /// Of the objects written so far, if there are any.
+  void WriteIndex(const Uuid& uuid) {
+    if (index_.objects.empty()) return;
+    WriteKey(MakeKey("RBlob", "", ""), EncodeObjectIndex(index_, uuid, Offset() + kBlobKeySize), false);
+  }
+
   std::uint64_t Offset() const { return start_ + bytes_.size(); }
   ByteView View() const { return bytes_; }
 
@@ -82,6 +94,7 @@ class DirectoryWriter {
   std::uint64_t start_;
   std::uint32_t compression_;
   Bytes bytes_;
+  ObjectIndex index_;
 };
 
 StoredObject WriteEnvelopes(const Catalog::Dataset& dataset, std::uint32_t compression, Stager& stager) {
@@ -132,6 +145,7 @@ Head WriteTail(const Catalog& catalog, Head head, Stager& stager) {
 
   DirectoryWriter writer(stager.Offset(), head.compression);
   head.keyList = writer.WriteContents(MakeKey("TFile", head.name, head.title, kFirstKeyOffset), "", objects);
+  writer.WriteIndex(head.uuid);
   const Key info = MakeKey("TList", "StreamerInfo", "Doubly linked list");
   head.streamerInfo = writer.WriteKey(info, rootio::EncodeStreamerInfoKey(types, info.headerSize), true).span;
   head.freeList = WriteFreeList(head, writer);

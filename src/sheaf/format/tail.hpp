@@ -7,7 +7,8 @@
 namespace sheaf {
 
 /// Appends everything that follows the last extent: each dataset's envelopes, the anchors and objects in their
-/// directories, the streamer info and the free list. Returns `head` as it must read once these are stored.
+/// directories, the object index, the streamer info and the free list. Returns `head` as it must read once these are
+/// stored.
 Head WriteTail(const Catalog& catalog, Head head, Stager& stager);
 
 }  // namespace sheaf

@@ -10,6 +10,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/random.hpp"
+#include "sheaf/base/stop.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/objstore/registry.hpp"
@@ -46,7 +47,8 @@ std::shared_ptr<void> Connect(double timeout) {
   for (const char* option : {"client_mount_timeout", "rados_mon_op_timeout", "rados_osd_op_timeout"}) {
     Check(Rados().conf_set(handle, option, std::to_string(std::lround(timeout)).c_str()), "set Ceph's time limits");
   }
-  Check(Rados().connect(handle), Format("connect to Ceph as client.{}", id.empty() ? "admin" : id));
+  Check(AwaitServer([&] { return Rados().connect(handle); }),
+        Format("connect to Ceph as client.{}", id.empty() ? "admin" : id));
   shared = cluster;
   return cluster;
 }
@@ -61,7 +63,8 @@ class Flight {
   Flight(const Flight&) = delete;
   Flight& operator=(const Flight&) = delete;
   ~Flight() {
-    for (const Operation& operation : operations_) Rados().aio_wait_for_complete(operation.completion.get());
+    for (const Operation& operation : operations_)
+      AwaitServer([&] { return Rados().aio_wait_for_complete(operation.completion.get()); });
   }
 
   void Write(const std::string& object, std::uint64_t bytes, const std::function<void(void*)>& build, Landing land) {
@@ -117,7 +120,7 @@ class Flight {
     const Operation operation = std::move(operations_.front());
     operations_.pop_front();
     bytes_ -= operation.bytes;
-    Rados().aio_wait_for_complete(operation.completion.get());
+    AwaitServer([&] { return Rados().aio_wait_for_complete(operation.completion.get()); });
     operation.land(Rados().aio_get_return_value(operation.completion.get()));
   }
 
@@ -133,7 +136,7 @@ class Context {
       : cluster_(std::move(cluster)), io_(nullptr, Rados().ioctx_destroy) {
     std::tie(pool_, prefix_) = SplitAddress(address);
     void* io = nullptr;
-    const int status = Rados().ioctx_create(cluster_.get(), pool_.c_str(), &io);
+    const int status = AwaitServer([&] { return Rados().ioctx_create(cluster_.get(), pool_.c_str(), &io); });
     if (status == -ENOENT) throw Error(Format("Ceph has no pool '{}'", pool_));
     Check(status, Format("open the pool '{}'", pool_));
     io_.reset(io);
@@ -262,7 +265,8 @@ class RadosStore final : public Store {
     Flight flight(context_.Io());
     const std::string start = context_.Prefix() + folder;
     const char* object = nullptr;
-    while (context_.Expect(Rados().nobjects_list_next(handle, &object, nullptr, nullptr), "list", folder, true)) {
+    const auto next = [&] { return Rados().nobjects_list_next(handle, &object, nullptr, nullptr); };
+    while (context_.Expect(AwaitServer(next), "list", folder, true)) {
       const std::string_view name = object;
       if (!name.starts_with(start) || name.ends_with('/')) continue;
       const auto found = std::make_shared<Found>(std::string(name.substr(context_.Prefix().size())));
@@ -281,7 +285,8 @@ class RadosStore final : public Store {
 
   std::vector<std::string> Names(const std::string& folder) override {
     void* handle = nullptr;
-    const int status = Rados().getxattrs(context_.Io(), context_.FolderObject(folder).c_str(), &handle);
+    const int status =
+        AwaitServer([&] { return Rados().getxattrs(context_.Io(), context_.FolderObject(folder).c_str(), &handle); });
     if (!context_.Expect(status, "list", folder, true)) return {};
     const Handle listing(handle, Rados().getxattrs_end);
     std::vector<std::string> names;

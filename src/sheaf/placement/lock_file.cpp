@@ -12,13 +12,32 @@
 namespace sheaf {
 namespace {
 
-/// Beside the output, the name is as much ours as the partial file's, and a rerun reuses it. A folder of its own may
-/// serve several jobs with one output name, such as /dev/null, so there the name holds a part of the file's UUID.
-std::string SideFilePath(const PlacementContext& context) {
-  const std::filesystem::path output = context.output->GetAddress().path;
-  if (context.lockDir.empty() && !context.output->IsDevice()) return output.string() + ".lock";
+constexpr Span kSideBlock{.offset = 0, .length = 4 * kKiB};
+
+/// Whether the file holds a counter and nothing else, as that of a killed job does.
+bool IsLeftOver(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_symlink(path, ignored) || std::filesystem::file_size(path, ignored) != kSideBlock.length ||
+      access(path.c_str(), R_OK) != 0) {
+    return false;
+  }
+  Bytes counter(8 + kChecksumSize, '\0');
+  Descriptor(path, O_RDONLY | O_NONBLOCK).ReadAt(0, counter);
+  return HasValidChecksum(counter);
+}
+
+/// Beside the output, a rerun reuses the name. Where it may be somebody else's, the name holds a part of the file's
+/// UUID: a folder of its own may serve several jobs with one output name, such as /dev/null.
+std::string ChooseSideFile(const PlacementContext& context) {
+  const std::string output = context.output->GetAddress().path;
   const std::uint64_t tag = Checksum({context.uuid.data(), context.uuid.size()});
-  return std::filesystem::absolute(context.lockDir / Format("sheaf-{:016x}.lock", tag));
+  if (!context.lockDir.empty() || context.output->IsDevice()) {
+    return std::filesystem::absolute(context.lockDir / Format("sheaf-{:016x}.lock", tag));
+  }
+  const std::string usual = output + ".lock";
+  if (IsLeftOver(usual)) unlink(usual.c_str());  // Whoever still has it open cannot hold up this job.
+  std::error_code ignored;
+  return exists(std::filesystem::symlink_status(usual, ignored)) ? Format("{}.{:016x}.lock", output, tag) : usual;
 }
 
 /// Rank 0 creates the file and removes it again.
@@ -27,9 +46,9 @@ class SideFile {
   explicit SideFile(const PlacementContext& context) {
     const Group& group = context.group;
     const std::string path = group.OnRoot([&] {
-      const std::string created = SideFilePath(context);
-      unlink(created.c_str());  // Whoever still has an old one open cannot hold up this job.
-      file_ = Descriptor(created, O_RDWR | O_CREAT | O_EXCL);
+      const std::string created = ChooseSideFile(context);
+      absolute_ = std::filesystem::absolute(created);
+      file_ = Descriptor(created, O_RDWR | O_CREAT | O_EXCL, kPrivateMode);
       isOwner_ = true;
       return created;
     });
@@ -48,7 +67,10 @@ class SideFile {
 
   const Descriptor& Get() const { return file_; }
   void Remove() {
-    if (std::exchange(isOwner_, false)) unlink(file_.Path().c_str());
+    if (!std::exchange(isOwner_, false)) return;
+    Failure().Catch([&] {
+      if (file_.IsAt(absolute_)) unlink(absolute_.c_str());
+    });
   }
 
  private:
@@ -60,6 +82,7 @@ class SideFile {
     }
   }
 
+  std::filesystem::path absolute_;  ///< The process may change its working folder.
   Descriptor file_;
   bool isOwner_ = false;
 };
@@ -69,7 +92,7 @@ class LockFile final : public OffsetStrategy {
   explicit LockFile(const PlacementContext& context)
       : OffsetStrategy(context),
         file_(context),
-        counter_(context.group, file_.Get(), {.offset = 0, .length = 4 * kKiB}, context.firstOffset) {}
+        counter_(context.group, file_.Get(), kSideBlock, context.firstOffset) {}
 
  protected:
   std::uint64_t Reserve(std::uint64_t length) override { return counter_.Advance(length); }

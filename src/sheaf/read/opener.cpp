@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/stop.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/cache/cache.hpp"
 #include "sheaf/cache/identity.hpp"
@@ -74,6 +75,7 @@ Opener::Opener(ReadOptions options, std::int64_t rank) : options_(std::move(opti
 }
 
 std::shared_ptr<const ByteSource> Opener::Open(const std::string& url) const {
+  ThrowIfStopped();
   const auto origin = OpenOrigin(url, options_);
   std::shared_ptr<const ByteSource> fetcher = std::make_shared<Fetcher>(
       origin, meter_,

@@ -10,6 +10,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
+#include "sheaf/format/head.hpp"
 #include "sheaf/read/opener.hpp"
 #include "sheaf/read/option_table.hpp"
 #include "sheaf/read/routing.hpp"
@@ -106,6 +107,23 @@ std::shared_ptr<const ByteSource> OpenRemote(const std::string& url) {
   return Openers::Get().For(Variable(kOptionsVariable))->Open(url);
 }
 
+/// ROOT's RNTuple reader searches a file whose key list is at offset 0 for minutes.
+template <auto kOpen>
+std::shared_ptr<const ByteSource> OpenFinished(const std::string& name) {
+  auto source = kOpen(name);
+  Head head;
+  try {
+    head = ReadHead(*source);
+  } catch (const IoError&) {
+    throw;
+  } catch (const Error&) {
+    return source;  // ROOT reads other formats this way too.
+  }
+  if (head.IsCommitted()) return source;
+  // PyROOT drops the message of an exception whose class it does not know.
+  throw std::runtime_error(Format("cannot read '{}': {}", source->Name(), DescribeUnfinished(head)));
+}
+
 }  // namespace
 
 std::string EncodeReadOptions(ReadOptions options) {
@@ -123,7 +141,7 @@ void EnableRoutes() {
   static std::once_flag once;
   std::call_once(once, [] {
     rootio::Initialize();
-    rootio::ServeRawFiles(Format("^{}", kRoutePrefix), OpenRouted);
+    rootio::ServeRawFiles(Format("^{}", kRoutePrefix), OpenFinished<OpenRouted>);
     rootio::ServeFiles(Format("^{}", kRoutePrefix), OpenRouted);
   });
 }
@@ -132,8 +150,8 @@ void ServeRemoteNames() {
   static std::once_flag once;
   std::call_once(once, [] {
     // Spelt unlike ROOT's own patterns, which would replace them.
-    rootio::ServeRawFiles("^roots?://", OpenRemote);
-    rootio::ServeRawFiles("^https?://", OpenRemote);
+    rootio::ServeRawFiles("^roots?://", OpenFinished<OpenRemote>);
+    rootio::ServeRawFiles("^https?://", OpenFinished<OpenRemote>);
   });
 }
 

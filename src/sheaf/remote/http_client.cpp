@@ -10,8 +10,10 @@
 #include <list>
 #include <thread>
 
+#include "sheaf/base/clock.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/random.hpp"
+#include "sheaf/base/stop.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
 
@@ -203,7 +205,12 @@ void HttpClient::Run(std::span<HttpExchange> exchanges) {
   std::uint64_t milliseconds = 100;
   for (std::uint64_t attempt = 1; !(open = RunOnce(open, attempt >= settings_.attempts)).empty(); ++attempt) {
     // A random share keeps a thousand ranks from coming back together.
-    std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds + (RandomNumber() % milliseconds)));
+    for (std::uint64_t left = milliseconds + (RandomNumber() % milliseconds); left > 0;) {
+      ThrowIfStopped();
+      const std::uint64_t slice = std::min<std::uint64_t>(left, 250);
+      std::this_thread::sleep_for(std::chrono::milliseconds(slice));
+      left -= slice;
+    }
     milliseconds = std::min<std::uint64_t>(2 * milliseconds, 10'000);
   }
 }
@@ -211,6 +218,7 @@ void HttpClient::Run(std::span<HttpExchange> exchanges) {
 std::vector<HttpExchange*> HttpClient::RunOnce(std::span<HttpExchange* const> exchanges, bool isLastAttempt) {
   std::vector<HttpExchange*> again;
   std::list<Attempt> flying;
+  Stopwatch silence;
   while (!exchanges.empty() || !flying.empty()) {
     for (; !exchanges.empty() && flying.size() < kMostInFlight; exchanges = exchanges.subspan(1)) {
       flying.emplace_back(multi_, *exchanges.front()).Start(settings_);
@@ -232,7 +240,12 @@ std::vector<HttpExchange*> HttpClient::RunOnce(std::span<HttpExchange* const> ex
       }
       flying.erase(attempt);
     }
-    if (flying.size() == before) curl_multi_poll(multi_, nullptr, 0, 1000, nullptr);
+    int ready = 0;
+    if (flying.size() == before) curl_multi_poll(multi_, nullptr, 0, 1000, &ready);
+    if (ready > 0 || flying.size() != before) silence = {};
+    if (IsStopRequested() && silence.Seconds() >= kStopPatienceSeconds) {
+      throw IoError(Format("{}, without waiting for '{}'", DescribeStop(), Redact(flying.front().exchange->url)));
+    }
   }
   return again;
 }

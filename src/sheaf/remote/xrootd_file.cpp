@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/stop.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/remote/remote_file.hpp"
@@ -52,7 +53,7 @@ class Answers final : public XrdCl::ResponseHandler {
   /// The first error, or that fewer bytes came.
   XrdCl::XRootDStatus Wait(std::uint64_t bytes) {
     std::unique_lock lock(mutex_);
-    answered_.wait(lock, [&] { return open_ == 0; });
+    while (open_ != 0) AwaitServer([&] { answered_.wait(lock); });
     if (status_.IsOK() && bytes_ != bytes) return {XrdCl::stError, XrdCl::errDataError, 0, "the file has shrunk"};
     return status_;
   }
@@ -142,7 +143,7 @@ class XRootDFile final : public VectorSource<Origin> {
 
   std::shared_ptr<XrdCl::File> Open(std::size_t connection, Version& version) const {
     std::shared_ptr<XrdCl::File> file(new XrdCl::File, [timeout = timeout_](XrdCl::File* opened) {
-      if (opened->IsOpen()) std::ignore = opened->Close(timeout);
+      if (opened->IsOpen()) std::ignore = AwaitServer([&] { return opened->Close(timeout); });
       delete opened;
     });
     // The client would reopen a lost file without looking whether it is still the same.
@@ -150,9 +151,10 @@ class XRootDFile final : public VectorSource<Origin> {
     // The client keeps one connection for each server and intent.
     const std::string intent =
         Format("{}xrdcl.intent=sheaf{}", url_.find('?') == std::string::npos ? '?' : '&', connection);
-    Check(file->Open(connection == 0 ? url_ : url_ + intent, XrdCl::OpenFlags::Read, XrdCl::Access::None, timeout_));
+    const std::string url = connection == 0 ? url_ : url_ + intent;
+    Check(AwaitServer([&] { return file->Open(url, XrdCl::OpenFlags::Read, XrdCl::Access::None, timeout_); }));
     XrdCl::StatInfo* answer = nullptr;
-    Check(file->Stat(false, answer, timeout_));
+    Check(AwaitServer([&] { return file->Stat(false, answer, timeout_); }));
     const std::unique_ptr<XrdCl::StatInfo> status(answer);
     version = {.size = status->GetSize(),
                .modified = status->GetModTime(),

@@ -80,6 +80,11 @@ void AddClass(TypeSet& types, const TClass& type) {
   }
 }
 
+void AddClass(TypeSet& types, const std::string& name) {
+  const TClass* type = TClass::GetClass(name.c_str(), true, true);
+  if (type != nullptr && type->HasDictionary()) AddClass(types, *type);
+}
+
 bool HasChecksum(const std::string& id, std::uint32_t checksum) { return id.ends_with(Format(";{}", checksum)); }
 
 Bytes EncodeStreamerInfoKey(const TypeSet& types, std::size_t keyLength) {

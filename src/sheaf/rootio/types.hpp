@@ -14,6 +14,9 @@ void AddType(TypeSet& types, const TVirtualStreamerInfo& info);
 /// Adds a class that has a dictionary, and the classes of its bases and members.
 void AddClass(TypeSet& types, const TClass& type);
 
+/// The same by name. Does nothing for a class without a dictionary.
+void AddClass(TypeSet& types, const std::string& name);
+
 /// Whether `id`, a key of a TypeSet, describes a class with this checksum.
 bool HasChecksum(const std::string& id, std::uint32_t checksum);
 

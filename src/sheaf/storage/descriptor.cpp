@@ -41,12 +41,12 @@ auto Descriptor::Retry(const char* action, const Call& call) const {
   }
 }
 
-Descriptor::Descriptor(const std::filesystem::path& path, int flags) : path_(path) {
+Descriptor::Descriptor(const std::filesystem::path& path, int flags, mode_t mode) : path_(path) {
   const bool isWary = (flags & O_NONBLOCK) != 0;
   fd_ = Retry((flags & O_CREAT) != 0 ? "create" : "open", [&] {
-    const int fd = open(path.c_str(), flags | O_CLOEXEC, 0666);
+    const int fd = open(path.c_str(), flags | O_CLOEXEC, mode);
     // Only a regular file can be leased, as by a file server, and its lease ends soon.
-    return fd < 0 && isWary && errno == EAGAIN ? open(path.c_str(), (flags & ~O_NONBLOCK) | O_CLOEXEC, 0666) : fd;
+    return fd < 0 && isWary && errno == EAGAIN ? open(path.c_str(), (flags & ~O_NONBLOCK) | O_CLOEXEC, mode) : fd;
   });
   // With the flag, Lustre fails every transfer while somebody holds a group lock, as `lfs migrate` does.
   if (isWary) fcntl(fd_, F_SETFL, fcntl(fd_, F_GETFL) & ~O_NONBLOCK);
@@ -124,6 +124,11 @@ void Descriptor::Truncate(std::uint64_t size) const {
   Retry("set the size of", [&] { return ftruncate(fd_, static_cast<off_t>(size)); });
 }
 
+void Descriptor::SetDirectIo(bool isOn) const {
+  const int flags = Retry("examine", [&] { return fcntl(fd_, F_GETFL); });
+  Retry("switch Direct I/O for", [&] { return fcntl(fd_, F_SETFL, isOn ? flags | O_DIRECT : flags & ~O_DIRECT); });
+}
+
 void Descriptor::Sync() const {
   Retry("sync", [&] { return fsync(fd_); });
 }
@@ -141,8 +146,12 @@ void Descriptor::Lock(Span span) const {
   Retry("lock", [&] { return fcntl(fd_, kWaitForLock, &range); });
 }
 
-bool Descriptor::TryLock(Span span) const {
-  struct flock range = Range(F_WRLCK, span);
+bool Descriptor::TryLock(Span span) const { return TryLock(F_WRLCK, span); }
+
+bool Descriptor::TryLockShared(Span span) const { return TryLock(F_RDLCK, span); }
+
+bool Descriptor::TryLock(short type, Span span) const {
+  struct flock range = Range(type, span);
   return Retry("lock", [&] {
            if (fcntl(fd_, kSetLock, &range) == 0) return 1;
            return errno == EAGAIN || errno == EACCES ? 0 : -1;

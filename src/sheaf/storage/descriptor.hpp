@@ -16,8 +16,8 @@ class Descriptor {
  public:
   Descriptor() = default;
   /// `flags` as for open(2), but O_NONBLOCK only keeps opening from waiting for the other end of a FIFO.
-  /// A new file gets the mode that the umask leaves.
-  Descriptor(const std::filesystem::path& path, int flags);
+  /// A new file gets what the umask leaves of `mode`.
+  Descriptor(const std::filesystem::path& path, int flags, mode_t mode = DEFFILEMODE);
   Descriptor(Descriptor&& other) noexcept;
   Descriptor& operator=(Descriptor&& other) noexcept;
   /// Ignores errors; Close reports them.
@@ -26,6 +26,8 @@ class Descriptor {
   bool IsOpen() const { return fd_ >= 0; }
   int Get() const { return fd_; }
   const std::string& Path() const { return path_; }
+  /// Names this very file, whatever becomes of its path.
+  std::filesystem::path ProcPath() const { return "/proc/self/fd/" + std::to_string(fd_); }
   struct stat Stat() const;
   /// Whether `path` names this very file now.
   bool IsAt(const std::filesystem::path& path) const;
@@ -37,6 +39,7 @@ class Descriptor {
   void WriteAt(std::uint64_t offset, std::span<const ByteView> pieces) const;
   void Preallocate(Span span) const;
   void Truncate(std::uint64_t size) const;
+  void SetDirectIo(bool isOn) const;
   void Sync() const;
   void Close();
 
@@ -44,6 +47,8 @@ class Descriptor {
   /// file does not drop them. They do not exclude threads that share it.
   void Lock(Span span) const;
   bool TryLock(Span span) const;
+  /// A read lock, which many can hold.
+  bool TryLockShared(Span span) const;
   void Unlock(Span span) const;
   bool IsLockedByOthers(Span span) const;
 
@@ -51,6 +56,7 @@ class Descriptor {
   /// Repeats `call` while it is interrupted, and throws if it then returns a negative number.
   template <typename Call>
   auto Retry(const char* action, const Call& call) const;
+  bool TryLock(short type, Span span) const;
 
   int fd_ = -1;
   std::string path_;

@@ -53,9 +53,9 @@ const Striped* FindStriped(const FileSystem& fileSystem) {
 }
 
 /// Creates the file without a layout, and removes it again if `give` throws.
-Descriptor CreateAndGive(const std::filesystem::path& path, int flags, const Striped& striped,
+Descriptor CreateAndGive(const std::filesystem::path& path, mode_t mode, const Striped& striped,
                          const std::function<void(const Descriptor&)>& give) {
-  Descriptor file(path, flags | O_CREAT | O_EXCL | striped.creationFlags);
+  Descriptor file(path, O_RDWR | O_CREAT | O_EXCL | striped.creationFlags, mode);
   try {
     give(file);
   } catch (const Error&) {
@@ -154,22 +154,22 @@ FileSystem ExamineFileSystem(const std::filesystem::path& folder) {
   return fileSystem;
 }
 
-Descriptor CreateStriped(const std::filesystem::path& path, int flags, const Striping& striping,
+Descriptor CreateStriped(const std::filesystem::path& path, mode_t mode, const Striping& striping,
                          const FileSystem& fileSystem) {
-  if (striping == Striping{}) return {path, flags | O_CREAT | O_EXCL};
+  if (striping == Striping{}) return {path, O_RDWR | O_CREAT | O_EXCL, mode};
   const Striped* striped = FindStriped(fileSystem);
   if (striped == nullptr) {
     throw UsageError(Format("sheaf cannot set stripes on {}, which holds '{}'; leave out the stripe options",
                             fileSystem.name, path.string()));
   }
   striped->check(striping);
-  return CreateAndGive(path, flags, *striped, [&](const Descriptor& file) {
+  return CreateAndGive(path, mode, *striped, [&](const Descriptor& file) {
     striped->set(file, striping);
     RequireStriping(path, striping, ReadLayout(file, fileSystem));
   });
 }
 
-Descriptor CreateLike(const std::filesystem::path& path, int flags, const std::filesystem::path& model,
+Descriptor CreateLike(const std::filesystem::path& path, mode_t mode, const std::filesystem::path& model,
                       const FileSystem& fileSystem, const Warn& warn) {
   const Striped* striped = FindStriped(fileSystem);
   const Descriptor original(model, O_RDONLY | O_NONBLOCK);
@@ -178,7 +178,7 @@ Descriptor CreateLike(const std::filesystem::path& path, int flags, const std::f
     const auto own = ReadFolderAttribute(FolderOf(path), striped->folderAttribute);
     try {
       if (!own || own == ReadFolderAttribute(FolderOf(model), striped->folderAttribute)) {
-        return CreateAndGive(path, flags, *striped, [&](const Descriptor& file) {
+        return CreateAndGive(path, mode, *striped, [&](const Descriptor& file) {
           striped->copy(file, original);
           if (!ReadLayout(file, fileSystem).striping.size) throw Error("the request was ignored");
         });
@@ -187,7 +187,7 @@ Descriptor CreateLike(const std::filesystem::path& path, int flags, const std::f
       warn(Format("the copy gets its folder's layout, not that of '{}': {}", model.string(), error.what()));
     }
   }
-  return CreateStriped(path, flags, {}, fileSystem);
+  return CreateStriped(path, mode, {}, fileSystem);
 }
 
 Layout ReadLayout(const Descriptor& file, const FileSystem& fileSystem) {
@@ -218,8 +218,8 @@ Layout DecodeLayout(ByteView bytes) {
 }
 
 std::string OptionAgainstSharedLocks(const FileSystem& fileSystem) {
-  if (fileSystem.name != "lustre") return "";
-  for (const char* option : {"localflock", "noflock"}) {
+  if (fileSystem.name != "lustre" && !fileSystem.name.starts_with("nfs")) return "";
+  for (const char* option : {"localflock", "noflock", "nolock", "local_lock=all", "local_lock=posix"}) {
     if (Format(",{},", fileSystem.mountOptions).find(Format(",{},", option)) != std::string::npos) {
       return option;
     }

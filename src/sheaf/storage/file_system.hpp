@@ -20,14 +20,14 @@ struct FileSystem {
 
 FileSystem ExamineFileSystem(const std::filesystem::path& folder);
 
-/// Creates `path`, which must not exist, striped as asked. `flags` as for open(2). Throws, and leaves no
+/// Creates `path`, which must not exist, striped as asked, to read and write it. Throws, and leaves no
 /// file, unless the file system then reports that very striping.
-Descriptor CreateStriped(const std::filesystem::path& path, int flags, const Striping& striping,
+Descriptor CreateStriped(const std::filesystem::path& path, mode_t mode, const Striping& striping,
                          const FileSystem& fileSystem);
 
 /// The same with the layout of the file `model`, unless `path` is on another file system or in a folder that has
 /// another layout than the model's folder. Warns, and takes the folder's, if the file system refuses.
-Descriptor CreateLike(const std::filesystem::path& path, int flags, const std::filesystem::path& model,
+Descriptor CreateLike(const std::filesystem::path& path, mode_t mode, const std::filesystem::path& model,
                       const FileSystem& fileSystem, const Warn& warn);
 
 Layout ReadLayout(const Descriptor& file, const FileSystem& fileSystem);

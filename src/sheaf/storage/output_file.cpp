@@ -4,36 +4,20 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 
 #include "sheaf/base/buffer.hpp"
-#include "sheaf/base/failure.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
+#include "sheaf/storage/claim.hpp"
 #include "sheaf/storage/file_system.hpp"
+#include "sheaf/storage/rescue.hpp"
 
 namespace sheaf {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// The byte whose lock says that a job is writing. The lock ends with its process, so it is never stale.
-constexpr Span kClaim{.offset = 0, .length = 1};
-
-[[noreturn]] void ThrowLive(const fs::path& path) {
-  throw Error(Format("another job is writing '{}'; wait for it to end, or choose another output", path.string()));
-}
-
-/// Locks the file at `path`, or throws if another job has. Where there are no locks, nobody can tell.
-Descriptor Claim(const fs::path& path) {
-  Descriptor file(path, O_WRONLY | O_NONBLOCK);
-  try {
-    if (!file.TryLock(kClaim) || !file.IsAt(path)) ThrowLive(path);
-  } catch (const SystemError& error) {
-    if (!MeansNoLocks(error)) throw;
-  }
-  return file;
-}
 
 void Rename(const fs::path& from, const fs::path& to) {
   if (rename(from.c_str(), to.c_str()) == 0) return;
@@ -46,13 +30,28 @@ bool Exists(const fs::path& path) {
   return fs::exists(fs::symlink_status(path, ignored));
 }
 
-void SetAside(const fs::path& partial, const OutputSettings& settings) {
-  const Descriptor claim = fs::is_regular_file(partial) ? Claim(partial) : Descriptor();
-  fs::path aside;
-  for (int number = 1; aside.empty() || Exists(aside); ++number) aside = Format("{}.{}", partial.string(), number);
+/// The output's name may be that of another job's partial file.
+void RequireNotLiveOutput(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::is_regular_file(path, ignored) && access(path.c_str(), R_OK) == 0) RequireNotLive(path);
+}
+
+void SetAside(const fs::path& partial, const std::optional<Permissions>& limit, const Warn& warn) {
+  const auto permissions = ReadPermissions(partial);
+  const Descriptor claim = permissions ? Claim(partial) : Descriptor();
+  if (permissions && limit && !limit->IsPublic() && !fs::is_symlink(partial))
+    Grant(claim, Narrow(*permissions, *limit));
+  const fs::path aside = FreeName(partial);
   Rename(partial, aside);
-  settings.warn(Format("an earlier run left '{}'; it is now '{}', for 'sheaf recover' or for you to remove",
-                       partial.string(), aside.string()));
+  warn(Format("an earlier run left '{}'; it is now '{}', for 'sheaf recover' or for you to remove", partial.string(),
+              aside.string()));
+}
+
+Descriptor OpenWorkingFolder(bool isNeeded) { return isNeeded ? Descriptor(".", O_PATH | O_DIRECTORY) : Descriptor(); }
+
+fs::path AbsoluteIfPossible(const fs::path& path) {
+  std::error_code ignored;
+  return fs::absolute(path, ignored);
 }
 
 /// Where a write to `path` would end up: a symbolic link keeps pointing at the new file.
@@ -84,7 +83,8 @@ bool IsDevicePath(const fs::path& path) {
 
 }  // namespace
 
-OutputFile::OutputFile(const fs::path& path, const OutputSettings& settings) : isDevice_(IsDevicePath(path)) {
+OutputFile::OutputFile(const fs::path& path, const OutputSettings& settings)
+    : isDevice_(IsDevicePath(path)), marks_(kBytesCheckedWhole / settings.ranks) {
   if (!isDevice_) {
     final_ = FollowLinks(path);
     working_ = final_.string() + settings.suffix;
@@ -107,10 +107,20 @@ void OutputFile::Create(const OutputSettings& settings) {
   } catch (const SystemError& error) {
     throw SystemError(Format("cannot create '{}'", final_.string()), error.GetCode());
   }
-  if (Exists(working_)) SetAside(working_, settings);
+  absolute_ = AbsoluteIfPossible(working_);
+  workingFolder_ = OpenWorkingFolder(working_.is_relative());
+  RequireNotLiveOutput(final_);
+  if (!settings.original.empty()) limit_ = ReadPermissions(settings.original);
+  std::optional<Permissions> permissions = ReplacedPermissions();
+  if (!permissions && limit_ && !limit_->IsPublic()) permissions = limit_;
+  if (Exists(working_)) SetAside(working_, permissions, settings.warn);
+
+  // A file that is opened while it is too open can be read for good. The other ranks must be able to open it.
+  const mode_t mode = kPrivateMode | (permissions ? 0 : DEFFILEMODE & (limit_ ? limit_->mode : DEFFILEMODE));
+  if (permissions) permissions->mode |= kPrivateMode;
   try {
-    file_ = settings.layoutOf.empty() ? CreateStriped(working_, O_RDWR, settings.striping, fileSystem)
-                                      : CreateLike(working_, O_RDWR, settings.layoutOf, fileSystem, settings.warn);
+    file_ = settings.original.empty() ? CreateStriped(working_, mode, settings.striping, fileSystem)
+                                      : CreateLike(working_, mode, settings.original, fileSystem, settings.warn);
   } catch (const SystemError& error) {
     if (error.GetCode() == EEXIST) ThrowLive(working_);
     throw;
@@ -120,10 +130,12 @@ void OutputFile::Create(const OutputSettings& settings) {
   if (!file_.IsAt(working_)) ThrowLive(working_);
 
   try {
+    if (settings.ranks > 1) ShareClaim(claim_);
+    if (permissions) Grant(file_, *permissions);
     layout_ = ReadLayout(file_, fileSystem);
     if (settings.directIo) ioAlignment_ = EnableDirectIo(file_, fileSystem);
     preallocates_ = settings.preallocate;
-    Prepare({.offset = 0, .length = 1});  // Fails now if the file system cannot.
+    Prepare({.offset = 0, .length = 1});  // Fails now if the file system cannot. The head's write starts in it.
   } catch (...) {
     GiveUp(false);
     throw;
@@ -132,29 +144,68 @@ void OutputFile::Create(const OutputSettings& settings) {
 
 OutputFile::OutputFile(const Address& address, const OutputSettings& settings)
     : working_(address.path),
+      workingFolder_(OpenWorkingFolder(working_.is_relative())),
       isDevice_(address.isDevice),
       preallocates_(settings.preallocate && !isDevice_),
-      file_(working_, (isDevice_ ? O_WRONLY : O_RDWR) | O_NOCTTY) {
+      file_(working_, (isDevice_ ? O_WRONLY : O_RDWR) | O_NOCTTY),
+      sharers_(settings.ranks),
+      marks_(kBytesCheckedWhole / settings.ranks) {
+  if (!isDevice_) JoinClaim(file_);
   if (settings.directIo) ioAlignment_ = EnableDirectIo(file_, ExamineFileSystem(FolderOf(working_)));
 }
 
 OutputFile::OutputFile(const fs::path& existing, const fs::path& path)
-    : final_(FollowLinks(path)), working_(FollowLinks(existing)), file_(working_, O_RDWR), claim_(Claim(working_)) {
+    : final_(FollowLinks(path)),
+      working_(FollowLinks(existing)),
+      absolute_(AbsoluteIfPossible(working_)),
+      workingFolder_(OpenWorkingFolder(final_.is_relative() || working_.is_relative())),
+      claim_(Claim(working_)) {
   if (IsDevicePath(path)) throw UsageError(Format("'{}' is not a regular file", path.string()));
+  file_ = Descriptor(working_, O_RDWR);
+  RequireName(claim_);
+  if (!claim_.IsAt(final_)) RequireNotLiveOutput(final_);
+  NoteSize();
 }
 
-void OutputFile::Prepare(Span extent) const {
+std::optional<Permissions> OutputFile::ReplacedPermissions() const {
+  const auto replaced = ReadPermissions(Anchored(final_));
+  return replaced && limit_ ? Narrow(*replaced, *limit_) : replaced;
+}
+
+fs::path OutputFile::Anchored(const fs::path& path) const {
+  return path.is_absolute() || workingFolder_.IsAt(".") ? path : workingFolder_.ProcPath() / path;
+}
+
+void OutputFile::Prepare(Span extent) {
   if (preallocates_) file_.Preallocate(extent);
+  Watch(extent);
 }
 
-void OutputFile::WriteAt(std::uint64_t offset, ByteView bytes) {
-  file_.WriteAt(offset, bytes);
-  isDirty_ = true;
+void OutputFile::Watch(Span extent) {
+  if (!isDevice_) marks_.Watch(extent);
 }
+
+// On a cluster's file system, each look is a request to its servers.
+template <typename Look>
+void OutputFile::IfAffordable(const Look& look) {
+  constexpr double kFreeSeconds = 0.02;
+  if (isDevice_ || secondsLooked_ * sharers_ > kFreeSeconds + (age_.Seconds() / 100)) return;
+  const Stopwatch watch;
+  look();
+  secondsLooked_ += watch.Seconds();
+}
+
+void OutputFile::WriteAt(std::uint64_t offset, ByteView bytes) { WriteAt(offset, std::span(&bytes, 1)); }
 
 void OutputFile::WriteAt(std::uint64_t offset, std::span<const ByteView> pieces) {
+  IfAffordable([&] { RequireSize(file_); });
   file_.WriteAt(offset, pieces);
+  if (isDevice_) return;
   isDirty_ = true;
+  marks_.Note(offset, pieces);
+  std::uint64_t size = 0;
+  for (const ByteView piece : pieces) size += piece.size();
+  if (size > 0) ExpectSize(offset + size);
 }
 
 Bytes OutputFile::ReadStart(std::size_t size) const {
@@ -165,7 +216,9 @@ Bytes OutputFile::ReadStart(std::size_t size) const {
 
 void OutputFile::Truncate(std::uint64_t size) {
   if (isDevice_) return;
+  RequireSize(file_);
   file_.Truncate(size);
+  leastSize_ = size;
   isDirty_ = true;
 }
 
@@ -173,37 +226,87 @@ void OutputFile::Sync() {
   if (!isDevice_ && isDirty_.exchange(false)) file_.Sync();
 }
 
+void OutputFile::RequireName(const Descriptor& file) const {
+  const fs::path working = Anchored(working_);
+  if (file.IsAt(working)) return;
+  throw Error(Format("'{}' was {} while it was being written", working_.string(),
+                     file.Stat().st_nlink == 0 && !Exists(working) ? "removed" : "moved or replaced"));
+}
+
+void OutputFile::RequireSize(const Descriptor& file) const {
+  const std::uint64_t least = leastSize_;  // First, as other threads go on writing.
+  if (const std::uint64_t size = file.Stat().st_size; size < least) {
+    throw Error(
+        Format("'{}' was changed while it was being written, by another program or by the storage: it has {} "
+               "bytes instead of {} or more",
+               working_.string(), size, least));
+  }
+}
+
+void OutputFile::ExpectSize(std::uint64_t size) {
+  std::uint64_t known = leastSize_;
+  while (known < size && !leastSize_.compare_exchange_weak(known, size)) {
+  }
+}
+
+void OutputFile::LookForName() {
+  IfAffordable([&] { RequireName(file_); });
+}
+
+void OutputFile::NoteSize() {
+  if (!isDevice_) ExpectSize(file_.Stat().st_size);
+}
+
+void OutputFile::RequireUnchanged() {
+  if (isDevice_) return;
+  RequireSize(file_);
+  if (!IsBuffered()) file_.SetDirectIo(false);
+  const auto changed = marks_.FindChange(file_);
+  if (!IsBuffered()) file_.SetDirectIo(true);
+  if (!changed) return;
+  throw Error(
+      Format("'{}' was changed while it was being written, by another program or by the storage: the {} bytes "
+             "at offset {} are not those that were written",
+             working_.string(), changed->length, changed->offset));
+}
+
 void OutputFile::Publish() {
   file_.Close();
   if (isDevice_) return;
-  if (!claim_.IsAt(working_)) {
-    throw Error(Format("'{}' was moved or replaced while it was being written", working_.string()));
+  RequireName(claim_);
+  RequireSize(claim_);
+  const fs::path working = Anchored(working_);
+  const fs::path final = Anchored(final_);
+  if (const auto permissions = ReplacedPermissions()) Grant(claim_, *permissions);
+  std::error_code ignored;
+  if (onKept_ && fs::is_regular_file(final, ignored) && !fs::is_empty(final, ignored) && !claim_.IsAt(final)) {
+    const fs::path kept = FreeName(final.string() + ".old");
+    Rename(final, kept);
+    onKept_(Format("the earlier '{}' is kept as '{}'; remove it if you do not need it", final_.string(),
+                   (final_.parent_path() / kept.filename()).string()));
   }
-  // A private file stays private when it is replaced. Where modes cannot be set, there is nothing to keep.
-  struct stat old{};
-  if (stat(final_.c_str(), &old) == 0) fchmod(claim_.Get(), old.st_mode & 0777U);
-  Rename(working_, final_);
+  Rename(working, final);
   claim_ = {};
-  SyncFolder(FolderOf(final_));
+  SyncFolder(FolderOf(final));
 }
 
-bool OutputFile::GiveUp(bool isWorthKeeping) noexcept {
-  bool isOurs = false;
-  Failure().Catch([&] { isOurs = claim_.IsOpen() && claim_.IsAt(working_); });
-  if (isOurs && !isWorthKeeping) unlink(working_.c_str());
+std::string OutputFile::GiveUp(bool isWorthKeeping) noexcept {
+  std::string kept;
+  try {
+    if (claim_.IsOpen()) {
+      const fs::path working = Anchored(working_);
+      if (!isWorthKeeping) {
+        if (claim_.IsAt(working)) unlink(working.c_str());
+      } else {
+        kept = claim_.IsAt(working_) ? working_ : Rescue(claim_, absolute_);
+      }
+    }
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "sheaf: what was written to '%s' cannot be saved: %s\n", working_.c_str(), error.what());
+  }
   file_ = {};
   claim_ = {};
-  return isOurs && isWorthKeeping;
-}
-
-void RequireNotLive(const fs::path& path) {
-  try {
-    if (Descriptor(path, O_RDONLY | O_NONBLOCK).IsLockedByOthers(kClaim)) {
-      throw Error(Format("a job is still writing '{}'; wait for it to end", path.string()));
-    }
-  } catch (const SystemError& error) {
-    if (!MeansNoLocks(error)) throw;
-  }
+  return kept;
 }
 
 }  // namespace sheaf

@@ -67,7 +67,7 @@ Probe ProbeTogether(const Group& group, const std::filesystem::path& folder, Des
     const Uuid uuid = RandomUuid();
     const std::string name = Format(".sheaf-probe-{:016x}", Checksum({uuid.data(), uuid.size()}));
     try {
-      file = CreateStriped(folder / name, O_RDWR, {}, fileSystem);
+      file = CreateStriped(folder / name, DEFFILEMODE, {}, fileSystem);
     } catch (const SystemError& error) {
       throw SystemError(Format("cannot write in the folder '{}'", folder.string()), error.GetCode());
     }

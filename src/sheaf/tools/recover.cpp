@@ -2,68 +2,72 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
+#include <optional>
 
 #include "sheaf/base/format.hpp"
-#include "sheaf/format/container.hpp"
 #include "sheaf/format/extent.hpp"
 #include "sheaf/format/scanner.hpp"
-#include "sheaf/rootio/envelopes.hpp"
+#include "sheaf/options.hpp"
 #include "sheaf/rootio/objects.hpp"
+#include "sheaf/storage/claim.hpp"
 #include "sheaf/storage/input_file.hpp"
 #include "sheaf/storage/write_back.hpp"
+#include "sheaf/tools/salvage.hpp"
 #include "sheaf/write/publish.hpp"
 
 namespace sheaf {
 namespace {
 
 constexpr std::uint64_t kBufferSize = 4 * kMiB;
+constexpr const char* kNoSchema = "it holds no intact schema, so nothing can be recovered";
 
-/// Hands on the intact schemas, and the intact clusters that have one. Returns how many clusters are lost.
-std::uint64_t Scan(const ByteSource& source, const Head& head, const Catalog& catalog, const Warn& warn,
-                   const IntactRecordHandler& keep) {
+/// What the input says of itself. Only the UUID is certain, as it is that of the records.
+struct Identity {
+  Uuid uuid{};
+  std::optional<Head> head;  ///< If it can be read. No checksum covers it.
+};
+
+Identity Identify(const ByteSource& source, const Warn& warn) {
+  std::optional<Head> head;
+  std::string cause;
+  try {
+    head = ReadHead(source);
+    cause = head->length == 0 ? "it has no cluster records, so sheaf did not write it" : kNoSchema;
+  } catch (const IoError&) {
+    throw;
+  } catch (const Error& error) {
+    cause = error.what();
+  }
+  const auto uuid = FindUuid(source, head ? std::optional(head->uuid) : std::nullopt);
+  if (!uuid) throw Error(cause);
+  if (!head || head->length == 0 || head->uuid != *uuid) warn("the file header is damaged; the records do without it");
+  return {.uuid = *uuid, .head = head};
+}
+
+struct Scanned {
+  std::uint64_t lostClusters = 0;
+  std::uint64_t end = 0;  ///< Of the last intact record.
+  std::uint32_t compression = WriteOptions().compression;
+};
+
+/// Hands on the intact schemas, and the intact clusters that have one.
+Scanned Scan(const ByteSource& source, const Uuid& uuid, const Catalog& catalog, const Warn& warn,
+             const IntactRecordHandler& keep) {
+  Scanned scanned;
   std::uint64_t orphans = 0;
-  const std::uint64_t damaged = ScanRecords(source, head.uuid, [&](Record record, std::span<const ByteView> pages) {
+  const std::uint64_t damaged = ScanRecords(source, uuid, [&](Record record, std::span<const ByteView> pages) {
+    scanned.end = record.keys.back().End();
+    if (record.kind == RecordKind::kCluster) scanned.compression = record.content.compression;
     if (record.kind == RecordKind::kSchema || catalog.Knows(record)) {
       keep(std::move(record), pages);
     } else {
       ++orphans;
     }
   });
-  if (catalog.Datasets().empty()) throw Error("it holds no intact schema, so nothing can be recovered");
+  if (catalog.Datasets().empty()) throw Error(kNoSchema);
   if (orphans > 0) warn(Format("{} clusters are lost with their dataset's damaged schema", orphans));
-  return damaged + orphans;
-}
-
-/// Objects are written at commit, so only a file that was damaged afterwards has any.
-void SalvageObjects(const std::shared_ptr<const ByteSource>& source, Catalog& catalog, const Warn& warn) {
-  std::vector<std::string> lost;
-  try {
-    const Container container(source);
-    const TypeSet types = container.ReadStreamerInfo();
-    for (const ListedKey& listed : std::views::reverse(container.Keys())) {  // The oldest cycle first.
-      const auto isListed = [&](const auto& dataset) { return dataset.second.schema.name == listed.path; };
-      if (std::ranges::any_of(catalog.Datasets(), isListed)) continue;
-      // References inside an object count from the start of its key, so the key must keep its length. What ROOT has
-      // added since may also have data outside its key.
-      const Key& key = listed.key;
-      if (key.headerSize != MakeKey(key.className, key.name, key.title).headerSize ||
-          key.className == rootio::kAnchorClass || rootio::IsTreeClass(key.className)) {
-        lost.push_back(listed.path);
-        continue;
-      }
-      catalog.Add(StoredObject{.path = listed.path,
-                               .className = key.className,
-                               .title = key.title,
-                               .payload = container.ReadPayload(key),
-                               .types = types});
-    }
-  } catch (const IoError&) {
-    throw;
-  } catch (const std::exception&) {
-    warn("the end of the file is damaged, so any objects beside the datasets are lost");
-  }
-  if (!lost.empty()) warn(Format("not recovered: {}", ListNames(lost)));
+  scanned.lostClusters = damaged + orphans;
+  return scanned;
 }
 
 /// Appends intact records to a new file, one after the other.
@@ -89,6 +93,7 @@ class Repacker {
     record.paddingBytes = 0;
     Extent extent(std::move(record), blobs, geometry);
     extent.MoveTo(end_);
+    output_->Watch({.offset = end_, .length = extent.Length()});
     Stager stager(staging_, kBufferSize, end_, [&](std::uint64_t at, ByteView piece) {
       output_->WriteAt(at, piece);
       if (output_->IsBuffered()) writeBack_.Add(output_->GetDescriptor(), {.offset = at, .length = piece.size()}, true);
@@ -124,7 +129,7 @@ std::uint64_t Bridge(OutputFile& output, std::uint64_t from, std::uint64_t to) {
 
 /// Makes the keys one chain again, up to the returned offset: past all that the file holds, so that a tail written
 /// there destroys nothing.
-std::uint64_t MendChain(OutputFile& output, const ByteSource& source, const Head& head, const Catalog& catalog,
+std::uint64_t MendChain(OutputFile& output, std::uint64_t size, const Head& head, const Catalog& catalog,
                         std::uint64_t& padding) {
   std::uint64_t end = head.length;
   for (const Span& key : catalog.Keys()) {
@@ -132,7 +137,7 @@ std::uint64_t MendChain(OutputFile& output, const ByteSource& source, const Head
     output.WriteAt(key.offset, EncodeBlobKey(key));
     end = key.End();
   }
-  const std::uint64_t tail = source.Size() <= end ? end : std::max(source.Size(), end + kPaddingKeySize);
+  const std::uint64_t tail = size <= end ? end : std::max(size, end + kPaddingKeySize);
   padding += Bridge(output, end, tail);
   return tail;
 }
@@ -151,44 +156,87 @@ void Report(const Catalog& catalog, Recovery& recovery) {
   }
 }
 
-Recovery RecoverInPlace(const std::shared_ptr<const ByteSource>& source, const Head& head, const std::string& path,
-                        const Warn& warn) {
-  OutputFile output(source->Name(), path);
+/// A head that fits before the first extent, and reaches to it if one key can.
+Head FitHead(Head head, const std::string& path, std::uint64_t firstExtent) {
+  head.title = kFileTitle;
+  head.name = StoredFileName(path);
+  head.length = 0;
+  while (!head.name.empty() && EncodeHead(head).size() > firstExtent) head.name.pop_back();
+  head.length = firstExtent <= kGiB ? firstExtent : 0;
+  head.length = std::max<std::uint64_t>(head.length, EncodeHead(head).size());
+  return head;
+}
+
+/// Returns nothing, and leaves the input as it is, where finishing it could lose something.
+std::optional<Recovery> RecoverInPlace(const std::string& input, const std::string& path, const Warn& warn) {
+  const auto decline = [&](std::string_view reason) {
+    warn(Format("{}, so '{}' is copied instead of finished in place", reason, input));
+    return std::nullopt;
+  };
+  if (!ShowsClaims(input)) return decline("locks cannot tell here whether a job on any node is still writing");
+  OutputFile output(input, path);
+  const auto source = OpenInput(input);  // Its size is final only now that it is claimed.
+  if (!output.GetDescriptor().IsAt(input)) throw Error("it was replaced while it was being opened");
+  std::vector<std::string> warnings;  // A copy would repeat them.
+  const Warn later = [&](const std::string& text) { warnings.push_back(text); };
+  const Identity identity = Identify(*source, later);
   Catalog catalog;
+  const Scanned scanned = Scan(*source, identity.uuid, catalog, later,
+                               [&](Record record, auto /*pages*/) { catalog.Add(std::move(record)); });
+  if (!Salvage(source, identity.uuid, identity.head, scanned.end, catalog, later)) {
+    return decline("the result has less than the finished file lists");
+  }
+  std::ranges::for_each(warnings, warn);
+
+  catalog.Seal(kFirstKeyOffset);
+  Head head = FitHead(identity.head.value_or(Head()), path, catalog.Keys().front().offset);
+  if (head.length > catalog.Keys().front().offset) throw Error("its first record leaves no room for a file header");
+  head.uuid = identity.uuid;
+  head.compression = scanned.compression;
+  output.StayAsPrivate();
+  output.KeepReplaced(warn);
   Recovery recovery;
-  recovery.damagedClusters =
-      Scan(*source, head, catalog, warn, [&](Record record, auto /*pages*/) { catalog.Add(std::move(record)); });
-  if (head.IsCommitted()) SalvageObjects(source, catalog, warn);
-  catalog.Seal(head.length);
-  std::uint64_t padding = 0;
-  const std::uint64_t tail = MendChain(output, *source, head, catalog, padding);
-  recovery.summary = Publish(output, head, catalog, tail, kBufferSize);
-  recovery.summary.paddingBytes += padding;
+  try {
+    std::uint64_t padding = 0;
+    const std::uint64_t tail = MendChain(output, source->Size(), head, catalog, padding);
+    recovery.summary = Publish(output, head, catalog, tail, kBufferSize);
+    recovery.summary.paddingBytes += padding;
+  } catch (const Error& error) {
+    const std::string kept = output.GiveUp(true);
+    if (kept.empty() || kept == output.GetAddress().path) throw;
+    throw Error(Format("{}; it is now '{}'", error.what(), kept));
+  }
+  recovery.damagedClusters = scanned.lostClusters;
   Report(catalog, recovery);
   return recovery;
 }
 
-Recovery RecoverByCopy(const std::shared_ptr<const ByteSource>& source, const Head& old, const std::string& path,
-                       const Warn& warn) {
+Recovery RecoverByCopy(const std::string& input, const std::string& path, const Warn& warn) {
+  const std::shared_ptr<const ByteSource> source = OpenInput(input);
+  const Identity identity = Identify(*source, warn);
   // The usual input is the output's own NAME.partial, so the copy needs another working name.
-  OutputFile output(path, {.layoutOf = source->Name(), .suffix = ".recovering", .warn = warn});
+  OutputFile output(path, {.original = input, .suffix = ".recovering", .warn = warn});
+  output.KeepReplaced(warn);
   try {
     Head head;
     head.name = StoredFileName(path);
     head.uuid = RandomUuid();
-    head.compression = old.compression;
     head.length = EncodeHead(head).size();
     WriteHead(output, head);
 
     Repacker repacker(output, head);
     Catalog catalog;
-    Recovery recovery;
-    recovery.damagedClusters = Scan(*source, old, catalog, warn, [&](Record record, std::span<const ByteView> pages) {
-      catalog.Add(repacker.Append(std::move(record), pages));
-    });
-    if (old.IsCommitted()) SalvageObjects(source, catalog, warn);
+    const Scanned scanned =
+        Scan(*source, identity.uuid, catalog, warn, [&](Record record, std::span<const ByteView> pages) {
+          catalog.Add(repacker.Append(std::move(record), pages));
+          output.LookForName();
+        });
+    Salvage(source, identity.uuid, identity.head, scanned.end, catalog, warn);
     catalog.Seal(head.length);
+    head.compression = scanned.compression;
+    Recovery recovery;
     recovery.summary = Publish(output, head, catalog, repacker.End(), kBufferSize);
+    recovery.damagedClusters = scanned.lostClusters;
     Report(catalog, recovery);
     return recovery;
   } catch (...) {
@@ -200,7 +248,7 @@ Recovery RecoverByCopy(const std::shared_ptr<const ByteSource>& source, const He
 }  // namespace
 
 Recovery Recover(const std::string& input, const std::string& output, const RecoverOptions& options) {
-  const auto source = OpenInput(input);
+  OpenInput(input);  // Says best what is wrong with a name.
   std::error_code ignored;
   if (!options.inPlace && (std::filesystem::equivalent(input, output, ignored) ||
                            std::filesystem::equivalent(input, output + ".recovering", ignored))) {
@@ -208,11 +256,12 @@ Recovery Recover(const std::string& input, const std::string& output, const Reco
   }
   try {
     RequireNotLive(input);
-    const Head head = ReadHead(*source);
-    if (head.length == 0) throw Error("sheaf did not write it, so it has no cluster records");
     rootio::Initialize();
     const Warn warn = options.onWarning ? options.onWarning : PrintWarning;
-    return options.inPlace ? RecoverInPlace(source, head, output, warn) : RecoverByCopy(source, head, output, warn);
+    if (options.inPlace) {
+      if (const auto recovery = RecoverInPlace(input, output, warn)) return *recovery;
+    }
+    return RecoverByCopy(input, output, warn);
   } catch (const UsageError&) {
     throw;
   } catch (const std::exception& error) {

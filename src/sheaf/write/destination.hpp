@@ -27,6 +27,8 @@ class Destination {
   virtual void CheckThread() const {}
   /// Any thread, any time.
   virtual void Place(Extent& extent, Lane& lane) = 0;
+  /// Whether the file was removed or moved, but can still be written. GiveUp then saves it.
+  virtual bool HasLostName() const { return false; }
   /// Makes durable what this rank has placed. With `evenIfClean`, also what others wrote to the file for it.
   virtual void Sync(bool /*evenIfClean*/) {}
 
@@ -35,8 +37,9 @@ class Destination {
   virtual std::vector<Record> Finish() = 0;
   /// On rank 0. The catalog's extents reach to `end`.
   virtual Summary Publish(const Catalog& catalog, std::uint64_t end) = 0;
-  /// On rank 0, instead of Publish or after it has failed. Returns whether something remains to be recovered.
-  virtual bool GiveUp(bool hasClusters) noexcept = 0;
+  /// On rank 0, instead of Publish or after it has failed. Returns where something remains to be recovered, or an
+  /// empty text.
+  virtual std::string GiveUp(bool hasClusters) noexcept = 0;
 };
 
 /// An output that every rank has open.

@@ -86,20 +86,40 @@ class FileDestination final : public Destination {
 
   std::string Name() const override { return output_->GetAddress().path; }
   void CheckThread() const override { strategy_->CheckThread(); }
-  void Place(Extent& extent, Lane& lane) override { strategy_->Place(extent, lane); }
+  void Place(Extent& extent, Lane& lane) override {
+    try {
+      strategy_->Place(extent, lane);
+    } catch (...) {
+      hasFailedToPlace_ = true;
+      throw;
+    }
+    if (hasLostName_) return;
+    try {
+      output_->LookForName();
+    } catch (const SystemError&) {
+      return;  // Publish looks again.
+    } catch (const Error&) {
+      hasLostName_ = true;
+      throw;
+    }
+  }
+  bool HasLostName() const override { return hasLostName_ && !hasFailedToPlace_; }
   void Sync(bool evenIfClean) override { evenIfClean ? output_->GetDescriptor().Sync() : output_->Sync(); }
 
   std::vector<Record> Finish() override {
     std::vector<Record> records = strategy_->Finish();
     failure_->Catch([&] {
       output_->Sync();  // What an aggregator has written since this rank's own sync.
-      if (!group_.IsRoot()) output_->Close();
+      // Also makes CephFS's kernel client learn how far the other nodes have written.
+      if (group_.IsRoot()) output_->NoteSize();
     });
+    group_.Barrier();  // Rank 0 sees any cut that comes too late for another rank's check.
+    if (!failure_->IsSet()) failure_->Catch([&] { output_->RequireUnchanged(); });
+    if (!group_.IsRoot()) failure_->Catch([&] { output_->Close(); });
     return records;
   }
 
   Summary Publish(const Catalog& catalog, std::uint64_t end) override {
-    output_->GetDescriptor().Stat();  // Makes CephFS's kernel client learn how far the other nodes have written.
     Summary summary = sheaf::Publish(*output_, head_, catalog, end, options_.bufferSize);
     // A few blocks of padding are a large share of a tiny file, and no cause for concern.
     if (summary.paddingBytes > std::max(summary.fileBytes / 10, 64 * kKiB) && !output_->IsDevice()) {
@@ -112,13 +132,15 @@ class FileDestination final : public Destination {
     return summary;
   }
 
-  bool GiveUp(bool hasClusters) noexcept override { return output_ && output_->GiveUp(hasClusters); }
+  std::string GiveUp(bool hasClusters) noexcept override { return output_ ? output_->GiveUp(hasClusters) : ""; }
 
  private:
   Group group_;
   Failure* failure_;
   WriteOptions options_;
   Head head_;
+  std::atomic<bool> hasLostName_ = false;
+  std::atomic<bool> hasFailedToPlace_ = false;
   std::unique_ptr<OutputFile> output_;
   std::unique_ptr<Strategy> strategy_;  ///< Uses `output_`, so it is destroyed first.
 };
@@ -128,6 +150,7 @@ void FileDestination::Open(const std::string& path, Opening& opening) {
   const OutputSettings settings{.directIo = options.directIo,
                                 .preallocate = options.preallocate,
                                 .striping = options.striping,
+                                .ranks = group_.Size(),
                                 .warn = options.onWarning};
   const StrategyKind& kind = *FindStrategy(options.strategy);
   const Decision decision = Decision::Decode(group_.OnRoot([&] {

@@ -1,6 +1,7 @@
 #include "sheaf/write/publish.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "sheaf/base/clock.hpp"
 #include "sheaf/format/tail.hpp"
@@ -41,6 +42,7 @@ void WriteHead(OutputFile& output, const Head& head, std::uint64_t length) {
 
 Summary Publish(OutputFile& output, const Head& head, const Catalog& catalog, std::uint64_t offset,
                 std::uint64_t bufferSize) {
+  output.Watch({.offset = offset, .length = std::numeric_limits<std::uint64_t>::max() - offset});
   Buffer buffer;
   Stager stager(buffer, std::min(bufferSize, 4 * kMiB), offset, WriterOf(output));
   const Head committed = WriteTail(catalog, head, stager);
@@ -53,6 +55,7 @@ Summary Publish(OutputFile& output, const Head& head, const Catalog& catalog, st
     // The header goes last, and only after the rest is durable: a file that looks complete is.
     const ScopedTimer timer(summary.phases["sync"]);
     output.Sync();
+    output.RequireUnchanged();
     WriteHead(output, committed);
     try {
       output.Sync();

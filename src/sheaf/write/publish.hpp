@@ -11,7 +11,7 @@ namespace sheaf {
 void WriteHead(OutputFile& output, const Head& head, std::uint64_t length = 0);
 
 /// The one way in which a file is finished, by commit and by recovery: writes the tail of a sealed catalog at
-/// `offset`, then the header, syncs, and renames.
+/// `offset`, checks that what it has written is still there, writes the header, syncs, and renames.
 Summary Publish(OutputFile& output, const Head& head, const Catalog& catalog, std::uint64_t offset,
                 std::uint64_t bufferSize);
 

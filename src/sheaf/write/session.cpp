@@ -134,7 +134,7 @@ void Session::Register(const std::shared_ptr<OpenWriter>& writer) {
 
 void Session::Place(Extent& extent, Lane& lane) {
   const std::shared_lock lock(placing_);
-  if (isClosed_ || failure_.IsSet()) return;
+  if (isClosed_ || (failure_.IsSet() && !file_.destination->HasLostName())) return;
   const bool isCluster = extent.GetRecord() && extent.GetRecord()->kind == RecordKind::kCluster;
   // Counted before it is written: a write that reports an error may still have stored all that matters.
   if (isCluster) ++placedClusters_;
@@ -233,8 +233,8 @@ Summary Session::End() {
     return summary;
   } catch (const std::exception& error) {
     if (!group_.HasAgreedOn(error)) throw;
-    const std::string path = file_.destination->Name();
-    const bool isKept = !group_.OnRoot([&] { return file_.destination->GiveUp(hasClusters) ? "kept" : ""; }).empty();
+    const std::string path = group_.OnRoot([&] { return file_.destination->GiveUp(hasClusters); });
+    const bool isKept = !path.empty();
     if (isKept) unfinishedPath_ = path;
     const Agreed<Error> agreed(isKept ? WithRecoveryAdvice(error, path) : Describe(error));
     group_.Free();
@@ -295,6 +295,12 @@ void Session::Abandon() noexcept {
                group_.Rank(), file_.destination->Name().c_str(),
                std::uncaught_exceptions() > 0 ? " while an exception was thrown" : "",
                endsJob ? "; ending the job, as the other ranks would wait for ever" : "");
+  if (group_.Size() == 1 && file_.destination->HasLostName()) {
+    syncer_ = {};
+    const std::string kept = file_.destination->GiveUp(placedClusters_ > 0);
+    if (!kept.empty())
+      std::fprintf(stderr, "sheaf: 'sheaf recover' saves the complete clusters in '%s'\n", kept.c_str());
+  }
   if (!endsJob) return;
   std::uncaught_exceptions() > 0 ? EndJobSoon(group_.Comm()) : void(MPI_Abort(group_.Comm(), 1));
 }

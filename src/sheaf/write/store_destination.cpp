@@ -127,9 +127,9 @@ class StoreDestination final : public Destination {
     return Summarize(catalog, committed);
   }
 
-  bool GiveUp(bool /*hasClusters*/) noexcept override {
+  std::string GiveUp(bool /*hasClusters*/) noexcept override {
     if (std::exchange(mayRemove_, false)) RemoveOrWarn(generation_, "what was written");
-    return false;
+    return {};
   }
 
  private:

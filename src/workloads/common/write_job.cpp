@@ -14,7 +14,7 @@ double TimeTogether(const Group& group, const std::function<void()>& step) {
 WriteResult TimeWrite(const Group& group, const std::function<WriteResult()>& write) {
   WriteResult result;
   const double seconds = TimeTogether(group, [&] { result = write(); });
-  result.seconds = seconds;
+  result.seconds = seconds - result.untimedSeconds;
   return result;
 }
 

@@ -15,6 +15,7 @@ struct WriteResult {
   WriteOptions options;  ///< As resolved.
   Layout layout;
   std::vector<std::string> outputs;
+  double untimedSeconds = 0;  ///< What `seconds` leaves out, the same on all ranks.
 };
 
 /// Collective. Runs `step` after a barrier, and returns the slowest rank's time.

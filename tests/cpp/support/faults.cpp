@@ -25,6 +25,11 @@ struct Rule {
   int skip = 0;
   std::string suffix;
   int strikes = 0;
+
+  bool IsAnywhere() const { return suffix.starts_with('*'); }
+  bool Fits(const std::string& path) const {
+    return IsAnywhere() ? path.find(suffix.substr(1)) != std::string::npos : path.ends_with(suffix);
+  }
 };
 
 std::string Variable(const char* name) {
@@ -41,7 +46,8 @@ Rule Parse(const std::string& text) {
 struct State {
   State() {
     const std::string only = Variable("SHEAF_FAULT_RANK");
-    if (only.empty() || only == rank) rule = Parse(Variable("SHEAF_FAULT"));
+    rule = Parse(Variable("SHEAF_FAULT"));
+    if (!only.empty() && only != rank) rule.call.clear();
     const std::string path = Variable("SHEAF_FAULT_LOG");
     if (!path.empty()) log = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
   }
@@ -71,24 +77,25 @@ std::string Decide(const std::string& call, int fd, const char* path = nullptr, 
   State& state = Get();
   std::unique_lock lock(state.mutex);
   Rule& rule = state.rule;
-  const bool isLogged = state.log >= 0 && call != "close" && call != "pread";
+  const bool isLogged = state.log >= 0 && (rule.IsAnywhere() || (call != "close" && call != "pread"));
   if (!isLogged && rule.call != call) return {};
   const std::string name = path != nullptr ? path : PathOf(fd);
-  if (isLogged) {
+  if (isLogged && (!rule.IsAnywhere() || rule.Fits(name))) {
     const bool isDirect = fd >= 0 && (syscall(SYS_fcntl, fd, F_GETFL) & O_DIRECT) != 0;
     dprintf(state.log, "%s %s %ld %ld %d %d %s\n", state.rank.c_str(), call.c_str(), offset, length, isDirect ? 1 : 0,
             state.writers.load(), name.c_str());
   }
   // Atomic despite the lock, which ThreadSanitizer does not see inside its own pwrite.
-  if (rule.call != call || !name.ends_with(rule.suffix) || std::atomic_ref(rule.skip)-- > 0) return {};
+  if (rule.call != call || !rule.Fits(name) || std::atomic_ref(rule.skip)-- > 0) return {};
   const int strike = std::atomic_ref(rule.strikes)++;
   if (rule.action == "flaky") return strike % 2 == 0 ? std::to_string(EINTR) : "short";
   if (rule.action == "hold") {
     state.changed.wait(lock, [&] { return rule.action != "hold"; });
     return {};
   }
-  if (rule.action != "stop" && rule.action != "term") return rule.action;
-  const int signal = rule.action == "stop" ? SIGSTOP : SIGTERM;
+  if (rule.action != "stop" && rule.action != "term" && !rule.action.starts_with("sig")) return rule.action;
+  int signal = rule.action == "stop" ? SIGSTOP : SIGTERM;
+  if (rule.action.starts_with("sig")) signal = std::stoi(rule.action.substr(3));
   lock.unlock();
   // Sent to the process, SIGSTOP may go to another thread while this one still makes its call.
   if (strike == 0) signal == SIGSTOP ? raise(signal) : kill(getpid(), signal);
@@ -203,6 +210,20 @@ int fallocate(int fd, int mode, off_t offset, off_t length) {
 int rename(const char* from, const char* to) noexcept {
   return Act(Decide("rename", -1, from), [&] { return renameat(AT_FDCWD, from, AT_FDCWD, to); });
 }
+
+int ftruncate(int fd, off_t size) noexcept {
+  return Act(Decide("ftruncate", fd, nullptr, size), [&] { return syscall(SYS_ftruncate, fd, size); });
+}
+
+int fchmod(int fd, mode_t mode) noexcept {
+  return Act(Decide("fchmod", fd), [&] { return syscall(SYS_fchmod, fd, mode); });
+}
+
+int unlinkat(int folder, const char* path, int flags) noexcept {
+  return Act(Decide("unlink", -1, path), [&] { return syscall(SYS_unlinkat, folder, path, flags); });
+}
+
+int unlink(const char* path) noexcept { return unlinkat(AT_FDCWD, path, 0); }
 
 int fcntl(int fd, int command, ...) {
   va_list arguments;

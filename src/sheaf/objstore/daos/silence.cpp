@@ -16,8 +16,6 @@ using Seconds = std::chrono::duration<double>;
 
 /// DAOS itself waits for a minute before it turns from a dead server to another copy.
 constexpr int kMostTimeouts = 5;
-/// A pool that answers lets the process stop in order.
-constexpr double kSecondsWhenStopping = 3;
 
 }  // namespace
 
@@ -28,11 +26,11 @@ std::chrono::microseconds Silence::Slice() const {
 bool Silence::Exceeds(double limit) {
   // The time for which a job was suspended is no silence of the pool.
   seconds_ += std::min(std::exchange(slice_, {}).Seconds(), Seconds(Slice()).count());
-  return seconds_ >= limit || (IsStopRequested() && seconds_ >= kSecondsWhenStopping);
+  return seconds_ >= limit || (IsStopRequested() && seconds_ >= kStopPatienceSeconds);
 }
 
 std::string Silence::Describe() const {
-  return Format("{}: {}no answer for {:.0f} s", place_, IsStopRequested() ? "stopped after " : "", seconds_);
+  return Format("{}: {}no answer for {:.0f} s", place_, IsStopRequested() ? DescribeStop() + " after " : "", seconds_);
 }
 
 void Silence::ThrowIfTooLong() {

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "sheaf/base/buffer.hpp"
+#include "sheaf/base/byte_source.hpp"
+
+namespace sheaf {
+
+/// Searches a file for a few bytes. `source` and `magic` outlive it.
+class MagicFinder {
+ public:
+  MagicFinder(const ByteSource& source, ByteView magic) : source_(&source), magic_(magic) {}
+
+  /// Throws IoError if a stop is requested.
+  std::optional<std::uint64_t> Next(std::uint64_t from);
+
+ private:
+  const ByteSource* source_;
+  ByteView magic_;
+  Buffer buffer_;
+  std::span<char> window_;
+  std::uint64_t start_ = 0;
+};
+
+}  // namespace sheaf

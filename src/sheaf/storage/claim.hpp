@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+
+#include "sheaf/storage/descriptor.hpp"
+
+// Locks on a partial file tell that a job is writing it: rank 0 locks its first byte, and the other ranks share a lock
+// on the second. They end with their processes, so they are never stale. Where there are no locks, nobody can tell.
+namespace sheaf {
+
+[[noreturn]] void ThrowLive(const std::filesystem::path& path);
+
+/// Opens the file and takes rank 0's claim, which lasts as long as the result. Throws if any rank of another job has
+/// one.
+Descriptor Claim(const std::filesystem::path& path);
+/// Takes the claim of another rank, which lasts as long as `file`.
+void JoinClaim(const Descriptor& file);
+/// Lets other ranks join.
+void ShareClaim(const Descriptor& claim);
+
+/// Throws if a running job is writing the file at `path`.
+void RequireNotLive(const std::filesystem::path& path);
+/// Whether the claims of jobs on all nodes can be seen here, as far as the mount tells.
+bool ShowsClaims(const std::filesystem::path& path);
+
+}  // namespace sheaf
