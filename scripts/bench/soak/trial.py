@@ -107,6 +107,8 @@ class Trial:
         place.require_private()
         everything = self.job.writers * self.job.entries
         if not place.partial.exists():
+            if outcome.was_killed and not outcome.calls["0 pwrite"] and place.output.read_bytes() == _EARLIER:
+                return self._counts + Counter(["jobs killed before their schema"])
             self._judge(place.output, everything)
             return self._counts
         if outcome.status == 0 or place.output.read_bytes() != _EARLIER:
