@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.command.support import STRATEGIES, error_of, listing, ranks_for, run
+from tests.command.support import STRATEGIES, error_of, listing, preloading, ranks_for, run
 
 CAUSE = "out of memory|std::bad_alloc|Input/output error|Resource temporarily unavailable"
 # Allocations of fewer bytes are left out. With 1 it tries some thousand more places, and takes many minutes.
@@ -36,3 +36,10 @@ def test_a_buffer_that_rank_0_cannot_get_fails_every_rank():
     error = error_of("write", "-o", "out.root", "--entries", 10, *options, ranks=2, wrapper=limited, limit=60)
     assert error == "sheaf: rank 0: out of memory"
     assert listing() == []
+
+
+@pytest.mark.parametrize("rule", ["1 1", "3 0"], ids=["before the file", "while the workers fill"])
+def test_the_command_ends_when_one_rank_drops_out_of_its_own_meetings(rule):
+    variables = preloading("libsheaf-mpi-faults.so") | {"SHEAF_FAULT_REDUCTION": rule}
+    error = error_of("write", "-o", "/dev/null", "--entries", 10**11, ranks=2, variables=variables, limit=60)
+    assert re.fullmatch("sheaf: rank 1: MPI failed .*out of memory; ending the job, .*", error)

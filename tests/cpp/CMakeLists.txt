@@ -2,6 +2,8 @@ find_package(GTest REQUIRED)
 
 # Injects errors into system calls and logs them. Linked into the tests, and preloaded into the command.
 add_library(sheaf-faults SHARED support/faults.cpp)
+add_library(sheaf-mpi-faults SHARED support/mpi_faults.cpp)
+target_link_libraries(sheaf-mpi-faults PRIVATE MPI::MPI_CXX)
 add_library(sheaf-lustre-stand-in SHARED support/lustre_stand_in.cpp)
 
 add_subdirectory(daos)

@@ -10,8 +10,8 @@ namespace sheaf {
 
 /// Prints the cause, without allocating, and ends all ranks.
 [[noreturn]] void EndJob(MPI_Comm comm, const std::exception& cause) noexcept;
-/// Ends all ranks when this one finalizes MPI or exits, or in two seconds, whichever comes first. That lets the
-/// exception that is on its way reach the handler that prints it.
+/// Ends all ranks. If an exception is on its way to the handler that prints it, that waits until this rank finalizes
+/// MPI or exits, or for two seconds.
 void EndJobSoon(MPI_Comm comm) noexcept;
 
 }  // namespace sheaf

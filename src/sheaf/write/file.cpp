@@ -107,7 +107,7 @@ Summary File::CommitAfter(const std::function<void()>& fill) {
     fill();
   } catch (const std::exception& error) {
     if (!session_ || !session_->IsAtHome()) throw;
-    if (const auto unfinished = Abort(Describe(error))) throw Error(WithRecoveryAdvice(error, *unfinished));
+    if (const auto unfinished = Abort(Describe(error))) throw Agreed<Error>(WithRecoveryAdvice(error, *unfinished));
     throw;
   } catch (...) {
     Abort("an exception that is no std::exception");

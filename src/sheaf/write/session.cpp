@@ -301,8 +301,7 @@ void Session::Abandon() noexcept {
     if (!kept.empty())
       std::fprintf(stderr, "sheaf: 'sheaf recover' saves the complete clusters in '%s'\n", kept.c_str());
   }
-  if (!endsJob) return;
-  std::uncaught_exceptions() > 0 ? EndJobSoon(group_.Comm()) : void(MPI_Abort(group_.Comm(), 1));
+  if (endsJob) EndJobSoon(group_.Comm());
 }
 
 std::string WithRecoveryAdvice(const std::exception& error, const std::string& unfinishedPath) {

@@ -60,7 +60,9 @@ void Team::Run(std::uint64_t totalEntries, const std::function<void(Worker&)>& w
     mayGoOn();
     std::uint64_t entries = 0;
     for (const Worker& worker : workers) entries += worker.Done();
-    const auto sums = group.Sums({isDone ? 0U : 1U, failure.IsSet() ? 1U : 0U, entries});
+    // An exception from here would wait for workers that nobody stops.
+    const auto sums =
+        group.SeeThrough([&] { return group.Sums({isDone ? 0U : 1U, failure.IsSet() ? 1U : 0U, entries}); });
     busyRanks = sums[0];
     hasFailedAnywhere = sums[1] > 0;
     if (onProgress && group.IsRoot()) onProgress(sums[2], totalEntries);

@@ -43,7 +43,7 @@ void CopyDatasets(const Team& team, const InputPlan& plan, File& file) {
   };
   team.Run(plan.Entries(), work, [&] { return file.GetFailure(); });
   if (const std::uint64_t total = team.group.Sum(copied); total != plan.Entries()) {
-    throw Error(Format("{} entries were copied of {}; did an input change?", total, plan.Entries()));
+    throw Agreed<Error>(Format("{} entries were copied of {}; did an input change?", total, plan.Entries()));
   }
 }
 
@@ -67,7 +67,7 @@ WriteResult Copy(const Team& team, const CopyJob& job) {
       if (plan.datasets.empty() && names.empty()) throw Error("there is nothing to copy: the inputs hold no objects");
     });
     CopyDatasets(team, plan, file);
-    plan.inputs.Finish();
+    group.Together([&] { plan.inputs.Finish(); });
   };
   return TimeWrite(group, [&] { return WriteFile(group, job.output, job.options, fill); });
 }
