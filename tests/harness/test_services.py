@@ -81,3 +81,18 @@ def test_the_relay_delays_a_round_trip_and_keeps_every_byte():
             client.shutdown(socket.SHUT_WR)
             with client.makefile("rb") as answer:
                 assert answer.read() == data
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as a second user")
+@pytest.mark.usefixtures("can_serve")
+def test_neither_an_origin_nor_a_relay_answers_another_user(tmp_path):
+    def answer(url, user):
+        script = r'exec 3<>"/dev/tcp/127.0.0.1/$0"; printf "GET /a HTTP/1.1\r\nConnection: close\r\n\r\n" >&3; cat <&3'
+        command = ["/bin/bash", "-c", script, str(urlsplit(url).port)]
+        return subprocess.run(command, user=user, cwd="/", capture_output=True, timeout=60).stdout
+
+    write(tmp_path / "a", "hello")
+    with origin(tmp_path) as served, delayed(served, 0) as relayed:
+        for url in (served, relayed):
+            assert answer(url, 0).endswith(b"hello")
+            assert answer(url, 65534) == answer(url, 54321) == b""

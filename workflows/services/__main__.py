@@ -30,7 +30,7 @@ def _serve(options: argparse.Namespace) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m workflows.services", description=__doc__)
     services = parser.add_subparsers(dest="service", required=True)
-    server = services.add_parser("origin", help="serves a folder over XRootD and HTTP, read-only, to this machine")
+    server = services.add_parser("origin", help="serves a folder over XRootD and HTTP, read-only, to you alone")
     server.add_argument("folder", type=Path)
     server.add_argument("--latency", type=latency, default=0.0, help="what a round trip gains, such as 20ms")
     relay = services.add_parser("delay", help="gives a root:// or http:// server a second address, with latency")

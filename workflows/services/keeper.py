@@ -17,6 +17,7 @@ import time
 from pathlib import Path
 
 from .origin import READY
+from .peers import Peers
 from .relay import LOOPBACK, Relay
 
 _NEW_USER, _NEW_NET, _NEW_HOST_NAME = 0x10000000, 0x40000000, 0x04000000
@@ -63,6 +64,7 @@ def _wait_for(server: subprocess.Popen[bytes], log: Path) -> str:
 
 
 def main(xrootd: str, state: Path, listener: socket.socket, latency: float) -> None:
+    peers = Peers()
     try:
         _isolate()
     except OSError as error:
@@ -82,7 +84,7 @@ def main(xrootd: str, state: Path, listener: socket.socket, latency: float) -> N
             preexec_fn=lambda: _prctl(_SIGNAL_AT_PARENTS_END, signal.SIGKILL),
         )
     try:
-        Relay(listener, (LOOPBACK, port), latency)
+        Relay(listener, (LOOPBACK, port), latency, peers)
         print(_wait_for(server, log), flush=True)
         sys.stdin.read()
     finally:

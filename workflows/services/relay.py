@@ -12,6 +12,8 @@ import time
 from collections.abc import Callable, Iterator
 from urllib.parse import urlsplit
 
+from .peers import Peers
+
 LOOPBACK = "127.0.0.1"
 _USUAL_PORTS = {"root": 1094, "http": 80}
 _CHUNK = 1 << 20
@@ -56,10 +58,10 @@ def _carry(source: socket.socket, sink: socket.socket, delay: float) -> None:
 
 
 class Relay:
-    """Serves `listener`, which it owns, until `close`. `latency` is the seconds that a round trip gains."""
+    """Serves this user on `listener` until `close`, and owns it and `peers`. A round trip gains `latency` seconds."""
 
-    def __init__(self, listener: socket.socket, server: tuple[str, int], latency: float) -> None:
-        self._listener, self._server, self._latency = listener, server, latency
+    def __init__(self, listener: socket.socket, server: tuple[str, int], latency: float, peers: Peers) -> None:
+        self._listener, self._server, self._latency, self._peers = listener, server, latency, peers
         self._open: set[socket.socket] = set()
         self._closed = False
         self._lock = threading.Lock()  # Guards the two above.
@@ -68,11 +70,17 @@ class Relay:
     def _accept(self) -> None:
         with contextlib.suppress(OSError):
             while True:
-                _started(self._serve, self._listener.accept()[0])
+                _started(self._admit, self._listener.accept()[0])
+
+    def _admit(self, client: socket.socket) -> None:
+        due = time.monotonic() + self._latency  # TCP's handshake.
+        with client, contextlib.suppress(OSError):
+            if self._peers.is_own(client):
+                time.sleep(max(0, due - time.monotonic()))
+                self._serve(client)
 
     def _serve(self, client: socket.socket) -> None:
-        time.sleep(self._latency)  # TCP's handshake.
-        with client, contextlib.suppress(OSError), socket.create_connection(self._server) as server:
+        with socket.create_connection(self._server) as server:
             with self._lock:
                 if self._closed:
                     return
@@ -93,6 +101,7 @@ class Relay:
                 _shut(connection)
         self._accepting.join()
         self._listener.close()
+        self._peers.close()
 
 
 def listen(port: int = 0) -> socket.socket:
@@ -110,5 +119,6 @@ def delayed(url: str, latency: float, port: int = 0) -> Iterator[str]:
         raise ValueError(f"{url} is not of the form root://HOST[:PORT]/… or http://HOST[:PORT]/…")
     listener = listen(port)
     near = url.replace(parts.netloc.rpartition("@")[2], f"{LOOPBACK}:{listener.getsockname()[1]}", 1)
-    with contextlib.closing(Relay(listener, (parts.hostname, parts.port or _USUAL_PORTS[parts.scheme]), latency)):
+    server = (parts.hostname, parts.port or _USUAL_PORTS[parts.scheme])
+    with contextlib.closing(Relay(listener, server, latency, Peers())):
         yield near
