@@ -18,7 +18,7 @@ try:
 except ModuleNotFoundError as missing:
     sys.exit(f"error: this Python lacks {missing.name}; install sheaf with pip, or in a checkout put ./run first")
 
-session = Session(config)
+session = Session(config, workflow.config_settings.config_args)
 
 # Jobs run one after another whatever --cores says, so it need not be given.
 if workflow.resource_settings.cores is None:
@@ -26,7 +26,7 @@ if workflow.resource_settings.cores is None:
 
 
 onstart:
-    session.start(submits=workflow.non_local_exec)
+    session.start(workflow.executor_plugin.name if workflow.non_local_exec else None)
 
 
 onsuccess:

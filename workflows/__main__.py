@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from analysis.records import ownership
 from analysis.records.store import write_atomically
 
 from .config.errors import SweepError, exit_status
@@ -19,7 +20,10 @@ from .steps.listing import describe
 def _run(step: str, arguments: list[str]) -> int:
     if step == "job":
         slurm.enter_job()
-        return JobRun(Order.read(Path(arguments[0]))).run()
+        order, marker = map(Path, arguments)
+        if (status := JobRun(Order.read(order)).run()) == 0:
+            write_atomically(marker, "")
+        return status
     if malformed := [argument for argument in arguments if "=" not in argument]:
         raise SweepError(f"'{malformed[0]}' is not of the form KEY=VALUE")
     options = parse_options(dict(argument.split("=", 1) for argument in arguments))
@@ -27,6 +31,7 @@ def _run(step: str, arguments: list[str]) -> int:
         return clean(options)
     if step == "plan":
         listing = describe(Plan(options))
+        ownership.claim(options.outdir)
         write_atomically(options.outdir / "plan.txt", listing)
         print(listing, end="")
         return 0
@@ -41,11 +46,11 @@ def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m workflows", description=__doc__)
     parser.add_argument("step", choices=["plan", "job", "clean", "figures", "paper", "conclude"])
     parser.add_argument(
-        "arguments", nargs="*", metavar="KEY=VALUE", help="as for snakemake --config; for job, its file"
+        "arguments", nargs="*", metavar="KEY=VALUE", help="as for snakemake --config; for job, its order and marker"
     )
     parsed = parser.parse_args(arguments)
-    if parsed.step == "job" and len(parsed.arguments) != 1:
-        parser.error("job takes one file")
+    if parsed.step == "job" and len(parsed.arguments) != 2:
+        parser.error("job takes two files")
     return exit_status(lambda: _run(parsed.step, parsed.arguments))
 
 

@@ -2,6 +2,8 @@
 
 import argparse
 import os
+import re
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -16,6 +18,7 @@ from .steps.first_site import write_first_site
 
 _HOME = documents.PACKAGE.parent
 _OWN_SITE = Path("site.yaml")
+_COMMENT = re.compile(r"""['"\s]*#|['"\s]+$""")
 # Each is a target of the Snakefile.
 _TARGETS = {
     "run": ("all", "measure what is missing, then write the report; the same command resumes"),
@@ -76,7 +79,8 @@ def _snakemake(arguments: argparse.Namespace, further: list[str]) -> int:
             how = ["--profile", str(documents.PACKAGE / "profiles" / "slurm")]
     if {"--config", "-C"} & set(further):
         raise SweepError("give each key of --config as an option of its own, such as --other-builds replace")
-    pairs = [f"{key}={value}" for key, value in config.items()]
+    # Snakemake would crash on a path that YAML takes for a comment.
+    pairs = [f"{key}={'./' * bool(_COMMENT.match(value))}{value}" for key, value in config.items()]
     start = [sys.executable, "-m", "snakemake", _TARGETS[arguments.command][0], "--snakefile", f"{_HOME}/Snakefile"]
     return _become(*start, *how, *further, *(["--config", *pairs] if pairs else []))
 
@@ -87,6 +91,8 @@ def _nightly(words: list[str]) -> int:
     if words and (not words[0].startswith("-") or words[0] in ("-h", "--help")):
         return nightly.main(words)
     action = [] if {"-l", "-L", "--list", "--list-detailed", "--dry-run"} & set(words) else ["-r"]
+    if re.search("[$`:]", str(_HOME)):
+        raise SweepError(f"ReFrame would take the $, ` or : in {_HOME} apart; move sheaf to a path without them")
     files = ["-C", str(_HOME / "reframe/settings.py"), "-c", str(_HOME / "reframe/checks")]
     # This Python's own ReFrame has the harness's dependencies; one from a module may not.
     own = Path(sys.executable).with_name("reframe")
@@ -112,7 +118,7 @@ def run(words: list[str]) -> int:
     if arguments.command != "init":
         return _snakemake(arguments, words[end + 1 :])
     write_first_site(arguments.output, arguments.folders, arguments.force, arguments.partition)
-    named = "" if arguments.output == _OWN_SITE else f" --site {arguments.output}"
+    named = "" if arguments.output == _OWN_SITE else f" --site {shlex.quote(str(arguments.output))}"
     print(f"Wrote {arguments.output}. Read it, then try: sheaf-sweep run{named} --scale smoke")
     return 0
 

@@ -5,18 +5,19 @@ import os
 import shlex
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from analysis.records import ownership
 from analysis.records.store import ResultError
 from analysis.records.text import STORAGE_NAMES, counted
 
 from .config.errors import SweepError
-from .config.options import parse_options
-from .planning.jobs import Order
+from .config.options import as_typed, parse_options
+from .planning.jobs import Order, hand_down
 from .planning.plan import Plan
 from .running import executor, preflight, slurm
 from .running.scratch import try_lock
@@ -37,17 +38,17 @@ def _reported() -> Iterator[None]:
 
 
 class Session:
-    """Plans only when a rule needs it, so that `figures` works without the site and a job does not plan again.
+    """Plans only when a rule needs it, so that `figures` works without the site.
 
     Markers carry the name of the call. What is left to do therefore follows from the records alone, and neither a
     marker nor a Snakemake lock left by a killed call can get in the way.
     """
 
-    def __init__(self, config: Mapping[str, Any]) -> None:
+    def __init__(self, config: Mapping[str, Any], entries: Iterable[str]) -> None:
         with _reported():
-            self.options = parse_options(config)
+            self.config = as_typed(config, entries)
+            self.options = parse_options(self.config)
         executor.install()
-        self.config = config
         self.run = f"{time.strftime('%Y%m%dT%H%M%S')}-{os.getpid()}"
         self._orders: dict[str, Order] = {}
         self._before: dict[str, list[str]] = {}
@@ -84,9 +85,6 @@ class Session:
     def _order_path(self, run: str, job: str) -> Path:
         return self.options.outdir / "jobs" / run / f"{job}.json"
 
-    def _order(self, wildcards: Any) -> Order:
-        return self._orders.get(wildcards.job) or Order.read(self._order_path(wildcards.run, wildcards.job))
-
     def _check_executor(self, submits: bool) -> None:
         site = self._plan.site
         if site.scheduler["kind"] == "none" and submits:
@@ -109,16 +107,20 @@ class Session:
         ]
         print(*lines, sep="\n", file=sys.stderr, flush=True)
 
-    def start(self, submits: bool) -> None:
+    def start(self, remote_executor: str | None) -> None:
         """The first change to the result folder. Snakemake calls it once, and not in a dry run."""
         if not (self._measures or self._orders):
             return
+        submits = remote_executor is not None
         with _reported():
+            if submits and remote_executor != "slurm":
+                raise SweepError(f"the executor {remote_executor} cannot run a sweep's jobs; use --profile slurm")
             if self._orders:
                 self._check_executor(submits)
             build = self._plan.build if self._orders else ""
             lock = self.options.outdir / "jobs" / "lock"
-            lock.parent.mkdir(parents=True, exist_ok=True)
+            ownership.claim(self.options.outdir)
+            lock.parent.mkdir(exist_ok=True)
             # Held until this process ends, however it ends.
             if not try_lock(os.open(lock, os.O_RDWR | os.O_CREAT, 0o666)):
                 raise SweepError(f"another sweep is running in {self.options.outdir}; wait, or choose another outdir")
@@ -127,6 +129,7 @@ class Session:
                 slurm.refuse_leftovers([run.name for run in lock.parent.glob("[0-9]*")], self.options.outdir, site)
                 slurm.prepare_submitting(site)
                 executor.Executor.scheduler = site.scheduler
+            hand_down(self._plan.site)
             self._announce()
             if self._measures:
                 self._plan.adopt()
@@ -151,7 +154,7 @@ class Session:
         """A function that gives a job's value of the Snakemake resource `name`."""
 
         def value(wildcards: Any) -> int | str | None:
-            order = self._order(wildcards)
+            order = self._orders[wildcards.job]
             if order.site.scheduler["kind"] == "none":
                 return 0 if name == "mem_mb" else None  # Snakemake takes no None for a size.
             return slurm.resources(order)[name]
@@ -163,7 +166,8 @@ class Session:
         return shlex.join(programs.python_module(str(__package__), *arguments))
 
     def job_command(self, wildcards: Any) -> str:
-        return self._python("job", str(self._order_path(wildcards.run, wildcards.job)))
+        marker = Path(MARKER.format(run=wildcards.run, job=wildcards.job)).absolute()
+        return self._python("job", str(self._order_path(wildcards.run, wildcards.job)), str(marker))
 
     def command(self, name: str) -> Any:
         """A function that gives the command line of the step `name`. Snakemake leaves a function's result alone."""

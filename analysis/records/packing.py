@@ -8,10 +8,22 @@ import json
 import re
 import shutil
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .store import SCHEMA_VERSION, Json, ResultError, Store, check_version, write_atomically, write_document
+from . import ownership
+from .store import (
+    SCHEMA_VERSION,
+    Json,
+    ResultError,
+    Store,
+    check_version,
+    parse_json,
+    read_bytes,
+    write_atomically,
+    write_document,
+)
 
 _KEPT_OF_RESULT = ("phases", "histogram", "peak_rss_bytes", "peak_bytes_per_second", "requests", "clusters")
 _KEPT_OF_READS = ("source_bytes", "cache_bytes", "origin_bytes", "origin_requests")
@@ -82,25 +94,31 @@ def pack(folder: Path, path: Path) -> None:
     write_atomically(path, "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines))
 
 
+def _documents(lines: list[Json], store: Store) -> Iterator[tuple[Path, Json]]:
+    for line in lines:
+        if "manifest" in line:
+            yield store.manifest_path(line["manifest"]["id"]), line["manifest"]
+        if "problem" in line:
+            yield store.problem_path(line["point"]), line["problem"]
+        for record in (_joined(line["common"], rest) for rest in line.get("records", ())):
+            yield store.record_path(record["point"], record["repeat"]), record
+
+
 def unpack(path: Path, folder: Path) -> Path:
     """Makes `folder` a result folder with these records. It replaces only records that it has unpacked before."""
-    try:
-        head, *lines = map(json.loads, path.read_text(encoding="utf-8").splitlines())
-        version = head["schema_version"]
-    except (ValueError, TypeError, KeyError):
-        raise ResultError(f"{path} does not hold packed records") from None
-    check_version(path, version)
     store = Store(folder)
+    try:
+        head, *lines = map(parse_json, read_bytes(path).splitlines())
+        check_version(path, head["schema_version"])
+        documents = list(_documents(lines, store))
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise ResultError(f"{path} does not hold packed records") from None
     marker = store.records_dir / "unpacked"
     if store.records_dir.exists() and (not marker.exists() or (folder / "jobs").exists()):
         raise ResultError(f"{folder} holds the records of a sweep; name another folder")
+    ownership.claim(folder)
     shutil.rmtree(store.records_dir, ignore_errors=True)
     write_atomically(marker, f"{path.name}\n")
-    for line in lines:
-        if "manifest" in line:
-            write_document(store.manifest_path(line["manifest"]["id"]), line["manifest"])
-        if "problem" in line:
-            write_document(store.problem_path(line["point"]), line["problem"])
-        for record in (_joined(line["common"], rest) for rest in line.get("records", ())):
-            write_document(store.record_path(record["point"], record["repeat"]), record)
+    for place, content in documents:
+        write_document(place, content)
     return folder

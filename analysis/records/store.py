@@ -1,7 +1,10 @@
 """The layout of a result folder. docs/results.md describes every file in it."""
 
+import contextlib
 import json
+import math
 import os
+import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +14,7 @@ SCHEMA_VERSION = 1
 
 Json = dict[str, Any]
 
+_MOST_BYTES = 256 << 20
 _RECORD_KEYS = frozenset({"point", "repeat", "seconds", "bytes", "provenance"})
 
 
@@ -50,13 +54,23 @@ class Point:
         return self.ranks * int(self.parameters["threads"])
 
 
+def _copy_access(old: os.stat_result, descriptor: int) -> None:
+    with contextlib.suppress(OSError):
+        os.fchown(descriptor, -1, old.st_gid)
+    with contextlib.suppress(OSError):  # Some file systems have no modes.
+        os.fchmod(descriptor, old.st_mode & (0o777 if os.fstat(descriptor).st_gid == old.st_gid else 0o707))
+
+
 def write_atomically(path: Path, text: str) -> None:
-    """Leaves either the old file or the whole new one, also if the machine goes down."""
+    """Leaves either the old file or the whole new one, also if the machine goes down. It keeps the old one's mode."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    old = path.stat() if path.exists() else None
     try:
-        with partial.open("w", encoding="utf-8") as stream:
-            stream.write(text)
+        with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if old else 0o666), "wb") as stream:
+            if old:
+                _copy_access(old, stream.fileno())
+            stream.write(text.encode(errors="surrogateescape"))
             stream.flush()
             os.fsync(stream.fileno())
         partial.replace(path)
@@ -73,9 +87,36 @@ def check_version(path: Path, version: object) -> None:
         raise ResultError(f"{path} has schema_version {version}, and this release reads {SCHEMA_VERSION}")
 
 
+def _finite(text: str) -> float:
+    if math.isinf(number := float(text)):
+        raise ValueError(f"the number {text[:20]} is too large")
+    return number
+
+
+def parse_json(text: bytes) -> Any:
+    """Raises ValueError for whatever is wrong with it."""
+    try:
+        return json.loads(text, parse_float=_finite, parse_int=lambda digits: int(_finite(digits) and digits))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    if path.stat().st_size > _MOST_BYTES:
+        raise ResultError(f"{path} is larger than {_MOST_BYTES >> 20} MiB, which no file of a sweep is")
+    return path.read_bytes()
+
+
+def file_name(name: str) -> str:
+    """For a name from a record, which may come from anybody."""
+    if name in ("", ".", "..") or "/" in name or "\0" in name:
+        raise ResultError(f"the records are damaged: {name!r} is not the name of a point, experiment or target")
+    return name
+
+
 def read_document(path: Path) -> Json:
     try:
-        content = json.loads(path.read_bytes())
+        content = parse_json(read_bytes(path))
     except ValueError as error:
         raise ResultError(f"{path} is damaged ({error}); remove it and run the sweep again") from None
     check_version(path, content.get("schema_version") if isinstance(content, dict) else None)
@@ -91,7 +132,7 @@ def _read_record(path: Path) -> Json:
     record = read_document(path)
     if missing := _RECORD_KEYS - record.keys():
         raise ResultError(f"{path} lacks {', '.join(sorted(missing))}; remove it and run the sweep again")
-    if not (isinstance(record["seconds"], int | float) and record["seconds"] > 0):
+    if not (isinstance(record["seconds"], int | float) and 0 < record["seconds"] < math.inf):
         raise ResultError(f"{path} has no positive run time; remove it and run the sweep again")
     return record
 
@@ -107,13 +148,13 @@ class Store:
         return self.root / "records"
 
     def record_path(self, point: str, repeat: int) -> Path:
-        return self.records_dir / point / f"{repeat:03}.json"
+        return self.records_dir / file_name(point) / f"{repeat:03d}.json"
 
     def manifest_path(self, experiment: str) -> Path:
-        return self.records_dir / f"{experiment}.manifest"
+        return self.records_dir / file_name(f"{experiment}.manifest")
 
     def problem_path(self, point: str) -> Path:
-        return self.records_dir / f"{point}.problem"
+        return self.records_dir / file_name(f"{point}.problem")
 
     def records_of(self, point: str) -> list[Json]:
         folder = self.records_dir / point
@@ -125,7 +166,11 @@ class Store:
                 yield from self.records_of(folder.name)
 
     def manifests(self) -> list[Json]:
-        return [read_document(path) for path in sorted(self.records_dir.glob("*.manifest"))]
+        manifests = [read_document(path) for path in sorted(self.records_dir.glob("*.manifest"))]
+        for manifest in manifests:  # Figures, tables and recommendations are written and removed under these names.
+            for name in (manifest.get("id"), *manifest.get("targets", ())):
+                file_name(f"{name}.json")
+        return manifests
 
     def require_manifests(self) -> list[Json]:
         if not (manifests := self.manifests()):

@@ -174,7 +174,9 @@ def _save_bare(figure: Figure, path: Path) -> None:
 
 
 def bare_path(experiment: Experiment, root: Path) -> Path:
-    return root / "paper" / f"{experiment.id}.svg"
+    """Typst takes no backslash in a path."""
+    name = experiment.id.replace("%", "%25").replace("\\", "%5C")
+    return root / "paper" / f"{name}.svg"
 
 
 def write_figure(experiment: Experiment, root: Path, only_bare: bool = False) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..findings import claims, provenance, recommend
 from ..findings.status import status_of
-from ..records import stats, text
+from ..records import ownership, stats, text
 from ..records.description import STRATEGIES
 from ..records.results import Experiment, Results
 from ..records.store import Json, ResultError, write_atomically
@@ -145,7 +145,8 @@ def write_paper(sites: list[Results], root: Path, draws: bool = True) -> Path:
     folder = root / "paper"
     if folder.resolve() == _MANUSCRIPT:
         raise ResultError(f"{root} holds the manuscript; choose another outdir")
-    folder.mkdir(parents=True, exist_ok=True)
+    ownership.claim(root)
+    folder.mkdir(exist_ok=True)
     for source in _MANUSCRIPT.iterdir():
         shutil.copyfile(source, folder / source.name)
     data = {

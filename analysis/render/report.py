@@ -11,7 +11,7 @@ import jinja2
 from ..findings import claims, provenance, recommend
 from ..findings.recommend_reading import recommend_reading
 from ..findings.status import status_of
-from ..records import text
+from ..records import ownership, text
 from ..records.labels import varied
 from ..records.results import Experiment, Results
 from ..records.store import Json, write_atomically
@@ -91,6 +91,7 @@ def _page(
 
 def write_report(results: Results) -> Path:
     root = results.root
+    ownership.claim(root)
     tables.write_tables(results)
     columns = ("experiment", "status", "reason")
     statuses = [dict(zip(columns, (e.id, *status_of(e)), strict=True)) for e in results.experiments]

@@ -2,9 +2,9 @@ import pytest
 
 
 @pytest.fixture
-def storage(tmp_path, monkeypatch):
+def storage(tmp_path, monkeypatch, request):
     """A folder with a file of somebody's. Afterwards it holds that alone, and the temporary folder nothing of ours."""
-    folder, temporary = tmp_path / "bob's $disk #1?", tmp_path / "tmp"
+    folder, temporary = tmp_path / getattr(request, "param", "bob's $disk #1?"), tmp_path / "tmp"
     folder.mkdir()
     temporary.mkdir()
     monkeypatch.setenv("TMPDIR", str(temporary))

@@ -11,10 +11,12 @@ import pytest
 from tests.command.lustre import StandIn
 from tests.command.support import STRATEGIES, sheaf
 from tests.command.web_server import NO_PROXY, web_server
+from tests.harness.sweeps import ODD
 
 from .checking import check, start, wait, wrap_sheaf
 
 
+@pytest.mark.parametrize("storage", [ODD], ids=["odd"], indirect=True)
 def test_a_local_disk_keeps_every_promise_that_one_node_can_try(tmp_path, storage):
     checked = check(tmp_path, storage, "--timeout", "10min")
     assert checked.status == 0, checked.printed

@@ -61,6 +61,6 @@ def test_slurm_takes_the_options_of_the_scrontab_entry(tmp_path):
     assert "in partition main" in run("sbatch", "--test-only", input=script).stderr
     assert "#SCRON --qos=single" in options
     words = shlex.split(line)
-    assert words[:6] == ["30", "2", "*", "*", "*", "env"]
+    assert words[:5] == ["30", "2", "*", "*", "*"]
     assert {"MY_DATA=/my data", "SBATCH_QOS=single", f"SHEAF_NIGHTLY={nightly.results}", "nightly"} < set(words)
     assert "MY_SECRET" not in line

@@ -6,14 +6,13 @@ import os
 import shlex
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from analysis.records.store import Store
 from tests.harness import faults
 from tests.harness.made_up import write
-from tests.harness.sweeps import CHECKOUT, statuses
+from tests.harness.sweeps import CHECKOUT, ODD, statuses
 
 from .login_node import (
     SWEEP_SECONDS,
@@ -30,11 +29,12 @@ from .login_node import (
 
 @pytest.fixture
 def clone(tmp_path):
+    (folder := tmp_path / "bob's %j #1").mkdir()
     for name in ("workflows", "analysis", "data", "paper"):
-        shutil.copytree(CHECKOUT / name, tmp_path / name, symlinks=True)
+        shutil.copytree(CHECKOUT / name, folder / name, symlinks=True)
     for name in ("Snakefile", "slurm"):
-        shutil.copy(CHECKOUT / name, tmp_path, follow_symlinks=False)
-    return tmp_path
+        shutil.copy(CHECKOUT / name, folder, follow_symlinks=False)
+    return folder
 
 
 def request_of(job):
@@ -91,7 +91,8 @@ def test_the_bare_profile_keeps_to_slurms_limits_and_outlasts_a_requeue(clone, e
     assert Store(outdir).problems() == {}
     facts = job_facts(record["provenance"]["job_id"])
     assert [facts[key] for key in ("JobId", "Restarts", "NumNodes", "Account")] == [job, "1", "2", "guests"]
-    assert Path(facts["StdOut"]).read_text().count("preflight of scratch") == 2
+    (log,) = clone.glob(f".snakemake/slurm_logs/**/{job}.log")
+    assert log.read_text().count("preflight of scratch") == 2
     assert (outdir / "report.html").exists()
 
 
@@ -168,7 +169,7 @@ def test_a_cancelled_job_is_resumed_also_without_accounting(clone, replicated, e
         "ceilings": {"tools": []},
     }
     write(clone / "two.yaml", json.dumps(experiment))
-    store = Store(clone / "my $(results)")
+    store = Store(clone / ODD)
     command = [
         *snakemake(),
         "--config",
@@ -207,6 +208,7 @@ def test_a_cancelled_job_is_resumed_also_without_accounting(clone, replicated, e
     log = (store.root / "logs" / f"{after['point']}.log").read_text()
     assert [line.split()[1] for line in log.splitlines() if " verify " in line] == ["mpirun"]
     assert statuses(store.root) == {"two": "measured"}
+    assert list(clone.rglob("MARK")) == []
     assert list(replicated.iterdir()) == []
 
 

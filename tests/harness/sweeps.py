@@ -18,6 +18,8 @@ from .made_up import write
 CHECKOUT = Path(__file__).parents[2]
 SECONDS = 240
 
+# Each part means something to YAML, a shell, Snakemake, Slurm, ROOT or CSV. A shell would make the file MARK.
+ODD = '-bob\'s "run" #2 $(touch MARK) `touch MARK` [a] {x} a=b,c: %j \\ *_@<é>?\n; '
 SITE = f"""
 extends: local
 programs: {{sheaf: {FAULTY_SHEAF}, ior: no-such-program}}
@@ -38,6 +40,10 @@ def rows(path):
         return list(csv.DictReader(stream))
 
 
+def files_with(content, folder):
+    return [path for path in folder.rglob("*") if path.is_file() and content in path.read_bytes()]
+
+
 def statuses(outdir):
     return {row["experiment"]: row["status"] for row in rows(outdir / "status.csv")}
 
@@ -49,7 +55,7 @@ class Sweep:
     def __post_init__(self):
         self.disk = self.folder / "my disk; $(x)"
         self.disk.mkdir(parents=True, exist_ok=True)
-        self.store = Store(self.folder / "my {results}")
+        self.store = Store(self.folder / ODD)
         self.define()
 
     def define(self, experiment=EXPERIMENT, site=SITE):

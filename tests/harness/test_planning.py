@@ -7,7 +7,7 @@ import pytest
 from workflows.config import documents
 from workflows.config.errors import SweepError
 from workflows.planning.estimate import volume
-from workflows.planning.jobs import Order
+from workflows.planning.jobs import HANDED_DOWN, Order, hand_down
 from workflows.running.job import round_order
 from workflows.steps.listing import describe
 
@@ -211,8 +211,10 @@ def test_rounds_are_shuffled_by_the_seed_alone(tmp_path):
 
 def test_a_job_file_holds_the_whole_job_and_no_secret(tmp_path, monkeypatch):
     monkeypatch.setenv("MY_TOKEN", "made-up-secret")
-    plan = plan_of(tmp_path, SMALL, CLUSTER + "environment: {variables: {TOKEN: $MY_TOKEN}}")
+    plan = plan_of(tmp_path, SMALL, CLUSTER + "environment: {variables: {A: $MY_TOKEN, B: made-up-secret}}")
     order = Order(plan.jobs[0], plan.site, plan.store.root, 3, "a build")
     order.write(tmp_path / "job.json")
+    monkeypatch.setenv(HANDED_DOWN, "")  # So that it is removed afterwards.
+    hand_down(plan.site)
     assert Order.read(tmp_path / "job.json") == order
     assert "made-up-secret" not in (tmp_path / "job.json").read_text()

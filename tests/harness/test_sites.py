@@ -1,5 +1,7 @@
 """The shipped sites, what `auto` finds, and environments. Slurm, Spack and Apptainer are stand-in scripts here."""
 
+import csv
+import io
 import json
 import os
 from types import SimpleNamespace
@@ -109,7 +111,7 @@ def test_an_image_goes_inside_the_launcher_and_sees_the_targets(sweep, stand_in)
     assert record["point"] != plain
     assert " -n 2 apptainer --quiet exec " in record["provenance"]["command"]
     for place in (sweep.disk, sweep.store.root):
-        assert f"--mount=type=bind,src={place},dst={place}" in calls.read_text().splitlines()
+        assert ["--mount=type=bind", f"src={place}", f"dst={place}"] in csv.reader(io.StringIO(calls.read_text()))
     assert calls.read_text().endswith("\n/dev/shm\n")
 
 

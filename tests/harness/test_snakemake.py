@@ -16,7 +16,7 @@ from analysis.records.store import Store
 
 from . import faults
 from .made_up import CLUSTER, invent, plan_of
-from .sweeps import CHECKOUT, SECONDS, SITE, rows, statuses
+from .sweeps import CHECKOUT, ODD, SECONDS, SITE, rows, statuses
 
 # These stand for the rest, which differ in their axes. test_workload_jobs.py runs the skim and the simulation.
 IN_THE_SMOKE_RUN = [
@@ -29,12 +29,14 @@ IN_THE_SMOKE_RUN = [
 def test_the_demo_at_smoke_scale(sweep):
     command = ["bash", CHECKOUT / "scripts/tasks/demo", "scale=smoke", f"experiments={','.join(IN_THE_SMOKE_RUN)}"]
     env = os.environ | {"SHEAF_SOURCE": str(CHECKOUT)}
+    (folder := sweep.folder / ODD).mkdir()
     done = subprocess.run(
-        command, cwd=sweep.folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=900
+        command, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=900
     )
-    outdir = sweep.folder / "results/local-smoke"
+    outdir = folder / "results/local-smoke"
     assert done.returncode == 0, done.stdout
-    assert done.stdout.splitlines()[-1] == str(outdir / "report.html")
+    assert done.stdout.endswith(f"\n{outdir / 'report.html'}\n")
+    assert list(sweep.folder.rglob("MARK")) == []
 
     found = statuses(outdir)
     lacking = dict.fromkeys(["aggregation-fig5", "aggregation-fig6", "threads-fig5"], "not-run")
@@ -119,7 +121,7 @@ def test_plan_and_preflight_measure_nothing(sweep):
     assert checked.returncode == 0, checked.stderr
     assert "preflight of disk" in checked.stderr
     assert sweep.snakemake("preflight", env=faults.variables("fail", " probe ")).returncode != 0
-    (finding,) = (sweep.store.root / "preflight.txt").read_text().splitlines()
+    (finding,) = (sweep.store.root / "preflight.txt").read_text().replace(ODD, "").splitlines()
     assert finding.startswith("failed, 2 point(s): sheaf probe")
     assert not sweep.store.records_dir.exists()
 

@@ -36,12 +36,17 @@ def test_a_mistake_in_a_target(tmp_path, target, message):
         "  mine: {kind: s3, url: 's3://key:made-up-secret@bucket'}",
         "  mine: {kind: xrootd, url: 'root://server//a?authz=$MY_TOKEN'}",
         "inputs: {b2hhh: 'https://server/a.root?X-Amz-Signature=made-up-secret'}",
-        "environment: {variables: {AWS_SECRET_ACCESS_KEY: made-up-secret}}",
+        "inputs: {b2hhh: 'https://made-up-secret@server/a.root'}",
+        "inputs: {b2hhh: 'https://server/a.root?sv=1&sig=made-up-secret'}",
+        "inputs: {b2hhh: 'https://server/$MY_TOKEN/a.root'}",
+        "environment: {wrapper: env AWS_SECRET_ACCESS_KEY=made-up-secret}",
+        "environment: {wrapper: 'env A=${MY_TOKEN}'}",
+        "  mine: {kind: s3, url: 's3://bucket', drop_caches: 'curl https://server/drop?key=made-up-secret'}",
     ],
 )
 def test_a_secret_in_a_site_is_refused_without_being_repeated(tmp_path, monkeypatch, line):
     monkeypatch.setenv("MY_TOKEN", "made-up-secret")
-    with pytest.raises(SweepError, match=r"would (reach|be written)") as raised:
+    with pytest.raises(SweepError, match="would reach") as raised:
         plan_of(tmp_path, "daos-fig2", CLUSTER + line)
     assert "made-up-secret" not in str(raised.value)
 

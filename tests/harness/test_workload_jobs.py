@@ -1,6 +1,7 @@
 """What the drivers of the skim, the simulation and the futex count add to the smoke run of the demo."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -36,8 +37,8 @@ def test_a_site_can_name_its_own_simulation(sweep):
     (record,) = sweep.measure()
     assert (record["entries"], record["verified"]) == (3, True)
     assert results.load(sweep.store.root).experiments[0].stand_ins == []
-    first, second = script.with_suffix(".calls").read_text().splitlines()
-    assert ("--steps generate" in first, "--steps digitise" in second) == (True, True)
+    calls = script.with_suffix(".calls").read_text()
+    assert re.findall(r"--steps (\w+)", calls) == ["generate", "digitise"]
 
 
 def test_analyses_that_disagree_are_seen_in_the_report(tmp_path):

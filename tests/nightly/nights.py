@@ -19,9 +19,10 @@ from workflows.services import programs
 class Nightly:
     folder: Path
     site: str
+    name: str = "my results"
 
     def __post_init__(self):
-        self.results = self.folder / "my results"
+        self.results = self.folder / self.name
         named = {"SHEAF_SITE": write(self.folder / "my site.yaml", self.site), "SHEAF_NIGHTLY": self.results}
         named |= {"SHEAF_SOURCE": CHECKOUT, "XDG_STATE_HOME": self.folder / "state"}
         named |= {"RFM_POLL_RATE_MIN": 10}  # A real night asks seldom, so as not to disturb what it measures.

@@ -1,5 +1,6 @@
 """ReFrame with the real checks on this machine. Faults come from a wrapper around the real sheaf."""
 
+import shlex
 import shutil
 import subprocess
 import sys
@@ -8,12 +9,14 @@ import pytest
 
 from analysis.records.description import STRATEGIES
 from analysis.records.history import History
-from analysis.records.store import read_document
+from analysis.records.store import ResultError, read_document
 from tests.harness import faults
 from tests.harness.faults import FAULTY_SHEAF, inject
-from tests.harness.sweeps import CHECKOUT, SECONDS
+from tests.harness.made_up import write
+from tests.harness.sweeps import CHECKOUT, ODD, SECONDS, files_with
 from workflows.config.errors import SweepError
 from workflows.nightly import steps
+from workflows.nightly.__main__ import main
 from workflows.nightly.night import Night
 from workflows.nightly.place import Place
 
@@ -41,8 +44,8 @@ def taking(local, lock_output):
 
 
 def test_a_slow_down_of_30_percent_fails_and_one_of_5_passes(tmp_path):
-    nightly = Nightly(tmp_path, SITE)
-    first = nightly(**taking(0.1, 0.1))
+    nightly = Nightly(tmp_path, SITE + "environment: {variables: {A: made-up-secret}, setup: B=made-up-secret}", ODD)
+    first = nightly(BEARER_TOKEN="made-up-secret", **taking(0.1, 0.1))
     assert first.returncode == 0, first.stdout
     per_strategy = {
         f"{check} %target=disk %strategy={name}"
@@ -54,7 +57,9 @@ def test_a_slow_down_of_30_percent_fails_and_one_of_5_passes(tmp_path):
     assert nightly.cases("skipped") == {"Ceiling %target=disk %tool=ior": "IOR is not installed"}
     assert "7 values without a reference" in first.stdout
     assert (nightly.results / "trend.png").stat().st_size > 10_000
-    assert list(nightly.results.rglob("*.root*")) == []
+    assert [*nightly.results.rglob("*.root*"), *tmp_path.rglob("MARK")] == []
+    assert "made-up-secret" not in first.stdout
+    assert [path for path in files_with(b"made-up-secret", tmp_path) if path.name != "my site.yaml"] == []
 
     values = {name: next(iter(nights.values())).value for name, nights in History(nightly.results).series().items()}
     assert values["disk/local/bandwidth"] == pytest.approx(2 * 50000 * 36 / 0.1 / 1e6, rel=0.01)
@@ -75,7 +80,7 @@ def test_a_slow_down_of_30_percent_fails_and_one_of_5_passes(tmp_path):
 
 
 def test_a_corrupted_output_fails(tmp_path):
-    nightly = Nightly(tmp_path, ONE_STRATEGY)
+    nightly = Nightly(tmp_path, ONE_STRATEGY, ODD)
     done = nightly("-n", "^Correctness", **faults.variables("corrupt", "--direct-io"))
     assert done.returncode == 1
     ((name, reason),) = nightly.cases("failure").items()
@@ -146,10 +151,41 @@ def test_other_values_in_a_well_formed_file_fail(tmp_path, monkeypatch):
         night.completed("correctness", night.points["correctness"]["disk"])
 
 
-def test_a_folder_that_reframe_would_expand_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setenv("SHEAF_NIGHTLY", str(tmp_path / "$(x)"))
-    with pytest.raises(SweepError, match="set SHEAF_NIGHTLY to another folder"):
-        Place.find("local")
+@pytest.mark.parametrize("name", ["install/mine", "latest", "trend.png"])
+def test_a_folder_with_files_that_the_nightly_would_replace_is_refused(tmp_path, name):
+    theirs = write(Nightly(tmp_path, SITE).results / name, "mine")
+    with pytest.raises(ResultError, match="which sheaf did not make"):
+        order_of(tmp_path, "preflight", ONE_STRATEGY, "disk")
+    assert theirs.read_text() == "mine"
+
+
+def test_the_cron_entry_passes_text_on_as_it_is_and_no_secret(tmp_path, monkeypatch, capsys):
+    name = ODD.replace("\n", "").replace("\\", "")
+    site = "extends: vega\ndescription: It needs $BEARER_TOKEN.\ntargets: {disk: {kind: disk, path: $MINE}}"
+    variables = Nightly(tmp_path, site, name).variables | {"MINE": name, "BEARER_TOKEN": "made-up-secret"}
+    for variable, value in variables.items():
+        monkeypatch.setenv(variable, value)
+    assert main(["scrontab"]) == 0
+    entry = capsys.readouterr().out
+    words = shlex.split(entry)
+    assert f"--output={str(tmp_path / name).replace('%', '%%')}/scrontab.log" in words
+    assert {f"MINE={name}", f"SHEAF_NIGHTLY={tmp_path / name}"} <= set(words)
+    assert "made-up-secret" not in entry
+    for variable in ("MINE", "SBATCH_WCKEY"):
+        monkeypatch.setenv("MINE", name)
+        monkeypatch.setenv(variable, "a\ntouch MARK")
+        assert main(["scrontab"]) == 1
+        assert "line" in capsys.readouterr().err
+
+
+def test_only_old_nights_are_pruned(tmp_path):
+    nights = Nightly(tmp_path, SITE).results / "nights"
+    old = [write(nights / f"200001{day:02}T000000Z/steps/a", "") for day in range(1, 32)]
+    theirs = [write(nights / name, "") for name in ("1-Trial-2-Z", "1T1Z/steps/a", "19990101T000000Z/a")]
+    theirs.append(write(tmp_path / "kept/steps/a", ""))
+    (nights / "19990102T000000Z").symlink_to(tmp_path / "kept")
+    order_of(tmp_path, "preflight", ONE_STRATEGY, "disk")
+    assert [path for path in (*old, *theirs) if not path.exists()] == old[:2]
 
 
 def test_a_state_folder_that_reframe_cannot_work_in_is_refused(tmp_path):

@@ -35,7 +35,7 @@ def test_a_site_with_only_a_store_and_a_server(tmp_path):
 @pytest.mark.parametrize(
     ("step", "when", "edit", "reason"),
     [
-        ("store", " store list ", 's/"url": "[^"]*/&-other/', "the store lists .* 0 times"),
+        ("store", " store list ", r's/("url": ".*)"/\1-other"/', "the store lists .* 0 times"),
         ("cache", " cache clear ", 's/"bytes": 0/"bytes": 7/', "still holds 7 bytes after it was cleared"),
     ],
 )

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from analysis.records.store import write_atomically, write_document
 
-from ..config import values
+from ..config import credentials, values
 from ..config.errors import SweepError, suggest
 from ..config.site import PLACEHOLDER, PLACEHOLDERS, load_site
 from ..services.programs import Shell
@@ -175,13 +175,15 @@ def run(arguments: argparse.Namespace) -> int:
     is_named, shape = bool(arguments.site), (arguments.launcher, arguments.nodes, arguments.ranks)
     needs_mpi = not (is_named or arguments.launcher or arguments.ranks == 1)
     mpi = bounded(lambda: launching.sheafs_mpi(site), "sheaf --version", seconds) if needs_mpi else "Open MPI"
+    if any(map(credentials.holds_secret, arguments.launcher)):
+        raise SweepError(f"--launcher {credentials.REFUSAL}")
     launch = launching.plan_launch(site, is_named, mpi, *shape)
     chosen = set(arguments.only or checks.NAMES) - set(arguments.skip)
     report = Report(launch, site.caveat if arguments.caveat is None else arguments.caveat)
     path = arguments.json or Path(f"sheaf-check-{report.started:%Y%m%dT%H%M%SZ}.json")
     bounded(lambda: _require_writable(path), "looking at the report's folder", seconds)
     root = str(Path(arguments.root).absolute()) if "/" in arguments.root else arguments.root
-    reading = ["--dataset", arguments.dataset] if arguments.dataset else []
+    reading = [f"--dataset={arguments.dataset}"] if arguments.dataset else []
 
     signals = _Signals()
     with tempfile.TemporaryDirectory(prefix="sheaf-check-") as private, contextlib.ExitStack() as stack:

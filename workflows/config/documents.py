@@ -5,15 +5,15 @@ what it means. The schema's `format` names a parser in values.py.
 """
 
 import copy
+import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import jsonschema
-import yaml
 
-from . import values
+from . import values, yaml_file
 from .errors import SweepError, suggest
 from .schemas import schema
 
@@ -31,31 +31,14 @@ def mistake(source: object, where: Where, problem: str) -> SweepError:
     return SweepError(f"{source}: {key}: {problem}" if key else f"{source}: {problem}")
 
 
-class _Loader(yaml.BaseLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """Refuses a repeated key, which YAML would let win silently, and merges `<<: *anchor`."""
-        mapping = super().construct_mapping(node, deep)
-        seen = set()
-        for key, _ in node.value:
-            if key.value in seen:
-                raise yaml.MarkedYAMLError(problem=f"the key '{key.value}' appears twice", problem_mark=key.start_mark)
-            seen.add(key.value)
-        return mapping.pop("<<") | mapping if isinstance(mapping.get("<<"), dict) else mapping
+def require_text(name: str, what: str) -> None:
+    if yaml_file.NO_TEXT.search(name):
+        raise SweepError(f"{what} {name!a} has a control character or is not UTF-8, which records cannot hold")
 
 
-def _read(path: Path) -> Any:
-    try:
-        return yaml.load(path.read_bytes(), _Loader)
-    except OSError as error:
-        raise mistake(path, (), f"cannot be read: {error.strerror}") from None
-    except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        hint = "; indent with spaces" if "\\t" in str(error.problem) else ""
-        if "\u00a0".encode() in path.read_bytes():
-            hint += "; the file has no-break spaces, as text copied from a web page does, and YAML needs plain ones"
-        raise mistake(path, (), f"{line}{error.problem}{hint}") from None
-    except yaml.YAMLError:
-        raise mistake(path, (), "is not UTF-8 text; save it as UTF-8") from None
+def home_expanded(name: str) -> Path:
+    """A `~` that starts nobody's name stays."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
 def _spelling(word: str) -> str:
@@ -91,7 +74,7 @@ class _Converter:
         if not isinstance(value, str):
             hint = "; several values belong under 'axes'" if isinstance(value, list) and "settings" in where else ""
             raise mistake(self.source, where, f"takes a single value{hint}")
-        return self.scalar(value.strip(), rule, where)
+        return self.scalar(value, rule, where)
 
     def scalar(self, text: str, rule: Json, where: Where) -> Any:
         if not text:
@@ -101,14 +84,17 @@ class _Converter:
         if "enum" in rule:
             raise mistake(self.source, where, f"'{text}' is not valid; {suggest(text, rule['enum'])}")
         parser = values.PARSERS.get(rule.get("format") or str(rule.get("type")))
+        if parser not in (None, values.anything):
+            text = text.strip()
         return self.parse(parser, text, where, rule.get("x-words", ())) if parser else text
 
     def parse(self, parser: Callable[[str], Any], text: str, where: Where, words: Sequence[str] = ()) -> Any:
         try:
             return parser(text)
         except ValueError as error:
+            shown = text if len(text) <= 200 else f"{text[:40]}…"
             raise mistake(
-                self.source, where, f"'{text}' {error}" + "".join(f"; '{w}' also works" for w in words)
+                self.source, where, f"'{shown}' {error}" + "".join(f"; '{w}' also works" for w in words)
             ) from None
 
     def mapping(self, value: Any, rule: Json, where: Where) -> Json:
@@ -176,7 +162,7 @@ def is_path(name: str) -> bool:
 def locate(name: str, kind: str, beside: Path) -> Path:
     """The file of a shipped site or experiment, or the file that `name` is a path to."""
     if is_path(name):
-        return beside / Path(name).expanduser()
+        return beside / home_expanded(name)
     if found := known_word(name, shipped(kind)):
         return PACKAGE / f"{kind}s" / f"{found}.yaml"
     raise SweepError(f"there is no {kind} '{name}'; {suggest(name, shipped(kind))} (a path to a .yaml file also works)")
@@ -186,7 +172,8 @@ def load(path: Path, kind: str, inherit: Inheritance | None = None, _seen: Seque
     """Reads a file and, through `extends`, those that it builds on."""
     if path.resolve() in _seen:
         raise mistake(path, ("extends",), "the files extend each other in a circle")
-    content = _read(path)
+    require_text(path.stem, f"the name of the {kind}")
+    content = yaml_file.read(path)
     if not isinstance(content, dict):
         raise mistake(path, (), "must consist of lines of the form 'key: value'")
     # The version comes first: a newer file's keys are no mistakes.

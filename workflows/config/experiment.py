@@ -1,6 +1,7 @@
 """An experiment: a workload, what to vary, how to draw it and what to conclude. It knows no site."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from analysis.records.description import STRIPES
 from analysis.records.labels import matches
 
-from . import documents
+from . import credentials, documents
 from .documents import Json, Where, mistake
 from .errors import SweepError, suggest
 from .schemas import UNSET
@@ -20,6 +21,7 @@ _REPEATS = {
 }
 _IMPLIED = {"target": "all", "nodes": 1, "threads": 1, "scaling": "weak", "direct_io": False, "preallocate": False}
 _PARAMETERS = ("settings", "axes")
+_MOST_POINTS = 100_000
 # The harness sets these itself.
 _RESERVED = ("--json", "--output", "--lock-dir", "--help", "--version")
 
@@ -66,11 +68,11 @@ def _parts(content: Json) -> list[tuple[Where, Json]]:
     return [((), content), *((("scales", name), scale) for name, scale in content["scales"].items())]
 
 
-def _keys_used(content: Json) -> list[str]:
+def _groups(content: Json) -> list[Json]:
+    """Wherever parameters are set."""
     parts = [part for _, part in _parts(content)]
     groups = [part[name] for part in parts for name in _PARAMETERS]
-    groups += [*content["variants"].values(), *(override["set"] for part in parts for override in part["overrides"])]
-    return list(dict.fromkeys(key for group in groups for key in group))
+    return [*groups, *content["variants"].values(), *(rule["set"] for part in parts for rule in part["overrides"])]
 
 
 def _selectors(content: Json) -> Iterator[tuple[Where, Json]]:
@@ -88,7 +90,10 @@ def _selectors(content: Json) -> Iterator[tuple[Where, Json]]:
 
 def _check_references(path: Path, content: Json) -> None:
     """A selector or figure that names what the experiment never sets would silently match nothing."""
-    used = _keys_used(content)
+    used = list(dict.fromkeys(key for group in _groups(content) for key in group))
+    for key, value in (item for group in _groups(content) for item in group.items()):
+        if credentials.is_in_url(str(value)):
+            raise mistake(path, [key], credentials.REFUSAL)
     for key in set(used) & set(_RESERVED):
         raise mistake(path, [key], "is set by the harness and cannot be a parameter")
     for prefix, part in _parts(content):
@@ -160,6 +165,8 @@ def load_experiment(name: str, scale: str) -> Experiment:
     # A scale may pin what is otherwise an axis.
     axes = {key: values for key, values in content["axes"].items() if key not in sized.get("settings", {})}
     axes = {key: list(dict.fromkeys(values)) for key, values in (axes | sized.get("axes", {})).items()}
+    if (count := math.prod(map(len, axes.values())) * max(1, len(content["variants"]))) > _MOST_POINTS:
+        raise mistake(path, ("axes",), f"give {count:,} points, and an experiment may have {_MOST_POINTS:,}")
     usual_x = next((key for key in ("nodes", "ranks", "ranks_per_node", "threads", *axes) if key in axes), "threads")
     view = {key: content[key] for key in ("description", "statistic", "error", "claims")}
     view |= {"title": content.get("title", path.stem), "figure": {"x": usual_x} | content["figure"]}

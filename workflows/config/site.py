@@ -9,7 +9,7 @@ from pathlib import Path
 from analysis.records.description import FOLDER_STORES, STORES
 from analysis.records.text import STORAGE_NAMES
 
-from . import documents, machine, values
+from . import credentials, documents, machine, values
 from .documents import Json, Where, mistake
 from .errors import SweepError, suggest
 from .slurm import client
@@ -28,8 +28,6 @@ _URL_FORMS = {
     },
     "xrootd": (r"roots?://(\[[^]/]+]|[^/:]+)(:\d{1,5})?//.*", "root://SERVER//FOLDER"),
 }
-_SECRET_IN_URL = re.compile(r"://[^/@]*:[^/@]*@|[?&][^=&]*(authz|token|signature|secret|password|credential)", re.I)
-_SECRET_VARIABLES = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "BEARER_TOKEN")
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ class Site:
     oversubscription: float
     ranks_stand_in: bool
     scheduler: Json
-    variables: dict[str, str]  # Unexpanded, so that no secret reaches a job file.
+    variables: dict[str, str]  # Unexpanded. Like `setup`, they may hold secrets, and are written to no file.
     setup: list[str]
     wrapper: list[str]
     programs: dict[str, str]
@@ -103,17 +101,22 @@ class _Reader:
         self.variables = {**os.environ, "SHEAF_OUTDIR": str(outdir)}
 
     def expand(self, text: str, where: Where) -> str:
+        self.refuse_secrets([text], where)
         try:
-            return values.expand(text, self.variables)
+            expanded = values.expand(text, self.variables)
         except ValueError as error:
             raise mistake(self.path, where, f"'{text}' {error}") from None
+        if credentials.is_in_url(expanded):
+            raise mistake(self.path, where, credentials.REFUSAL)
+        return expanded
+
+    def refuse_secrets(self, words: list[str], where: Where) -> None:
+        if any(map(credentials.holds_secret, words)):
+            raise mistake(self.path, where, credentials.REFUSAL)
 
     def location(self, text: str, where: Where) -> str:
         """A URL, or an absolute path; a relative one starts at the site file."""
         expanded = self.expand(text, where)
-        if "://" in expanded and _SECRET_IN_URL.search(expanded):
-            problem = "has a password or token, which would reach plans, records and logs; set it in the environment"
-            raise mistake(self.path, where, problem)
         return expanded if "://" in expanded else os.path.normpath(self.path.absolute().parent / expanded)
 
     def command(self, words: list[str], where: Where) -> list[str]:
@@ -138,6 +141,7 @@ class _Reader:
         for key in {"path", "url", "lock_dir"} - {place}:
             if key in entry:
                 raise mistake(self.path, (*where, key), f"does not apply to kind {kind}; did you mean '{place}'?")
+        self.refuse_secrets(entry.get("drop_caches", []), (*where, "drop_caches"))
         if "latency" in entry and kind != "xrootd":
             raise mistake(self.path, (*where, "latency"), "applies to kind xrootd only")
         if place in entry:
@@ -158,13 +162,6 @@ class _Reader:
             label += f", {entry['latency'] * 1000:g} ms added" if entry.get("latency") else ""
         fields: Json = {"name": name, **entry, "label": label, "kind": kind}
         return Target(**fields)
-
-    def environment(self, variables: dict[str, str]) -> dict[str, str]:
-        for name in _SECRET_VARIABLES:
-            if name in variables and not re.fullmatch(r"\$\w+|\$\{\w+\}", variables[name]):
-                problem = "would be written into job files; export it in your shell, or give it here as $OTHER_NAME"
-                raise mistake(self.path, ("environment", "variables", name), problem)
-        return variables
 
     def targets(self, entries: Json) -> dict[str, Target]:
         targets = {name: self.target(name, entry) for name, entry in entries.items()}
@@ -236,6 +233,7 @@ def load_site(name: str, outdir: Path) -> Site:
     reader = _Reader(path, outdir, content["scheduler"]["kind"] != "none")
     nodes, environment = content["nodes"], content["environment"]
     targets = reader.targets(content["targets"])
+    reader.refuse_secrets(content["scheduler"]["options"], ("scheduler", "options"))
     inputs = {n: [reader.location(p, ("inputs", n)) for p in paths] for n, paths in content["inputs"].items()}
     if reader.has_scheduler and (chosen := client.option(content["scheduler"], "partition")):
         content["scheduler"]["partition"] = chosen
@@ -259,7 +257,7 @@ def load_site(name: str, outdir: Path) -> Site:
         oversubscription=nodes["oversubscription"],
         ranks_stand_in=nodes["ranks_stand_in"],
         scheduler=content["scheduler"],
-        variables=reader.environment(environment["variables"]),
+        variables=environment["variables"],
         setup=environment["setup"],
         wrapper=reader.command(environment["wrapper"], ("environment", "wrapper")),
         programs={tool: str(path.absolute().parent / p) if "/" in p else p for tool, p in programs.items()},

@@ -5,19 +5,27 @@ import shlex
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from analysis.records.text import setting_value
+
+Number = TypeVar("Number", Fraction, float)
 
 _NUMBER = r"(\d+(?:\.\d+)?(?:e\+?\d{1,2})?)"
 _ALGORITHMS = {"zlib": (100, 1), "lzma": (200, 7), "lz4": (400, 4), "zstd": (500, 5)}
 _VARIABLE = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)(?::-((?:[^{}]|\{(?:[^{}]|\{\w+\})*\})*))?\})")
 
 
+def _bounded(number: Number) -> Number:
+    if abs(number) >= 1 << 64:
+        raise ValueError("is too large")
+    return number
+
+
 def _whole(number: Fraction, what: str) -> int:
     if number.denominator != 1:
         raise ValueError(f"is not a whole number{what}")
-    return int(number)
+    return int(_bounded(number))
 
 
 def _ungrouped(text: str) -> str:
@@ -36,7 +44,7 @@ def integer(text: str) -> int:
 def number(text: str) -> float:
     if not (found := re.fullmatch(r"(\d*\.?\d+(?:e[+-]?\d{1,2})?)\s*(%?)", text.lower())):
         raise ValueError("is not a number such as 0.05 or 5%")
-    return float(Fraction(found[1]) / (100 if found[2] else 1))
+    return float(_bounded(Fraction(found[1])) / (100 if found[2] else 1))
 
 
 def boolean(text: str) -> bool:
@@ -115,26 +123,26 @@ def without_checksum(location: str) -> tuple[str, str, str]:
 def duration(text: str) -> float:
     """Seconds. A bare number and `30:00` are refused: schedulers disagree on their unit."""
     if found := re.fullmatch(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d)", text):
-        return float(
-            sum(int(part or 0) * unit for part, unit in zip(found.groups(), (86400, 3600, 60, 1), strict=True))
+        return _bounded(
+            sum(float(part or 0) * unit for part, unit in zip(found.groups(), (86400, 3600, 60, 1), strict=True))
         )
     part = r"(\d+(?:\.\d+)?)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)\s*"
     if not re.fullmatch(f"(?:{part})+", text.lower()):
         raise ValueError("is not a duration such as 90s, 30min, 2h or 1-12:00:00")
     units = {"d": 86400, "h": 3600, "m": 60, "s": 1}
-    return sum(float(amount) * units[unit[0]] for amount, unit in re.findall(part, text.lower()))
+    return _bounded(sum(float(amount) * units[unit[0]] for amount, unit in re.findall(part, text.lower())))
 
 
 def seconds(text: str) -> float:
     """For an option of sheaf, to which a bare number is seconds."""
-    return float(text) if re.fullmatch(r"\d*\.?\d+", text) else duration(text)
+    return _bounded(float(text)) if re.fullmatch(r"\d*\.?\d+", text) else duration(text)
 
 
 def latency(text: str) -> float:
     """Seconds."""
     if not (found := re.fullmatch(r"(\d*\.?\d+)\s*(ms|[uµμ]s|s)|0", text.lower())):
         raise ValueError("is not a latency such as 20ms or 0.1s")
-    return float(Fraction(found[1] or 0) / {"s": 1, "ms": 1000}.get(found[2], 10**6))
+    return float(_bounded(Fraction(found[1] or 0)) / {"s": 1, "ms": 1000}.get(found[2], 10**6))
 
 
 def compression(text: str) -> int:
@@ -165,7 +173,7 @@ def anything(text: str) -> Any:
     """The value of an option that the schema does not know: a switch, a number, or text."""
     if text.lower() in ("yes", "no", "true", "false"):
         return boolean(text)
-    return int(text) if re.fullmatch(r"0|[1-9]\d*", text) else text
+    return int(text) if re.fullmatch(r"0|[1-9][0-9]{0,19}", text) else text
 
 
 PARSERS: dict[str, Callable[[str], Any]] = {

@@ -49,17 +49,21 @@ def _scrontab(place: Place) -> str:
     named = {name: os.environ[name] for name in (*_PASSED_ON, *place.variables()) if name in os.environ}
     named |= {"SHEAF_SITE": str(place.site_file), "SHEAF_NIGHTLY": str(place.folder)}
     place.folder.mkdir(parents=True, exist_ok=True)  # Slurm makes no folder for a job's output.
+    if "\\" in (log := str(place.folder / "scrontab.log")):
+        raise SweepError(f"Slurm would drop the backslash in {log}; set SHEAF_NIGHTLY to another folder")
     minutes = int(min(12 * 3600, scheduler.get("time_limit", 12 * 3600)) // 60)
     given = client.access(scheduler)
     options: Json = {name: given[name] for name in ("partition", "account", "qos", "wckey") if name in given}
     options |= {"nodes": scheduler["min_nodes"]} if "min_nodes" in scheduler else {}
     options |= {"job-name": "sheaf-nightly", "cpus-per-task": 2, "mem": "4G", "time": minutes}
-    options |= {"output": place.folder / "scrontab.log", "open-mode": "append", "mail-type": "FAIL"}
+    options |= {"output": log.replace("%", "%%"), "open-mode": "append", "mail-type": "FAIL"}
     run = build.SOURCE / "run"
     start = str(run) if run.exists() else shutil.which("sheaf-sweep") or "sheaf-sweep"
-    command = ["env", *(f"{name}={value}" for name, value in named.items()), start, "nightly"]
-    lines = [f"#SCRON --{name}={shlex.quote(str(value))}" for name, value in options.items()]
-    return "\n".join([*lines, f"30 2 * * * {shlex.join(command)} --nocolor"])
+    command = " ".join([*(f"{name}={shlex.quote(value)}" for name, value in named.items()), shlex.quote(start)])
+    if "\n" in command:
+        raise SweepError(f"an entry of scrontab is one line, and cannot hold {command!r}")
+    lines = [f"#SCRON --{name}={slurm.directive(value)}" for name, value in options.items()]
+    return "\n".join([*lines, f"30 2 * * * {command} nightly --nocolor"])
 
 
 def _build(place: Place, prefix: Path, log: Path) -> Json:

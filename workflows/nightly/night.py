@@ -1,6 +1,7 @@
 """One run of the nightly: its folder, the orders of its jobs, and what they found."""
 
 import os
+import re
 import shutil
 import time
 from dataclasses import replace
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from analysis.records.history import Reference, Value
 from analysis.records.metrics import METRICS, metric_of
+from analysis.records.ownership import refuse_taken
 from analysis.records.store import Json, Point, Store, read_document
 
 from ..config.errors import CannotRunError, SweepError
@@ -23,6 +25,11 @@ from .place import Place
 _KEPT_NIGHTS = 30
 # How long a file made on a node may take to appear here.
 _LATENCY_SECONDS = 60
+
+
+def _is_night(path: Path) -> bool:
+    is_named_so = re.fullmatch(r"\d{8}T\d{6}Z", path.name) and path.is_dir() and not path.is_symlink()
+    return bool(is_named_so) and ((path / "steps").is_dir() or not any(path.iterdir()))
 
 
 class Night:
@@ -54,11 +61,15 @@ class Night:
         self._estimator = Estimator(self.site, Store(self.latest).records())
 
     def begin(self) -> None:
+        is_known = self.folder.parent.is_dir() and (self.place.folder / "lock").is_file()
+        names = [] if is_known else ["install", "trend.png"]
+        names += [] if self.latest.is_symlink() and self.latest.readlink().parent == Path("nights") else ["latest"]
+        refuse_taken(self.place.folder, names, "set SHEAF_NIGHTLY to another folder")
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         # Held until this process ends, however it ends.
         if not try_lock(os.open(self.place.folder / "lock", os.O_RDWR | os.O_CREAT, 0o666)):
             raise SweepError(f"another nightly is running in {self.place.folder}; wait for it")
-        earlier = sorted(self.folder.parent.glob("[0-9]*T[0-9]*Z"))
+        earlier = sorted(filter(_is_night, self.folder.parent.iterdir()))
         if self.site.scheduler["kind"] == "slurm":
             slurm.refuse_leftovers([night.name for night in earlier], self.place.folder, self.site)
         for old in earlier[: 1 - _KEPT_NIGHTS]:

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from analysis.records.history import History
 
-from ..config import documents
-from ..config.errors import SweepError
+from ..config import credentials, documents
 from ..config.machine import usual_site
 from ..config.site import Site, load_site, read_site
 from .plan import NightlyPlan
@@ -26,10 +25,7 @@ class Place:
         chosen = name if name and not (file and Path(file).stem == name) else file or usual_site()
         site_file = documents.locate(chosen, "site", Path()).absolute()
         folder = os.environ.get("SHEAF_NIGHTLY") or f"results/{site_file.stem}-nightly"
-        path = Path(folder).expanduser().resolve()
-        if re.search("[$`]", str(path)):
-            raise SweepError(f"ReFrame would expand the $ or ` in {path}; set SHEAF_NIGHTLY to another folder")
-        return cls(site_file, path)
+        return cls(site_file, documents.home_expanded(folder).resolve())
 
     @property
     def history(self) -> History:
@@ -43,7 +39,8 @@ class Place:
         content = read_site(self.site_file)
         # Those under `variables` and `setup` may hold secrets, and are left to the login environment.
         content["environment"] |= {"variables": {}, "setup": []}
-        return re.findall(r"\$\{?(\w+)", str(content))
+        content |= {"description": "", "caveat": ""}
+        return [name for name in re.findall(r"\$\{?(\w+)", str(content)) if not credentials.is_secret(name)]
 
     def plan(self) -> NightlyPlan:
         return NightlyPlan(self.site(), self.folder)

@@ -6,7 +6,6 @@ import json
 import logging
 import os
 import re
-import shlex
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
@@ -22,6 +21,7 @@ from analysis.records.text import counted
 from ..config.errors import SweepError
 from ..config.site import Site
 from ..config.slurm import client
+from ..planning.jobs import HANDED_DOWN, hand_down
 from ..planning.points import digest
 from ..running import slurm
 from .build import SOURCE
@@ -56,12 +56,16 @@ def _arguments() -> argparse.Namespace:
 def _partition(site: Site) -> Json:
     scheduler = site.scheduler
     # ReFrame hides sbatch's variables from it.
-    access = [f"--{name}={shlex.quote(value)}" for name, value in client.access(scheduler).items()]
+    access = [f"--{name}={slurm.directive(value)}" for name, value in client.access(scheduler).items()]
+    access += filter(None, [" ".join(map(slurm.directive, scheduler["options"]))])
+    if exported := client.option({"options": scheduler["options"]}, "export"):
+        names = [name for name in exported.split(",") if name.upper() not in ("NONE", "NIL")]
+        access.append(f"--export={slurm.directive(','.join([*names, HANDED_DOWN]))}")
     return {
         "name": "default",
         "scheduler": "local" if scheduler["kind"] == "none" else SCHEDULER,
         "launcher": "local",  # A job starts the site's launcher itself, once for each command.
-        "access": [*access, *filter(None, [shlex.join(scheduler["options"])])],
+        "access": access,
         "environs": ["builtin"],
         "max_jobs": 1,  # No two measurements at one time.
         "processor": {"num_cpus": site.processors, "num_cpus_per_core": site.threads_per_core},
@@ -69,12 +73,14 @@ def _partition(site: Site) -> Json:
 
 
 def _prefix(folder: Path) -> Path:
-    """ReFrame cannot start a script whose path has a space or a quotation mark."""
+    """ReFrame splits this path at spaces, formats it, and has a shell expand it."""
     state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
     for candidate in (folder / "reframe", state / "sheaf" / f"nightly-{digest(str(folder))}"):
-        if not re.search(r"[\s'\"\\]", str(candidate)):
+        if re.fullmatch(r"[\w/.,+@=-]+", str(candidate)):
             return candidate
-    raise SweepError(f"ReFrame cannot work in {state}; set XDG_STATE_HOME to a path without spaces or quotation marks")
+    raise SweepError(
+        f"ReFrame cannot work in {state}; set XDG_STATE_HOME to a path without spaces or special characters"
+    )
 
 
 def _configuration(night: Night) -> Json:
@@ -86,14 +92,16 @@ def _configuration(night: Night) -> Json:
         "prefix": str(_prefix(night.place.folder)),
         "partitions": [_partition(site)],
     }
-    reports = {"report_file": str(night.folder / "report.json"), "report_junit": str(night.folder / "junit.xml")}
+    # ReFrame expands these paths, but not what a variable brings into them.
+    os.environ["SHEAF_NIGHT"] = str(night.folder)
+    reports = {"report_file": "$SHEAF_NIGHT/report.json", "report_junit": "$SHEAF_NIGHT/junit.xml"}
     polls = 0.2 if site.scheduler["kind"] == "none" else 2  # A second. Under Slurm, few of them reach it.
     return {"systems": [system], "general": [reports | {"poll_rate_min": polls}]}
 
 
 def _mark_skipped(junit: Path, report: Path, reasons: dict[str, str]) -> None:
     """ReFrame's JUnit file shows a check that was skipped, or cut short, as one that passed."""
-    tree = ElementTree.parse(junit)
+    tree = ElementTree.fromstring(junit.read_text())  # The parser does not know ReFrame's name for UTF-8.
     for suite, run in zip(tree.iter("testsuite"), json.loads(report.read_bytes())["runs"], strict=True):
         for element, case in zip(suite.iter("testcase"), run["testcases"], strict=True):
             if case["result"] not in ("pass", "fail"):
@@ -102,7 +110,7 @@ def _mark_skipped(junit: Path, report: Path, reasons: dict[str, str]) -> None:
                 )
                 ElementTree.SubElement(element, "skipped", message=reason)
         suite.set("skipped", str(len(suite.findall("testcase/skipped"))))
-    write_atomically(junit, ElementTree.tostring(tree.getroot(), encoding="unicode"))
+    write_atomically(junit, ElementTree.tostring(tree, encoding="unicode"))
 
 
 def _conclude(night: Night, expected: set[Path], write_trend: _Drawing) -> None:
@@ -160,6 +168,7 @@ def _configure() -> Json:
             from analysis.render.trend import write_trend
 
             night.begin()
+            hand_down(night.site)
             whole = any(Path(path).resolve() == _CHECKS for path in arguments.checkpath)
             atexit.register(_at_exit, night, set(_CHECKS.glob("*.py")) if whole else set(), write_trend)
     except (SweepError, ResultError, OSError) as error:

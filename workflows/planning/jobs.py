@@ -1,6 +1,8 @@
 """Packs the points that lack repeats into jobs, and hands a job to the process that runs it."""
 
+import json
 import math
+import os
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 from analysis.records.store import Point, read_document, write_document
 
 from ..config.documents import Json
+from ..config.errors import SweepError
 from ..config.site import Site
 from .estimate import Estimate, preparing_seconds
 from .inputs import inputs_of
@@ -16,6 +19,13 @@ from .points import digest
 # Estimates are rough, and a job that is cut off wastes the measurement under way.
 _SAFETY = 1.5
 _CHECK_SECONDS = 120
+# A site's `variables` and `setup` may hold secrets, so a job gets them in this variable and not in its file.
+HANDED_DOWN = "SHEAF_JOB_ENVIRONMENT"
+
+
+def hand_down(site: Site) -> None:
+    """To the jobs that this process starts from now on."""
+    os.environ[HANDED_DOWN] = json.dumps({"variables": site.variables, "setup": site.setup})
 
 
 def allocated_nodes(site: Site, nodes: int) -> int:
@@ -118,16 +128,20 @@ class Order:
     checks_only: bool = False
 
     def write(self, path: Path) -> None:
-        write_document(path, asdict(self) | {"outdir": str(self.outdir)})
+        content: Json = asdict(self) | {"outdir": str(self.outdir)}
+        del content["site"]["variables"], content["site"]["setup"]
+        write_document(path, content)
 
     @classmethod
     def read(cls, path: Path) -> "Order":
         content = read_document(path)
+        if HANDED_DOWN not in os.environ:
+            raise SweepError(f"the job did not inherit ${HANDED_DOWN} from the call that made {path}")
         job = content["job"]
         tasks = [Task(Point(**t["point"]), t["repeats"], t["done"], Estimate(**t["estimate"])) for t in job["tasks"]]
         return cls(
             Job(**job | {"tasks": tasks}),
-            Site.from_json(content["site"]),
+            Site.from_json(content["site"] | json.loads(os.environ[HANDED_DOWN])),
             Path(content["outdir"]),
             *(content[key] for key in ("seed", "build", "checks_only")),
         )

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import asdict
 from functools import cache, cached_property
 
+from analysis.records import ownership
 from analysis.records.repeats import needs_repeat
 from analysis.records.store import Json, Point, Store, build_of, write_document
 
@@ -39,6 +40,7 @@ class Plan:
     def _check_folder(self) -> None:
         if self.store.root.exists() and not self.store.root.is_dir():
             raise SweepError(f"the outdir {self.store.root} is a file; name a folder")
+        ownership.require_free(self.store.root)
         for manifest in self.store.manifests():
             if (held := (manifest["site"]["name"], manifest["scale"])) != (self.site.name, self.options.scale):
                 raise SweepError(

@@ -28,7 +28,7 @@ rule job:
     input:
         predecessor=session.predecessor,
     output:
-        marker=temp(touch(MARKER)),
+        marker=temp(MARKER),
     resources:
         nodes=session.resource("nodes"),
         tasks=session.resource("tasks"),

@@ -1,4 +1,4 @@
-"""Snakemake's Slurm executor, with sheaf's own judgement of a job's state."""
+"""Snakemake's Slurm executor, with sheaf's own job script and judgement of a job's state."""
 
 import shlex
 import time
@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import snakemake_executor_plugin_slurm as plugin
+from snakemake_executor_plugin_slurm import get_submit_command
+from snakemake_interface_common.exceptions import WorkflowError
 from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
 
 from ..config.documents import Json
@@ -17,6 +19,21 @@ class Executor(plugin.Executor):
     """The plugin still submits and cancels."""
 
     scheduler: Json  # The site's. The session sets it before the first job.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # Otherwise a shell on the login node would expand the job's command, and the paths in it.
+        self.workflow.executor_settings.pass_command_as_script = True
+        logs: Path = self.slurm_logdir  # type: ignore[has-type]
+        if "\\" in str(logs):
+            raise WorkflowError(f"Slurm would drop the backslash in {logs}; name another folder with --slurm-logdir")
+        # The plugin refuses a %j in this path, and sbatch makes it absolute anyway.
+        if logs.is_relative_to(Path.cwd()):
+            self.slurm_logdir = logs.relative_to(Path.cwd())
+
+    def format_job_exec(self, job: Any) -> str:
+        """The rule's own command. The plugin would start Snakemake again, and quote its options unsafely."""
+        return f"cd {shlex.quote(str(Path.cwd()))} && exec {job.params.command}"
 
     def get_account_arg(self, job: Any) -> Iterator[str]:
         """The plugin would guess an account, and refuse any where Slurm has no accounting. sbatch knows better."""
@@ -49,6 +66,14 @@ class Executor(plugin.Executor):
                 self.report_job_error(submitted, msg=f"{ending.message}. ", aux_logs=[log])
 
 
+def _submit_command(job: Any, params: Json, **options: Any) -> str:
+    """Slurm would expand a % in the log's folder too."""
+    log = params["slurm_logfile"].absolute()
+    pattern = f"{str(log.parent).replace('%', '%%')}/{log.name}"
+    return str(get_submit_command(job, params | {"slurm_logfile": pattern}, **options))
+
+
 def install() -> None:
     """Snakemake makes its executor after it has read the Snakefile."""
     ExecutorPluginRegistry().get_plugin("slurm").executor = Executor
+    plugin.get_submit_command = _submit_command

@@ -6,12 +6,13 @@ import shutil
 import urllib.request
 import zlib
 from pathlib import Path
+from typing import Any
 
 from ..config.errors import SweepError
 from ..config.site import Site
 from ..config.values import without_checksum
-from ..services import programs
 from ..services.programs import Shell
+from .rooms import xrdcp
 
 _CHUNK = 16 << 20
 _SILENT_SECONDS = 120
@@ -27,13 +28,22 @@ def _checksum(path: Path, algorithm: str) -> int:
         return value
 
 
+class _Redirects(urllib.request.HTTPRedirectHandler):
+    def redirect_request(self, *arguments: Any, **options: Any) -> urllib.request.Request | None:
+        """Python would send the proxy's password also to a server that it reaches without the proxy."""
+        if request := super().redirect_request(*arguments, **options):
+            request.remove_header("Proxy-authorization")
+        return request
+
+
 def _download(url: str, path: Path) -> None:
+    opener = urllib.request.build_opener(_Redirects)
     try:
-        with urllib.request.urlopen(url, timeout=_SILENT_SECONDS) as answer, path.open("wb") as file:
+        with opener.open(url, timeout=_SILENT_SECONDS) as answer, path.open("wb") as file:
             shutil.copyfileobj(answer, file, _CHUNK)
             if answer.length:
                 raise SweepError(f"{url} ended {answer.length} bytes early")
-    except (OSError, http.client.HTTPException) as error:
+    except (OSError, UnicodeError, http.client.HTTPException) as error:
         raise SweepError(f"{url} cannot be fetched: {getattr(error, 'reason', error)}") from None
 
 
@@ -43,7 +53,8 @@ def fetch(original: str, path: Path, site: Site, shell: Shell) -> None:
     if place.startswith(("http://", "https://")):
         _download(place, path)
     elif "://" in place:
-        shell.run([*programs.program(site, "xrdcp"), "--nopbar", place, str(path)], f"xrdcp of {place}")
+        start, name = xrdcp(site, path)
+        shell.run([*start, place, name], f"xrdcp of {place}")
     elif Path(place).is_file():
         path.symlink_to(place)
     else:

@@ -1,5 +1,6 @@
 """Makes the inputs that planning/inputs.py describes, outside any timing."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -68,7 +69,9 @@ class Preparation:
             return lambda out: ["cp", *sources, out]
         else:
             hadd = [*programs.program(self.site, "hadd"), f"-f{options.get('compression', 505)}"]
-            return lambda out: [*hadd, out, *sources]
+            # ROOT gives ?, # and $ in a path a meaning, so hadd sees only the harness's own names.
+            names = [os.path.relpath(source, self.site.staging) for source in sources]
+            return lambda out: ["env", "-C", self.site.staging, *hadd, os.path.relpath(out, self.site.staging), *names]
         return lambda out: [*start, "-o", out, *flags(options, options)]
 
     def commands(self, step: Input) -> list[Command]:

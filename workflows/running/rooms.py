@@ -104,9 +104,9 @@ class _Server(Room):
         return f"{self.target.url}{'' if self.target.url.endswith('/') else '/'}{self.name}-{part}.root"
 
     def put(self, part: str, writing_to: Callable[[str], Command], spare: Path) -> list[Command]:
-        file = str(spare / "upload.root")
-        upload = [*programs.program(self.site, "xrdcp"), "--nopbar", "--force", file, self.address(part)]
-        return [writing_to(file), upload]
+        file = spare / "upload.root"
+        start, name = xrdcp(self.site, file)
+        return [writing_to(str(file)), [*start, "--force", name, self.address(part)]]
 
     def remove(self, shell: Shell) -> None:
         for address in self.addresses:
@@ -123,6 +123,11 @@ class _Server(Room):
             return
         with services.delayed(self.target.url, self.target.latency) as near:
             yield [address.replace(self.target.url, near, 1) for address in self.addresses]
+
+
+def xrdcp(site: Site, file: Path) -> tuple[Command, str]:
+    """The first words of a copy, and its name for `file`. It would end that file's own path at a question mark."""
+    return ["env", "-C", str(file.parent), *programs.program(site, "xrdcp"), "--nopbar"], f"/proc/self/cwd/{file.name}"
 
 
 def xrdfs(site: Site, verb: str, url: str) -> Command:

@@ -53,9 +53,9 @@ def remove(folder: Path) -> None:
 
 
 def make(folder: Path) -> None:
-    """Makes `folder`, empty."""
+    """Makes `folder`, empty and closed to other users: it may come to hold copies of private inputs."""
     remove(folder)
-    folder.mkdir()
+    folder.mkdir(0o700)
     (folder / _MARK).touch()
 
 

@@ -1,6 +1,5 @@
 """What jobs ask Slurm for, and what must be known or put right around them."""
 
-import contextlib
 import math
 import os
 import shlex
@@ -8,8 +7,6 @@ import signal
 import sys
 from collections.abc import Collection
 from pathlib import Path
-
-import psutil
 
 from ..config.errors import SweepError
 from ..config.site import Site
@@ -50,28 +47,17 @@ def prepare_submitting(site: Site) -> None:
             os.environ.pop(name, None)
 
 
-def _restore_allocation() -> None:
-    """Takes back the job's SLURM_* variables from its batch script.
-
-    Snakemake's job step removes most of them. `mpirun` needs them to find the nodes, and `srun` may need SLURM_CONF.
-    """
-    if not (job := os.environ.get("SLURM_JOB_ID")) or "SLURM_JOB_NODELIST" in os.environ:
-        return
-    with contextlib.suppress(psutil.Error):
-        for parent in psutil.Process().parents():
-            theirs = parent.environ()
-            if theirs.get("SLURM_JOB_ID") != job:
-                return
-            if "SLURM_JOB_NODELIST" in theirs:
-                os.environ.update({name: text for name, text in theirs.items() if name.startswith(("SLURM_", "SRUN_"))})
-                return
+def directive(value: object) -> str:
+    """A value as Slurm reads it from a line of a script, where a backslash escapes even between quotation marks."""
+    if "\n" in str(value):
+        raise SweepError(f"{str(value)!r} has a line break, which cannot be passed to Slurm in a script")
+    return shlex.quote(str(value)).replace("\\", "\\\\")
 
 
 def enter_job() -> None:
     """The first thing that a job's process does."""
     # As an exception, a scheduler's SIGTERM stops the running command and removes its scratch files.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
-    _restore_allocation()
 
 
 def refuse_leftovers(runs: Collection[str], folder: Path, site: Site) -> None:

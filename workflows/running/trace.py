@@ -9,6 +9,7 @@ from ..config.errors import SweepError
 
 _VERSION = 1
 _MOST_SHOWN = 4000
+_COLUMNS = ["version", "time", "rank", "source", "from", "request", "offset", "size"]
 
 
 def condense(path: Path) -> Json:
@@ -16,7 +17,8 @@ def condense(path: Path) -> Json:
     import pandas as pd  # Slow to load, and few points have a trace.
 
     try:
-        rows = pd.read_csv(path, usecols=["version", "time", "rank", "source", "from", "request", "offset", "size"])
+        # A file's name only tells files apart here, whatever it looks like.
+        rows = pd.read_csv(path, usecols=_COLUMNS, dtype={"source": object}, na_filter=False, encoding="latin-1")
     except ValueError as error:
         raise SweepError(f"the trace is not in the expected form ({error})") from None
     if (rows["version"] != _VERSION).any():

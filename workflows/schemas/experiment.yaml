@@ -63,7 +63,7 @@ $defs:
       entries: {type: integer, minimum: 1, description: "Per writer, or in total under strong scaling."}
       scaling: {enum: [weak, strong]}
       input: {type: string, description: "A sample, `synthetic`, or one of the site's inputs."}
-      files: {type: integer, minimum: 1, description: How many files a sample has.}
+      files: {type: integer, minimum: 1, maximum: 1000000, description: How many files a sample has.}
       format: {enum: [rntuple, ttree]}
       page_cache: {enum: [cold, warm]}
       cache: {enum: [none, filling, warm]}

@@ -1,15 +1,14 @@
-"""An XRootD server for a folder, which only this machine reaches and which needs no root rights."""
+"""An XRootD server for a folder, which only this user on this machine reaches and which needs no root rights."""
 
 import contextlib
-import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..config.errors import CannotRunError
+from .programs import python_module
 from .relay import LOOPBACK, listen
 
 READY = "ready"
@@ -31,12 +30,11 @@ def origin(folder: Path, latency: float = 0.0, program: str = "xrootd") -> Itera
             arguments = [xrootd, state, str(listener.fileno()), str(latency)]
             # The keeper ends when its standard input closes, so it cannot outlive this process.
             keeper = subprocess.Popen(
-                [sys.executable, "-P", "-m", f"{__package__}.keeper", *arguments],
+                python_module(f"{__package__}.keeper", *arguments),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 text=True,
                 pass_fds=[listener.fileno()],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[2]), *sys.path])},
                 start_new_session=True,
             )
         with keeper:

@@ -10,22 +10,25 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import psutil
 
 from analysis.records.store import Json, ResultError, read_document
 
-from ..config import values
+from ..config import credentials, values
 from ..config.documents import PACKAGE
 from ..config.errors import CommandError, NoAnswerError, SweepError
 from ..config.site import PLACEHOLDER, Site
 
 _QUERY_SECONDS = 300
 _GRACE_SECONDS = 5
+# Every user of a machine sees a command line, so a site's setup reaches Bash in a variable.
+_SCRIPT = "SHEAF_SETUP"
+_BASH = ["bash", "-ec", f'eval "unset {_SCRIPT}; ${_SCRIPT}"', "setup"]
 
 
 def cpus_per_rank(site: Site, ranks_per_node: int) -> int:
@@ -45,8 +48,11 @@ def launcher(site: Site, nodes: int, ranks: int, threads: int = 1) -> list[str]:
 
 def python_module(module: str, *arguments: str) -> list[str]:
     """Runs a module of the harness with this Python, from any folder."""
-    path = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
-    return ["env", f"PYTHONPATH={path}", sys.executable, "-P", "-m", module, *arguments]
+    # PYTHONPATH cannot name a folder with a colon.
+    start = (
+        f"import runpy, sys; sys.path.insert(0, sys.argv.pop(1)); runpy.run_module({module!r}, None, '__main__', True)"
+    )
+    return [sys.executable, "-P", "-c", start, str(PACKAGE.parent), *arguments]
 
 
 def _mount(place: str) -> str:
@@ -80,15 +86,16 @@ def _spack_activation(name: str, setup: tuple[str, ...], variables: tuple[tuple[
     """Spack takes seconds to answer, so it is asked once and not before each command of a job."""
     script = "\n".join(["exec 3>&1 >&2", *setup, 'spack env activate --sh "$1" >&3'])
     done = subprocess.run(
-        ["bash", "-ec", script, "setup", name],
+        [*_BASH, name],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
-        env=dict(variables),
+        env=dict(variables) | {_SCRIPT: script},
     )
     if done.returncode:
         hint = "; source Spack's setup-env.sh under environment.setup" * (done.returncode == 127)
-        raise SweepError(f"the Spack environment {name} cannot be activated{_cause(done.stderr)}{hint}")
+        printed = credentials.masked(done.stderr.encode(), dict(variables), setup).decode()
+        raise SweepError(f"the Spack environment {name} cannot be activated{_cause(printed)}{hint}")
     return done.stdout
 
 
@@ -140,15 +147,29 @@ class Started:
     child: subprocess.Popen[bytes]
     log: Path
     offset: int  # Of its output in the log.
+    mask: Callable[[bytes], bytes]
+
+    def _logged(self) -> bytes:
+        with self.log.open("rb") as log:
+            log.seek(self.offset)
+            return log.read()
+
+    def mask_log(self) -> None:
+        """In place, as another command may be adding to the log. A shell repeats a line that it cannot parse."""
+        if (masked := self.mask(logged := self._logged())) != logged:
+            with self.log.open("r+b") as log:
+                log.seek(self.offset)
+                log.write(masked)
 
     def output(self, what: str) -> str:
         """What it has printed. Raises CommandError, naming `what`, if it has ended with another status than 0."""
         status = self.child.poll()
-        printed = self.log.read_bytes()[self.offset :].decode(errors="replace")
+        printed = self._logged()
         if status:
             ending = f"ended with status {status}" if status > 0 else f"was killed by signal {-status}"
-            raise CommandError(f"{what} {ending}{_cause(printed)}", printed)
-        return printed
+            shown = self.mask(printed).decode(errors="replace")
+            raise CommandError(f"{what} {ending}{_cause(shown)}", shown)
+        return printed.decode(errors="replace")
 
 
 @dataclass(frozen=True)
@@ -165,12 +186,13 @@ class Shell:
     @contextlib.contextmanager
     def started(self, command: Sequence[str], cwd: Path | None = None) -> Iterator[Started]:
         """What still runs at the end of the block is stopped."""
-        words = list(command)
+        words, environment = list(command), _environment(self.site)
+        mask = partial(credentials.masked, variables=environment, script=self.site.setup)
         if preamble := _preamble(self.site):
-            words = ["bash", "-ec", "\n".join([*preamble, 'exec "$@"']), "setup", *words]
+            words, environment[_SCRIPT] = [*_BASH, *words], "\n".join([*preamble, 'exec "$@"'])
         self.log.parent.mkdir(parents=True, exist_ok=True)
         with self.log.open("ab", buffering=0) as log:
-            log.write(os.fsencode(f"$ {shlex.join(command)}\n"))
+            log.write(mask(os.fsencode(f"$ {shlex.join(command)}\n")))
             start = log.tell()
             try:
                 child = subprocess.Popen(
@@ -179,16 +201,18 @@ class Shell:
                     stdout=log,
                     stderr=log,
                     cwd=cwd,
-                    env=_environment(self.site),
+                    env=environment,
                     pass_fds=self.locks,
                 )
             except OSError as error:
                 raise SweepError(f"cannot start {words[0]}: {error.strerror}") from None
+            started = Started(child, self.log, start, mask)
             try:
-                yield Started(child, self.log, start)
+                yield started
             finally:
                 if child.poll() is None:
                     _stop(child)
+                started.mask_log()
 
     def run(self, command: Sequence[str], what: str, cwd: Path | None = None) -> str:
         """Returns what `command` printed. Raises SweepError, naming `what`, unless it ends with status 0 in time."""

@@ -36,7 +36,7 @@ def _target(folder: Path, taken: list[Json], site: Site) -> Json:
     return found | {
         "name": next(name for name in names if name not in (target["name"] for target in taken)),
         "kind": kind,
-        "folder": str(folder),
+        "folder": str(folder).replace("$", "$$"),  # One dollar sign would start a variable.
         "mount_point": re.sub(r"\s", " ", found["mount_point"]),
     }
 
@@ -59,8 +59,8 @@ def _base(partition: str | None) -> Site:
 
 
 def _quoted(value: object) -> str:
-    """As a site file reads it back: YAML takes JSON's strings, and a dollar sign would start a variable."""
-    return json.dumps(str(value).replace("$", "$$"), ensure_ascii=False)
+    """As a site file reads it back: YAML takes JSON's strings."""
+    return json.dumps(str(value), ensure_ascii=not str(value).isprintable())
 
 
 def write_first_site(path: Path, folders: list[Path], overwrite: bool, partition: str | None = None) -> None:

@@ -27,6 +27,8 @@ inline WithoutInterruptions filter;
 
 inline void NoteError(int level, bool aborts, const char* location, const char* message) {
   if (isVerbose || aborts || level >= kFatal) DefaultErrorHandler(level, aborts, location, message);
+  // ROOT looks for its libraries in the working directory too, and complains of a `$` in that path.
+  if (std::string_view(location) == "TSystem::ExpandFileName") return;
   const std::lock_guard<std::mutex> lock(errorMutex);
   if (level >= kError && firstError.empty()) firstError = message;
 }

@@ -9,7 +9,5 @@ slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 1
 # The logs hold each job's progress.
 slurm-keep-successful-logs: true
-# Otherwise a shell on the login node would expand the job's command, and the paths in it.
-slurm-pass-command-as-script: true
 # How long a file made on a node may take to appear on the login node.
 latency-wait: 90
