@@ -21,7 +21,7 @@ from .planning.jobs import Order, hand_down
 from .planning.plan import Plan
 from .running import executor, preflight, slurm
 from .running.scratch import try_lock
-from .services import programs
+from .services.own_python import python_module
 
 # A job's only declared output is an empty marker: Snakemake would delete declared records before a rerun.
 MARKER = ".snakemake/sheaf/{run}/{job}.done"
@@ -163,7 +163,7 @@ class Session:
 
     @staticmethod
     def _python(*arguments: str) -> str:
-        return shlex.join(programs.python_module(str(__package__), *arguments))
+        return shlex.join(python_module(str(__package__), *arguments))
 
     def job_command(self, wildcards: Any) -> str:
         marker = Path(MARKER.format(run=wildcards.run, job=wildcards.job)).absolute()

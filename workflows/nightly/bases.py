@@ -20,7 +20,7 @@ from analysis.records.store import ResultError
 
 from ..config.errors import CannotRunError, SweepError
 from ..running import slurm
-from ..services import programs
+from ..services.own_python import python_module
 from .session import tonight
 
 __all__ = ["Check", "RoundTrip", "Step", "Verdict", "register", "tonight"]
@@ -49,7 +49,7 @@ class Check(rfm.RunOnlyRegressionTest):
         tonight().check_files.add(Path(inspect.getfile(type(self))).resolve())
 
     def run_step(self, *arguments: str | Path) -> None:
-        self.executable = shlex.join(programs.python_module(str(__package__), *map(str, arguments)))
+        self.executable = shlex.join(python_module(str(__package__), *map(str, arguments)))
 
     @contextlib.contextmanager
     def translated(self) -> Iterator[None]:

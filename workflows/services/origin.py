@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..config.errors import CannotRunError
-from .programs import python_module
+from .own_python import python_module
 from .relay import LOOPBACK, listen
 
 READY = "ready"

@@ -7,7 +7,6 @@ import os
 import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -20,7 +19,6 @@ import psutil
 from analysis.records.store import Json, ResultError, read_document
 
 from ..config import credentials, values
-from ..config.documents import PACKAGE
 from ..config.errors import CommandError, NoAnswerError, SweepError
 from ..config.site import PLACEHOLDER, Site
 
@@ -44,15 +42,6 @@ def launcher(site: Site, nodes: int, ranks: int, threads: int = 1) -> list[str]:
     shape = {"nodes": nodes, "ranks": ranks, "threads": threads, "ranks_per_node": per_node}
     shape["cpus_per_rank"] = cpus_per_rank(site, per_node)
     return [PLACEHOLDER.sub(lambda found: str(shape[found[1]]), word) for word in site.launcher]
-
-
-def python_module(module: str, *arguments: str) -> list[str]:
-    """Runs a module of the harness with this Python, from any folder."""
-    # PYTHONPATH cannot name a folder with a colon.
-    start = (
-        f"import runpy, sys; sys.path.insert(0, sys.argv.pop(1)); runpy.run_module({module!r}, None, '__main__', True)"
-    )
-    return [sys.executable, "-P", "-c", start, str(PACKAGE.parent), *arguments]
 
 
 def _mount(place: str) -> str:
