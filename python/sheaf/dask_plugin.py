@@ -1,13 +1,23 @@
 """Prepares Dask workers, also those that join later, to read names from `route`."""
 
+import uuid
+
 from distributed import Worker, WorkerPlugin
 
 from sheaf.library import call
+from sheaf.reading import route
 
 
 class EnableRoutes(WorkerPlugin):
-    name = "sheaf-routes"
+    """`urls` are those that their names do not hold whole, as they have a password or a query."""
+
     idempotent = True
+
+    def __init__(self, urls: list[str]) -> None:
+        self.urls = urls
+        self.name = f"sheaf-routes-{uuid.uuid4()}" if urls else "sheaf-routes"
 
     def setup(self, worker: Worker) -> None:
         call("sheaf_enable_routes")
+        for url in self.urls:
+            route(url)

@@ -35,7 +35,8 @@ _ANSWER = POINTER(c_char_p)
 RESULT = c_char_p
 ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "sheaf_enable_routes": (),
-    "sheaf_route": (c_char_p, *_TEXTS, _ANSWER),
+    "sheaf_route": (c_char_p, *_TEXTS, c_bool, _ANSWER),
+    "sheaf_keep_reading_after_fork": (c_void_p,),
     "sheaf_routed_traffic": (POINTER(Traffic),),
     "sheaf_release": (_HANDLE,),
     "sheaf_create": (c_char_p, POINTER(c_int), c_char_p, *_TEXTS, _NEW_HANDLE),

@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/common/root_messages.hpp"
 #include "cli/common/signals.hpp"
+#include "cli/common/standard_streams.hpp"
 #include "sheaf/base/stop.hpp"
 
 namespace sheaf::cli {
@@ -39,6 +40,7 @@ OnSignal FirstReaction(std::string_view command) {
 
 int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // Passing `ulimit -f` is then a failed write like any other.
+  sheaf::cli::HoldStandardStreams();
   const auto reaction = sheaf::cli::FirstReaction(argc > 1 ? argv[1] : "");
   HandleSignals(reaction);
   sheaf::cli::QuietenRoot();
@@ -49,6 +51,7 @@ int main(int argc, char** argv) {
     sheaf::cli::RunCommandLine(sheaf::cli::kCommands, argc, argv, job);
     if (sheaf::IsStopRequested())
       job.Warn(std::string(sheaf::StopCause()) + " came too late to stop anything; the work is complete");
+    sheaf::cli::RequirePrinted();
     return 0;
   } catch (const sheaf::UsageError& error) {
     job.PrintError(error);

@@ -38,6 +38,12 @@ def root():
 
 
 @pytest.fixture(scope="session")
+def tree_writer(root):
+    assert root.gInterpreter.Declare((SOURCE / "tests/command/write_trees.C").read_text())
+    return root
+
+
+@pytest.fixture(scope="session")
 def generated(tmp_path_factory):
     """Gives the path of a stand-in, which is made once and must not be changed."""
     folder = tmp_path_factory.mktemp("generated")

@@ -135,6 +135,10 @@ def traced(*arguments, rule="", **options):
     return result, calls
 
 
+def wait_until_stopped(job):
+    assert os.waitid(os.P_PID, job.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT).si_code == os.CLD_STOPPED
+
+
 def arrays_of(path, dataset="Events"):
     with uproot.open(path) as file:
         return file[dataset].arrays()

@@ -142,3 +142,12 @@ def test_the_first_format_version_still_opens():
         np.testing.assert_array_equal(event_ids("out.root"), np.arange(996))
         assert record("read", "out.root")["digest"] == "09395625b13578c7"
         assert_valid("out.root")
+
+
+def test_what_uproot_leaves_of_deleted_keys_is_no_damage():
+    with uproot.recreate("in.root") as file:
+        file.mktree("T", {"x": "f4"})
+        for name in "abc":
+            file[name] = "text"
+        del file["c"]
+    assert record("read", "in.root")["entries"] == 0

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import awkward as ak
@@ -10,6 +11,7 @@ import sheaf as routes
 from tests.command.root_checks import assert_map_walks_all_keys, assert_valid
 from tests.command.sample_files import BROKEN_CHAIN, EMPTY_BASKET, IMPORTED, NAMES, NANOAOD, PHYSLITE, UNCONVERTIBLE
 from tests.command.support import SOURCE, STRATEGIES, arrays_of, error_of, listing, ranks_for, record, run, sheaf
+from tests.harness.sweeps import rows
 
 
 def assert_equal_values(copy, *sources):
@@ -220,3 +222,16 @@ def test_reading_is_shared_and_takes_only_the_columns_asked_for():
     assert (shared["entries"], shared["digest"]) == (100000, alone["digest"])
     assert shared["source_bytes"] == pytest.approx(2 * written["payload_bytes"], rel=0.01)
     assert record("read", "a.root", "--columns", "eventId")["source_bytes"] < written["payload_bytes"] / 10
+
+
+def test_many_datasets_in_many_inputs_read_each_list_of_keys_once_a_pass():
+    with uproot.recreate("in.root") as file:
+        for index in range(10):
+            file.mktree(f"tree{index}", {"x": "i4"}).extend({"x": np.array([index], "i4")})
+            file.mkrntuple(f"ntuple{index}", {"x": np.array([index])})
+    with uproot.open("in.root") as file:
+        keys = str(file.file.root_directory._fSeekKeys)
+    inputs = [shutil.copy("in.root", f"{index}.root") for index in range(10)]
+    assert record("copy", *inputs, "-o", "out.root", "--trace", "trace.csv")["entries"] == 200
+    reads = [line for line in rows(Path("trace.csv")) if line["offset"] == keys]
+    assert len(inputs) <= len(reads) <= 8 * len(inputs)

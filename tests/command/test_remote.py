@@ -1,7 +1,6 @@
 """The commands on servers, with and without a cache. tests/cpp/cache_test.cpp has the caches themselves."""
 
 import contextlib
-import os
 import socket
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -9,7 +8,7 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from tests.command.support import error_of, fault, finish, record, sheaf, start
+from tests.command.support import error_of, fault, finish, record, sheaf, start, wait_until_stopped
 from tests.command.web_server import NO_PROXY, web_server
 from tests.harness.sweeps import rows
 from workflows.services import delayed
@@ -71,7 +70,8 @@ def test_a_tree_is_read_from_a_server_and_then_from_the_cache(site, samples):
     site.files["/tree.root"] = (samples / "uproot-HZZ.root").read_bytes()
     cold, warm = (read(f"{site.url}/tree.root", "--cache", "cache") for _ in range(2))
     assert cold["digest"] == warm["digest"] == record("read", samples / "uproot-HZZ.root")["digest"]
-    assert (warm["source_bytes"], warm["cache_bytes"]) == (0, cold["source_bytes"])
+    # The first basket starts in what opening has read, which may have reached the cache by then.
+    assert (warm["source_bytes"], warm["cache_bytes"]) == (0, cold["source_bytes"] + cold["cache_bytes"])
 
 
 def test_ranks_warn_once_between_them_of_an_unwritable_cache(events):
@@ -107,10 +107,6 @@ def test_xrootd_serves_vector_reads_of_what_was_asked(xrootd, events):
     assert some["digest"] == record("read", events.path, "--columns", "eventId")["digest"]
     assert sum(int(line["size"]) for line in trace()) == some["origin_bytes"] < some["source_bytes"] + 10_000
     assert "no such file or directory" in error_of("read", f"{xrootd}/other.root").lower()
-
-
-def wait_until_stopped(job):
-    assert os.waitid(os.P_PID, job.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT).si_code == os.CLD_STOPPED
 
 
 def stopped_at_its_trace(url, *arguments):

@@ -75,6 +75,7 @@ def test_ranks_that_do_not_share_the_store_fail_at_open():
 def test_the_first_formats_of_store_and_caches_still_open(kind):
     shutil.copytree(SOURCE / "tests/fixtures/store-v1", "store")
     shutil.copytree(SOURCE / f"tests/fixtures/cache-{kind}-v1", "cache")
+    run("chmod", "-R", "go-w", "cache")  # Whatever the umask of the checkout was.
     plain, cached = record("read", "dir://store"), record("read", "dir://store", "--cache=cache", "--cache-kind", kind)
     assert (plain["entries"], plain["digest"]) == (100, "28d38ea74f185e24")
     assert (cached["digest"], cached["source_bytes"]) == (plain["digest"], 0)

@@ -30,7 +30,8 @@ def test_an_io_error_at_any_read_is_no_verdict():
         done = sheaf("verify", "out.root", status=None, variables=fault(f"pread {errno.EIO} {skipped} out.root"))
         if done.returncode == 0:
             break
-        assert "cannot tell whether 'out.root' is valid: cannot read 'out.root': Input/output error" in done.stderr
+        undecided = "cannot tell whether 'out.root' is valid: " if skipped > 0 else ""  # The first read is the opening.
+        assert done.stderr == f"sheaf: {undecided}cannot read 'out.root': Input/output error\n"
     assert 8 < skipped < 99
 
 

@@ -1,8 +1,10 @@
+import json
+import sys
 from pathlib import Path
 
 import pytest
 
-from tests.command.support import error_of, listing, record, sheaf
+from tests.command.support import error_of, listing, record, run, sheaf
 
 WRITE = ("write", "-o", "out.root", "--entries", 10)
 
@@ -83,3 +85,23 @@ def test_an_mpi_without_windows_fails_at_open():
     error = error_of(*WRITE, "--strategy", "one-sided", ranks=2, variables=without)
     assert "the window that the strategy one-sided needs" in error
     assert listing() == []
+
+
+@pytest.mark.parametrize("redirection", ["> /dev/full", ">&-"])
+def test_an_answer_that_cannot_be_printed_is_a_failure(events, redirection):
+    for words in (["read", events.path, "--trace", "trace.csv"], ["verify", events.path], ["describe"], ["--help"]):
+        result = run("sh", "-c", f'exec sheaf "$@" {redirection}', "sh", *words, status=1)
+        assert "standard output is full or closed" in result.stderr
+    assert "digest" not in Path("trace.csv").read_text()
+
+
+def test_the_peak_memory_is_not_the_parents(events):
+    parent = "import os, sys; held = b'x' * 600_000_000; os.execvp('sheaf', ['sheaf', *sys.argv[1:]])"
+    run(sys.executable, "-c", parent, "verify", events.path, "--json", "record.json")
+    assert 10e6 < json.loads(Path("record.json").read_text())["peak_rss_bytes"] < 500e6
+
+
+def test_a_name_in_the_trace_is_no_formula(events):
+    Path("=cmd.root").symlink_to(events.path)
+    sheaf("read", "=cmd.root", "--trace", "trace.csv")
+    assert {line.split(",")[4] for line in Path("trace.csv").read_text().splitlines()[1:]} == {"./=cmd.root"}

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import ssl
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -19,7 +20,11 @@ class Site:
     # Called with the method and the number of requests so far. Returns a status to fail with, "drop", or nothing.
     trouble: object = None
     requests: int = 0
-    tag: str = "first"
+    tag: str | None = "first"
+    # Where every request is sent on to.
+    moved_to: str = ""
+    # The line and the headers of each request.
+    heard: list = field(default_factory=list)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -32,7 +37,8 @@ class Handler(BaseHTTPRequestHandler):
     def answer(self, status, body=b"", headers=None):
         self.send_response(status)
         for name, value in {"Content-Length": len(body), "ETag": self.server.site.tag, **(headers or {})}.items():
-            self.send_header(name, value)
+            if value is not None:
+                self.send_header(name, value)
         self.end_headers()
         with contextlib.suppress(ConnectionError):
             self.wfile.write(body)
@@ -41,11 +47,14 @@ class Handler(BaseHTTPRequestHandler):
         site, name = self.server.site, self.path.split("?")[0]
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         site.requests += 1
+        site.heard.append(f"{self.requestline}\n{self.headers}")
         trouble = site.trouble and site.trouble(self.command, site.requests)
         if trouble == "drop":
             self.close_connection = True
         elif trouble:
             self.answer(trouble, f"<Code>Trouble</Code><Message>{self.headers}</Message>".encode())
+        elif site.moved_to:
+            self.answer(307, headers={"Location": site.moved_to + name})
         elif self.command == "PUT":
             site.files[name] = body
             self.answer(200)
@@ -63,10 +72,15 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextlib.contextmanager
-def web_server():
+def web_server(certificate=None):
+    """With TLS if `certificate` names a file that holds its key too."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.handle_error = lambda *_: None
-        server.site = Site(url=f"http://127.0.0.1:{server.server_port}")
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        server.site = Site(url=f"{'https' if certificate else 'http'}://127.0.0.1:{server.server_port}")
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
         try:

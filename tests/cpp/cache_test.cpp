@@ -183,41 +183,104 @@ TEST_P(Caches, AnUnwritableCacheWarnsOnce) {
   EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("Not a directory")));
 }
 
-TEST_P(Caches, PassesOnTheFoldersPermissionsOnlyIfItIsShared) {
-  const mode_t mask = umask(077);
-  for (const auto& [given, expected] : {std::pair{0755, 0600}, {01777, 0666}, {02770, 0660}}) {
-    fs::remove_all(options.cache);
-    fs::create_directory(options.cache);
-    fs::permissions(options.cache, static_cast<fs::perms>(given));
-    Read(path);
-    EXPECT_EQ(static_cast<int>(fs::status(Records().at(0)).permissions()), expected);
+TEST_P(Caches, PassesOnTheFoldersPermissionsOnlyIfAskedToShare) {
+  const auto modeOf = [](const fs::path& some) { return static_cast<int>(fs::status(some).permissions()); };
+  for (const bool isShared : {false, true}) {
+    const mode_t mask = umask(isShared ? 077 : 0);
+    options.cacheShared = isShared;
+    for (const auto& [given, file, inner] : {std::tuple{0755, 0600, 0700}, {01777, 0644, 01777}, {0770, 0660, 0770}}) {
+      fs::remove_all(options.cache);
+      fs::create_directory(options.cache);
+      fs::permissions(options.cache, static_cast<fs::perms>(given));
+      Read(path);
+      for (const auto& entry : fs::recursive_directory_iterator(options.cache)) {
+        const auto expected = isShared ? std::pair(file, inner) : std::pair(0600, 0700);
+        EXPECT_EQ(modeOf(entry), entry.is_directory() ? expected.second : expected.first) << entry;
+      }
+      EXPECT_EQ(Read(path).sourceBytes, 0);
+    }
+    umask(mask);
   }
-  umask(mask);
 }
 
-TEST_P(Caches, TwoUsersFillAndEmptyOneCache) {
-  if (geteuid() != 0) GTEST_SKIP() << "only root can act as other users";
-  std::string shared = "/tmp/sheaf-shared-XXXXXX";  // Other users may not reach the test's folder.
-  ASSERT_NE(mkdtemp(shared.data()), nullptr);
-  fs::permissions(shared, fs::perms::all | fs::perms::sticky_bit);
-  const std::string input = shared + "/in.root";
-  fs::copy_file(path, input);
-  fs::permissions(input, fs::perms::all);
-  options.cache = shared;
-  const auto as = [](uid_t user, const std::function<void()>& step) {
+TEST_P(Caches, APrivateOneServesNothingThatOthersCouldHaveWritten) {
+  Read(path);
+  for (const fs::path& record : Records()) fs::permissions(record, fs::perms::others_write, fs::perm_options::add);
+  EXPECT_EQ(Read(path).cacheBytes, 0);
+  EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("others could have written")));
+  options.cacheShared = true;
+  EXPECT_EQ(Read(path).sourceBytes, 0);
+}
+
+class CachesOfTwoUsers : public Caches {
+ protected:
+  void SetUp() override {
+    if (geteuid() != 0) GTEST_SKIP() << "only root can act as other users";
+    ASSERT_NE(mkdtemp(shared.data()), nullptr);
+    input = shared + "/in.root";
+    fs::copy_file(path, input);
+    fs::permissions(input, fs::perms::all);
+    fs::permissions(shared, fs::perms::all | fs::perms::sticky_bit);
+    options.cache = shared;
+  }
+  void TearDown() override { fs::remove_all(shared); }
+
+  static void As(uid_t user, const std::function<void()>& step) {
     ASSERT_EQ(seteuid(user), 0);
     EXPECT_EQ(ErrorOf(step), "no error");
     ASSERT_EQ(seteuid(0), 0);
-  };
-  as(61001, [&] { Read(input, {"id"}); });
-  as(61002, [&] { EXPECT_GT(Read(input).cacheBytes, 0); });
-  as(61001, [&] { EXPECT_EQ(Read(input).sourceBytes, 0); });
-  as(61002, [&] { sheaf::PruneCache(shared, 0); });
-  EXPECT_EQ(CacheSize(), 0);
+  }
+
+  std::string shared = "/tmp/sheaf-shared-XXXXXX";  // Other users may not reach the test's folder.
+  std::string input;
+};
+
+TEST_P(CachesOfTwoUsers, AreApartInOneFolder) {
+  As(61001, [&] {
+    options.cacheShared = true;
+    Read(input);
+    options.cacheShared = false;
+  });
+  for (const uid_t user : {61002, 61003}) {
+    As(user, [&] {
+      EXPECT_EQ(Read(input).cacheBytes, 0);
+      EXPECT_EQ(Read(input).sourceBytes, 0);
+    });
+  }
   EXPECT_THAT(warnings, testing::IsEmpty());
-  fs::remove_all(shared);
+
+  fs::copy(shared + "/sheaf-cache.1", shared + "/sheaf-cache.1.61004", fs::copy_options::recursive);
+  As(61004, [&] { EXPECT_EQ(Read(input).cacheBytes, 0); });
+  EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("others could have written")));
 }
 
+TEST_P(CachesOfTwoUsers, AreOneIfShared) {
+  fs::permissions(shared, fs::perms::all);
+  options.cacheShared = true;
+  As(61001, [&] { Read(input, {"id"}); });
+  As(61002, [&] { EXPECT_GT(Read(input).cacheBytes, 0); });
+  As(61001, [&] { EXPECT_EQ(Read(input).sourceBytes, 0); });
+  As(61002, [&] { sheaf::PruneCache(shared, 0); });
+  EXPECT_EQ(CacheSize(), 0);
+  EXPECT_THAT(warnings, testing::IsEmpty());
+}
+
+TEST_P(CachesOfTwoUsers, CannotReplaceEachOthersFilesInAStickyFolder) {
+  options.cacheShared = true;
+  As(61001, [&] { Read(input, {"id"}); });
+  const std::vector<fs::path> records = Records();
+  As(61002, [&] {
+    EXPECT_GT(Read(input).cacheBytes, 0);
+    for (const fs::path& record : records) {
+      if (record == input) continue;
+      EXPECT_NE(truncate(record.c_str(), 0), 0);
+      EXPECT_NE(unlink(record.c_str()), 0);
+    }
+  });
+  EXPECT_THAT(warnings, testing::IsEmpty());
+}
+
+INSTANTIATE_TEST_SUITE_P(Kinds, CachesOfTwoUsers, testing::Values("pages", "journal"));
 INSTANTIATE_TEST_SUITE_P(Kinds, Caches, testing::Values("pages", "journal"));
 
 using Fetching = InFolder;

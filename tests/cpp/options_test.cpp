@@ -82,6 +82,13 @@ TEST_F(Options, LoadFromASettingsFile) {
            {R"({"settings": {"alignmnet": 1}})", "no option 'alignmnet'; the options are strategy"},
            {R"({"schema_version": 2, "settings": {}})", "schema_version 2"},
            {R"({"strategy": "local"})", "must hold an object"},
+           {std::string(200000, '['), "nested more than 100 deep"},
+           {R"({"ties": )" + std::string(200000, '['), "nested more than 100 deep"},
+           {R"({"settings": {"alignment": [[1]]}})", "'alignment' must be a text"},
+           {R"({"settings": {"alignment": 1e999}})", "a number that is too large"},
+           {R"({"settings": {"alignment": 1e300}})", "option alignment"},
+           {R"({"settings": {"pool": "a\u0000b"}})", "NUL"},
+           {R"({"settings": {"pool": ")" + std::string(5000, 'a') + R"("}})", "more than 4096 bytes"},
            {"{", "not valid JSON"}}) {
     WriteFile(path, text);
     EXPECT_THAT(ErrorOf([&] { options.Load(path); }), AllOf(HasSubstr(path), HasSubstr(error)));

@@ -11,21 +11,17 @@ import traceback
 import warnings
 from pathlib import Path
 from typing import NoReturn
-from urllib.parse import unquote
 
 from sheaf.analyze import process, record, runs
 from sheaf.analyze.request import Request
 from sheaf.library import SheafError
 
 
-def unroute(routed: re.Match[str]) -> str:
-    """The input behind a name that ROOT got from `sheaf.route`."""
-    return unquote(routed[1].replace("_", "%"))
-
-
 def fail(cause: str) -> NoReturn:
     """From any thread. Workers that this process started end with it."""
-    cause = re.sub(r"HTTP://sheaf/(?:[\w-]+/)*(\w+)", unroute, cause, flags=re.IGNORECASE)
+    cause = re.sub(
+        r"http://sheaf/[^/]*(/(?=\w+:/))?", "", cause, flags=re.IGNORECASE
+    )  # A route's name ends with its input.
     cause = re.sub(
         r"(\w+://)(?:[^/@\s]*@)?([^?\s'\"]*)(\?[^\s'\"]*)?", r"\1\2", cause
     )  # Users and queries hold secrets.

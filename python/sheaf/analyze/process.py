@@ -2,7 +2,7 @@
 
 import functools
 import os
-import resource
+import re
 import socket
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,10 +67,16 @@ def begin(request: Request) -> None:
     _meters[:] = [] if request.baseline else [Meter(samples=not request.reading.get("cache"))]
 
 
+def peak_rss_bytes() -> int:
+    """Not from getrusage, whose peak starts at that of the process that started this one."""
+    (kibibytes,) = re.findall(rb"^VmHWM:\s*(\d+)", Path("/proc/self/status").read_bytes(), re.MULTILINE)
+    return int(kibibytes) * 1024
+
+
 def end() -> Report:
     return Report(
         reading=_meters.pop().stop() if _meters else None,
         host=socket.gethostname(),
-        peak_rss_bytes=resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024,
+        peak_rss_bytes=peak_rss_bytes(),
         error=first_error(),
     )

@@ -2,16 +2,15 @@
 
 import contextlib
 import json
-import os
-import resource
 import tempfile
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from sheaf.analyze.analyses import ANALYSES
 from sheaf.analyze.meter import peak_rate
-from sheaf.analyze.process import load_root
+from sheaf.analyze.process import load_root, peak_rss_bytes
 from sheaf.analyze.request import Request
 from sheaf.analyze.runs import Outcome
 from sheaf.library import SheafError
@@ -24,7 +23,6 @@ def make_record(request: Request, outcome: Outcome, startup: float) -> dict[str,
     counts = [round(outcome.histogram.GetBinContent(index)) for index in range(analysis.bins + 2)]
     readings = [report.reading for report in outcome.reports if report.reading]
     traffic = {key: sum(getattr(reading.traffic, name) for reading in readings) for key, name in TRAFFIC.items()}
-    own_peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     hosts = len({report.host for report in outcome.reports})
     settings = {name: getattr(request, name) for name in ("analysis", "mode", "pin", "repeat", "baseline")}
     return {
@@ -45,7 +43,7 @@ def make_record(request: Request, outcome: Outcome, startup: float) -> dict[str,
         **outcome.details,
         "hosts": hosts,
         "settings": settings | {"inputs": len(request.inputs)} | request.read_settings,
-        "peak_rss_bytes": max(own_peak, *(report.peak_rss_bytes for report in outcome.reports)),
+        "peak_rss_bytes": max(peak_rss_bytes(), *(report.peak_rss_bytes for report in outcome.reports)),
         "ranks": 1,
         "nodes": hosts,
         "versions": request.versions,
@@ -58,7 +56,7 @@ def _whole(path: Path) -> Iterator[Path]:
     if path.is_symlink() or (path.exists() and not path.is_file()):
         yield path
         return
-    working = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    working = path.with_name(f"{path.name}.{uuid.uuid4().hex[:16]}.tmp")
     try:
         yield working
         working.replace(path)

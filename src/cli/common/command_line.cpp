@@ -7,6 +7,7 @@
 
 #include "cli/common/result_record.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/url.hpp"
 #include "sheaf/objstore/registry.hpp"
 #include "sheaf/placement/registry.hpp"
 #include "sheaf/read/option_table.hpp"
@@ -29,6 +30,19 @@ Examples:
 std::string HelpOf(const settings::Option& option) {
   if (option.type == "choice") return Format("{}: {}", option.help, ListNames(option.choices));
   return option.help + (option.value == settings::Value(true) ? " (default)" : "");
+}
+
+/// The parser quotes the words that it does not expect.
+std::string WithoutSecrets(std::string message, const std::vector<std::string>& words) {
+  for (const std::string& word : words) {
+    const std::size_t equals = word.rfind('=', word.find("://"));
+    const std::string url = equals == std::string::npos ? word : word.substr(equals + 1);
+    const std::string shown = Redact(url);
+    for (std::size_t at = 0; shown != url && (at = message.find(url, at)) != std::string::npos; at += shown.size()) {
+      message.replace(at, url.size(), shown);
+    }
+  }
+  return message;
 }
 
 void PrintVersions(Job& job, const std::string& json) {
@@ -174,8 +188,9 @@ void RunCommandLine(std::span<const Command> commands, int argc, char** argv, Jo
     return;
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
-    if (chosen.empty()) throw UsageError(Format("{}; the commands are {}", error.what(), ListNames(names)));
-    throw UsageError(Format("{}; see 'sheaf {} --help'", error.what(), chosen.front()->get_name()));
+    const std::string cause = WithoutSecrets(error.what(), {argv, argv + argc});
+    if (chosen.empty()) throw UsageError(Format("{}; the commands are {}", cause, ListNames(names)));
+    throw UsageError(Format("{}; see 'sheaf {} --help'", cause, chosen.front()->get_name()));
   }
   if (showsVersion) {
     PrintVersions(job, versionJson);

@@ -1,6 +1,5 @@
 #include "cli/common/result_record.hpp"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -11,9 +10,11 @@
 
 #include "cli/common/numbers.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/random.hpp"
 #include "sheaf/storage/descriptor.hpp"
 #include "sheaf/version.hpp"
 #include "sheaf/write/option_table.hpp"
+#include "workloads/common/several_outputs.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -38,6 +39,7 @@ void CheckPlace(const fs::path& path, const std::vector<std::string>& dataFiles)
       throw UsageError(Format("--json would overwrite '{}'; name another file", other));
     }
   }
+  workloads::RequireNoRootFile("--json", path);
   const fs::path needed = IsWrittenInPlace(path) ? path : FolderOf(path);
   if (const bool isFolder = fs::is_directory(path, ignored); isFolder || access(needed.c_str(), W_OK) != 0) {
     const int code = isFolder ? EISDIR : errno;
@@ -46,7 +48,8 @@ void CheckPlace(const fs::path& path, const std::vector<std::string>& dataFiles)
 }
 
 void Store(const fs::path& path, const std::string& text) {
-  const fs::path working = IsWrittenInPlace(path) ? path : fs::path(Format("{}.{}.tmp", path.string(), getpid()));
+  const fs::path working =
+      IsWrittenInPlace(path) ? path : fs::path(Format("{}.{:016x}.tmp", path.string(), RandomNumber()));
   std::ofstream file(working);
   file << text;
   file.close();
@@ -56,10 +59,14 @@ void Store(const fs::path& path, const std::string& text) {
   throw SystemError(Format("the work is done, but cannot write the record '{}'", path.string()), code);
 }
 
+/// Not getrusage, whose peak starts at that of the process that started this one.
 std::uint64_t PeakRssBytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss * kKiB;
+  std::ifstream status("/proc/self/status");
+  std::uint64_t kibibytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") status >> kibibytes;
+  }
+  return kibibytes * kKiB;
 }
 
 Json WithStriping(Json object, const Striping& striping) {

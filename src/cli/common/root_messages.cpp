@@ -9,9 +9,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <exception>
 #include <iostream>
 #include <string_view>
 
+#include "sheaf/base/error.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/suspect.hpp"
 
@@ -65,7 +67,21 @@ void ReportCrash(int number) {
   std::_Exit(1);
 }
 
+/// ROOT loads an RNTuple's clusters in a thread that catches nothing.
+[[noreturn]] void ReportUncaught() {
+  try {
+    if (const std::exception_ptr error = std::current_exception()) std::rethrow_exception(error);
+  } catch (const std::exception& error) {
+    std::cerr << "sheaf: " + Describe(error) + "\n";
+    std::_Exit(1);
+  } catch (...) {
+    std::abort();
+  }
+  std::abort();
+}
+
 void HandleCrashes() {
+  std::set_terminate(ReportUncaught);
   struct sigaction action{};
   action.sa_handler = ReportCrash;
   for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {

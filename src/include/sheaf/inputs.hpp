@@ -18,8 +18,9 @@ struct Contents {
   std::vector<std::string> objects;   ///< Everything else.
 };
 
-/// Opens paths and URLs with one set of read options, for one job: a URL that it opened lately is not opened anew.
-/// Copies share the cache, the trace and the counts. Thread-safe.
+/// Opens paths and URLs with one set of read options, for one job. It reads one version of each input: once that
+/// can no longer be had, it throws. Copies share the cache, the trace and the counts. Thread-safe. In a forked child,
+/// it and its sources connect anew.
 class Inputs {
  public:
   /// `rank` is what the trace calls this process. It adds to a trace that exists.
@@ -30,6 +31,9 @@ class Inputs {
   Source Open(const std::string& url, const std::string& dataset, const std::vector<std::string>& columns = {}) const;
   /// For sheaf's own use. Opens a file with ROOT, to read these objects; throws if ROOT would meet damage on the way.
   std::unique_ptr<TFile> OpenForObjects(const std::string& url, const std::vector<std::string>& objects) const;
+  /// For sheaf's own use. The version that it reads, for the other processes of the job to require.
+  std::string GetVersion(const std::string& url) const;
+  void RequireVersion(const std::string& url, const std::string& version) const;
 
   /// Waits until the cache holds what was read and is within its limit, and completes the trace.
   Traffic Finish() const;

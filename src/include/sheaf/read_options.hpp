@@ -35,6 +35,9 @@ struct ReadOptions {
   /// Takes each warning. If not set, warnings go to standard error.
   std::function<void(const std::string&)> onWarning;
 
+  /// Whether the other users of a cache's folder may read what is cached, and are trusted with what they have cached.
+  bool cacheShared = false;
+
   /// Sets an option by the key and text of a command line, as in Set("cache_limit", "10 GiB").
   void Set(std::string_view key, std::string_view text);
   /// Throws UsageError, with the allowed range, if an option or a combination is invalid.

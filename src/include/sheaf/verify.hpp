@@ -28,10 +28,11 @@ struct Verification {
 };
 
 /// Checks a ROOT file at a path or URL, whoever wrote it: that its keys form one chain, that no pages or envelopes
-/// overlap, every RNTuple checksum, and sheaf's records against the footers. Throws Error at the first fault. Memory
-/// use follows the page lists, not the payload.
+/// overlap, every RNTuple checksum, that each page decompresses, that each column has the values that its cluster
+/// needs, and sheaf's records against the footers. Throws Error at the first fault. Memory use follows the page lists
+/// and one column of a cluster.
 Verification Verify(const std::string& path);
-/// Collective: the ranks share the reading of pages. All throw the same error, but only rank 0 gets the report.
+/// Collective: the ranks share the clusters. All throw the same error, but only rank 0 gets the report.
 Verification Verify(MPI_Comm comm, const std::string& path);
 
 }  // namespace sheaf

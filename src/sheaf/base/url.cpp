@@ -29,13 +29,24 @@ std::string AddressOf(std::string_view url) {
 }
 
 std::string Redact(const std::string& url) {
-  const std::string scheme = SchemeOf(url);
-  if (scheme.empty() || scheme == "dir" || scheme == "file") return url;
-  std::string address = AddressOf(url);
-  if (scheme.starts_with("http") || scheme.find("root") != std::string::npos) {
-    address = address.substr(0, address.find('?'));
+  const std::size_t separator = url.find(kSeparator);
+  if (separator == std::string::npos || url.find('/') < separator) return url;
+  const std::string scheme = Normalize(url.substr(0, separator));
+  if (scheme == "dir" || scheme == "file") return url;
+
+  std::string address = url.substr(separator + kSeparator.size());
+  const std::string host = address.substr(0, address.find_first_of("/?#"));
+  // A colon that starts no port starts a password, in which users leave '/', '?' and '#' unescaped.
+  const std::size_t colon = host.find(':');
+  const bool hasCutPassword = colon != std::string::npos && host.find_first_of("@[,") == std::string::npos &&
+                              !ParseInteger(host.substr(colon + 1));
+  if (const std::size_t at = (hasCutPassword ? address : host).rfind('@'); at != std::string::npos) {
+    address.erase(0, at + 1);
   }
-  if (const std::size_t at = address.rfind('@', address.find('/')); at != std::string::npos) address.erase(0, at + 1);
+  // In a store, a question mark alone is part of a name.
+  const std::size_t query = address.find_first_of("?#");
+  const bool isServer = scheme.starts_with("http") || scheme.find("root") != std::string::npos;
+  if (isServer || address.find('=', query) != std::string::npos) address = address.substr(0, query);
   return Format("{}://{}", scheme, address);
 }
 

@@ -28,9 +28,11 @@ const CacheKind& KindOf(const CacheSettings& settings) {
 Cache::Cache(CacheSettings settings)
     : settings_(std::move(settings)),
       url_(CacheUrl(settings_.place)),
+      sharing_(settings_.isShared ? Sharing::kOthers : Sharing::kNobody),
       queues_([this] { return store_->OpenQueue(); }, settings_.keepsQueues) {
   try {
-    store_ = OpenStore(url_, {.timeout = settings_.timeout});
+    store_ = OpenStore(url_, {.timeout = settings_.timeout, .sharing = sharing_});
+    folder_ = PrepareCacheFolder(url_, settings_.isShared);
   } catch (const UsageError&) {
     throw;
   } catch (const Error&) {
@@ -39,7 +41,7 @@ Cache::Cache(CacheSettings settings)
   }
   std::uint64_t batchSize = kMostCacheRecordBytes;
   if (settings_.limit) {
-    batchSize = std::clamp(limit_.emplace(*store_, *settings_.limit).Step(), kCacheBlockSize, batchSize);
+    batchSize = std::clamp(limit_.emplace(*store_, folder_, *settings_.limit).Step(), kCacheBlockSize, batchSize);
   }
   fills_.emplace(KindOf(settings_).threads, batchSize);
 }
@@ -60,13 +62,14 @@ bool Cache::Try(std::atomic<bool>& works, const std::function<void()>& step) {
 }
 
 std::unique_ptr<Cache::Entry> Cache::Open(const std::string& identity, const std::string& sourceName) {
-  const std::string folder = Format("{}{}/", kCacheFolder, identity);
+  const std::string folder = Format("{}{}/", folder_, identity);
   std::unique_ptr<Shelf> shelf;
   const bool isOpen = Try(isReadable_, [&] {
     shelf = KindOf(settings_).open({.folder = folder,
                                     .store = store_.get(),
                                     .queues = &queues_,
                                     .path = std::filesystem::absolute(AddressOf(url_)),
+                                    .sharing = sharing_,
                                     .limit = settings_.limit});
   });
   if (!isOpen) return nullptr;

@@ -15,6 +15,7 @@ struct CacheSettings {
   std::string place;  ///< A store's URL, or a folder.
   std::string kind;
   std::optional<std::uint64_t> limit;
+  bool isShared = false;
   bool keepsQueues = true;
   double timeout = 0;
   Warn warn;
@@ -60,6 +61,8 @@ class Cache : public std::enable_shared_from_this<Cache> {
 
   CacheSettings settings_;
   std::string url_;
+  Sharing sharing_;
+  std::string folder_;  ///< In the store.
   std::atomic<bool> isReadable_ = true;
   std::atomic<bool> isWritable_ = true;
   std::atomic<bool> hasWarned_ = false;

@@ -1,14 +1,21 @@
 #include "sheaf/cache/inventory.hpp"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <map>
 #include <numeric>
+#include <regex>
 
 #include "sheaf/base/checksum.hpp"
+#include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/objstore/manifest.hpp"
+#include "sheaf/storage/shared_folder.hpp"
 
 namespace sheaf {
 namespace {
@@ -21,6 +28,12 @@ void ReadNote(ByteView note, SourceFolder& source) {
   if (note.size() < 2 * kChecksumSize || !HasValidChecksum(note)) return;
   source.lastUse = 1e-6 * static_cast<double>(Decoder(note).U64());
   source.name = note.substr(8, note.size() - 8 - kChecksumSize);
+}
+
+/// A source's note, journal or record, by its name in the store.
+bool IsCacheBlob(const std::string& name) {
+  static const std::regex kNames("[^/]+/[0-9a-f]{32}/(used|journal|([0-9a-f]+-){3}[0-9a-f]+)");
+  return std::regex_match(name.ends_with(".tmp") ? WithoutTemporaryEnding(name) : name, kNames);
 }
 
 void RemoveSource(Store& store, const SourceFolder& source) {
@@ -37,6 +50,32 @@ std::string CacheUrl(const std::string& urlOrPath) {
   return scheme.empty() || scheme == "file" ? "dir://" + AddressOf(urlOrPath) : urlOrPath;
 }
 
+std::string OwnCacheFolder() { return Format("sheaf-cache.1.{}/", geteuid()); }
+
+std::string PrepareCacheFolder(const std::string& url, bool isShared) {
+  if (SchemeOf(url) != "dir") return kCacheFolder;
+  const std::filesystem::path root = AddressOf(url);
+  const auto path = [&](const std::string& folder) { return root / folder.substr(0, folder.size() - 1); };
+  struct stat outer{};
+  struct stat status{};
+  const bool hasRoot = stat(root.c_str(), &outer) == 0;
+  const bool exists = lstat(path(kCacheFolder).c_str(), &status) == 0;
+  const bool isOwn = exists && IsOwnAlone(status);
+  if (isShared) {
+    if (isOwn && (status.st_mode & 077U) == 0) chmod(path(kCacheFolder).c_str(), outer.st_mode & 03777U);
+    return kCacheFolder;
+  }
+
+  const bool hasOwn = lstat(path(OwnCacheFolder()).c_str(), &status) == 0;
+  if (hasOwn && !IsOwnAlone(status)) {
+    throw Error(Format("others could have written '{}'; to trust them, set the option cache-shared",
+                       path(OwnCacheFolder()).string()));
+  }
+  if (hasOwn || (exists ? !isOwn : hasRoot && !IsOwnAlone(outer))) return OwnCacheFolder();
+  if (exists) chmod(path(kCacheFolder).c_str(), 0700);
+  return kCacheFolder;
+}
+
 void NoteUse(Queue& queue, const std::string& folder, const std::string& sourceName) {
   const auto now = std::chrono::time_point_cast<std::chrono::microseconds>(std::chrono::system_clock::now());
   Bytes note = Encoder().U64(now.time_since_epoch().count()).Raw(sourceName.substr(0, kLongestName)).Take();
@@ -46,10 +85,12 @@ void NoteUse(Queue& queue, const std::string& folder, const std::string& sourceN
   PutOne(queue, folder + kNoteName, note, true);
 }
 
-std::vector<SourceFolder> TakeInventory(Store& store) {
+std::vector<SourceFolder> TakeInventory(Store& store, const std::vector<std::string>& cacheFolders) {
   std::map<std::string, SourceFolder> folders;
-  const auto isInSourceFolder = [](const std::string& name) { return std::ranges::count(name, '/') == 2; };
-  for (ListedBlob& blob : store.List(kCacheFolder, isInSourceFolder)) {
+  std::vector<ListedBlob> blobs;
+  for (const std::string& cache : cacheFolders)
+    std::ranges::move(store.List(cache, IsCacheBlob), std::back_inserter(blobs));
+  for (ListedBlob& blob : blobs) {
     SourceFolder& source = folders[FolderPart(blob.name)];
     source.bytes += blob.size;
     source.lastUse = std::max(source.lastUse, blob.modified);

@@ -16,6 +16,11 @@ constexpr const char* kCacheFolder = "sheaf-cache.1/";
 /// A cache is named by a store's URL or a plain path. This gives the URL.
 std::string CacheUrl(const std::string& urlOrPath);
 
+/// Beside it, this user's private cache in a folder that others use too.
+std::string OwnCacheFolder();
+/// Which of the two the cache at `url` uses. Closes a private one to other users; throws if it is not this user's.
+std::string PrepareCacheFolder(const std::string& url, bool isShared);
+
 struct SourceFolder {
   std::string folder;
   std::string name;  ///< Of the source. Empty if the note is gone.
@@ -25,8 +30,8 @@ struct SourceFolder {
 };
 
 void NoteUse(Queue& queue, const std::string& folder, const std::string& sourceName);
-/// Least recently used first.
-std::vector<SourceFolder> TakeInventory(Store& store);
+/// What sheaf has made in these cache folders, least recently used first.
+std::vector<SourceFolder> TakeInventory(Store& store, const std::vector<std::string>& cacheFolders);
 std::uint64_t TotalBytes(const std::vector<SourceFolder>& sources);
 
 /// Removes whole sources from the store and from `sources`, in order, until they take at most `limit`. The one in the

@@ -18,18 +18,19 @@ namespace {
 
 /// Records start at its multiples, which is where a reader looks for the next after a damaged one.
 constexpr std::uint64_t kRecordAlignment = 512;
-constexpr int kOpenFlags = O_NOFOLLOW | O_NONBLOCK;
 
 class JournalShelf final : public Shelf {
  public:
   explicit JournalShelf(ShelfPlace place)
-      : place_(std::move(place)), folder_(place_.path), path_(folder_.Root() / place_.folder / kJournalName) {}
+      : place_(std::move(place)),
+        folder_(place_.path, place_.sharing),
+        path_(folder_.Root() / place_.folder / kJournalName) {}
 
   std::vector<CacheRecord> Discover(std::span<const ReadPart> /*parts*/) override {
     std::vector<CacheRecord> records;
     if (!reading_.IsOpen()) {
       if (access(path_.c_str(), F_OK) != 0) return records;
-      reading_ = Descriptor(path_, O_RDONLY | kOpenFlags);
+      reading_ = folder_.Open(place_.folder + kJournalName, O_RDONLY);
     }
     const std::uint64_t size = reading_.Stat().st_size;
     if (std::exchange(lastSize_, size) == size && !hasGrown_.exchange(false)) return records;
@@ -53,6 +54,7 @@ class JournalShelf final : public Shelf {
   std::optional<CacheRecord> Add(ByteView header, ByteView data) override {
     // The lock ends when this descriptor is closed, and closing is what makes some file systems show the bytes.
     Descriptor file = OpenToAppend();
+    if (!file.IsOpen()) return {};
     file.Lock({.offset = 0, .length = 1});
     const std::uint64_t size = file.Stat().st_size;
     const std::uint64_t position = RoundUp(size, kRecordAlignment);
@@ -89,6 +91,7 @@ class JournalShelf final : public Shelf {
     return size;
   }
 
+  /// Not open if the journal is another user's, who lets others only read it.
   Descriptor OpenToAppend() const {
     if (access(path_.c_str(), F_OK) != 0) {
       // Linked, not renamed: the first to arrive wins, and the file has its permissions before it has its name.
@@ -97,7 +100,13 @@ class JournalShelf final : public Shelf {
       unlink(empty.Path().c_str());
       if (code != EEXIST) throw SystemError(Format("cannot create '{}'", path_.string()), code);
     }
-    return {path_, O_WRONLY | kOpenFlags};
+    if (struct stat status{}; place_.sharing == Sharing::kOthers && stat(path_.c_str(), &status) == 0 &&
+                              status.st_uid != geteuid() && (status.st_mode & mode_t{S_IWGRP | S_IWOTH}) == 0) {
+      return {};
+    }
+    Descriptor file = folder_.Open(place_.folder + kJournalName, O_WRONLY);
+    if (place_.sharing == Sharing::kNobody) fchmod(file.Get(), 0600);
+    return file;
   }
 
   ShelfPlace place_;

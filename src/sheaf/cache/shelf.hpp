@@ -34,6 +34,7 @@ struct ShelfPlace {
   Store* store = nullptr;
   Pool<Queue>* queues = nullptr;
   std::string path;  ///< Of the store, if it is a folder.
+  Sharing sharing = Sharing::kNobody;
   std::optional<std::uint64_t> limit;
 };
 

@@ -14,7 +14,8 @@ namespace sheaf {
 /// again whenever it has added a sixteenth of the limit, so each can overshoot by that much until it ends. Thread-safe.
 class SizeLimit {
  public:
-  SizeLimit(Store& store, std::uint64_t limit) : store_(&store), limit_(limit) {}
+  SizeLimit(Store& store, std::string cacheFolder, std::uint64_t limit)
+      : store_(&store), cacheFolder_(std::move(cacheFolder)), limit_(limit) {}
 
   std::uint64_t Step() const { return limit_ / 16; }
 
@@ -24,7 +25,7 @@ class SizeLimit {
     const std::scoped_lock lock(mutex_);
     if (full_.contains(folder)) return false;
     if (!used_ || added_ > Step() || *used_ + bytes > limit_) {
-      std::vector<SourceFolder> sources = TakeInventory(*store_);
+      std::vector<SourceFolder> sources = TakeInventory(*store_, {cacheFolder_});
       if (TotalBytes(sources) + bytes > limit_) {
         Evict(*store_, sources, limit_ - std::min(limit_, std::max(bytes, Step())), folder);
       }
@@ -42,13 +43,14 @@ class SizeLimit {
 
   void Enforce() {
     const std::scoped_lock lock(mutex_);
-    std::vector<SourceFolder> sources = TakeInventory(*store_);
+    std::vector<SourceFolder> sources = TakeInventory(*store_, {cacheFolder_});
     Prune(*store_, sources, limit_);
     used_.reset();
   }
 
  private:
   Store* store_;
+  std::string cacheFolder_;
   std::uint64_t limit_;
   std::mutex mutex_;
   std::optional<std::uint64_t> used_;  ///< At the last look, plus `added_`.

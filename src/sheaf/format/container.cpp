@@ -2,14 +2,68 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/format/extent.hpp"
 #include "sheaf/rootio/compression.hpp"
+#include "sheaf/rootio/envelopes.hpp"
 #include "sheaf/rootio/types.hpp"
 
 namespace sheaf {
+namespace {
+
+bool IsFolderKey(const Key& key) { return key.className == "TDirectory" || key.className == "TDirectoryFile"; }
+
+/// A list says with a sign that a cycle is to be kept.
+int CycleOf(const Key& key) { return std::abs(static_cast<std::int16_t>(key.cycle)); }
+
+bool IsSameKey(const Key& stored, const Key& listed) {
+  if (stored.span != listed.span || stored.name != listed.name) return false;
+  return (IsFolderKey(stored) && IsFolderKey(listed)) ||
+         (stored.className == listed.className && CycleOf(stored) == CycleOf(listed) &&
+          stored.headerSize == listed.headerSize && stored.objectSize == listed.objectSize);
+}
+
+[[noreturn]] void ThrowNotAsListed(const Key& listed) {
+  throw Error(Format("the key of '{}' is not what its directory lists", listed.name));
+}
+
+/// Nothing unless `decoder` is at a key's header.
+std::optional<Key> TryDecodeKey(Decoder decoder) {
+  try {
+    return DecodeKey(decoder);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+/// A list has no checksum, but each key repeats what it says. This compares those that decide which datasets there
+/// are: datasets, folders, and one key of each other class, which may be a dataset's class with a wrong letter.
+void CompareWithStored(const ByteSource& source, const std::vector<Key>& keys) {
+  std::set<std::string> classes;
+  std::map<std::uint64_t, std::pair<const Key*, Bytes>> headers;
+  for (const Key& key : keys) {
+    const std::string& type = key.className;
+    const bool decides =
+        IsFolderKey(key) || type == rootio::kAnchorClass || type == "TTree" || type.starts_with("TNtuple");
+    if (!classes.insert(type).second && !decides) continue;
+    if (!headers.try_emplace(key.span.offset, &key, Bytes(key.headerSize, '\0')).second) ThrowNotAsListed(key);
+  }
+  std::vector<ReadPart> parts;
+  for (auto& [offset, header] : headers) {
+    if (!parts.empty() && offset < parts.back().End()) ThrowNotAsListed(*header.first);
+    parts.push_back({.offset = offset, .to = header.second});
+  }
+  if (!parts.empty()) source.ReadParts(parts);
+  for (const auto& [offset, header] : headers) {
+    const std::optional<Key> stored = TryDecodeKey(Decoder(header.second));
+    if (!stored || !IsSameKey(*stored, *header.first)) ThrowNotAsListed(*header.first);
+  }
+}
+
+}  // namespace
 
 Container::Container(std::shared_ptr<const ByteSource> source) : source_(std::move(source)), head_(ReadHead(*source_)) {
   if (!head_.IsCommitted()) throw Error(DescribeUnfinished(head_));
@@ -18,7 +72,7 @@ Container::Container(std::shared_ptr<const ByteSource> source) : source_(std::mo
                        head_.length != 0 ? "; 'sheaf recover' saves its complete clusters" : ""));
   }
   try {
-    std::vector<std::uint64_t> seen;
+    std::set<std::uint64_t> seen;
     List(head_.keyList, "", seen);
   } catch (const IoError&) {
     throw;
@@ -26,27 +80,39 @@ Container::Container(std::shared_ptr<const ByteSource> source) : source_(std::mo
     throw Error(Format("its list of keys is damaged: {}", error.what()));
   }
 
-  std::map<std::string, std::uint16_t> newest;
-  for (const ListedKey& listed : keys_) newest[listed.path] = std::max(newest[listed.path], listed.key.cycle);
-  for (ListedKey& listed : keys_) listed.isNewest = listed.key.cycle == newest[listed.path];
+  std::map<std::string, int> newest;
+  for (const ListedKey& listed : keys_) newest[listed.path] = std::max(newest[listed.path], CycleOf(listed.key));
+  for (ListedKey& listed : keys_) listed.isNewest = CycleOf(listed.key) == newest[listed.path];
 }
 
-void Container::List(Span keyList, const std::string& prefix, std::vector<std::uint64_t>& seen) {
+void Container::List(Span keyList, const std::string& prefix, std::set<std::uint64_t>& seen) {
   constexpr std::ptrdiff_t kDeepest = 100;
-  if (std::ranges::count(seen, keyList.offset) > 0 || std::ranges::count(prefix, '/') > kDeepest) {
+  if (!seen.insert(keyList.offset).second || std::ranges::count(prefix, '/') > kDeepest) {
     throw Error("folders hold each other, or are more than 100 deep");
   }
-  seen.push_back(keyList.offset);
 
   const Bytes bytes = source_->Read(keyList);
   Decoder decoder(bytes);
   // Some writers leave the list's own offset at 0, and ROOT never looks at it.
-  if (const std::uint64_t offset = DecodeKey(decoder).span.offset; offset != keyList.offset && offset != 0)
-    throw Error("it is not where it should be");
-  for (std::uint32_t count = decoder.U32(); count > 0; --count) {
-    Key key = DecodeKey(decoder);
-    source_->Require(key.span);
-    if (key.className != "TDirectory" && key.className != "TDirectoryFile") {
+  const Key own = DecodeKey(decoder);
+  if (own.span.offset != keyList.offset && own.span.offset != 0) throw Error("it is not where it should be");
+  std::vector<Key> keys;
+  for (std::uint32_t count = decoder.U32(); count > 0; --count)
+    source_->Require(keys.emplace_back(DecodeKey(decoder)).span);
+  // A wrong length in the list's own header moves the count to where it may read as 0.
+  if (keys.empty() && own.headerSize + 4U <= bytes.size() &&
+      Decoder(ByteView(bytes).substr(own.headerSize)).U32() != 0) {
+    throw Error("its header has the wrong length");
+  }
+  // What follows the last key may be left from keys that were deleted.
+  if (const std::optional<Key> more = TryDecodeKey(decoder)) {
+    const bool isCounted = std::ranges::count(keys, more->span, &Key::span) > 0;
+    if (!isCounted && IsInUse(*more)) throw Error(Format("it holds '{}' without counting it", more->name));
+  }
+  CompareWithStored(*source_, keys);
+
+  for (Key& key : keys) {
+    if (!IsFolderKey(key)) {
       keys_.push_back({.path = prefix + key.name, .key = std::move(key)});
       continue;
     }
@@ -55,6 +121,31 @@ void Container::List(Span keyList, const std::string& prefix, std::vector<std::u
     const Span inner = DecodeDirectory(fields).keyList;
     if (inner.offset != 0) List(inner, prefix + key.name + "/", seen);
   }
+}
+
+bool Container::IsInUse(const Key& listed) const {
+  if (!listed.span.FitsIn(source_->Size())) return false;
+  const Bytes header = source_->Read({.offset = listed.span.offset, .length = listed.headerSize});
+  const std::optional<Key> stored = TryDecodeKey(Decoder(header));
+  if (!stored || !IsSameKey(*stored, listed) || stored->directory != listed.directory) return false;
+  return listed.span.End() <= head_.end && std::ranges::none_of(ReadFreeList(), [&](const auto& gap) {
+           return gap.first < listed.span.End() && listed.span.offset < gap.second;
+         });
+}
+
+std::map<std::uint64_t, std::uint64_t> Container::ReadFreeList() const {
+  constexpr std::uint16_t kWideSegment = 1000;
+  std::map<std::uint64_t, std::uint64_t> gaps;
+  if (head_.freeList.offset == 0) return gaps;
+  const Bytes list = ReadPayload(ReadKey(head_.freeList.offset));
+  for (Decoder in(list); !in.AtEnd();) {
+    const bool isWide = in.U16() > kWideSegment;
+    const std::uint64_t first = isWide ? in.U64() : in.U32();
+    const std::uint64_t last = isWide ? in.U64() : in.U32();
+    if (last >= head_.end) break;  // The space after the file, which ends the list.
+    if (first <= last) gaps[first] = last + 1;
+  }
+  return gaps;
 }
 
 Key Container::ReadKey(std::uint64_t offset) const {
@@ -86,16 +177,14 @@ TypeSet Container::ReadStreamerInfo() const {
   return rootio::DecodeStreamerInfoKey(ReadPayload(key), key.headerSize);
 }
 
-void Container::CheckObject(const Key& listed) const {
+Bytes Container::CheckObject(const Key& listed) const {
   const Key stored = ReadKey(listed.span.offset);
-  if (stored.span != listed.span || stored.headerSize != listed.headerSize || stored.objectSize != listed.objectSize ||
-      stored.name != listed.name || stored.className != listed.className) {
-    throw Error(Format("the key of '{}' is not what its directory lists", listed.name));
-  }
-  ReadPayload(stored);
+  if (!IsSameKey(stored, listed)) ThrowNotAsListed(listed);
+  Bytes payload = ReadPayload(stored);
   std::call_once(streamerInfoChecked_, [&] {
     if (head_.streamerInfo.offset != 0) ReadPayload(ReadKey(head_.streamerInfo.offset));
   });
+  return payload;
 }
 
 std::vector<Span> LocateBlob(const ByteSource& source, Span stored, std::uint64_t maxKeySize) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -36,12 +38,16 @@ class Container {
   /// Uncompressed.
   Bytes ReadPayload(const Key& key) const;
   TypeSet ReadStreamerInfo() const;
+  /// Where each gap ends, by where it starts.
+  std::map<std::uint64_t, std::uint64_t> ReadFreeList() const;
   /// Throws unless the key is as listed, and it and the streamer info decompress. Call it before ROOT reads the
-  /// object: ROOT goes on with whatever a failed decompression leaves in its buffer.
-  void CheckObject(const Key& listed) const;
+  /// object: ROOT goes on with whatever a failed decompression leaves in its buffer. Returns the payload.
+  Bytes CheckObject(const Key& listed) const;
 
  private:
-  void List(Span keyList, const std::string& prefix, std::vector<std::uint64_t>& seen);
+  void List(Span keyList, const std::string& prefix, std::set<std::uint64_t>& seen);
+  /// Whether such a key is stored, and has not been freed.
+  bool IsInUse(const Key& listed) const;
 
   std::shared_ptr<const ByteSource> source_;
   Head head_;

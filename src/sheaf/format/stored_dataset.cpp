@@ -9,6 +9,14 @@
 
 namespace sheaf {
 
+ByteView StoredPage::Unzip(Buffer& scratch) const {
+  if (span.length == 0 || bytes.size() == packedSize) return bytes;
+  rootio::CheckUnzippedSize(bytes, packedSize);
+  const std::span<char> memory = scratch.Reserve(packedSize);
+  rootio::Unzip(bytes, memory);
+  return {memory.data(), memory.size()};
+}
+
 StoredDataset::StoredDataset(const Container& container, const Key& anchor) : source_(&container.Source()) {
   const rootio::Anchor decoded = rootio::DecodeAnchor(container.ReadPayload(anchor));
   maxKeySize_ = decoded.maxKeySize;
@@ -31,6 +39,23 @@ StoredDataset::StoredDataset(const Container& container, const Key& anchor) : so
     next += cluster.entries;
   }
   if (next != Entries()) throw Error(Format("its clusters hold {} of its {} entries", next, Entries()));
+
+  // ROOT finds the cluster of an entry through these.
+  next = 0;
+  for (std::uint64_t id = 0; id < descriptor_->GetNClusterGroups(); ++id) {
+    const auto& group = descriptor_->GetClusterGroupDescriptor(id);
+    bool fits = true;
+    std::uint64_t entries = 0;
+    for (const std::uint64_t member : group.GetClusterIds()) {
+      const auto& cluster = descriptor_->GetClusterDescriptor(member);
+      fits &= cluster.GetFirstEntryIndex() == next + entries;
+      entries += cluster.GetNEntries();
+    }
+    if (!fits || entries != group.GetEntrySpan() || (entries > 0 && group.GetMinEntry() != next)) {
+      throw Error(Format("cluster group {} does not have the entries of its clusters", id));
+    }
+    next += entries;
+  }
 }
 
 std::uint64_t StoredDataset::Entries() const { return descriptor_->GetNEntries(); }
@@ -55,6 +80,7 @@ StoredColumn StoredDataset::Locate(const Cluster& cluster, std::uint64_t column)
     const ROOT::RNTupleLocator& locator = info.GetLocator();
     if (locator.GetType() == ROOT::RNTupleLocator::kTypePageZero) continue;
     if (locator.GetType() != ROOT::RNTupleLocator::kTypeFile) throw Error("a page is not stored in this file");
+    if (locator.GetNBytesOnStorage() == 0 && page.elements > 0) throw Error("a page has values and no bytes");
     page.hasChecksum = info.HasChecksum();
     page.span = {.offset = locator.GetPosition<std::uint64_t>(),
                  .length = locator.GetNBytesOnStorage() + (page.hasChecksum ? kChecksumSize : 0)};

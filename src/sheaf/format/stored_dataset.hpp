@@ -18,6 +18,9 @@ struct StoredPage {
   std::uint32_t elements = 0;
   std::uint64_t packedSize = 0;
   bool hasChecksum = false;
+
+  /// The packed bytes, in `scratch` if need be. Throws unless they are as many as its elements take.
+  ByteView Unzip(Buffer& scratch) const;
 };
 
 struct StoredColumn {

@@ -1,5 +1,6 @@
 // daos://: loads the store in daos/, a module of its own so that the library works where libdaos is missing.
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/objstore/registry.hpp"
@@ -20,7 +21,12 @@ StoreOpener LoadDaos() {
 }
 
 std::unique_ptr<Store> OpenDaosStore(const std::string& address, const StoreSettings& settings) {
-  return LoadDaos()(address, settings);
+  const StoreOpener open = LoadDaos();
+  static const pid_t kFirstUser = getpid();
+  if (getpid() != kFirstUser) {
+    throw Error(Format("cannot open 'daos://{}' in a process that was forked from one that has used DAOS", address));
+  }
+  return open(address, settings);
 }
 
 }  // namespace

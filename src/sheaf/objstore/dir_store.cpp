@@ -52,6 +52,7 @@ class Unnamed {
     file_.Close();
     if (rename(file_.Path().c_str(), path_.c_str()) != 0) {
       const int code = errno;
+      if (code == EPERM && !isDurable_) return;  // In a sticky folder, another user has cached it first.
       throw SystemError(Format("cannot create '{}'", path_.string()), code);
     }
     isNamed_ = true;
@@ -84,7 +85,7 @@ class DirQueue final : public Queue {
   void Read(std::span<Get> gets) override {
     for (Get& get : gets) {
       try {
-        const Descriptor file(folder_->Root() / get.id.name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+        const Descriptor file = folder_->Open(get.id.name, O_RDONLY);
         get.isMissing = std::ranges::any_of(
             get.parts, [&](const ReadPart& part) { return file.ReadAt(part.offset, part.to) != part.to.size(); });
       } catch (const SystemError& error) {
@@ -100,7 +101,7 @@ class DirQueue final : public Queue {
 
 class DirStore final : public Store {
  public:
-  explicit DirStore(const std::string& path) : folder_(fs::absolute(path)) {}
+  DirStore(const std::string& path, Sharing sharing) : folder_(fs::absolute(path), sharing) {}
 
   std::string Kind() const override { return "dir"; }
   std::unique_ptr<Queue> OpenQueue() override { return std::make_unique<DirQueue>(folder_); }
@@ -175,8 +176,8 @@ class DirStore final : public Store {
   SharedFolder folder_;
 };
 
-std::unique_ptr<Store> OpenDirStore(const std::string& address, const StoreSettings& /*settings*/) {
-  return std::make_unique<DirStore>(address);
+std::unique_ptr<Store> OpenDirStore(const std::string& address, const StoreSettings& settings) {
+  return std::make_unique<DirStore>(address, settings.sharing);
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "sheaf/objstore/generations.hpp"
 
+#include <regex>
 #include <set>
 
 #include "sheaf/base/text.hpp"
 #include "sheaf/objstore/manifest.hpp"
+#include "sheaf/storage/shared_folder.hpp"
 
 namespace sheaf {
 namespace {
@@ -41,7 +43,11 @@ void RemoveGeneration(Store& store, Queue& queue, std::uint64_t generation) {
 
   std::vector<std::string> names;
   std::set<std::string> folders;
-  for (ListedBlob& blob : store.List(folder, [&](const std::string& name) { return name != removing; })) {
+  const auto isSheafs = [&](const std::string& name) {
+    static const std::regex kNames(R"(begun|removing|metadata\.\d+|\d+/\d+\.\d+\.\d+)");
+    return name != removing && std::regex_match(WithoutTemporaryEnding(name.substr(folder.size())), kNames);
+  };
+  for (ListedBlob& blob : store.List(folder, isSheafs)) {
     if (FolderPart(blob.name) != folder) folders.insert(FolderPart(blob.name));
     names.push_back(std::move(blob.name));
   }

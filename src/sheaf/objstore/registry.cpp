@@ -37,17 +37,22 @@ std::string SpellStoreForms() { return SpellStores(&StoreKind::form, ""); }
 
 bool IsStoreUrl(const std::string& url) { return FindStore(SchemeOf(url)) != nullptr; }
 
-std::unique_ptr<Store> OpenStore(const std::string& url, const StoreSettings& settings) {
+void CheckStoreUrl(const std::string& url) {
   const StoreKind* kind = FindStore(SchemeOf(url));
   if (kind == nullptr) {
     throw UsageError(Format("'{}' names no object store; the forms are {}", Redact(url), SpellStoreForms()));
   }
   const std::string address = AddressOf(url);
-  const std::string first = SplitAddress(address).first;
-  if (address.empty() || (!kind->isFolder && (first.empty() || first.find('@') != std::string::npos))) {
-    throw UsageError(Format("'{}' is not of the form {}", Redact(url), kind->form));
+  const bool hasSecret = AddressOf(Redact(url)) != address;
+  if (address.empty() || hasSecret || (!kind->isFolder && SplitAddress(address).first.empty())) {
+    throw UsageError(Format("'{}' is not of the form {}{}", Redact(url), kind->form,
+                            hasSecret ? ", which takes no user, password or query" : ""));
   }
-  return kind->open(address, settings);
+}
+
+std::unique_ptr<Store> OpenStore(const std::string& url, const StoreSettings& settings) {
+  CheckStoreUrl(url);
+  return FindStore(SchemeOf(url))->open(AddressOf(url), settings);
 }
 
 }  // namespace sheaf

@@ -38,7 +38,9 @@ const StoreKind* FindStore(std::string_view scheme);
 std::string SpellStoreSchemes();
 std::string SpellStoreForms();
 bool IsStoreUrl(const std::string& url);
-/// Throws UsageError, listing the forms, unless `url` names a store.
+/// Throws UsageError, listing the forms, unless `url` names a store and holds no secret.
+void CheckStoreUrl(const std::string& url);
+/// Checks the URL first.
 std::unique_ptr<Store> OpenStore(const std::string& url, const StoreSettings& settings = {});
 
 }  // namespace sheaf

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sheaf/base/byte_source.hpp"
+#include "sheaf/storage/sharing.hpp"
 
 namespace sheaf {
 
@@ -63,8 +64,9 @@ struct ListedBlob {
 };
 
 struct StoreSettings {
-  std::string objectClass;  ///< For DAOS. If empty, the container's choice.
-  double timeout = 60;      ///< Seconds without an answer after which a request fails. See daos/silence.hpp.
+  std::string objectClass;            ///< For DAOS. If empty, the container's choice.
+  double timeout = 60;                ///< Seconds without an answer after which a request fails. See daos/silence.hpp.
+  Sharing sharing = Sharing::kUsual;  ///< For a folder. Other stores have access rules of their own.
 };
 
 /// The blobs below one URL. It is all that datasets and caches know of DAOS, RADOS, S3 or a folder. Thread-safe.

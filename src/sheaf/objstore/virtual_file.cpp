@@ -36,6 +36,7 @@ class VirtualFile final : public VectorSource<Origin> {
   const std::string& Name() const override { return url_; }
   std::uint64_t Size() const override { return anchor_.fileSize; }
   Stamp GetStamp() const override { return {.text = GenerationFolder(anchor_.generation), .isExact = true}; }
+  Bytes GetVersion() const override { return MakeVersion(Size(), GenerationFolder(anchor_.generation), "", ""); }
 
   std::uint64_t ReadParts(std::span<const ReadPart> parts) const override {
     std::vector<Get> gets;

@@ -10,7 +10,6 @@
 #include <numeric>
 
 #include "sheaf/rootio/column_decoder.hpp"
-#include "sheaf/rootio/compression.hpp"
 
 namespace sheaf {
 namespace {
@@ -67,14 +66,8 @@ class Digester::Cursor {
     if (pages_.empty()) throw Error("a column has fewer values than its cluster needs");
     const StoredPage& page = pages_.front();
     pages_ = pages_.subspan(1);
-    ByteView packed = page.bytes;
-    if (page.span.length != 0 && packed.size() != page.packedSize) {
-      rootio::CheckUnzippedSize(packed, page.packedSize);
-      thread_local Buffer scratch;
-      const std::span<char> memory = scratch.Reserve(page.packedSize);
-      rootio::Unzip(packed, memory);
-      packed = {memory.data(), memory.size()};
-    }
+    thread_local Buffer scratch;
+    const ByteView packed = page.Unzip(scratch);
     words_.resize(page.elements * wordsPerElement_);
     (*decoder_)(packed, page.elements, words_.data());
     left_ = words_;

@@ -5,6 +5,7 @@
 #include <TEnv.h>
 #include <TROOT.h>
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
@@ -31,6 +32,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kMacro = "P000_sheaf.C";
 constexpr const char* kUserPath = "ROOTENV_USER_PATH";
 /// What ROOTENV_USER_PATH was before, so that the variables can be prepared again while they are set.
 constexpr const char* kEarlierUserPath = "SHEAF_ROOTENV_USER_PATH";
@@ -40,6 +42,22 @@ void Replace(const SharedFolder& folder, const std::string& name, const std::str
   const Descriptor file = folder.CreateTemporary(name, false);
   file.WriteAt(0, text);
   fs::rename(file.Path(), folder.Root() / name);
+}
+
+/// Every ROOT program of this user will run what is there.
+void RequireOwn(const fs::path& home, const fs::path& plugins) {
+  for (const fs::path& path : {home, plugins, plugins / rootio::RawFilePluginFolder()}) {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0 || IsOwnAlone(status)) continue;
+    // One of sheaf's own that an earlier run made under a wide umask can be closed.
+    const bool isSheafs = path != home || path.filename().string().starts_with("env-");
+    if (isSheafs && status.st_uid == geteuid() && chmod(path.c_str(), 0700) == 0) continue;
+    throw UsageError(Format("others may write to '{}', from which ROOT would run code; name a new folder with --dir",
+                            path.string()));
+  }
+  if (fs::exists(home / ".rootrc") && !fs::exists(plugins / rootio::RawFilePluginFolder() / kMacro)) {
+    throw UsageError(Format("'{}' has a .rootrc that is not sheaf's; name a new folder with --dir", home.string()));
+  }
 }
 
 std::string PluginMacro() {
@@ -68,12 +86,13 @@ std::string RootSettingsFolder() {
 std::map<std::string, std::string> PrepareEnvironment(const ReadOptions& options, const std::string& folder) {
   rootio::RequireMovableSettings();
   const std::string encoded = EncodeReadOptions(options);
-  const SharedFolder home(fs::absolute(folder));
+  const SharedFolder home(fs::absolute(folder), Sharing::kNobody);
   const std::string plugins = home.Root() / "plugins";
   if (plugins.find_first_of(":$\n") != std::string::npos) {
     throw UsageError(Format("ROOT cannot load plugins from '{}', with ':' or '$' in its name", plugins));
   }
 
+  RequireOwn(home.Root(), plugins);
   const std::string earlier = RootSettingsFolder();
   std::ostringstream settings;
   if (const std::ifstream users(fs::path(earlier) / ".rootrc"); users) settings << users.rdbuf();
@@ -83,7 +102,7 @@ std::map<std::string, std::string> PrepareEnvironment(const ReadOptions& options
   if (path.empty()) path = fs::path(TROOT::GetEtcDir().Data()) / "plugins";
   if (!path.starts_with(plugins + ":")) path = Format("{}:{}", plugins, path);
 
-  Replace(home, Format("plugins/{}/P000_sheaf.C", rootio::RawFilePluginFolder()), PluginMacro());
+  Replace(home, Format("plugins/{}/{}", rootio::RawFilePluginFolder(), kMacro), PluginMacro());
   // Of two settings in one file, ROOT keeps the first.
   Replace(home, ".rootrc", Format("Root.PluginPath: {}\n{}", path, settings.str()));
   return {{kUserPath, home.Root()}, {kEarlierUserPath, earlier}, {kOptionsVariable, encoded}};

@@ -1,44 +1,56 @@
 #include "sheaf/inputs.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <list>
+#include <map>
 #include <mutex>
+#include <set>
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/per_process.hpp"
 #include "sheaf/base/url.hpp"
-#include "sheaf/format/container.hpp"
+#include "sheaf/read/opened_input.hpp"
 #include "sheaf/read/opener.hpp"
 #include "sheaf/read/source_backend.hpp"
 #include "sheaf/rootio/envelopes.hpp"
-#include "sheaf/rootio/objects.hpp"
+#include "sheaf/rootio/foreign_objects.hpp"
 #include "sheaf/rootio/source_file.hpp"
 
 namespace sheaf {
-namespace {
-
-bool IsDataset(const Key& key) { return key.className == rootio::kAnchorClass || rootio::IsTreeClass(key.className); }
-
-Contents List(const Container& container) {
-  Contents contents;
-  for (const ListedKey& listed : container.Keys()) {
-    if (listed.isNewest) (IsDataset(listed.key) ? contents.datasets : contents.objects).push_back(listed.path);
-  }
-  return contents;
-}
-
-}  // namespace
 
 class Inputs::State {
  public:
-  State(const ReadOptions& options, int rank) : opener_(options, rank), isCached_(!options.cache.empty()) {}
+  State(const ReadOptions& options, int rank) : opener_(options, rank) {}
 
-  std::unique_ptr<Container> OpenContainer(const std::string& url) {
-    const auto source = SchemeOf(url).empty() && !isCached_ ? opener_.Open(url) : Reopen(url);
+  std::shared_ptr<OpenedInput> Open(const std::string& url) {
+    constexpr std::size_t kKeptOpen = 8;
+    const std::string place = PlaceOf(url);
+    std::list<Opened>& recent = recent_->inputs;
+    std::list<Opened> closing;  // Closing waits for the cache, so it happens outside the lock.
+    std::unique_lock lock(recent_->mutex);
+    if (const auto known = std::ranges::find(recent, place, &Opened::first); known != recent.end()) {
+      recent.splice(recent.end(), recent, known);
+      return known->second;
+    }
+    lock.unlock();
+    const auto source = opener_.Open(url, Seen(url));
+    std::shared_ptr<OpenedInput> input;
     try {
-      return std::make_unique<Container>(source);
+      input = std::make_shared<OpenedInput>(source);
     } catch (const Error& error) {
       throw Error(Format("cannot read '{}': {}", Redact(url), error.what()));
     }
+    lock.lock();
+    recent.emplace_back(place, input);
+    if (recent.size() > kKeptOpen) closing.splice(closing.end(), recent, recent.begin());
+    return input;
+  }
+
+  std::shared_ptr<SeenVersions> Seen(const std::string& url) {
+    const std::string place = PlaceOf(url);
+    const std::scoped_lock lock(ForkSafeMutex());
+    return seen_.try_emplace(place, std::make_shared<SeenVersions>()).first->second;
   }
 
   Traffic Finish() const {
@@ -47,56 +59,57 @@ class Inputs::State {
   }
 
  private:
-  using Opened = std::pair<std::string, std::shared_ptr<const ByteSource>>;
+  using Opened = std::pair<std::string, std::shared_ptr<OpenedInput>>;
+  struct Recent {
+    std::mutex mutex;
+    std::list<Opened> inputs;
+  };
 
-  std::shared_ptr<const ByteSource> Reopen(const std::string& url) {
-    constexpr std::size_t kKeptOpen = 8;
-    std::list<Opened> closing;  // Closing waits for the cache, so it happens outside the lock.
-    std::unique_lock lock(mutex_);
-    if (const auto known = std::ranges::find(recent_, url, &Opened::first); known != recent_.end())
-      return known->second;
-    lock.unlock();
-    auto source = opener_.Open(url);
-    lock.lock();
-    recent_.emplace_back(url, source);
-    if (recent_.size() > kKeptOpen) closing.splice(closing.end(), recent_, recent_.begin());
-    return source;
+  static std::string PlaceOf(const std::string& url) {
+    std::error_code error;
+    const std::string path = std::filesystem::absolute(url, error);
+    return error || !SchemeOf(url).empty() ? url : path;
   }
 
   Opener opener_;
-  bool isCached_;
-  std::mutex mutex_;  ///< Guards `recent_`.
-  std::list<Opened> recent_;
+  std::map<std::string, std::shared_ptr<SeenVersions>> seen_;  ///< Guarded by ForkSafeMutex.
+  PerProcess<Recent> recent_{[] { return std::make_shared<Recent>(); }};
 };
 
 Inputs::Inputs(const ReadOptions& options, int rank) : state_(std::make_shared<State>(options, rank)) {}
 
-Contents Inputs::ListContents(const std::string& url) const { return List(*state_->OpenContainer(url)); }
+Contents Inputs::ListContents(const std::string& url) const { return state_->Open(url)->GetContents(); }
+
+std::string Inputs::GetVersion(const std::string& url) const {
+  state_->Open(url);
+  return state_->Seen(url)->First();
+}
+
+void Inputs::RequireVersion(const std::string& url, const std::string& version) const {
+  state_->Seen(url)->Add(Redact(url), version);
+}
 
 std::unique_ptr<TFile> Inputs::OpenForObjects(const std::string& url, const std::vector<std::string>& objects) const {
-  const auto container = state_->OpenContainer(url);
-  for (const ListedKey& listed : container->Keys()) {
-    if (std::ranges::count(objects, listed.path) == 0) continue;
-    SourceName{.path = Redact(url), .dataset = listed.path}.Explain([&] { container->CheckObject(listed.key); });
+  const auto input = state_->Open(url);
+  const std::set<std::string> wanted(objects.begin(), objects.end());
+  for (const ListedKey& listed : input->GetContainer().Keys()) {
+    if (!wanted.contains(listed.path)) continue;
+    SourceName{.path = Redact(url), .dataset = listed.path}.Explain(
+        [&] { rootio::RequireSelfContained(listed.key.className, input->GetContainer().CheckObject(listed.key)); });
   }
-  return OpenRootFile(*container);
+  return input->TakeRootFile();
 }
 
 Source Inputs::Open(const std::string& url, const std::string& dataset, const std::vector<std::string>& columns) const {
-  auto container = state_->OpenContainer(url);
+  const auto input = state_->Open(url);
   const SourceName name{.path = Redact(url), .dataset = dataset};
-  const auto listed = std::ranges::find_if(container->Keys(), [&](const ListedKey& candidate) {
-    return candidate.path == dataset && candidate.isNewest && IsDataset(candidate.key);
-  });
-  if (listed == container->Keys().end()) {
+  const Key* key = input->FindDataset(dataset);
+  if (key == nullptr) {
     throw Error(Format("'{}' has no dataset '{}'; its datasets are {}", name.path, dataset,
-                       ListNames(List(*container).datasets)));
+                       ListNames(input->GetContents().datasets)));
   }
-  const Key key = listed->key;
-  return Source(name.Explain([&] {
-    return key.className == rootio::kAnchorClass ? OpenNTuple(name, std::move(container), key, columns)
-                                                 : OpenTree(name, *container, key, columns);
-  }));
+  return Source(name.Explain(
+      [&] { return (key->className == rootio::kAnchorClass ? OpenNTuple : OpenTree)(name, input, *key, columns); }));
 }
 
 Traffic Inputs::Finish() const { return state_->Finish(); }

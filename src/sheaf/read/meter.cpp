@@ -11,8 +11,10 @@ namespace {
 constexpr int kTraceVersion = 1;
 constexpr ByteView kHeader = "version,time,seconds,rank,source,from,request,offset,size\n";
 
-std::string CsvField(const std::string& text) {
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+std::string CsvField(std::string text) {
+  // A spreadsheet would take it for a formula. Only a relative path can start so, and this is the same path.
+  if (text.find_first_of("=+-@ \t\r\n") == 0) text.insert(0, "./");
+  if (text.find_first_of(",;\"\t\r\n") == std::string::npos) return text;
   std::string quoted = "\"";
   for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
   return quoted + '"';
@@ -21,6 +23,7 @@ std::string CsvField(const std::string& text) {
 }  // namespace
 
 Meter::Meter(const std::string& tracePath, std::int64_t rank) : rank_(rank) {
+  if (tracePath.find('\0') != std::string::npos) throw UsageError("the name of the trace holds a NUL character");
   if (!tracePath.empty()) trace_ = Descriptor(tracePath, O_WRONLY | O_CREAT | O_NONBLOCK);
 }
 

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "sheaf/base/format.hpp"
-#include "sheaf/format/stored_dataset.hpp"
+#include "sheaf/format/shape_check.hpp"
 #include "sheaf/read/digest.hpp"
+#include "sheaf/read/opened_input.hpp"
 #include "sheaf/read/source_backend.hpp"
 #include "sheaf/rootio/compression.hpp"
 #include "sheaf/rootio/objects.hpp"
@@ -22,12 +23,13 @@ void CollectChecksums(const ROOT::RNTupleDescriptor& schema, const ROOT::RFieldD
 
 class NTupleSource final : public SourceBackend {
  public:
-  NTupleSource(const SourceName& name, std::unique_ptr<Container> container, const Key& anchor,
+  NTupleSource(const SourceName& name, std::shared_ptr<OpenedInput> input, const Key& anchor,
                const std::vector<std::string>& patterns)
-      : SourceBackend(name), container_(std::move(container)), dataset_(*container_, anchor) {
+      : SourceBackend(name), input_(std::move(input)), dataset_(input_->GetContainer(), anchor) {
     std::vector<std::string> fields;
     for (const auto& field : dataset_.Descriptor().GetTopLevelFields()) fields.push_back(field.GetFieldName());
     columns_ = SelectColumns(fields, patterns);
+    check_.emplace(dataset_, columns_);
   }
 
   bool IsTree() const override { return false; }
@@ -48,7 +50,7 @@ class NTupleSource final : public SourceBackend {
 
     // Type names are spelt differently in streamer info, but checksums are the same.
     rootio::Initialize();
-    schema.types = container_->ReadStreamerInfo();
+    schema.types = input_->GetContainer().ReadStreamerInfo();
     std::erase_if(schema.types, [&](const auto& type) {
       return std::ranges::none_of(checksums, [&](std::uint32_t sum) { return rootio::HasChecksum(type.first, sum); });
     });
@@ -65,7 +67,7 @@ class NTupleSource final : public SourceBackend {
       }
     }
     for (const StoredDataset::Cluster& cluster : ClustersIn(range)) {
-      const std::vector<StoredColumn> loaded = dataset_.Load(cluster, columns);
+      const std::vector<StoredColumn> loaded = Load(cluster, columns);
       for (std::uint32_t column = 0; column < loaded.size(); ++column) {
         if (loaded[column].suppressed) receiver.SuppressColumn(column);
         for (const StoredPage& page : loaded[column].pages) {
@@ -84,7 +86,7 @@ class NTupleSource final : public SourceBackend {
     const std::uint64_t cachedBefore = dataset_.Reader().CachedBytes();
     ReadResult result;
     for (const StoredDataset::Cluster& cluster : ClustersIn(range)) {
-      result.digest += digester.Digest(dataset_.Load(cluster, digester.Columns()), cluster.entries);
+      result.digest += digester.Digest(Load(cluster, digester.Columns()), cluster.entries);
       result.entries += cluster.entries;
       if (!progress(cluster.entries)) break;
     }
@@ -99,6 +101,13 @@ class NTupleSource final : public SourceBackend {
       return std::ranges::lower_bound(dataset_.Clusters(), entry, {}, &StoredDataset::Cluster::firstEntry);
     };
     return {start(range.first), start(range.last)};
+  }
+
+  std::vector<StoredColumn> Load(const StoredDataset::Cluster& cluster, std::span<const std::uint64_t> columns) {
+    std::vector<StoredColumn> loaded = dataset_.Load(cluster, columns);
+    check_->Take(columns, loaded);
+    check_->EndCluster(cluster);
+    return loaded;
   }
 
   static void PassOn(const StoredPage& page, std::uint32_t column, bool hasSameCompression, PageReceiver& receiver) {
@@ -126,16 +135,17 @@ class NTupleSource final : public SourceBackend {
     }
   }
 
-  std::unique_ptr<Container> container_;
+  std::shared_ptr<OpenedInput> input_;
   StoredDataset dataset_;
   std::vector<std::string> columns_;
+  std::optional<ShapeCheck> check_;
 };
 
 }  // namespace
 
-std::unique_ptr<SourceBackend> OpenNTuple(const SourceName& name, std::unique_ptr<Container> container,
-                                          const Key& anchor, const std::vector<std::string>& patterns) {
-  return std::make_unique<NTupleSource>(name, std::move(container), anchor, patterns);
+std::unique_ptr<SourceBackend> OpenNTuple(const SourceName& name, std::shared_ptr<OpenedInput> input, const Key& anchor,
+                                          const std::vector<std::string>& patterns) {
+  return std::make_unique<NTupleSource>(name, std::move(input), anchor, patterns);
 }
 
 }  // namespace sheaf

@@ -1,8 +1,10 @@
 #include "sheaf/read/opener.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/per_process.hpp"
 #include "sheaf/base/stop.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/cache/cache.hpp"
@@ -15,8 +17,6 @@
 
 namespace sheaf {
 namespace {
-
-bool IsLocal(const std::string& url) { return SchemeOf(url).empty() || SchemeOf(url) == "file"; }
 
 class ThroughCache final : public VectorSource<ByteSource> {
  public:
@@ -44,11 +44,29 @@ class ThroughCache final : public VectorSource<ByteSource> {
   std::shared_ptr<Meter> meter_;
 };
 
+class OpenedInEachProcess final : public VectorSource<ByteSource> {
+ public:
+  explicit OpenedInEachProcess(std::function<std::shared_ptr<const ByteSource>()> open)
+      : source_(std::move(open)), name_(source_->Name()), size_(source_->Size()) {}
+
+  const std::string& Name() const override { return name_; }
+  std::uint64_t Size() const override { return size_; }
+  std::uint64_t ReadParts(std::span<const ReadPart> parts) const override { return source_->ReadParts(parts); }
+
+ private:
+  PerProcess<const ByteSource> source_;
+  std::string name_;
+  std::uint64_t size_;
+};
+
 }  // namespace
+
+bool IsLocal(const std::string& url) { return SchemeOf(url).empty() || SchemeOf(url) == "file"; }
 
 std::shared_ptr<const Origin> OpenOrigin(const std::string& url, const ReadOptions& options) {
   const std::string scheme = SchemeOf(url);
-  if (IsLocal(url)) return OpenInput(AddressOf(url));
+  if (url.find('\0') != std::string::npos) throw UsageError("the name of an input holds a NUL character");
+  if (IsLocal(url)) return OpenSteadyInput(AddressOf(url));
   if (scheme == "http" || scheme == "https") return OpenHttpFile(url, options.timeout);
   if (scheme == "root" || scheme == "roots" || scheme == "xroot" || scheme == "xroots") {
     return OpenXRootDFile(Format("{}://{}", scheme, AddressOf(url)), options.timeout, options.connections);
@@ -60,45 +78,90 @@ std::shared_ptr<const Origin> OpenOrigin(const std::string& url, const ReadOptio
   return OpenVirtualFile(url, {.timeout = static_cast<double>(options.timeout)}, options.queue == "persistent");
 }
 
-Opener::Opener(ReadOptions options, std::int64_t rank) : options_(std::move(options)) {
-  options_.Check();
-  if (!options_.onWarning) options_.onWarning = PrintWarning;
-  meter_ = std::make_shared<Meter>(options_.trace, rank);
-  if (!options_.cache.empty()) {
+void SeenVersions::Add(const std::string& name, const Bytes& version) {
+  std::unique_lock lock(ForkSafeMutex());
+  if (!std::ranges::all_of(versions_, [&](const Bytes& seen) { return IsSameVersion(seen, version); })) {
+    lock.unlock();  // In a thread of ROOT's, nothing catches this, and so nothing is unwound.
+    ThrowChanged(name);
+  }
+  if (std::ranges::count(versions_, version) == 0) versions_.push_back(version);
+}
+
+Bytes SeenVersions::First() const {
+  const std::scoped_lock lock(ForkSafeMutex());
+  return versions_.empty() ? Bytes() : versions_.front();
+}
+
+/// One process's way from its readers to the origins.
+class Opener::Path {
+ public:
+  Path(ReadOptions options, std::int64_t rank) : options_(std::move(options)) {
+    options_.Check();
+    if (!options_.onWarning) options_.onWarning = PrintWarning;
+    meter_ = std::make_shared<Meter>(options_.trace, rank);
+    if (options_.cache.empty()) return;
     cache_ = std::make_shared<Cache>(CacheSettings{.place = options_.cache,
                                                    .kind = options_.cacheKind,
                                                    .limit = options_.cacheLimit,
+                                                   .isShared = options_.cacheShared,
                                                    .keepsQueues = options_.queue == "persistent",
                                                    .timeout = static_cast<double>(options_.timeout),
                                                    .warn = options_.onWarning});
   }
-}
 
-std::shared_ptr<const ByteSource> Opener::Open(const std::string& url) const {
-  ThrowIfStopped();
-  const auto origin = OpenOrigin(url, options_);
-  std::shared_ptr<const ByteSource> fetcher = std::make_shared<Fetcher>(
-      origin, meter_,
-      Fetcher::Settings{.vectorReads = options_.vectorReads, .gapSize = options_.gapSize, .remembers = !IsLocal(url)});
-  if (!cache_) return fetcher;
+  std::shared_ptr<const ByteSource> Open(const std::string& url, SeenVersions& seen) const {
+    ThrowIfStopped();
+    const auto origin = OpenOrigin(url, options_);
+    seen.Add(origin->Name(), origin->GetVersion());
+    std::shared_ptr<const ByteSource> fetcher = std::make_shared<Fetcher>(
+        origin, meter_,
+        Fetcher::Settings{
+            .vectorReads = options_.vectorReads, .gapSize = options_.gapSize, .remembers = !IsLocal(url)});
+    if (!cache_) return fetcher;
 
-  std::optional<std::string> identity;
-  try {
-    identity = Identify(fetcher, origin->GetStamp());
-  } catch (const UsageError& error) {
-    cache_->WarnOnce(Format("'{}' is not cached: {}", origin->Name(), error.what()));
+    std::optional<std::string> identity;
+    try {
+      identity = Identify(fetcher, origin->GetStamp());
+    } catch (const UsageError& error) {
+      cache_->WarnOnce(Format("'{}' is not cached: {}", origin->Name(), error.what()));
+    }
+    const std::string name = IsLocal(url) ? std::filesystem::absolute(origin->Name()).string() : origin->Name();
+    auto entry = identity ? cache_->Open(*identity, name) : nullptr;
+    if (!entry) return fetcher;
+    return std::make_shared<ThroughCache>(std::move(fetcher), std::move(entry), meter_);
   }
-  const std::string name = IsLocal(url) ? std::filesystem::absolute(origin->Name()).string() : origin->Name();
-  auto entry = identity ? cache_->Open(*identity, name) : nullptr;
-  if (!entry) return fetcher;
-  return std::make_shared<ThroughCache>(std::move(fetcher), std::move(entry), meter_);
+
+  Traffic GetTraffic() const { return meter_->GetTraffic(); }
+
+  void Finish() const {
+    if (cache_) cache_->Finish();
+    meter_->Flush();
+  }
+
+ private:
+  ReadOptions options_;
+  std::shared_ptr<Meter> meter_;
+  std::shared_ptr<Cache> cache_;
+};
+
+struct Opener::Shared {
+  Shared(ReadOptions options, std::int64_t rank)
+      : path([options = std::move(options), rank] { return std::make_shared<const Path>(options, rank); }) {}
+
+  PerProcess<const Path> path;
+};
+
+Opener::Opener(ReadOptions options, std::int64_t rank)
+    : shared_(std::make_shared<const Shared>(std::move(options), rank)) {}
+
+std::shared_ptr<const ByteSource> Opener::Open(const std::string& url,
+                                               const std::shared_ptr<SeenVersions>& seen) const {
+  return std::make_shared<OpenedInEachProcess>(
+      [shared = shared_, url, seen] { return shared->path->Open(url, *seen); });
 }
 
-Traffic Opener::GetTraffic() const { return meter_->GetTraffic(); }
+Traffic Opener::GetTraffic() const { return shared_->path->GetTraffic(); }
 
-void Opener::Finish() const {
-  if (cache_) cache_->Finish();
-  meter_->Flush();
-}
+void Opener::Finish() const { shared_->path->Finish(); }
 
 }  // namespace sheaf

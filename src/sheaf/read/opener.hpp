@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "sheaf/read_options.hpp"
 #include "sheaf/storage/origin.hpp"
@@ -9,28 +10,40 @@
 
 namespace sheaf {
 
-class Cache;
-class Meter;
-
 /// A path, or the URL of a server or store, with nothing in between.
 std::shared_ptr<const Origin> OpenOrigin(const std::string& url, const ReadOptions& options = {});
+bool IsLocal(const std::string& url);
 
-/// Puts the cache and the meter that the options ask for in front of origins. What it opens may outlive it.
-/// Thread-safe.
+/// What the openings of one input in one job have met. Thread-safe.
+class SeenVersions {
+ public:
+  /// Throws, naming the input, unless `version` is the same as all before.
+  void Add(const std::string& name, const Bytes& version);
+  /// Empty before the first.
+  Bytes First() const;
+
+ private:
+  std::vector<Bytes> versions_;  ///< One for each replica.
+};
+
+/// Puts the cache and the meter that the options ask for in front of origins. What it opens may outlive it, and opens
+/// itself again in a forked child. Thread-safe.
 class Opener {
  public:
   /// `rank` is for the trace.
   Opener(ReadOptions options, std::int64_t rank);
 
-  std::shared_ptr<const ByteSource> Open(const std::string& url) const;
+  std::shared_ptr<const ByteSource> Open(
+      const std::string& url, const std::shared_ptr<SeenVersions>& seen = std::make_shared<SeenVersions>()) const;
   Traffic GetTraffic() const;
   /// Waits for the cache, and completes the trace.
   void Finish() const;
 
  private:
-  ReadOptions options_;
-  std::shared_ptr<Meter> meter_;
-  std::shared_ptr<Cache> cache_;
+  class Path;
+  struct Shared;
+
+  std::shared_ptr<const Shared> shared_;
 };
 
 }  // namespace sheaf

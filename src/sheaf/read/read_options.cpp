@@ -14,12 +14,17 @@ void ReadOptions::Check() const {
   ReadOptions copy = *this;
   settings::Check(TableOf(copy));
   if (cache.empty()) {
-    if (cacheLimit || cacheKind != ReadOptions().cacheKind) {
-      throw UsageError(Format("option {} needs the option cache", cacheLimit ? "cache-limit" : "cache-kind"));
+    for (const settings::Option& option : ChangedOptions(*this)) {
+      if (option.Has(settings::kForCache)) throw UsageError(Format("option {} needs the option cache", option.Flag()));
     }
-  } else if (!IsStoreUrl(CacheUrl(cache))) {
+    return;
+  }
+  if (cache.find('\0') != std::string::npos) throw UsageError("option cache: the name holds a NUL character");
+  if (!IsStoreUrl(CacheUrl(cache))) {
     throw UsageError(Format("option cache: '{}' is neither a folder nor a {} URL", Redact(cache), SpellStoreSchemes()));
-  } else if (cacheKind == "journal" && SchemeOf(CacheUrl(cache)) != "dir") {
+  }
+  CheckStoreUrl(CacheUrl(cache));
+  if (cacheKind == "journal" && SchemeOf(CacheUrl(cache)) != "dir") {
     throw UsageError(Format("option cache: a journal needs a folder, and '{}' is none", Redact(cache)));
   }
 }

@@ -4,25 +4,28 @@
 
 #include <ROOT/RNTupleReader.hxx>
 #include <filesystem>
+#include <map>
 #include <mutex>
 #include <ranges>
 #include <utility>
 
+#include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/per_process.hpp"
+#include "sheaf/base/random.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/format/head.hpp"
 #include "sheaf/read/opener.hpp"
 #include "sheaf/read/option_table.hpp"
+#include "sheaf/read/route_name.hpp"
 #include "sheaf/read/routing.hpp"
+#include "sheaf/rootio/forked_readers.hpp"
 #include "sheaf/rootio/objects.hpp"
 #include "sheaf/rootio/plugins.hpp"
 
 namespace sheaf {
 namespace {
 
-/// ROOT takes this for HTTP, and so asks its plugins. Their own patterns are in lower case, so only sheaf's matches,
-/// and a process without it gets an error instead of looking for such a host.
-constexpr std::string_view kRoutePrefix = "HTTP://sheaf/";
 constexpr char kMark = '_';
 
 /// For a path, or a URL that holds one.
@@ -48,15 +51,12 @@ class Openers {
  public:
   /// Never destroyed, as readers may be until the very end.
   static Openers& Get() {
-    static auto* openers = new Openers;
-    return *openers;
+    static auto* openers = new PerProcess<Openers>([] { return std::make_shared<Openers>(); });
+    return *openers->operator->();
   }
 
   std::shared_ptr<const Opener> For(const std::string& options) {
     const std::scoped_lock lock(mutex_);
-    if (const pid_t process = getpid(); std::exchange(process_, process) != process) {
-      inherited_.push_back(std::exchange(openers_, {}));
-    }
     if (const auto known = openers_.find(options); known != openers_.end()) return known->second;
     const auto opener = std::make_shared<const Opener>(DecodeReadOptions(options), getpid());
     // Registered after the cache's store has started, so it runs before that one's libraries end.
@@ -67,7 +67,6 @@ class Openers {
   Traffic FinishAll() {
     const std::scoped_lock lock(mutex_);
     Traffic total;
-    if (getpid() != process_) return total;
     for (const auto& [options, opener] : openers_) {
       opener->Finish();
       const Traffic traffic = opener->GetTraffic();
@@ -87,20 +86,40 @@ class Openers {
       PrintWarning(Describe(error));
     }
     const std::scoped_lock lock(mutex_);
-    if (getpid() == process_) openers_.clear();
+    openers_.clear();
   }
 
-  pid_t process_ = getpid();
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<const Opener>> openers_;
-  /// A forked child has none of these caches' threads, so it neither uses nor destroys them.
-  std::vector<decltype(openers_)> inherited_;
+};
+
+/// What names cannot say. A forked child inherits it. Guarded by ForkSafeMutex.
+struct RouteMemory {
+  static RouteMemory& Get() {
+    static auto* memory = new RouteMemory;
+    return *memory;
+  }
+
+  std::map<std::pair<std::string, Bytes>, std::string> secretUrls;  ///< By place and secret key.
+  std::map<std::string, std::shared_ptr<SeenVersions>> seen;        ///< By name.
 };
 
 std::shared_ptr<const ByteSource> OpenRouted(const std::string& name) {
-  const std::string rest = name.substr(kRoutePrefix.size(), name.find_first_of("?#") - kRoutePrefix.size());
-  const std::size_t url = rest.rfind('/') + 1;
-  return Openers::Get().For(rest.substr(0, url))->Open(Unescape(rest.substr(url), kMark));
+  const RouteName route = RouteName::Decode(name);
+  std::string url = route.place;
+  std::shared_ptr<SeenVersions> seen;
+  {
+    const std::scoped_lock lock(ForkSafeMutex());
+    RouteMemory& memory = RouteMemory::Get();
+    if (!route.secretKey.empty()) url = memory.secretUrls[{route.place, route.secretKey}];
+    seen = memory.seen.try_emplace(route.Encode(), std::make_shared<SeenVersions>()).first->second;
+  }
+  if (url.empty()) {
+    throw UsageError(Format(
+        "the password or query of '{}' does not travel with its route; route it in this process too", route.place));
+  }
+  if (!route.version.empty()) seen->Add(route.place, route.version);
+  return Openers::Get().For(route.options)->Open(url, seen);
 }
 
 std::shared_ptr<const ByteSource> OpenRemote(const std::string& url) {
@@ -155,16 +174,39 @@ void ServeRemoteNames() {
   });
 }
 
-std::string Route(const std::string& url, const ReadOptions& options) {
+std::string RouteToVersion(const std::string& url, const ReadOptions& options, const std::string& version) {
   if (url.empty()) throw UsageError("the input's name is empty");
-  const std::string encoded = EncodeReadOptions(options);
+  if (url.find('\0') != std::string::npos) throw UsageError("the name of an input holds a NUL character");
+  const std::string shown = Redact(url);
+  RouteName route{.shown = shown, .place = Absolute(shown), .options = EncodeReadOptions(options), .version = version};
+  if (version.empty()) route.serial = Encoder().U64(RandomNumber()).Take();
+  if (AddressOf(shown) != AddressOf(url)) {
+    // Not of the password, which could be guessed from it.
+    const std::size_t query = url.find('?', url.find(AddressOf(shown)));
+    route.secretKey = Encoder().U64(Checksum(url.substr(std::min(query, url.size())))).Take();
+    const std::scoped_lock lock(ForkSafeMutex());
+    RouteMemory::Get().secretUrls[{route.place, route.secretKey}] = url;
+  }
   EnableRoutes();
-  return Format("{}{}{}", kRoutePrefix, encoded, Escape(Absolute(url), "", kMark));
+  return route.Encode();
+}
+
+std::string Route(const std::string& url, const ReadOptions& options) {
+  // No server is asked yet. The name then keeps to the version that each process meets first.
+  Bytes version;
+  try {
+    if (IsLocal(url)) version = OpenOrigin(url)->GetVersion();
+  } catch (const Error&) {
+    version.clear();  // It may exist by the time that it is read, or on another node.
+  }
+  return RouteToVersion(url, options, version);
 }
 
 std::unique_ptr<ROOT::RNTupleReader> OpenReader(const std::string& dataset, const std::string& url,
                                                 const ReadOptions& options) {
-  return ROOT::RNTupleReader::Open(dataset, Route(url, options));
+  auto reader = ROOT::RNTupleReader::Open(dataset, Route(url, options));
+  rootio::KeepReadingAfterFork(*reader);
+  return reader;
 }
 
 Traffic RoutedTraffic() { return Openers::Get().FinishAll(); }

@@ -6,9 +6,6 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
-#include "sheaf/format/container.hpp"
-#include "sheaf/rootio/objects.hpp"
-#include "sheaf/rootio/source_file.hpp"
 
 namespace sheaf {
 namespace {
@@ -38,16 +35,6 @@ void SourceBackend::Feed(EntryRange range, const rootio::FillSettings& settings,
 ReadResult SourceBackend::Read(EntryRange range, const Progress& progress) {
   CheckRange(range);
   return name_.Explain([&] { return DoRead(range, OrContinue(progress)); });
-}
-
-std::unique_ptr<rootio::SourceFile> OpenRootFile(const Container& container) {
-  rootio::Initialize();
-  const TDirectory::TContext keepCurrentDirectory;
-  // Not under its own name, in which TFile would give '?', '#', '$' and more a meaning.
-  auto file = std::make_unique<rootio::SourceFile>(container.SharedSource(), "input", false);
-  if (file->IsZombie())
-    throw Error(file->Failure().value_or(Format("ROOT cannot open '{}'", container.Source().Name())));
-  return file;
 }
 
 std::vector<std::string> SelectColumns(const std::vector<std::string>& names,

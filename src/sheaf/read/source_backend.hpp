@@ -11,10 +11,7 @@
 
 namespace sheaf {
 
-namespace rootio {
-class SourceFile;
-}
-class Container;
+class OpenedInput;
 struct Key;
 
 struct EntryRange {
@@ -70,12 +67,9 @@ class SourceBackend {
 /// The names that `patterns` select, in the order of the patterns. Throws for a pattern that selects none.
 std::vector<std::string> SelectColumns(const std::vector<std::string>& names, const std::vector<std::string>& patterns);
 
-/// The same bytes as a TFile, for trees and objects.
-std::unique_ptr<rootio::SourceFile> OpenRootFile(const Container& container);
-
-std::unique_ptr<SourceBackend> OpenNTuple(const SourceName& name, std::unique_ptr<Container> container,
-                                          const Key& anchor, const std::vector<std::string>& patterns);
-std::unique_ptr<SourceBackend> OpenTree(const SourceName& name, const Container& container, const Key& key,
+std::unique_ptr<SourceBackend> OpenNTuple(const SourceName& name, std::shared_ptr<OpenedInput> input, const Key& anchor,
+                                          const std::vector<std::string>& patterns);
+std::unique_ptr<SourceBackend> OpenTree(const SourceName& name, std::shared_ptr<OpenedInput> input, const Key& key,
                                         const std::vector<std::string>& patterns);
 
 }  // namespace sheaf

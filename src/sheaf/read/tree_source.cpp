@@ -8,9 +8,9 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/suspect.hpp"
-#include "sheaf/format/container.hpp"
 #include "sheaf/read/branch_converter.hpp"
 #include "sheaf/read/digest.hpp"
+#include "sheaf/read/opened_input.hpp"
 #include "sheaf/read/source_backend.hpp"
 #include "sheaf/rootio/schema.hpp"
 #include "sheaf/rootio/source_file.hpp"
@@ -63,10 +63,13 @@ class DigestingReceiver final : public PageReceiver {
 
 class TreeSource final : public SourceBackend {
  public:
-  TreeSource(const SourceName& name, const Container& container, const std::vector<std::string>& patterns)
-      : SourceBackend(name), file_(OpenRootFile(container)), tree_(file_->Get<TTree>(name.dataset.c_str())) {
-    if (tree_ == nullptr) throw Error(file_->Failure().value_or("ROOT cannot read the tree"));
-    rootio::DropEmptyBaskets(*tree_);
+  TreeSource(const SourceName& name, std::shared_ptr<OpenedInput> input, const std::vector<std::string>& patterns)
+      : SourceBackend(name),
+        input_(std::move(input)),
+        file_(input_->TakeRootFile()),
+        tree_(file_->Get<TTree>(name.dataset.c_str())) {
+    if (tree_ == nullptr || file_->Failure()) throw Error(file_->Failure().value_or("ROOT cannot read the tree"));
+    rootio::DropFriends(*tree_);
     tree_->SetImplicitMT(false);
     std::map<std::string, TBranch*> branches;
     std::vector<std::string> names;
@@ -91,6 +94,12 @@ class TreeSource final : public SourceBackend {
                          ListNames(refusals, 10)));
     }
     model_->Freeze();
+  }
+  TreeSource(const TreeSource&) = delete;
+  TreeSource& operator=(const TreeSource&) = delete;
+  ~TreeSource() override {
+    delete tree_;
+    input_->PutBack(std::move(file_));
   }
 
   bool IsTree() const override { return true; }
@@ -154,6 +163,7 @@ class TreeSource final : public SourceBackend {
   };
 
   void Add(TBranch& branch) {
+    if (rootio::IsInAnotherFile(branch)) throw Error("its baskets are in another file");
     if (branch.GetEntries() != tree_->GetEntries()) {
       throw Error(Format("it has {} of the tree's {} entries", branch.GetEntries(), tree_->GetEntries()));
     }
@@ -176,7 +186,10 @@ class TreeSource final : public SourceBackend {
     for (std::size_t i = 0; i < converted_.size(); ++i) {
       const Column& column = converted_[i];
       try {
-        if (column.branch->GetEntry(index, 1) < 0) throw Error(file_->Failure().value_or("its data is damaged"));
+        // ROOT does not pass on the failure of a branch that it reads on the way, such as an array's counter.
+        if (column.branch->GetEntry(index, 1) < 0 || file_->Failure()) {
+          throw Error(file_->Failure().value_or("its data is damaged"));
+        }
         void* value = column.fetch(bindings[i].own.get());
         if (value != bindings[i].bound) entry.BindRawPtr(bindings[i].token, bindings[i].bound = value);
       } catch (const Error& error) {
@@ -185,6 +198,7 @@ class TreeSource final : public SourceBackend {
     }
   }
 
+  std::shared_ptr<OpenedInput> input_;
   std::vector<Column> converted_;  ///< Before the file, whose tree points into it until it is destroyed.
   std::unique_ptr<rootio::SourceFile> file_;
   TTree* tree_;  ///< Owned by the file.
@@ -194,11 +208,11 @@ class TreeSource final : public SourceBackend {
 
 }  // namespace
 
-std::unique_ptr<SourceBackend> OpenTree(const SourceName& name, const Container& container, const Key& key,
+std::unique_ptr<SourceBackend> OpenTree(const SourceName& name, std::shared_ptr<OpenedInput> input, const Key& key,
                                         const std::vector<std::string>& patterns) {
   NoteSuspect(name.path, name.dataset);
-  container.CheckObject(key);
-  return std::make_unique<TreeSource>(name, container, patterns);
+  input->GetContainer().CheckObject(key);
+  return std::make_unique<TreeSource>(name, std::move(input), patterns);
 }
 
 }  // namespace sheaf

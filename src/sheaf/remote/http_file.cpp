@@ -1,5 +1,5 @@
 // A file on a web server, read by range requests.
-#include <array>
+#include <algorithm>
 #include <fstream>
 
 #include "sheaf/base/format.hpp"
@@ -30,8 +30,7 @@ class HttpFile final : public VectorSource<Origin> {
         name_(Redact(url)),
         clients_([settings = SettingsFor(url, timeout)] { return std::make_unique<HttpClient>(settings); }, true) {
     // Not HEAD, which a URL that is signed for GET does not allow.
-    std::array<char, 1> byte{};
-    const ReadPart part{.offset = 0, .to = byte};
+    const ReadPart part{.offset = 0, .to = start_};
     HttpExchange exchange{.url = url_, .parts = {&part, 1}};
     clients_.Use([&](HttpClient& client) { client.Run({&exchange, 1}); });
     first_ = std::move(exchange.answer);
@@ -39,15 +38,25 @@ class HttpFile final : public VectorSource<Origin> {
     RequireSuccess(first_);
     if (!first_.size) throw Error(Format("cannot read '{}': the server does not tell its size", name_));
     size_ = *first_.size;
+    start_.resize(std::min<std::uint64_t>(start_.size(), size_));
   }
 
   const std::string& Name() const override { return name_; }
   std::uint64_t Size() const override { return size_; }
   /// Many servers make the entity tag of size and time.
   Stamp GetStamp() const override { return {.text = Format("{} {} {}", name_, first_.entityTag, first_.modified)}; }
+  Bytes GetVersion() const override { return MakeVersion(size_, start_, "", first_.entityTag + first_.modified); }
 
   std::uint64_t ReadParts(std::span<const ReadPart> parts) const override {
-    Transfer([&] { Fetch(parts); });
+    Transfer([&] {
+      Fetch(parts);
+      if (!first_.entityTag.empty() || start_.empty()) return;
+      // A time in whole seconds, if there is one, does not tell two versions apart.
+      Bytes start(start_.size(), '\0');
+      const ReadPart part{.offset = 0, .to = start};
+      Fetch({&part, 1});
+      if (start != start_) ThrowChanged(name_);
+    });
     return 0;
   }
 
@@ -59,7 +68,7 @@ class HttpFile final : public VectorSource<Origin> {
       const HttpExchange::Answer& answer = exchange.answer;
       if (answer.status != 416) RequireSuccess(answer);
       if (answer.size != first_.size || answer.entityTag != first_.entityTag || answer.modified != first_.modified) {
-        throw Error(Format("'{}' changed while it was read", name_));
+        ThrowChanged(name_);
       }
       if (!answer.hasAllParts) throw Error(Format("the server sent less of '{}' than was asked", name_));
     }
@@ -76,6 +85,7 @@ class HttpFile final : public VectorSource<Origin> {
   mutable Pool<HttpClient> clients_;
   HttpExchange::Answer first_;
   std::uint64_t size_ = 0;
+  Bytes start_ = Bytes(kFileStartSize, '\0');
 };
 
 }  // namespace

@@ -19,12 +19,21 @@ namespace {
 constexpr std::size_t kMostChunks = 1024;
 constexpr std::size_t kLargestChunk = 512 * kKiB;
 constexpr std::size_t kLargestRequest = 8 * kMiB;
-/// The start of a ROOT file, which holds its UUID.
-constexpr std::size_t kStartSize = 100;
+
+/// What a server says of a file that is open there.
+struct ServedVersion {
+  std::uint64_t size = 0;
+  std::uint64_t modified = 0;
+  Bytes start;
+
+  bool operator==(const ServedVersion&) const = default;
+};
 
 /// Collects the answers to reads that are in flight together.
 class Answers final : public XrdCl::ResponseHandler {
  public:
+  explicit Answers(ServedVersion& version) : version_(&version) {}
+
   template <typename Send>
   void Ask(const Send& send) {
     const XrdCl::XRootDStatus status = send(this);
@@ -38,11 +47,17 @@ class Answers final : public XrdCl::ResponseHandler {
     const std::unique_ptr<XrdCl::AnyObject> ownedResponse(response);
     XrdCl::ChunkInfo* chunk = nullptr;
     XrdCl::VectorReadInfo* chunks = nullptr;
+    XrdCl::StatInfo* state = nullptr;
     if (response != nullptr) {
+      response->Get(state);
       response->Get(chunk);
       response->Get(chunks);
     }
     const std::scoped_lock lock(mutex_);
+    if (state != nullptr) {
+      version_->size = state->GetSize();
+      version_->modified = state->GetModTime();
+    }
     if (chunk != nullptr) bytes_ += chunk->length;
     if (chunks != nullptr) bytes_ += chunks->GetSize();
     if (status_.IsOK()) status_ = *status;
@@ -59,6 +74,7 @@ class Answers final : public XrdCl::ResponseHandler {
   }
 
  private:
+  ServedVersion* version_;
   std::mutex mutex_;
   std::condition_variable answered_;
   std::int64_t open_ = 0;  ///< Below 0 while an answer is ahead of its Ask.
@@ -66,8 +82,10 @@ class Answers final : public XrdCl::ResponseHandler {
   XrdCl::XRootDStatus status_;
 };
 
-XrdCl::XRootDStatus Fetch(XrdCl::File& file, std::span<const ReadPart> parts, std::uint16_t timeout) {
-  Answers answers;
+/// Also asks for `version`, whose start has its size already. That follows the reads, and costs no round trip.
+XrdCl::XRootDStatus Fetch(XrdCl::File& file, std::span<const ReadPart> parts, ServedVersion& version,
+                          std::uint16_t timeout) {
+  Answers answers(version);
   XrdCl::ChunkList chunks;
   std::uint64_t chunkBytes = 0;
   const auto askForChunks = [&] {
@@ -90,7 +108,11 @@ XrdCl::XRootDStatus Fetch(XrdCl::File& file, std::span<const ReadPart> parts, st
     }
   }
   askForChunks();
-  return answers.Wait(bytes);
+  Bytes& start = version.start;
+  if (!start.empty())
+    answers.Ask([&](auto* handler) { return file.Read(0, start.size(), start.data(), handler, timeout); });
+  answers.Ask([&](auto* handler) { return file.Stat(true, handler, timeout); });
+  return answers.Wait(bytes + start.size());
 }
 
 class XRootDFile final : public VectorSource<Origin> {
@@ -100,31 +122,45 @@ class XRootDFile final : public VectorSource<Origin> {
     // Time limits are otherwise looked at every 15 seconds. XRD_TIMEOUTRESOLUTION still wins.
     XrdCl::DefaultEnv::GetEnv()->PutInt("TimeoutResolution", 1);
     const std::size_t connection = ThreadsConnection();
-    files_[connection] = Open(connection, version_);
+    files_[connection] = Open(connection);
+    first_ = files_[connection]->version;
+    version_ = files_[connection]->Identify();
   }
 
   const std::string& Name() const override { return name_; }
-  std::uint64_t Size() const override { return version_.size; }
-  Stamp GetStamp() const override { return {.text = Format("{} {}", name_, version_.modified)}; }
+  std::uint64_t Size() const override { return first_.size; }
+  Stamp GetStamp() const override { return {.text = Format("{} {}", name_, first_.modified)}; }
+  Bytes GetVersion() const override { return version_; }
 
   std::uint64_t ReadParts(std::span<const ReadPart> parts) const override {
     Transfer([&] {
       const std::size_t connection = ThreadsConnection();
-      const auto file = FileOn(connection, nullptr);
-      XrdCl::XRootDStatus status = Fetch(*file, parts, timeout_);
-      if (!status.IsOK() && status.code != XrdCl::errOperationExpired) {
-        status = Fetch(*FileOn(connection, file.get()), parts, timeout_);
-      }
+      const auto fetch = [&](Opened& opened) {
+        ServedVersion now = opened.version;
+        XrdCl::XRootDStatus status = Fetch(opened.file, parts, now, timeout_);
+        if (status.IsOK() && now != opened.version) ThrowChanged(name_);
+        return status;
+      };
+      const auto opened = FileOn(connection, nullptr);
+      XrdCl::XRootDStatus status = fetch(*opened);
+      if (!status.IsOK() && status.code != XrdCl::errOperationExpired)
+        status = fetch(*FileOn(connection, opened.get()));
       Check(status);
     });
     return 0;
   }
 
  private:
-  struct Version {
-    std::uint64_t size = 0;
-    std::uint64_t modified = 0;
-    Bytes start;
+  struct Opened {
+    XrdCl::File file;
+    ServedVersion version;
+
+    Bytes Identify() const {
+      std::string server;
+      file.GetProperty("DataServer", server);
+      return MakeVersion(version.size, version.start, server.substr(server.rfind('@') + 1),
+                         std::to_string(version.modified));
+    }
   };
 
   std::size_t ThreadsConnection() const {
@@ -141,50 +177,45 @@ class XRootDFile final : public VectorSource<Origin> {
     throw Error(Format("cannot read '{}': {}", name_, reason));
   }
 
-  std::shared_ptr<XrdCl::File> Open(std::size_t connection, Version& version) const {
-    std::shared_ptr<XrdCl::File> file(new XrdCl::File, [timeout = timeout_](XrdCl::File* opened) {
-      if (opened->IsOpen()) std::ignore = AwaitServer([&] { return opened->Close(timeout); });
-      delete opened;
+  std::shared_ptr<Opened> Open(std::size_t connection) const {
+    std::shared_ptr<Opened> opened(new Opened, [timeout = timeout_](Opened* closing) {
+      if (closing->file.IsOpen()) std::ignore = AwaitServer([&] { return closing->file.Close(timeout); });
+      delete closing;
     });
+    XrdCl::File& file = opened->file;
     // The client would reopen a lost file without looking whether it is still the same.
-    file->SetProperty("ReadRecovery", "false");
+    file.SetProperty("ReadRecovery", "false");
     // The client keeps one connection for each server and intent.
     const std::string intent =
         Format("{}xrdcl.intent=sheaf{}", url_.find('?') == std::string::npos ? '?' : '&', connection);
     const std::string url = connection == 0 ? url_ : url_ + intent;
-    Check(AwaitServer([&] { return file->Open(url, XrdCl::OpenFlags::Read, XrdCl::Access::None, timeout_); }));
+    Check(AwaitServer([&] { return file.Open(url, XrdCl::OpenFlags::Read, XrdCl::Access::None, timeout_); }));
     XrdCl::StatInfo* answer = nullptr;
-    Check(AwaitServer([&] { return file->Stat(false, answer, timeout_); }));
+    Check(AwaitServer([&] { return file.Stat(false, answer, timeout_); }));
     const std::unique_ptr<XrdCl::StatInfo> status(answer);
-    version = {.size = status->GetSize(),
-               .modified = status->GetModTime(),
-               .start = Bytes(std::min<std::uint64_t>(status->GetSize(), kStartSize), '\0')};
-    const ReadPart start{.offset = 0, .to = version.start};
-    Check(Fetch(*file, {&start, 1}, timeout_));
-    return file;
+    opened->version.start.resize(std::min<std::uint64_t>(status->GetSize(), kFileStartSize));
+    Check(Fetch(file, {}, opened->version, timeout_));
+    return opened;
   }
 
   /// Opens it on first use, or again if it is still the one that has `failed`.
-  std::shared_ptr<XrdCl::File> FileOn(std::size_t connection, const XrdCl::File* failed) const {
+  std::shared_ptr<Opened> FileOn(std::size_t connection, const Opened* failed) const {
     std::unique_lock lock(mutex_);
     if (files_[connection].get() != failed && files_[connection]) return files_[connection];
     lock.unlock();
-    Version version;
-    auto file = Open(connection, version);
-    // Replicas on other servers may have other times.
-    if (version.size != version_.size || version.start != version_.start) {
-      throw Error(Format("'{}' changed while it was read", name_));
-    }
+    auto opened = Open(connection);
+    if (!IsSameVersion(opened->Identify(), version_)) ThrowChanged(name_);
     lock.lock();
-    return files_[connection] = file;
+    return files_[connection] = opened;
   }
 
   std::string url_;
   std::string name_;
   std::uint16_t timeout_;
-  Version version_;
+  ServedVersion first_;
+  Bytes version_;
   mutable std::mutex mutex_;  ///< Guards the elements of `files_`.
-  mutable std::vector<std::shared_ptr<XrdCl::File>> files_;
+  mutable std::vector<std::shared_ptr<Opened>> files_;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
+#include "sheaf/rootio/forked_readers.hpp"
 #include "sheaf/rootio/source_file.hpp"
 
 namespace sheaf::rootio {
@@ -53,9 +54,19 @@ class RawFile final : public RRawFile {
   }
 
  private:
+  ReaderOfFile reader_;
   OpenByName open_;
   std::shared_ptr<const ByteSource> source_;
 };
+
+/// TFile::Open has made one slash of two, also in the URL that a name ends with. Analyses look for that URL.
+std::string WithAllSlashes(std::string name, const std::string& url) {
+  std::string shortened = url;
+  const auto areSlashes = [](char one, char next) { return one == '/' && next == '/'; };
+  shortened.erase(std::ranges::unique(shortened, areSlashes).begin(), shortened.end());
+  if (name.ends_with(shortened)) name.replace(name.size() - shortened.size(), shortened.size(), url);
+  return name;
+}
 
 // The interpreter calls these two, so they do not throw.
 
@@ -70,7 +81,8 @@ void* NewFile(void* open, const char* name, const char* option) {
       throw UsageError(Format("it can only be read, not opened with '{}'", option));
     }
     const bool isListed = mode.find("_without_globalregistration") == std::string::npos;
-    return static_cast<TFile*>(new SourceFile(reinterpret_cast<OpenByName>(open)(name), name, isListed));
+    const auto source = reinterpret_cast<OpenByName>(open)(name);
+    return static_cast<TFile*>(new SourceFile(source, WithAllSlashes(name, source->Name()), isListed));
   } catch (const std::exception& error) {
     ::Error("sheaf", "%s", Describe(error).c_str());
     return nullptr;

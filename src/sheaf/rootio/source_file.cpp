@@ -1,7 +1,5 @@
 #include "sheaf/rootio/source_file.hpp"
 
-#include <TTree.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -19,14 +17,10 @@ SourceFile::SourceFile(std::shared_ptr<const ByteSource> source, const std::stri
   endpoint_.SetFile(name.c_str());
   fD = -2;  // Any descriptor but -1 counts as open.
   TFile::Init(false);
+  MendTreesOf(*this);
 }
 
 SourceFile::~SourceFile() { TFile::Close(); }
-
-void SourceFile::Append(TObject* object, Bool_t replaces) {
-  if (auto* tree = dynamic_cast<TTree*>(object)) DropEmptyBaskets(*tree);
-  TFile::Append(object, replaces);
-}
 
 bool SourceFile::TryRead(std::span<const ReadPart> parts) {
   try {

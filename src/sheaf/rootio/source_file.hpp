@@ -11,6 +11,7 @@
 namespace sheaf::rootio {
 
 /// A TFile that reads a ByteSource. It is a zombie if that is no ROOT file, and becomes the current directory if not.
+/// Its trees are mended as trees.hpp says.
 class SourceFile final : public TFile {
  public:
   /// `name` is what ROOT calls it, and opens to read its RNTuples. An unlisted file is not among gROOT's.
@@ -23,8 +24,6 @@ class SourceFile final : public TFile {
   const std::optional<std::string>& Failure() const { return failure_; }
   std::uint64_t CachedBytes() const { return cachedBytes_; }
 
-  /// ROOT calls it for each tree that it has read from the top folder.
-  void Append(TObject* object, Bool_t replaces) override;
   const TUrl* GetEndpointUrl() const override { return &endpoint_; }
   Long64_t GetSize() const override { return static_cast<Long64_t>(source_->Size()); }
   Bool_t ReadBufferAsync(Long64_t /*offset*/, Int_t /*length*/) override { return true; }

@@ -1,7 +1,17 @@
 #include "sheaf/rootio/trees.hpp"
 
 #include <TBranch.h>
+#include <TDirectory.h>
+#include <TError.h>
+#include <TFriendElement.h>
+#include <THashList.h>
+#include <TKey.h>
+#include <TLeaf.h>
 #include <TTree.h>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
 
 namespace sheaf::rootio {
 namespace {
@@ -9,7 +19,11 @@ namespace {
 /// Names the tables that ROOT keeps to itself.
 struct BasketTables : TBranch {
   using TBranch::fBasketSeek;
+  using TBranch::fDirectory;
   using TBranch::fWriteBasket;
+};
+struct FolderTables : TDirectory {
+  using TDirectory::fList;
 };
 
 void DropEmptyBasketsOf(TObjArray& branches) {
@@ -41,8 +55,82 @@ void DropEmptyBasketsOf(TObjArray& branches) {
   }
 }
 
+/// ROOT opens the file that a branch names unless the branch has a folder. So it gets one, in which it finds nothing.
+void CutOffOtherFiles(TObjArray& branches, TDirectory* folder) {
+  constexpr Long64_t kPastAnyEnd = Long64_t{1} << 60U;
+  for (TBranch* branch : TRangeDynCast<TBranch>(branches)) {
+    if (branch == nullptr) continue;
+    CutOffOtherFiles(*branch->GetListOfBranches(), folder);
+    if (*branch->GetFileName() == '\0') continue;
+    branch->*& BasketTables::fDirectory = folder;
+    std::fill_n(branch->*&BasketTables::fBasketSeek, branch->GetMaxBaskets(), kPastAnyEnd);
+  }
+}
+
+/// Deletes those of a list's items that `isDropped` accepts.
+template <typename Item, typename Test>
+void DropFrom(TList* list, const Test& isDropped) {
+  if (list == nullptr) return;
+  std::vector<Item*> dropped;
+  for (Item* item : TRangeDynCast<Item>(list)) {
+    if (item != nullptr && isDropped(*item)) dropped.push_back(item);
+  }
+  for (Item* item : dropped) delete list->Remove(item);
+}
+
+void Mend(TTree& tree) {
+  DropEmptyBasketsOf(*tree.GetListOfBranches());
+  CutOffOtherFiles(*tree.GetListOfBranches(), tree.GetDirectory());
+  DropFrom<TFriendElement>(tree.GetListOfFriends(), [&](const TFriendElement& other) {
+    if (*other.GetTitle() == '\0') return false;  // The title is its file.
+    ::Warning("sheaf", "the friend '%s' of '%s' is in another file, which is not opened", other.GetName(),
+              tree.GetName());
+    return true;
+  });
+}
+
+/// A folder's list of what is in memory. ROOT adds each tree and folder to it as soon as it has read them.
+class MendingList final : public THashList {
+ public:
+  MendingList() : THashList(100, 50) { UseRWLock(); }
+
+  using THashList::AddLast;
+  void AddLast(TObject* object) override {
+    if (auto* folder = dynamic_cast<TDirectory*>(object)) MendTreesOf(*folder);
+    if (auto* tree = dynamic_cast<TTree*>(object); tree != nullptr && !IsChainClass(tree->ClassName())) Mend(*tree);
+    THashList::AddLast(object);
+  }
+};
+
 }  // namespace
 
-void DropEmptyBaskets(TTree& tree) { DropEmptyBasketsOf(*tree.GetListOfBranches()); }
+void MendTreesOf(TDirectory& folder) {
+  TList*& list = folder.*&FolderTables::fList;
+  if (list == nullptr || dynamic_cast<MendingList*>(list) != nullptr) return;
+  TList* former = std::exchange(list, new MendingList);
+  list->AddAll(former);
+  former->Clear("nodelete");
+  delete former;
+  DropFrom<TKey>(folder.GetListOfKeys(), [](const TKey& key) { return IsChainClass(key.GetClassName()); });
+}
+
+void DropFriends(TTree& tree) {
+  DropFrom<TFriendElement>(tree.GetListOfFriends(), [](const TFriendElement&) { return true; });
+}
+
+bool IsInAnotherFile(TBranch& branch) {
+  for (const TLeaf* leaf : TRangeDynCast<TLeaf>(branch.GetListOfLeaves())) {
+    const TLeaf* counter = leaf == nullptr ? nullptr : leaf->GetLeafCount();
+    if (counter != nullptr && *counter->GetBranch()->GetFileName() != '\0') return true;
+  }
+  for (TBranch* part : TRangeDynCast<TBranch>(branch.GetListOfBranches())) {
+    if (part != nullptr && IsInAnotherFile(*part)) return true;
+  }
+  return *branch.GetFileName() != '\0';
+}
+
+bool IsChainClass(std::string_view className) {
+  return className == "TChain" || className == "TProofChain" || className == "TTreeSQL";
+}
 
 }  // namespace sheaf::rootio

@@ -15,7 +15,19 @@ class Origin : public ByteSource {
     bool isExact = false;  ///< Whether every change alters the text. A time of modification can be put back.
   };
   virtual Stamp GetStamp() const = 0;
+  /// From MakeVersion.
+  virtual Bytes GetVersion() const = 0;
 };
+
+/// The start of a ROOT file, which holds its UUID and says where its last records are.
+constexpr std::size_t kFileStartSize = 100;
+
+/// Tells whether two openings, in any processes, have met the same input. Unlike a stamp, it ignores permissions and
+/// links. `time` is that of the last write. It counts only between openings with one `keeper`, since the replicas on
+/// two servers or two nodes' disks have times of their own.
+Bytes MakeVersion(std::uint64_t size, ByteView start, const std::string& keeper, const std::string& time);
+bool IsSameVersion(ByteView one, ByteView other);
+[[noreturn]] void ThrowChanged(const std::string& name);
 
 /// Runs a transfer from a server or store, so that its failure is never taken for damage of the input.
 template <typename Step>

@@ -1,5 +1,6 @@
 #include "sheaf/verify.hpp"
 
+#include <ROOT/RNTupleDescriptor.hxx>
 #include <algorithm>
 #include <map>
 
@@ -8,24 +9,27 @@
 #include "sheaf/base/group.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/format/scanner.hpp"
-#include "sheaf/format/stored_dataset.hpp"
+#include "sheaf/format/shape_check.hpp"
 #include "sheaf/read/opener.hpp"
 
 namespace sheaf {
 namespace {
 
-/// The pages of a dataset that have a checksum, in file order.
-struct PageList {
-  std::string dataset;
-  std::uint64_t maxKeySize = 0;
-  std::vector<Span> pages;
-};
+/// Runs `step`, and names the dataset in what it says of the data.
+void InDataset(const std::string& name, const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const IoError&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw Error(Format("dataset '{}': {}", name, Describe(error)));
+  }
+}
 
-/// Checks everything but the contents of pages, which it lists.
+/// Checks where everything lies, and reads no page.
 class Verifier {
  public:
-  Verifier(const Container& container, std::vector<PageList>& pageLists)
-      : container_(&container), pageLists_(&pageLists) {}
+  explicit Verifier(const Container& container) : container_(&container) {}
 
   Verification Run() {
     WalkKeys();
@@ -47,34 +51,15 @@ class Verifier {
  private:
   /// What sheaf's records say of one dataset.
   struct Recorded {
-    std::string name;
-    std::uint64_t schemaHash = 0;
     std::uint64_t clusters = 0;
     std::uint64_t entries = 0;
   };
-
-  /// Where each gap ends, by where it starts.
-  std::map<std::uint64_t, std::uint64_t> ReadFreeList() const {
-    constexpr std::uint16_t kWideSegment = 1000;
-    const Head& head = container_->GetHead();
-    std::map<std::uint64_t, std::uint64_t> gaps;
-    if (head.freeList.offset == 0) return gaps;
-    const Bytes list = container_->ReadPayload(container_->ReadKey(head.freeList.offset));
-    for (Decoder in(list); !in.AtEnd();) {
-      const bool isWide = in.U16() > kWideSegment;
-      const std::uint64_t first = isWide ? in.U64() : in.U32();
-      const std::uint64_t last = isWide ? in.U64() : in.U32();
-      if (last >= head.end) break;  // The space after the file, which ends the list.
-      if (first <= last) gaps[first] = last + 1;
-    }
-    return gaps;
-  }
 
   void WalkKeys() {
     const Head& head = container_->GetHead();
     const ByteSource& source = container_->Source();
     std::uint64_t offset = Decoder(source.Read({.offset = 8, .length = 4})).U32();
-    const std::map<std::uint64_t, std::uint64_t> freed = ReadFreeList();
+    const std::map<std::uint64_t, std::uint64_t> freed = container_->ReadFreeList();
     while (offset < head.end) {
       // Some ROOT versions leave what remains of a reused gap unmarked, but the free list knows it.
       if (const auto gap = freed.find(offset); gap != freed.end()) {
@@ -109,8 +94,8 @@ class Verifier {
       Claim({.offset = record->offset, .length = EncodedSize(*record)});
       result_.paddingBytes += record->paddingBytes;
       if (record->kind == RecordKind::kSchema) {
-        recorded_[record->dataset] = {.name = DecodeSchemaAttachment(record->attachment).name,
-                                      .schemaHash = record->schemaHash};
+        recorded_[record->dataset] = {};
+        indices_[{DecodeSchemaAttachment(record->attachment).name, record->schemaHash}] = record->dataset;
         return;
       }
       const auto dataset = recorded_.find(record->dataset);
@@ -124,30 +109,24 @@ class Verifier {
   void CheckDataset(const ListedKey& listed) {
     Verification::DatasetReport& report = result_.datasets.emplace_back();
     report.name = listed.path;
-    try {
+    InDataset(listed.path, [&] {
       const StoredDataset dataset(*container_, listed.key);
       report.entries = dataset.Entries();
       report.clusters = dataset.Clusters().size();
       for (const Span& envelope : dataset.Envelopes()) ClaimBlob(envelope, dataset.MaxKeySize());
-      ListPages(dataset, report);
+      ClaimPages(dataset, report);
       // Only a first cycle is as sheaf left it; ROOT may have appended to it since.
-      for (const auto& [index, recorded] : recorded_) {
-        if (recorded.name != listed.path || recorded.schemaHash != dataset.SchemaHash() || listed.key.cycle != 1)
-          continue;
-        if (recorded.clusters != report.clusters || recorded.entries != report.entries) {
-          throw Error(Format("its footer lists {} clusters with {} entries, and its records {} with {}",
-                             report.clusters, report.entries, recorded.clusters, recorded.entries));
-        }
+      const auto index = indices_.find({listed.path, dataset.SchemaHash()});
+      if (index == indices_.end() || listed.key.cycle != 1) return;
+      const Recorded& recorded = recorded_[index->second];
+      if (recorded.clusters != report.clusters || recorded.entries != report.entries) {
+        throw Error(Format("its footer lists {} clusters with {} entries, and its records {} with {}", report.clusters,
+                           report.entries, recorded.clusters, recorded.entries));
       }
-    } catch (const IoError&) {
-      throw;
-    } catch (const std::exception& error) {
-      throw Error(Format("dataset '{}': {}", listed.path, Describe(error)));
-    }
+    });
   }
 
-  void ListPages(const StoredDataset& dataset, Verification::DatasetReport& report) {
-    PageList& list = pageLists_->emplace_back(report.name, dataset.MaxKeySize());
+  void ClaimPages(const StoredDataset& dataset, Verification::DatasetReport& report) {
     for (const StoredDataset::Cluster& cluster : dataset.Clusters()) {
       std::map<Span, bool> distinct;
       for (std::uint64_t column = 0; column < dataset.CountColumns(); ++column) {
@@ -161,10 +140,8 @@ class Verifier {
       for (const auto& [span, hasChecksum] : distinct) {
         ClaimBlob(span, dataset.MaxKeySize());
         report.payloadBytes += span.length - (hasChecksum ? kChecksumSize : 0);
-        if (hasChecksum) list.pages.push_back(span);
       }
     }
-    std::ranges::sort(list.pages);
   }
 
   void ClaimBlob(Span blob, std::uint64_t maxKeySize) {
@@ -193,48 +170,61 @@ class Verifier {
   }
 
   const Container* container_;
-  std::vector<PageList>* pageLists_;
   Verification result_;
   std::vector<Span> payloads_;  ///< Of all keys, by offset.
   std::vector<Span> claimed_;
   std::map<std::uint32_t, Recorded> recorded_;
+  std::map<std::pair<std::string, std::uint64_t>, std::uint32_t> indices_;  ///< By name and schema hash.
 };
 
-/// One rank's consecutive part of each list.
-Bytes EncodeShare(const std::vector<PageList>& lists, std::size_t rank, std::size_t ranks) {
-  Encoder out;
-  for (const PageList& list : lists) {
-    const std::size_t first = list.pages.size() * rank / ranks;
-    const std::size_t last = list.pages.size() * (rank + 1) / ranks;
-    out.Blob(list.dataset).U64(list.maxKeySize).U64(last - first);
-    for (std::size_t i = first; i < last; ++i) out.U64(list.pages[i].offset).U64(list.pages[i].length);
+/// Reads and decompresses every page of the clusters [first, last), a few columns at a time.
+void CheckPages(StoredDataset& dataset, std::size_t first, std::size_t last) {
+  constexpr std::uint64_t kBatchBytes = 8 * kMiB;
+  std::vector<std::string> fields;
+  for (const auto& field : dataset.Descriptor().GetTopLevelFields()) fields.push_back(field.GetFieldName());
+  ShapeCheck shapes(dataset, fields);
+  Buffer scratch;
+  for (const StoredDataset::Cluster& cluster : std::span(dataset.Clusters()).subspan(first, last - first)) {
+    for (std::uint64_t next = 0; next < dataset.CountColumns();) {
+      std::vector<std::uint64_t> batch;
+      for (std::uint64_t bytes = 0; next < dataset.CountColumns() && bytes < kBatchBytes; batch.push_back(next++)) {
+        for (const StoredPage& page : dataset.Locate(cluster, next).pages) bytes += page.span.length;
+      }
+      const std::vector<StoredColumn> loaded = dataset.Load(cluster, batch);
+      for (std::size_t i = 0; i < batch.size(); ++i) {
+        if (shapes.Decodes(batch[i])) continue;
+        for (const StoredPage& page : loaded[i].pages) page.Unzip(scratch);
+      }
+      shapes.Take(batch, loaded);
+    }
+    shapes.EndCluster(cluster);
   }
-  return out.Take();
 }
 
-void CheckShare(const ByteSource& source, ByteView share) {
-  constexpr std::uint64_t kBatchBytes = 4 * kMiB;
-  BlobReader reader;
-  for (Decoder in(share); !in.AtEnd();) {
-    const ByteView dataset = in.Blob();
-    const std::uint64_t maxKeySize = in.U64();
-    for (std::uint64_t left = in.U64(); left > 0;) {
-      std::vector<Span> batch;
-      for (std::uint64_t bytes = 0; left > 0 && bytes < kBatchBytes; --left) {
-        bytes += batch.emplace_back(Span{.offset = in.U64(), .length = in.U64()}).length;
-      }
-      const std::vector<ByteView> pages = reader.Read(source, batch, maxKeySize);
-      const auto bad = std::ranges::find_if_not(pages, HasValidChecksum);
-      if (bad == pages.end()) continue;
-      throw Error(Format("dataset '{}': the checksum of the page at offset {} is wrong", dataset,
-                         batch[bad - pages.begin()].offset));
-    }
+/// `counts` has the number of clusters of each RNTuple. Each rank takes a consecutive part of all these.
+void CheckShare(const Group& group, const Container& container, ByteView counts) {
+  std::uint64_t total = 0;
+  for (Decoder in(counts); !in.AtEnd();) total += in.U64();
+  const std::uint64_t first = total * group.Rank() / group.Size();
+  const std::uint64_t last = total * (group.Rank() + 1) / group.Size();
+  Decoder in(counts);
+  std::uint64_t start = 0;
+  for (const ListedKey& listed : container.Keys()) {
+    if (!listed.isNewest || listed.key.className != rootio::kAnchorClass) continue;
+    const std::uint64_t end = start + in.U64();
+    const std::uint64_t from = std::clamp(first, start, end) - start;
+    const std::uint64_t to = std::clamp(last, start, end) - start;
+    const bool hasNone = end == std::exchange(start, end);  // Its schema is still to be checked.
+    if (from == to && !(hasNone && group.IsRoot())) continue;
+    InDataset(listed.path, [&] {
+      StoredDataset dataset(container, listed.key);
+      CheckPages(dataset, from, to);
+    });
   }
 }
 
 Verification VerifyTogether(const Group& group, const std::string& path) {
-  constexpr int kShareTag = 1;
-  std::shared_ptr<const ByteSource> source;
+  std::shared_ptr<const Origin> source;
   group.Together([&] { source = OpenOrigin(path); });
   const auto check = [&](const std::function<void()>& step) {
     group.Together([&] {
@@ -248,16 +238,18 @@ Verification VerifyTogether(const Group& group, const std::string& path) {
     });
   };
 
+  const Bytes version = group.Broadcast(source->GetVersion());
+  std::optional<Container> container;
   Verification result;
-  std::vector<PageList> lists;
   check([&] {
-    if (group.IsRoot()) result = Verifier(Container(source), lists).Run();
+    if (!IsSameVersion(version, source->GetVersion())) ThrowChanged(source->Name());
+    container.emplace(source);
+    if (group.IsRoot()) result = Verifier(*container).Run();
   });
-  for (int rank = 1; group.IsRoot() && rank < group.Size(); ++rank) {
-    group.Send(EncodeShare(lists, rank, group.Size()), rank, kShareTag);
-  }
-  const Bytes share = group.IsRoot() ? EncodeShare(lists, 0, group.Size()) : group.Receive(0, kShareTag);
-  check([&] { CheckShare(*source, share); });
+  Encoder mine;
+  for (const Verification::DatasetReport& dataset : result.datasets) mine.U64(dataset.clusters);
+  const Bytes counts = group.Broadcast(mine.Take());
+  check([&] { CheckShare(group, container.value(), counts); });
   return result;
 }
 

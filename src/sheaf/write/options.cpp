@@ -4,20 +4,53 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
+#include "sheaf/base/url.hpp"
 #include "sheaf/storage/input_file.hpp"
 #include "sheaf/write/option_table.hpp"
 
 namespace sheaf {
 namespace {
 
+/// Says what the parser keeps: the version and the settings, and in them only what has a use. Nothing deep or long is
+/// ever built.
+class SettingsFilter {
+ public:
+  bool operator()(int depth, nlohmann::json::parse_event_t event, const nlohmann::json& parsed) {
+    using enum nlohmann::json::parse_event_t;
+    constexpr int kDeepest = 100;
+    constexpr std::size_t kLongest = 4096;
+    if (depth > kDeepest) throw UsageError(Format("it is nested more than {} deep", kDeepest));
+    if (event == key && depth == 1) section_ = parsed.get<std::string>();
+    if (depth == 0) return event != array_start;
+    if (section_ != "settings" && section_ != "schema_version") return false;
+    if (parsed.is_string() && parsed.get_ref<const std::string&>().size() > kLongest) {
+      throw UsageError(Format("it has a key or value of more than {} bytes", kLongest));
+    }
+    if (parsed.is_string() && parsed.get_ref<const std::string&>().find('\0') != std::string::npos) {
+      throw UsageError("it has a key or value with a NUL character");
+    }
+    if (event == key) key_ = parsed.get<std::string>();
+    if ((event == array_start || event == object_start) && (depth > 1 || section_ != "settings")) {
+      throw UsageError(Format("'{}' must be a text, a number, true or false", key_));
+    }
+    return true;
+  }
+
+ private:
+  std::string section_;
+  std::string key_;
+};
+
 nlohmann::json ReadSettings(const std::string& path) {
   const auto file = OpenInput(path);
   if (file->Size() > 16 * kMiB) throw UsageError("it is too large for a settings file");
   nlohmann::json document;
   try {
-    document = nlohmann::json::parse(file->Read({.offset = 0, .length = file->Size()}), nullptr, true, true);
+    document = nlohmann::json::parse(file->Read({.offset = 0, .length = file->Size()}), SettingsFilter(), true, true);
   } catch (const nlohmann::json::parse_error& error) {
     throw UsageError(Format("it is not valid JSON, at byte {}", error.byte));
+  } catch (const nlohmann::json::out_of_range&) {
+    throw UsageError("it holds a number that is too large");
   }
   if (!document.is_object() || !document.contains("settings") || !document["settings"].is_object()) {
     throw UsageError(R"(it must hold an object like {"schema_version": 1, "settings": {"strategy": "one-sided"}})");
@@ -39,7 +72,7 @@ void WriteOptions::Load(const std::string& path) {
       if (!value.is_null()) Set(key, value.is_string() ? value.get<std::string>() : value.dump());
     }
   } catch (const Error& error) {
-    throw UsageError(Format("settings file '{}': {}", path, error.what()));
+    throw UsageError(Format("settings file '{}': {}", Redact(path), error.what()));
   }
 }
 

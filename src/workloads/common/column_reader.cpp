@@ -12,6 +12,7 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
+#include "sheaf/inputs.hpp"
 #include "sheaf/route.hpp"
 
 namespace sheaf::workloads {
@@ -103,11 +104,12 @@ class TreeColumns final : public ColumnReader::Columns {
   std::vector<const TLeaf*> leaves_;
 };
 
+/// Null if ROOT cannot open the file.
 std::unique_ptr<ColumnReader::Columns> Open(const std::string& name, const std::string& dataset,
                                             const BoundColumns& columns, std::uint64_t first, std::uint64_t last) {
   const TDirectory::TContext keepsCurrentDirectory;
   std::unique_ptr<TFile> file(TFile::Open(name.c_str(), "READ_WITHOUT_GLOBALREGISTRATION"));
-  if (file == nullptr || file->IsZombie()) throw Error("ROOT cannot open it");
+  if (file == nullptr || file->IsZombie()) return nullptr;
   const TKey* key = file->GetKey(dataset.c_str());
   if (key != nullptr && std::string_view(key->GetClassName()) == "ROOT::RNTuple") {
     return std::make_unique<NTupleColumns>(name, dataset, columns);
@@ -117,14 +119,21 @@ std::unique_ptr<ColumnReader::Columns> Open(const std::string& name, const std::
 
 }  // namespace
 
-ColumnReader::ColumnReader(const std::string& url, const ReadOptions& options, const std::string& dataset,
-                           const BoundColumns& columns, std::uint64_t first, std::uint64_t last)
-    : url_(Redact(url)), route_(Route(url, options)) {
+ColumnReader::ColumnReader(const std::string& url, const std::string& version, const ReadOptions& options,
+                           const std::string& dataset, const BoundColumns& columns, std::uint64_t first,
+                           std::uint64_t last)
+    : url_(Redact(url)), route_(RouteToVersion(url, options, version)) {
   try {
     columns_ = Open(route_, dataset, columns, first, last);
   } catch (const std::exception& error) {
     Fail(Describe(error));
   }
+  if (columns_) return;
+  // ROOT does not say why, so this throws the cause.
+  const Inputs inputs({.timeout = options.timeout});
+  inputs.RequireVersion(url, version);
+  inputs.ListContents(url);
+  Fail("ROOT cannot open it");
 }
 
 ColumnReader::~ColumnReader() = default;

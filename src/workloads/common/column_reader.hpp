@@ -13,8 +13,9 @@ namespace sheaf::workloads {
 class ColumnReader {
  public:
   /// Only the entries [first, last) will be asked for. Of a TTree, it reads counted arrays.
-  ColumnReader(const std::string& url, const ReadOptions& options, const std::string& dataset,
-               const BoundColumns& columns, std::uint64_t first, std::uint64_t last);
+  /// `version` is one of InputPlan's.
+  ColumnReader(const std::string& url, const std::string& version, const ReadOptions& options,
+               const std::string& dataset, const BoundColumns& columns, std::uint64_t first, std::uint64_t last);
   ~ColumnReader();
 
   /// Loads the columns [firstColumn, lastColumn) of one entry.

@@ -1,7 +1,9 @@
 #include "workloads/common/input_plan.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
+#include <set>
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
@@ -23,17 +25,21 @@ std::vector<Bytes> SurveyInputs(const Group& group, std::size_t inputs,
   return DecodeLines(group.Broadcast(std::move(all)));
 }
 
-std::vector<std::string> ChooseDatasets(const InputRequest& request, const std::vector<Bytes>& listings) {
+/// The names of the datasets of one input.
+using Listing = std::vector<std::string>;
+
+std::vector<std::string> ChooseDatasets(const InputRequest& request, const std::vector<Listing>& listings) {
   std::vector<std::string> found;
-  for (const Bytes& listing : listings) {
-    for (const std::string& name : DecodeLines(listing)) {
-      if (std::ranges::count(found, name) == 0) found.push_back(name);
+  std::set<std::string> known;
+  for (const Listing& listing : listings) {
+    for (const std::string& name : listing) {
+      if (known.insert(name).second) found.push_back(name);
     }
   }
   const std::string where = request.paths.size() == 1 ? Format("'{}'", Redact(request.paths.front())) : "the inputs";
   std::vector<std::string> chosen;
   for (const std::string& name : request.datasets) {
-    if (std::ranges::count(found, name) == 0) {
+    if (!known.contains(name)) {
       throw Error(Format("there is no dataset '{}' in {}; the datasets are {}", name, where, ListNames(found)));
     }
     if (std::ranges::count(chosen, name) == 0) chosen.push_back(name);
@@ -69,31 +75,64 @@ std::vector<std::string> Signature(const Source& source, const InputRequest& req
       Redact(request.paths[one]), ListNames(only[0], 3), Redact(request.paths[other]), ListNames(only[1], 3)));
 }
 
-DatasetPlan PlanDataset(const Group& group, const TeamInputs& opened, const InputRequest& request,
-                        const std::string& name, const std::vector<std::size_t>& inputs) {
-  const std::vector<Bytes> surveys = SurveyInputs(group, inputs.size(), [&](std::size_t i) {
-    const Source source = opened->Open(request.paths[inputs[i]], name, request.columns);
-    Encoder out;
-    out.U64(source.GetEntries()).U8(source.IsTree() ? 0 : 1).U64(Checksum(EncodeLines(Signature(source, request))));
-    return out.Blob(i == 0 ? EncodeLines(source.GetColumns()) : "").Take();
-  });
-
-  DatasetPlan plan;
-  plan.name = name;
-  std::uint64_t expected = 0;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    Decoder in(surveys[i]);
-    plan.parts.push_back({.input = inputs[i], .entries = in.U64()});
-    plan.hasNTuples |= in.U8() != 0;
-    const std::uint64_t signature = in.U64();
-    if (i == 0) {
-      expected = signature;
-      plan.columns = DecodeLines(in.Blob());
-    } else if (signature != expected) {
-      group.OnRoot([&]() -> Bytes { ThrowDifference(opened, request, name, inputs.front(), inputs[i]); });
+/// Gives each dataset a part for each input that has it. Returns the datasets of each input.
+std::vector<std::vector<std::size_t>> AssignParts(InputPlan& plan, const InputRequest& request,
+                                                  const std::vector<Listing>& listings) {
+  std::map<std::string, std::size_t> indices;
+  for (const std::string& name : ChooseDatasets(request, listings)) {
+    indices[name] = plan.datasets.size();
+    plan.datasets.emplace_back().name = name;
+  }
+  std::vector<std::vector<std::size_t>> held(listings.size());
+  for (std::size_t input = 0; input < listings.size(); ++input) {
+    for (const std::string& name : listings[input]) {
+      const auto index = indices.find(name);
+      if (index == indices.end()) continue;
+      held[input].push_back(index->second);
+      plan.datasets[index->second].parts.push_back({.input = input});
+    }
+    if (request.datasets.empty() && !request.wantsOneDataset) continue;
+    for (const DatasetPlan& dataset : plan.datasets) {
+      if (!dataset.parts.empty() && dataset.parts.back().input == input) continue;
+      throw Error(Format("'{}' has no dataset '{}'; its datasets are {}", Redact(request.paths[input]), dataset.name,
+                         ListNames(listings[input])));
     }
   }
-  return plan;
+  return held;
+}
+
+/// Collective. Fills in the entries and columns. It goes input by input, so that each is opened once.
+void SurveyDatasets(const Group& group, InputPlan& plan, const InputRequest& request,
+                    const std::vector<std::vector<std::size_t>>& held) {
+  const std::vector<Bytes> surveys = SurveyInputs(group, held.size(), [&](std::size_t input) {
+    Encoder out;
+    for (const std::size_t index : held[input]) {
+      const DatasetPlan& dataset = plan.datasets[index];
+      const Source source = plan.inputs->Open(request.paths[input], dataset.name, request.columns);
+      out.U64(source.GetEntries()).U8(source.IsTree() ? 0 : 1).U64(Checksum(EncodeLines(Signature(source, request))));
+      if (dataset.parts.front().input == input) out.Blob(EncodeLines(source.GetColumns()));
+    }
+    return out.Take();
+  });
+
+  std::vector<std::size_t> done(plan.datasets.size());
+  std::vector<std::uint64_t> signatures(plan.datasets.size());
+  for (std::size_t input = 0; input < held.size(); ++input) {
+    Decoder in(surveys[input]);
+    for (const std::size_t index : held[input]) {
+      DatasetPlan& dataset = plan.datasets[index];
+      dataset.parts[done[index]++].entries = in.U64();
+      dataset.hasNTuples |= in.U8() != 0;
+      const std::uint64_t signature = in.U64();
+      const std::size_t first = dataset.parts.front().input;
+      if (input == first) {
+        signatures[index] = signature;
+        dataset.columns = DecodeLines(in.Blob());
+      } else if (signature != signatures[index]) {
+        group.OnRoot([&]() -> Bytes { ThrowDifference(plan.inputs, request, dataset.name, first, input); });
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -107,40 +146,43 @@ std::uint64_t InputPlan::Entries() const {
                                std::mem_fn(&DatasetPlan::Entries));
 }
 
-void InputPlan::VisitShare(const DatasetPlan& dataset, Worker& worker, const Visit& visit) const {
-  const std::uint64_t total = dataset.Entries();
-  std::uint64_t start = 0;
-  for (const DatasetPlan::Part& part : dataset.parts) {
-    if (const auto [first, last] = worker.ShareWithin(total, start, part.entries); first < last) {
-      if (!worker.Advance(0)) return;
-      Source source = inputs->Open(paths[part.input], dataset.name, dataset.columns);
-      if (source.GetEntries() != part.entries)
-        throw Error(Format("'{}' changed while it was read", Redact(paths[part.input])));
-      visit(source, part.input, first, last);
+void InputPlan::VisitShare(Worker& worker, const Visit& visit) const {
+  std::vector<Piece> pieces;
+  for (std::size_t index = 0; index < datasets.size(); ++index) {
+    const std::uint64_t total = datasets[index].Entries();
+    std::uint64_t start = 0;
+    for (const DatasetPlan::Part& part : datasets[index].parts) {
+      const auto [first, last] = worker.ShareWithin(total, start, part.entries);
+      if (first < last) pieces.push_back({.dataset = index, .input = part.input, .first = first, .last = last});
+      start += part.entries;
     }
-    start += part.entries;
+  }
+  std::ranges::stable_sort(pieces, {}, &Piece::input);
+  for (const Piece& piece : pieces) {
+    if (!worker.Advance(0)) return;
+    const DatasetPlan& dataset = datasets[piece.dataset];
+    Source source = inputs->Open(paths[piece.input], dataset.name, dataset.columns);
+    visit(source, piece);
   }
 }
 
 InputPlan PlanInputs(const Group& group, const InputRequest& request) {
-  const TeamInputs opened(group, request.options, request.paths);
-  const std::vector<Bytes> listings = SurveyInputs(group, request.paths.size(), [&](std::size_t i) {
-    return EncodeLines(opened->ListContents(request.paths[i]).datasets);
-  });
-  InputPlan plan{.paths = request.paths, .datasets = {}, .inputs = opened};
-  for (const std::string& name : ChooseDatasets(request, listings)) {
-    std::vector<std::size_t> inputs;
-    for (std::size_t i = 0; i < listings.size(); ++i) {
-      const std::vector<std::string> names = DecodeLines(listings[i]);
-      if (std::ranges::count(names, name) > 0) {
-        inputs.push_back(i);
-      } else if (!request.datasets.empty() || request.wantsOneDataset) {
-        throw Error(
-            Format("'{}' has no dataset '{}'; its datasets are {}", Redact(request.paths[i]), name, ListNames(names)));
-      }
-    }
-    plan.datasets.push_back(PlanDataset(group, opened, request, name, inputs));
+  InputPlan plan{.paths = request.paths, .inputs = TeamInputs(group, request.options, request.paths)};
+  std::vector<Listing> listings;
+  const auto list = [&](std::size_t i) {
+    Listing lines = plan.inputs->ListContents(request.paths[i]).datasets;
+    lines.push_back(plan.inputs->GetVersion(request.paths[i]));
+    return EncodeLines(lines);
+  };
+  for (const Bytes& lines : SurveyInputs(group, request.paths.size(), list)) {
+    Listing& listing = listings.emplace_back(DecodeLines(lines));
+    plan.versions.push_back(std::move(listing.back()));
+    listing.pop_back();
   }
+  group.Together([&] {
+    for (std::size_t i = 0; i < plan.paths.size(); ++i) plan.inputs->RequireVersion(plan.paths[i], plan.versions[i]);
+  });
+  SurveyDatasets(group, plan, request, AssignParts(plan, request, listings));
   return plan;
 }
 

@@ -39,14 +39,22 @@ struct DatasetPlan {
 
 struct InputPlan {
   std::vector<std::string> paths;
+  std::vector<std::string> versions;  ///< Of each, as they were planned.
   std::vector<DatasetPlan> datasets;
-  TeamInputs inputs;  ///< Opens them. Call its Finish when the work is done.
+  TeamInputs inputs;  ///< Opens those versions. Call its Finish when the work is done.
 
   std::uint64_t Entries() const;
 
-  /// Calls `visit` for each piece of the worker's share of `dataset`, in input order, until the worker must stop.
-  using Visit = std::function<void(Source& source, std::uint64_t input, std::uint64_t first, std::uint64_t last)>;
-  void VisitShare(const DatasetPlan& dataset, Worker& worker, const Visit& visit) const;
+  /// The entries [first, last) of one dataset in one input.
+  struct Piece {
+    std::size_t dataset = 0;
+    std::uint64_t input = 0;
+    std::uint64_t first = 0;
+    std::uint64_t last = 0;
+  };
+  /// Calls `visit` for each piece of the worker's share of each dataset, in input order, until the worker must stop.
+  using Visit = std::function<void(Source& source, const Piece& piece)>;
+  void VisitShare(Worker& worker, const Visit& visit) const;
 };
 
 /// Collective. The ranks share the work of looking into the inputs, and all get the same plan or the same error.

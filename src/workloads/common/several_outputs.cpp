@@ -1,6 +1,7 @@
 #include "workloads/common/several_outputs.hpp"
 
 #include <filesystem>
+#include <fstream>
 #include <set>
 
 #include "sheaf/base/format.hpp"
@@ -22,6 +23,15 @@ std::string PlaceOf(const std::string& url) {
 }
 
 }  // namespace
+
+void RequireNoRootFile(const char* option, const std::string& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return;
+  std::string start(5, ' ');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  if (start != std::string_view("root\0", 5)) return;
+  throw UsageError(Format("{} would overwrite '{}'; name another file", option, path));
+}
 
 void RequireDistinct(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs,
                      const std::string& trace) {

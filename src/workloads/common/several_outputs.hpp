@@ -7,6 +7,9 @@
 
 namespace sheaf::workloads {
 
+/// Throws UsageError if the file that `option` is about to overwrite is a ROOT file, as after "--json *.root".
+void RequireNoRootFile(const char* option, const std::string& path);
+
 /// "out.LABEL.root" for "out.root", and "URL/LABEL" in a store. A device stays what it is.
 std::string LabelledPath(const std::string& output, const std::string& label);
 

@@ -4,6 +4,7 @@
 
 #include "sheaf/base/failure.hpp"
 #include "sheaf/base/format.hpp"
+#include "workloads/common/several_outputs.hpp"
 
 namespace sheaf::workloads {
 namespace {
@@ -15,6 +16,7 @@ void EmptyTrace(const std::string& trace, const std::vector<std::string>& paths)
       throw UsageError(Format("--trace would overwrite '{}'; name another file", path));
     }
   }
+  RequireNoRootFile("--trace", trace);
   std::filesystem::resize_file(trace, 0, ignored);
 }
 

@@ -32,13 +32,14 @@ void CopyDatasets(const Team& team, const InputPlan& plan, File& file) {
   }
   std::atomic<std::uint64_t> copied = 0;
   const auto work = [&](Worker& worker) {
-    for (std::size_t i = 0; i < datasets.size(); ++i) {
-      Writer writer = datasets[i].CreateWriter();
-      plan.VisitShare(plan.datasets[i], worker, [&](Source& source, auto input, auto first, auto last) {
-        writer.SetOrderKey({.major = input, .minor = first});
-        writer.Copy(source, first, last, [&](std::uint64_t entries) { return worker.Advance(entries); });
-      });
-    }
+    std::optional<Writer> writer;
+    std::size_t current = datasets.size();
+    plan.VisitShare(worker, [&](Source& source, const InputPlan::Piece& piece) {
+      if (std::exchange(current, piece.dataset) != piece.dataset) writer.reset();
+      if (!writer) writer = datasets[current].CreateWriter();
+      writer->SetOrderKey({.major = piece.input, .minor = piece.first});
+      writer->Copy(source, piece.first, piece.last, [&](std::uint64_t entries) { return worker.Advance(entries); });
+    });
     copied += worker.Done();
   };
   team.Run(plan.Entries(), work, [&] { return file.GetFailure(); });

@@ -15,8 +15,9 @@ ReadJobResult Read(const Team& team, InputRequest request) {
   Traffic traffic;
   InputPlan plan;
   const auto work = [&](Worker& worker) {
-    plan.VisitShare(plan.datasets.front(), worker, [&](Source& source, auto /*input*/, auto first, auto last) {
-      const ReadResult part = source.Read(first, last, [&](std::uint64_t done) { return worker.Advance(done); });
+    plan.VisitShare(worker, [&](Source& source, const InputPlan::Piece& piece) {
+      const ReadResult part =
+          source.Read(piece.first, piece.last, [&](std::uint64_t done) { return worker.Advance(done); });
       entries += part.entries;
       digest += part.digest;
       sourceBytes += part.sourceBytes;

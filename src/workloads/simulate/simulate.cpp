@@ -110,7 +110,7 @@ class Simulation {
     return 1 + (((Random(job_.seed, 0).Bits() % Toolkit::kSeeds) + worker.Index()) % Toolkit::kSeeds);
   }
 
-  std::uint64_t CountEntries(const char* dataset, const BoundColumns& columns) const {
+  std::uint64_t CountEntries(const char* dataset, const BoundColumns& columns) {
     InputRequest request;
     request.paths = {job_.input};
     request.datasets = {dataset};
@@ -119,6 +119,7 @@ class Simulation {
     try {
       const InputPlan plan = PlanInputs(team_.group, request);
       plan.inputs.Finish();
+      if (version_.empty()) version_ = plan.versions.front();
       return plan.Entries();
     } catch (const Error& error) {
       throw Error(Format("the step {} needs the output of {}: {}", kStepNames.at(static_cast<int>(job_.first)),
@@ -141,7 +142,7 @@ class Simulation {
     double weight = 0;
     team_.group.Together([&] {
       if (!team_.group.IsRoot()) return;
-      ColumnReader reader(job_.input, job_.reading, kRuns, columns, 0, runs);
+      ColumnReader reader(job_.input, version_, job_.reading, kRuns, columns, 0, runs);
       for (std::uint64_t i = 0; i < runs; ++i) {
         reader.Load(i, 0, columns.size());
         sum += run.crossSection * run.sumOfWeights;
@@ -170,7 +171,8 @@ class Simulation {
     Generator* generator = generators_.empty() ? nullptr : generators_[worker.Thread()].get();
     const BoundColumns inputs = generator == nullptr ? event.Columns(Before(job_.first)) : BoundColumns();
     std::optional<ColumnReader> reader;
-    if (generator == nullptr && first < last) reader.emplace(job_.input, job_.reading, kEvents, inputs, first, last);
+    if (generator == nullptr && first < last)
+      reader.emplace(job_.input, version_, job_.reading, kEvents, inputs, first, last);
     for (std::uint64_t next = first; next < last; ++next) {
       if (reader) {
         reader->Load(next, 0, inputs.size());
@@ -206,6 +208,7 @@ class Simulation {
   Team team_;
   SimulateJob job_;
   const Toolkit* toolkit_ = nullptr;
+  std::string version_;  ///< Of the input.
   std::uint64_t events_ = 0;
   std::vector<std::unique_ptr<Generator>> generators_;  ///< By thread; none with an input.
   double crossSection_ = 0;                             ///< Of the input.

@@ -31,7 +31,7 @@ std::vector<std::vector<SkimPiece>> SkimPlan::ShareOf(const Worker& worker) cons
     std::vector<SkimPiece>& pieces = share.emplace_back();
     for (const SkimPiece& input : partition.inputs) {
       const auto [first, last] = worker.ShareWithin(entries, start, input.last);
-      if (first < last) pieces.push_back({input.url, input.options, first, last});
+      if (first < last) pieces.push_back({input.url, input.version, input.options, first, last});
       start += input.last;
     }
   }
@@ -65,6 +65,7 @@ void SkimPlan::Examine(const Group& group, const ReadOptions& options) {
   found.inputs.Finish();
   entries = found.Entries();
   for (const DatasetPlan::Part& part : found.datasets.front().parts) {
+    inputs[part.input]->version = found.versions[part.input];
     inputs[part.input]->options = &options;
     inputs[part.input]->last = part.entries;
   }
@@ -75,7 +76,8 @@ std::uint64_t SkimPieces(std::span<const SkimPiece> pieces, SkimEvent& event, Wo
   constexpr std::uint64_t kEntriesPerReport = 1024;
   std::uint64_t kept = 0;
   for (const SkimPiece& piece : pieces) {
-    ColumnReader reader(piece.url, *piece.options, SkimEvent::kDataset, event.Columns(), piece.first, piece.last);
+    ColumnReader reader(piece.url, piece.version, *piece.options, SkimEvent::kDataset, event.Columns(), piece.first,
+                        piece.last);
     for (std::uint64_t next = piece.first; next < piece.last;) {
       const std::uint64_t count = std::min(kEntriesPerReport, piece.last - next);
       for (const std::uint64_t end = next + count; next < end; ++next) {

@@ -21,6 +21,7 @@ struct SkimInput {
 /// The entries [first, last) of an input.
 struct SkimPiece {
   std::string url;
+  std::string version;
   const ReadOptions* options = nullptr;
   std::uint64_t first = 0;
   std::uint64_t last = 0;

@@ -1,0 +1,51 @@
+#include "sheaf/read/opened_input.hpp"
+
+#include "sheaf/base/format.hpp"
+#include "sheaf/base/per_process.hpp"
+#include "sheaf/rootio/envelopes.hpp"
+#include "sheaf/rootio/objects.hpp"
+#include "sheaf/rootio/source_file.hpp"
+#include "sheaf/rootio/trees.hpp"
+
+namespace sheaf {
+
+OpenedInput::OpenedInput(std::shared_ptr<const ByteSource> source) : container_(std::move(source)) {
+  for (const ListedKey& listed : container_.Keys()) {
+    if (!listed.isNewest) continue;
+    const std::string& type = listed.key.className;
+    if (type != rootio::kAnchorClass && (rootio::IsChainClass(type) || !rootio::IsTreeClass(type))) {
+      contents_.objects.push_back(listed.path);
+    } else if (datasets_.emplace(listed.path, &listed.key).second) {
+      contents_.datasets.push_back(listed.path);
+    }
+  }
+}
+
+OpenedInput::~OpenedInput() = default;
+
+const Key* OpenedInput::FindDataset(const std::string& path) const {
+  const auto found = datasets_.find(path);
+  return found == datasets_.end() ? nullptr : found->second;
+}
+
+std::unique_ptr<rootio::SourceFile> OpenedInput::TakeRootFile() {
+  if (const std::scoped_lock lock(ForkSafeMutex()); !idle_.empty()) {
+    auto file = std::move(idle_.back());
+    idle_.pop_back();
+    return file;
+  }
+  rootio::Initialize();
+  const TDirectory::TContext keepCurrentDirectory;
+  // Not under its own name, in which TFile would give '?', '#', '$' and more a meaning.
+  auto file = std::make_unique<rootio::SourceFile>(container_.SharedSource(), "input", false);
+  if (!file->IsZombie() && !file->Failure()) return file;
+  throw Error(file->Failure().value_or(Format("ROOT cannot open '{}'", container_.Source().Name())));
+}
+
+void OpenedInput::PutBack(std::unique_ptr<rootio::SourceFile> file) {
+  if (file->Failure()) return;
+  const std::scoped_lock lock(ForkSafeMutex());
+  idle_.push_back(std::move(file));
+}
+
+}  // namespace sheaf

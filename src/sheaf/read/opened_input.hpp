@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sheaf/format/container.hpp"
+#include "sheaf/inputs.hpp"
+
+namespace sheaf {
+
+namespace rootio {
+class SourceFile;
+}
+
+/// A ROOT file that is open. Its datasets share it, so that opening one costs nothing for each of the others.
+/// Thread-safe.
+class OpenedInput {
+ public:
+  explicit OpenedInput(std::shared_ptr<const ByteSource> source);
+  OpenedInput(const OpenedInput&) = delete;
+  OpenedInput& operator=(const OpenedInput&) = delete;
+  ~OpenedInput();
+
+  const Container& GetContainer() const { return container_; }
+  const Contents& GetContents() const { return contents_; }
+  /// The newest key of an RNTuple or TTree, or null.
+  const Key* FindDataset(const std::string& path) const;
+
+  /// The same bytes as a TFile, for trees and objects, and for one thread.
+  std::unique_ptr<rootio::SourceFile> TakeRootFile();
+  /// For one that holds no object any more.
+  void PutBack(std::unique_ptr<rootio::SourceFile> file);
+
+ private:
+  Container container_;
+  Contents contents_;
+  std::map<std::string, const Key*> datasets_;
+  std::vector<std::unique_ptr<rootio::SourceFile>> idle_;  ///< Guarded by ForkSafeMutex.
+};
+
+}  // namespace sheaf
