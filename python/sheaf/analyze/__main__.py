@@ -19,6 +19,9 @@ from sheaf.library import SheafError
 
 def fail(cause: str) -> NoReturn:
     """From any thread. Workers that this process started end with it."""
+    for given in sys.argv[2:]:
+        if "://" not in given:
+            cause = cause.replace(f"!/{given}", f"!{Path(given).absolute()}")  # A route hides the working folder.
     cause = re.sub(
         r"http://sheaf/[^/]*(/(?=\w+:/))?", "", cause, flags=re.IGNORECASE
     )  # A route's name ends with its input.
