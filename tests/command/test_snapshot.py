@@ -31,6 +31,8 @@ def test_it_writes_what_snapshot_writes(root, samples):
     options = root.RDF.RSnapshotOptions()
     options.fOutputFormat = root.RDF.ESnapshotOutputFormat.kRNTuple
     columns = ["hard", "name", "pairs", "nJet", "nMuon", "HLT_IsoMu20", "Jet_pt", "Muon_tightId", "Muon_genPartFlav"]
+    if root.gROOT.GetVersionInt() < 64000:  # Its own Snapshot has no name for that type.
+        columns.remove("pairs")
     frame.Snapshot("Events", "theirs.root", columns, options)
     with sheaf.File("ours.root") as file:
         entries = sheaf.snapshot(frame, file, "Events", columns)

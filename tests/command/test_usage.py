@@ -10,7 +10,8 @@ WRITE = ("write", "-o", "out.root", "--entries", 10)
 
 
 @pytest.mark.parametrize(
-    "command", ["write", "copy", "read", "verify", "recover", "probe", "generate", "skim", "simulate", "analyze"]
+    "command",
+    ["write", "copy", "read", "verify", "recover", "probe", "generate", "skim", "simulate", "analyze", "describe"],
 )
 def test_help_has_examples(command):
     assert f"sheaf {command} " in sheaf(command, "--help").stdout.split("Examples:")[1]
@@ -29,6 +30,7 @@ def test_help_has_examples(command):
         ((*WRITE, "--codec", "other"), "codec: 'other' is not one of auto, stock, adaptive"),
         ((*WRITE, "--stripe-size", "1m"), "stripe"),
         ((*WRITE, "--settings", "missing.json"), "settings file 'missing.json'"),
+        ((*WRITE, "--settings", "two\nlines"), "No such file or directory"),
         ((*WRITE, "--json", "./out.root"), "--json would overwrite"),
         (
             ("write", "-o", "ftp://name", "--entries", 1),

@@ -59,11 +59,8 @@ def _doomed_job(trial: Trial, words: list[str], has_written: Callable[[], object
 
 def _recover(trial: Trial, partial: Path, output: str) -> Json:
     """Empty while a job holds the file."""
-    # sheaf's message would end at a line break in the folder's own path, before its reason.
-    if not (link := trial.caller.private / trial.name).is_symlink():
-        link.symlink_to(partial.parent)
     try:
-        return trial.caller.alone("recover", str(link / partial.name), "-o", output)
+        return trial.caller.alone("recover", str(partial), "-o", output)
     except SweepError as error:
         if _IS_LIVE not in str(error):
             raise

@@ -1,5 +1,6 @@
 #include "sheaf/base/error.hpp"
 
+#include <algorithm>
 #include <iostream>
 #include <new>
 #include <system_error>
@@ -13,8 +14,10 @@ void PrintWarning(const std::string& text) { std::cerr << "sheaf: warning: " + t
 
 std::string Describe(const std::exception& error) {
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return "out of memory";
-  const std::string text = error.what();
-  return text.substr(0, text.find('\n'));
+  std::string text = error.what();
+  if (dynamic_cast<const Error*>(&error) == nullptr) return text.substr(0, text.find('\n'));
+  std::ranges::replace(text, '\n', '?');  // It is in a name, and the cause follows it.
+  return text;
 }
 
 }  // namespace sheaf
