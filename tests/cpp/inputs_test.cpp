@@ -269,6 +269,7 @@ TEST(Secrets, LeaveEveryFormOfUrl) {
                                           {"https://[::1]:80/a@b#SECRET", "https://[::1]:80/a@b"},
                                           {"s3://KEY:SEC/RET@bucket/a", "s3://bucket/a"},
                                           {"s3://bucket/what?", "s3://bucket/what?"},
+                                          {"s3://bucket/run#3/x?energy=13", "s3://bucket/run#3/x?energy=13"},
                                           {"s3+https://bucket/a?X-Amz-Signature=SECRET", "s3+https://bucket/a"},
                                           {"davs://host/a?authz=SECRET", "davs://host/a"},
                                           {"/a://b@c?d=e", "/a://b@c?d=e"}}) {

@@ -1,6 +1,7 @@
 #include "sheaf/base/url.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstdlib>
 
@@ -14,6 +15,14 @@ constexpr std::string_view kSeparator = "://";
 
 bool IsLetterOrDigit(char letter) {
   return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9');
+}
+
+/// In a store, "?", "#" and "=" may be part of a name, as in "run#3/energy=13". But a signed URL's query is not.
+bool NamesCredential(std::string_view query) {
+  constexpr std::array kEndsOfKeys{
+      "signature=", "sig=", "credential=", "token=", "authz=", "secret=", "password=", "accesskey=", "accesskeyid="};
+  const std::string text = Normalize(query);
+  return std::ranges::any_of(kEndsOfKeys, [&](const char* key) { return text.find(key) != std::string::npos; });
 }
 
 }  // namespace
@@ -43,10 +52,10 @@ std::string Redact(const std::string& url) {
   if (const std::size_t at = (hasCutPassword ? address : host).rfind('@'); at != std::string::npos) {
     address.erase(0, at + 1);
   }
-  // In a store, a question mark alone is part of a name.
   const std::size_t query = address.find_first_of("?#");
-  const bool isServer = scheme.starts_with("http") || scheme.find("root") != std::string::npos;
-  if (isServer || address.find('=', query) != std::string::npos) address = address.substr(0, query);
+  const bool isServer =
+      scheme.starts_with("http") || scheme.starts_with("dav") || scheme.find("root") != std::string::npos;
+  if (query != std::string::npos && (isServer || NamesCredential(address.substr(query)))) address.resize(query);
   return Format("{}://{}", scheme, address);
 }
 
