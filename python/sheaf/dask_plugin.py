@@ -4,8 +4,7 @@ import uuid
 
 from distributed import Worker, WorkerPlugin
 
-from sheaf.library import call
-from sheaf.reading import route
+from sheaf.library import ask, call, encode, settings
 
 
 class EnableRoutes(WorkerPlugin):
@@ -20,4 +19,4 @@ class EnableRoutes(WorkerPlugin):
     def setup(self, worker: Worker) -> None:
         call("sheaf_enable_routes")
         for url in self.urls:
-            route(url)
+            ask("sheaf_route", encode(url), *settings({}), False)

@@ -75,7 +75,9 @@ def ssh():
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         local = await asyncio.create_subprocess_shell(remote.command, env={"PATH": "/usr/bin:/bin"}, cwd="/", **pipes)
         await remote.redirect(stdin=local.stdin, stdout=local.stdout, stderr=local.stderr, send_eof=False)
-        remote.exit(await local.wait())
+        status = await local.wait()
+        await remote.stderr.drain()
+        remote.exit(status)
 
     async def listen():
         allowed = asyncssh.import_authorized_keys(user_key.export_public_key().decode())

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import snakemake_executor_plugin_slurm as plugin
+from snakemake.exceptions import WorkflowError
 from snakemake_executor_plugin_slurm import get_submit_command
-from snakemake_interface_common.exceptions import WorkflowError
 from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
 
 from ..config.documents import Json
