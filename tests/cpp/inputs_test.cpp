@@ -195,7 +195,7 @@ void WriteEveryShape(const std::string& path) {
   const auto writer = ROOT::RNTupleWriter::Recreate(std::move(model), "Events", path, options);
   for (std::size_t i = 0; i < 6; ++i) {
     nested->assign(i % 3, {1, 2});
-    arrays->resize(i % 2 + 1);
+    arrays->resize((i % 2) + 1);
     *either = i % 2 == 0 ? std::variant<float, std::string>(1.5F) : std::string(i, 'x');
     *maybe = i % 3 == 0 ? std::nullopt : std::optional(true);
     writer->Fill();
@@ -210,12 +210,7 @@ void WriteEveryShape(const std::string& path) {
 }
 
 /// Changes one byte of a page or a page list, and makes the checksum fit, as a faulty writer would.
-TEST_F(Damage, RootReadsAllThatVerifyPassesAndReadRefusesWhatDoesNotFit) {
-  WriteEveryShape(path);
-  const std::string whole = ReadFile(path);
-  const sheaf::Container container = Open();
-  const sheaf::StoredDataset dataset(container, container.Keys().front().key);
-  const std::vector<sheaf::Span> lists(dataset.Envelopes().begin() + 2, dataset.Envelopes().end());
+std::vector<sheaf::Span> PagesOf(const sheaf::StoredDataset& dataset) {
   std::vector<sheaf::Span> pages;
   for (const auto& cluster : dataset.Clusters()) {
     for (std::uint64_t column = 0; column < dataset.CountColumns(); ++column) {
@@ -224,6 +219,16 @@ TEST_F(Damage, RootReadsAllThatVerifyPassesAndReadRefusesWhatDoesNotFit) {
       }
     }
   }
+  return pages;
+}
+
+TEST_F(Damage, RootReadsAllThatVerifyPassesAndReadRefusesWhatDoesNotFit) {
+  WriteEveryShape(path);
+  const std::string whole = ReadFile(path);
+  const sheaf::Container container = Open();
+  const sheaf::StoredDataset dataset(container, container.Keys().front().key);
+  const std::vector<sheaf::Span> lists(dataset.Envelopes().begin() + 2, dataset.Envelopes().end());
+  const std::vector<sheaf::Span> pages = PagesOf(dataset);
 
   std::mt19937 random(1);
   std::map<std::string, int> verdicts;

@@ -11,6 +11,8 @@ namespace sheaf::rootio {
 
 using ROOT::Internal::RPageSource;
 
+namespace {
+
 // An explicit instantiation may name a private member.
 RPageSource* PageSourceOf(ROOT::RNTupleReader& reader);
 template <auto kMember>
@@ -18,8 +20,6 @@ struct PageSourceMember {
   friend RPageSource* PageSourceOf(ROOT::RNTupleReader& reader) { return (reader.*kMember).get(); }
 };
 template struct PageSourceMember<&ROOT::RNTupleReader::fSource>;
-
-namespace {
 
 thread_local const ReaderOfFile* latestFile = nullptr;
 

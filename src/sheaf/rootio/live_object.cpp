@@ -19,7 +19,7 @@ TObject* AsTObject(void* object, TClass& type) {
 std::vector<TObject*> ItemsOf(const TObject& object) {
   std::vector<TObject*> items;
   if (const auto* list = dynamic_cast<const TCollection*>(&object)) {
-    for (TObject* item : *list) items.push_back(item);
+    for (TIter next(list); next() != nullptr;) items.push_back(*next);
   }
   return items;
 }

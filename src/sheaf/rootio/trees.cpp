@@ -72,7 +72,7 @@ template <typename Item, typename Test>
 void DropFrom(TList* list, const Test& isDropped) {
   if (list == nullptr) return;
   std::vector<Item*> dropped;
-  for (Item* item : TRangeDynCast<Item>(list)) {
+  for (Item* item : TRangeDynCast<Item>(list)) {  // NOLINT(misc-const-correctness): it is kept to be removed.
     if (item != nullptr && isDropped(*item)) dropped.push_back(item);
   }
   for (Item* item : dropped) delete list->Remove(item);

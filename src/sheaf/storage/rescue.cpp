@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 std::optional<fs::path> FindMoved(const Descriptor& file) {
   std::error_code ignored;
-  const fs::path path = fs::read_symlink(file.ProcPath(), ignored);
+  fs::path path = fs::read_symlink(file.ProcPath(), ignored);
   // NFS and FUSE give a removed file such a name until it is closed.
   const std::string name = path.filename();
   if (!file.IsAt(path) || name.starts_with(".nfs") || name.starts_with(".fuse_hidden")) return std::nullopt;

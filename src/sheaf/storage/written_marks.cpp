@@ -49,9 +49,10 @@ void WrittenMarks::Note(std::uint64_t offset, std::span<const ByteView> pieces) 
   }
 
   const std::scoped_lock lock(mutex_);
-  auto next = extents_.upper_bound(offset);
-  if (next == extents_.begin() || offset >= (--next)->second.end) return;
-  Marked& extent = next->second;
+  const auto next = extents_.upper_bound(offset);
+  if (next == extents_.begin()) return;
+  Marked& extent = std::prev(next)->second;
+  if (offset >= extent.end) return;
   if (!isWhole && extent.marks.empty()) {
     for (const auto& [at, bytes] : filled) {
       if (at < offset + kMarkSize) extent.marks.push_back(markOf(at, bytes.substr(0, offset + kMarkSize - at)));

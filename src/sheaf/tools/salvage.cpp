@@ -48,7 +48,7 @@ std::map<std::string, std::string> ListDescribed(const Container& container) {
     for (std::uint32_t count = list.U32(); count > 0; --count) {
       Decoder item(list.Raw(list.U32() & kCountMask));
       GetString(list);  // The item's option.
-      if (item.U32() == kNewClass && item.Raw(sizeof("TStreamerInfo")).substr(0, 2) != "TS") continue;
+      if (item.U32() == kNewClass && !item.Raw(sizeof("TStreamerInfo")).starts_with("TS")) continue;
       item.Raw((2 * kVersionSize) + kObjectSize);
       const std::string name = GetString(item);
       GetString(item);  // The title.
@@ -95,7 +95,7 @@ class Salvager {
       if (!hasIndex || !takenPaths_.contains(listed.path)) lost_.insert(listed.path);
     }
     if (readable.empty()) return;
-    TypeSet types = Describe(container, readable);
+    const TypeSet types = Describe(container, readable);
     for (auto& [listed, payload] : readable) {
       Add(listed->path, listed->key, std::move(payload), types);
       unchecked_.insert(listed->path);
