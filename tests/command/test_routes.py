@@ -32,6 +32,8 @@ def _sample_names(root):
 
 @pytest.mark.parametrize("kind", ["ttree", "rntuple"])
 def test_a_samples_name_ends_as_in_root_and_has_no_other_word(root, generated, xrootd, events, monkeypatch, kind):
+    if kind == "rntuple" and root.gROOT.GetVersionInt() < 63800:
+        pytest.skip("needs ROOT 6.38, which names the samples of RNTuples")
     Path("TT_wjets/2016.root").mkdir(parents=True)
     monkeypatch.chdir("TT_wjets")
     names = ["Open_Data_ttbar-v1.root", "2016.root/a b%20+é.root", str(Path.cwd() / "data.root")]
@@ -74,7 +76,9 @@ def test_a_name_holds_no_secret(root):
     assert names[0].endswith("/https://127.0.0.1/in.root")
 
 
-def test_readers_and_frames_go_on_in_a_forked_child(xrootd, events, generated):
+def test_readers_and_frames_go_on_in_a_forked_child(root, xrootd, events, generated):
+    if root.gROOT.GetVersionInt() < 64000:
+        pytest.skip("needs ROOT 6.40, whose readers can be given a new thread")
     with web_server() as site:
         site.files = {"/events.root": events.path.read_bytes(), "/tree.root": generated("b2hhh", "ttree").read_bytes()}
         urls = (f"{site.url}/tree.root", f"{site.url}/events.root?token=1", f"{xrootd}/{events.path.name}")

@@ -193,6 +193,7 @@ void WriteEveryShape(const std::string& path) {
   options.SetCompression(0);
   options.SetEnablePageChecksums(false);
   const auto writer = ROOT::RNTupleWriter::Recreate(std::move(model), "Events", path, options);
+  const auto updater = writer->CreateModelUpdater();  // In ROOT 6.36, no entry can be filled after its end.
   for (std::size_t i = 0; i < 6; ++i) {
     nested->assign(i % 3, {1, 2});
     arrays->resize((i % 2) + 1);
@@ -201,7 +202,6 @@ void WriteEveryShape(const std::string& path) {
     writer->Fill();
     if (i % 2 == 1) writer->CommitCluster(i == 3);
     if (i != 2) continue;
-    const auto updater = writer->CreateModelUpdater();
     updater->BeginUpdate();
     updater->MakeField<std::array<float, 2>>("late");
     updater->MakeField<std::vector<int>>("later");
@@ -209,7 +209,6 @@ void WriteEveryShape(const std::string& path) {
   }
 }
 
-/// Changes one byte of a page or a page list, and makes the checksum fit, as a faulty writer would.
 std::vector<sheaf::Span> PagesOf(const sheaf::StoredDataset& dataset) {
   std::vector<sheaf::Span> pages;
   for (const auto& cluster : dataset.Clusters()) {
@@ -222,6 +221,7 @@ std::vector<sheaf::Span> PagesOf(const sheaf::StoredDataset& dataset) {
   return pages;
 }
 
+/// Changes one byte of a page or a page list, and makes the checksum fit, as a faulty writer would.
 TEST_F(Damage, RootReadsAllThatVerifyPassesAndReadRefusesWhatDoesNotFit) {
   WriteEveryShape(path);
   const std::string whole = ReadFile(path);

@@ -1,6 +1,7 @@
 #include "sheaf/rootio/compression.hpp"
 
-#include <ROOT/RError.hxx>
+#include <RZip.h>
+
 #include <ROOT/RNTupleZip.hxx>
 
 #include "sheaf/base/format.hpp"
@@ -40,8 +41,23 @@ void CheckUnzippedSize(ByteView stored, std::uint64_t size) {
 
 void Unzip(ByteView stored, std::span<char> to) {
   CheckUnzippedSize(stored, to.size());
-  if (to.empty()) return;
-  ROOT::Internal::RNTupleDecompressor::Unzip(stored.data(), stored.size(), to.size(), to.data());
+  if (stored.size() == to.size()) {
+    stored.copy(to.data(), to.size());
+    return;
+  }
+  // Block by block, as RNTuple's own routine ends the process at a damaged one in some versions of ROOT.
+  while (!stored.empty()) {
+    auto* block = reinterpret_cast<unsigned char*>(const_cast<char*>(stored.data()));
+    int blockSize = 0;
+    int size = 0;
+    int unzipped = -1;
+    if (R__unzip_header(&blockSize, block, &size) == 0) {
+      R__unzip(&blockSize, block, &size, reinterpret_cast<unsigned char*>(to.data()), &unzipped);
+    }
+    if (unzipped != size) throw Error("compressed data is damaged");
+    stored.remove_prefix(blockSize);
+    to = to.subspan(size);
+  }
 }
 
 Bytes Unzip(ByteView stored, std::uint64_t size) {
