@@ -10,7 +10,7 @@ source "$SHEAF_SOURCE/scripts/environment.sh"
 export SHEAF_OTHER_BUILD=$SHEAF_BUILD SHEAF_OTHER_ROOTSYS=$ROOTSYS
 leave_environment
 tests=()
-for name in cpp write copy stores example python_writer snapshot other_root; do
+for name in cpp write copy stores example python_writer python_misuse snapshot routes random_trees other_root; do
   tests+=("tests/command/test_$name.py")
 done
 SHEAF_ROOT_VERSION=$1 exec "$SHEAF_SOURCE/run" test "${tests[@]}" "${@:2}"

@@ -193,7 +193,7 @@ void WriteEveryShape(const std::string& path) {
   options.SetCompression(0);
   options.SetEnablePageChecksums(false);
   const auto writer = ROOT::RNTupleWriter::Recreate(std::move(model), "Events", path, options);
-  const auto updater = writer->CreateModelUpdater();  // In ROOT 6.36, no entry can be filled after its end.
+  const auto updater = writer->CreateModelUpdater();  // Before ROOT 6.40, filling fails after its end.
   for (std::size_t i = 0; i < 6; ++i) {
     nested->assign(i % 3, {1, 2});
     arrays->resize((i % 2) + 1);
