@@ -13,3 +13,8 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 for number, handler in ((signal.SIGINT, signal.default_int_handler), (signal.SIGHUP, signal.SIG_DFL)):
     if signal.getsignal(number) == signal.SIG_IGN:
         signal.signal(number, handler)
+
+
+def pytest_collection_modifyitems(items):
+    """The command's many short tests go last, so that no worker waits long for another at the end."""
+    items.sort(key=lambda item: item.path.parent.name == "command")
