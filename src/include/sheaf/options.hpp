@@ -70,6 +70,17 @@ struct WriteOptions {
   /// Takes each warning, on rank 0. If not set, warnings go to standard error.
   std::function<void(const std::string&)> onWarning;
 
+  /// Continues NAME.partial if there is one, instead of setting it aside.
+  bool resume = false;
+  /// "same" refuses writers whose fields differ. "union" keeps all fields, with zeros where a writer lacked one.
+  std::string schemas = "same";
+  /// Seconds after which a writer ends its open cluster, and the file is synced. If not set, never.
+  std::optional<double> flushInterval = 600;
+
+  /// For stores and servers, as in ReadOptions.
+  std::optional<std::uint64_t> timeout;
+  std::optional<std::uint64_t> retryTime;
+
   /// Sets an option by the key and text of a settings file or command line, as in Set("page_size", "64 KiB").
   void Set(std::string_view key, std::string_view text);
   /// Sets the options that a settings file names, such as a sweep's recommended/TARGET.json.

@@ -27,8 +27,8 @@ struct ReadOptions {
   std::uint64_t gapSize = 0;
   /// For stores: "persistent" keeps a queue with its connections from one call to the next, "per-call" does not.
   std::string queue = "persistent";
-  /// Seconds without an answer after which a server counts as gone.
-  std::uint64_t timeout = 60;
+  /// Seconds of silence after which a request to a server has failed. If not set, 60.
+  std::optional<std::uint64_t> timeout;
   /// A CSV file that gets a line for every request. If empty, none.
   std::string trace;
 
@@ -37,6 +37,10 @@ struct ReadOptions {
 
   /// Whether the other users of a cache's folder may read what is cached, and are trusted with what they have cached.
   bool cacheShared = false;
+  /// Serves the version that was cached last, without asking the origin.
+  bool offline = false;
+  /// Seconds for which a request is repeated after faults that may pass. If not set, it follows `timeout`.
+  std::optional<std::uint64_t> retryTime;
 
   /// Sets an option by the key and text of a command line, as in Set("cache_limit", "10 GiB").
   void Set(std::string_view key, std::string_view text);

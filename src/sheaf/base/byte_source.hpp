@@ -31,6 +31,8 @@ class ByteSource {
     for (const ReadPart& part : parts) ReadAt(part.offset, part.to);
     return 0;
   }
+  /// Says that what was read of `span` has failed a checksum. Returns whether reading it again may give other bytes.
+  virtual bool Distrust(Span /*span*/) const { return false; }
 
   /// Throws unless `span` lies inside. Spans come from files, so check them before they size an allocation.
   void Require(Span span) const {

@@ -67,15 +67,16 @@ std::shared_ptr<const Origin> OpenOrigin(const std::string& url, const ReadOptio
   const std::string scheme = SchemeOf(url);
   if (url.find('\0') != std::string::npos) throw UsageError("the name of an input holds a NUL character");
   if (IsLocal(url)) return OpenSteadyInput(AddressOf(url));
-  if (scheme == "http" || scheme == "https") return OpenHttpFile(url, options.timeout);
+  if (scheme == "http" || scheme == "https") return OpenHttpFile(url, options.timeout.value_or(60));
   if (scheme == "root" || scheme == "roots" || scheme == "xroot" || scheme == "xroots") {
-    return OpenXRootDFile(Format("{}://{}", scheme, AddressOf(url)), options.timeout, options.connections);
+    return OpenXRootDFile(Format("{}://{}", scheme, AddressOf(url)), options.timeout.value_or(60), options.connections);
   }
   if (!IsStoreUrl(url)) {
     throw UsageError(Format("cannot read '{}': an input is a path, or starts with root://, http(s)://, {}", Redact(url),
                             SpellStoreSchemes()));
   }
-  return OpenVirtualFile(url, {.timeout = static_cast<double>(options.timeout)}, options.queue == "persistent");
+  return OpenVirtualFile(url, {.timeout = static_cast<double>(options.timeout.value_or(60))},
+                         options.queue == "persistent");
 }
 
 void SeenVersions::Add(const std::string& name, const Bytes& version) {
@@ -105,7 +106,7 @@ class Opener::Path {
                                                    .limit = options_.cacheLimit,
                                                    .isShared = options_.cacheShared,
                                                    .keepsQueues = options_.queue == "persistent",
-                                                   .timeout = static_cast<double>(options_.timeout),
+                                                   .timeout = static_cast<double>(options_.timeout.value_or(60)),
                                                    .warn = options_.onWarning});
   }
 

@@ -34,6 +34,25 @@ Option SizeOption(std::string key, std::string help, std::uint64_t least, std::u
           .most = most};
 }
 
+Option CountOption(std::string key, std::string valueName, std::string help, std::uint64_t most) {
+  return {.key = std::move(key),
+          .type = "integer",
+          .valueName = std::move(valueName),
+          .help = std::move(help),
+          .least = 1,
+          .most = most};
+}
+
+std::uint64_t ParseCount(std::string_view text) {
+  const auto number = ParseInteger(text);
+  if (!number || *number < 0) throw UsageError(Format("'{}' is not a whole number above 0", text));
+  return *number;
+}
+
+void CheckCount(std::uint64_t count, std::uint64_t most) {
+  if (count < 1 || count > most) throw UsageError(Format("{} is outside the allowed range, 1 to {}", count, most));
+}
+
 }  // namespace
 
 Row Size(std::string key, std::string help, std::uint64_t& size, std::uint64_t least, std::uint64_t most) {
@@ -84,23 +103,21 @@ Row Text(std::string key, std::string valueName, std::string help, std::string& 
 }
 
 Row Count(std::string key, std::string valueName, std::string help, std::uint64_t& count, std::uint64_t most) {
-  const auto set = [&count](std::string_view text) {
-    const auto number = ParseInteger(text);
-    if (!number || *number < 0) throw UsageError(Format("'{}' is not a whole number above 0", text));
-    count = *number;
-  };
-  const auto check = [&count, most] {
-    if (count < 1 || count > most) throw UsageError(Format("{} is outside the allowed range, 1 to {}", count, most));
-  };
-  return {{.key = std::move(key),
-           .type = "integer",
-           .valueName = std::move(valueName),
-           .help = std::move(help),
-           .least = 1,
-           .most = most},
-          set,
-          [&count] { return Value(static_cast<std::int64_t>(count)); },
-          check};
+  return {CountOption(std::move(key), std::move(valueName), std::move(help), most),
+          [&count](std::string_view text) { count = ParseCount(text); },
+          [&count] { return Value(static_cast<std::int64_t>(count)); }, [&count, most] { CheckCount(count, most); }};
+}
+
+Row AutoCount(std::string key, std::string valueName, std::string help, std::optional<std::uint64_t>& count,
+              std::uint64_t most) {
+  Option option = CountOption(std::move(key), std::move(valueName), std::move(help), most);
+  option.choices = {"auto"};
+  return {std::move(option),
+          [&count](std::string_view text) {
+            count = Normalize(text) == "auto" ? std::nullopt : std::optional(ParseCount(text));
+          },
+          [&count] { return count ? Value(static_cast<std::int64_t>(*count)) : Value(); },
+          [&count, most] { CheckCount(count.value_or(1), most); }};
 }
 
 Row QueueChoice(std::string& word) {

@@ -30,6 +30,9 @@ Row Size(std::string key, std::string help, std::uint64_t& size, std::uint64_t l
 Row AutoSize(std::string key, std::string help, std::optional<std::uint64_t>& size, std::uint64_t least,
              std::uint64_t most);
 Row Count(std::string key, std::string valueName, std::string help, std::uint64_t& count, std::uint64_t most);
+/// "auto" leaves it unset.
+Row AutoCount(std::string key, std::string valueName, std::string help, std::optional<std::uint64_t>& count,
+              std::uint64_t most);
 Row Switch(std::string key, std::string help, bool& isOn);
 Row Choice(std::string key, std::string help, std::string& word, const std::vector<std::string>& words);
 Row Text(std::string key, std::string valueName, std::string help, std::string& text);
