@@ -81,7 +81,7 @@ STORES = {store.scheme: store for store in _rows(StoreKind, "stores")}
 STRIPES = tuple(key for key, option in WRITING.items() if option.sets_stripes)
 TRANSPORT_OPTIONS = tuple(key for key, option in READING.items() if not option.for_cache)
 CACHE_OPTIONS = tuple(key for key, option in READING.items() if option.for_cache)
-MAPPINGS = WRITING["mapping"].choices
+MAPPINGS = tuple(name for name in WRITING["mapping"].choices if name != "auto")
 CACHE_KINDS = READING["cache_kind"].choices
 LOCK_STRATEGIES = tuple(name for name, strategy in STRATEGIES.items() if strategy.needs_locks)
 ONE_PROCESS_STRATEGIES = tuple(name for name, strategy in STRATEGIES.items() if strategy.one_process)

@@ -48,8 +48,9 @@ struct WriteOptions {
   std::string lockDir;
 
   /// For object stores. "locality" maps cluster, column and page to object, dkey and akey; "page" gives each page an
-  /// object of its own, and leaves nothing to coalesce or splice.
-  std::string mapping = "locality";
+  /// object of its own, and leaves nothing to coalesce or splice. "packed" lets neighbouring columns share a blob.
+  /// "auto" is "locality" on DAOS, and "packed" elsewhere.
+  std::string mapping = "auto";
   /// Sends the values that share object and dkey in one request.
   bool coalesce = true;
   /// Has all of a cluster's requests in flight together.

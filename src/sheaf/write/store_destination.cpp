@@ -192,6 +192,7 @@ class StoreDestination final : public Destination {
 
 void OpenStoreDestination(const Group& group, const std::string& url, Opening& opening, Failure& failure) {
   WriteOptions& options = opening.options;
+  if (options.mapping == "auto") options.mapping = "locality";
   if (options.mapping == "page") {
     options.coalesce = false;
     options.spliceSize = 0;
