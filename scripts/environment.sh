@@ -73,13 +73,16 @@ install_conda_packages() {
 }
 
 install_python_packages() {
-  local wanted
-  wanted=$(<"$SHEAF_SOURCE/requirements.txt")
+  local wanted apart=$SHEAF_SOURCE/scripts/dask-awkward-requirements.txt
+  wanted=$(cat "$SHEAF_SOURCE/requirements.txt" "$apart")
   if is_current "$sheaf_prefix/.pip-stamp" "$wanted"; then return; fi
 
   say "installing requirements.txt"
   python -m pip install --quiet --root-user-action ignore -r "$SHEAF_SOURCE/requirements.txt" ||
     die "installing requirements.txt failed"
+  rm -rf "$sheaf_prefix/dask-awkward"
+  python -m pip install --quiet --root-user-action ignore --no-deps --target "$sheaf_prefix/dask-awkward" -r "$apart" ||
+    die "installing ${apart##*/} failed"
   echo "$wanted" >"$sheaf_prefix/.pip-stamp"
 }
 
