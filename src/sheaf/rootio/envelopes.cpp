@@ -9,6 +9,7 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/rootio/objects.hpp"
 #include "sheaf/rootio/types.hpp"
+#include "sheaf/version.hpp"
 
 namespace sheaf::rootio {
 namespace {
@@ -56,6 +57,29 @@ void CheckDeferredColumns(const ROOT::RNTupleDescriptor& raw, ROOT::DescriptorId
                          cluster.GetFirstEntryIndex()));
     }
   }
+}
+
+/// ROOT's serializer names ROOT as the writer, and has no way to be told another. So the text is exchanged afterwards.
+Bytes NameSheafAsWriter(ByteView header, const ROOT::RNTupleDescriptor& schema) {
+  const auto encode = [](const std::string& text) {
+    Bytes bytes(Serializer::SerializeString(text, nullptr), '\0');
+    Serializer::SerializeString(text, bytes.data());
+    return bytes;
+  };
+  constexpr std::size_t kPreambleSize = 8;  // The envelope's type in 16 bits, and its length in the other 48.
+  std::vector<std::uint64_t> flags;
+  std::size_t start = kPreambleSize;
+  start += Serializer::DeserializeFeatureFlags(&header[start], header.size() - start, flags).Unwrap();
+  start += encode(schema.GetName()).size() + encode(schema.GetDescription()).size();
+  std::string root;
+  const std::size_t end = start + Serializer::DeserializeString(&header[start], header.size() - start, root).Unwrap();
+
+  Bytes named(header);
+  named.replace(start, end - start, encode(Format("sheaf {} ({})", GetVersions().at("sheaf"), root)));
+  StoreLittleEndian((named.size() << 16U) | Serializer::kEnvelopeTypeHeader, named.data());
+  const std::size_t body = named.size() - kChecksumSize;
+  StoreLittleEndian(Checksum(ByteView(named).substr(0, body)), &named[body]);
+  return named;
 }
 
 class FooterBuilder {
@@ -216,7 +240,7 @@ std::shared_ptr<const ROOT::RNTupleDescriptor> LoadDescriptor(const Anchor& anch
 Bytes EncodeHeader(const ROOT::RNTupleDescriptor& schema) {
   Bytes header(Serializer::SerializeHeader(nullptr, schema).Unwrap().GetHeaderSize(), '\0');
   Serializer::SerializeHeader(header.data(), schema).Unwrap();
-  return header;
+  return NameSheafAsWriter(header, schema);
 }
 
 std::shared_ptr<const ROOT::RNTupleDescriptor> DecodeHeader(ByteView header) {

@@ -126,29 +126,36 @@ class Verifier {
     });
   }
 
+  /// Any clusters and columns may share a page, also those of two datasets. It is claimed once.
   void ClaimPages(const StoredDataset& dataset, Verification::DatasetReport& report) {
+    std::vector<std::pair<Span, bool>> pages;  // With whether each has a checksum.
     for (const StoredDataset::Cluster& cluster : dataset.Clusters()) {
-      std::map<Span, bool> distinct;
       for (std::uint64_t column = 0; column < dataset.CountColumns(); ++column) {
         for (const StoredPage& page : dataset.Locate(cluster, column).pages) {
           if (page.span.length == 0) continue;
           ++report.pages;
           if (!page.hasChecksum) ++report.pagesWithoutChecksum;
-          distinct.emplace(page.span, page.hasChecksum);
+          pages.emplace_back(page.span, page.hasChecksum);
         }
       }
-      for (const auto& [span, hasChecksum] : distinct) {
-        ClaimBlob(span, dataset.MaxKeySize());
-        report.payloadBytes += span.length - (hasChecksum ? kChecksumSize : 0);
-      }
     }
+    std::ranges::sort(pages);
+    pages.erase(std::ranges::unique(pages).begin(), pages.end());
+    const std::ptrdiff_t earlier = std::ssize(pages_);
+    for (const auto& [span, hasChecksum] : pages) {
+      report.payloadBytes += span.length - (hasChecksum ? kChecksumSize : 0);
+      if (std::binary_search(pages_.begin(), pages_.begin() + earlier, span)) continue;
+      ClaimBlob(span, dataset.MaxKeySize());
+      pages_.push_back(span);
+    }
+    std::ranges::inplace_merge(pages_, pages_.begin() + earlier);
   }
 
   void ClaimBlob(Span blob, std::uint64_t maxKeySize) {
     for (const Span& chunk : LocateBlob(container_->Source(), blob, maxKeySize)) Claim(chunk);
   }
 
-  /// Notes a range that is in use. Neighbours are joined, so that memory follows the clusters and not the pages.
+  /// Notes a range that is in use. Neighbours are joined.
   void Claim(Span span) {
     if (span.length == 0) return;
     const auto key = std::ranges::lower_bound(payloads_, span.End(), {}, &Span::End);
@@ -173,6 +180,7 @@ class Verifier {
   Verification result_;
   std::vector<Span> payloads_;  ///< Of all keys, by offset.
   std::vector<Span> claimed_;
+  std::vector<Span> pages_;  ///< Those that are claimed, by offset.
   std::map<std::uint32_t, Recorded> recorded_;
   std::map<std::pair<std::string, std::uint64_t>, std::uint32_t> indices_;  ///< By name and schema hash.
 };
