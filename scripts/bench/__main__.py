@@ -9,11 +9,12 @@ from .arrays import python
 from .files import commit, scan
 from .reading import cache, store
 from .speed import disk, seal, speed, stock
+from .wide import wide
 from .workloads import analyze, memory, skim
 
 BENCHMARKS = {
     **{"speed": speed, "disk": disk, "seal": seal, "python": python, "write": stock},
-    **{"scan": scan, "commit": commit, "cache": cache, "store": store},
+    **{"scan": scan, "commit": commit, "cache": cache, "store": store, "wide": wide},
     **{"skim": skim, "analyze": analyze, "memory": memory},
 }
 
@@ -26,10 +27,12 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--dir", type=Path, default=Path(), help="a folder on the disk to measure; scan needs 21 GB")
     parser.add_argument("--gigabytes", type=float, nargs="+", default=[1, 10], help="scan's sizes; default: 1 10")
-    parser.add_argument("--store", help="store's URL, such as rados://pool/bench; default: a folder")
+    parser.add_argument(
+        "--store", action="append", help="a URL such as rados://pool/bench, several for wide; default: a folder"
+    )
     parser.add_argument("--events", type=int, default=2_000_000, help="of B2HHH, for cache and store")
     parser.add_argument("--cluster-sizes", nargs="+", default=["1MiB", "16MiB"], help="of cache; default: 1MiB 16MiB")
-    parser.add_argument("--size", type=float, default=1, help="scales the inputs of skim, analyze and memory")
+    parser.add_argument("--size", type=float, default=1, help="scales the inputs of wide, skim, analyze and memory")
     parser.add_argument("--samples", type=Path, help="a folder with the real files that seal takes")
     arguments = parser.parse_args()
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}; medians of {arguments.repeats} interleaved runs")

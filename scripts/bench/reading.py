@@ -69,7 +69,7 @@ def cache(folder: Path, arguments: argparse.Namespace) -> None:
 
 def store(folder: Path, arguments: argparse.Namespace) -> None:
     """The locality mapping with splicing against the baseline, with pages of 64 KiB."""
-    path, url = folder / "b2hhh.root", arguments.store or f"dir://{folder}/store"
+    path, url = folder / "b2hhh.root", arguments.store[0] if arguments.store else f"dir://{folder}/store"
     generate(path, arguments.events, "--page-size", "64KiB", "--compression", "none")
 
     def write(*options: object) -> Record:
@@ -79,7 +79,7 @@ def store(folder: Path, arguments: argparse.Namespace) -> None:
     cases: dict[str, Callable[[], Record]] = {
         "baseline write": partial(write, "--mapping", "page", "--no-vector-writes", "--queue", "per-call"),
         "baseline read": partial(sheaf, "read", url, *COLUMNS, "--queue", "per-call"),
-        "spliced write": write,
+        "spliced write": partial(write, "--mapping", "locality"),
         "spliced read": partial(sheaf, "read", url, *COLUMNS),
     }
     try:

@@ -7,6 +7,7 @@
 #include "cli/common/result_record.hpp"
 #include "cli/common/signals.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/url.hpp"
 #include "sheaf/version.hpp"
 
 namespace sheaf::cli {
@@ -16,6 +17,7 @@ struct RecoverArguments {
   std::string input;
   std::string output;
   bool inPlace = false;
+  bool replace = false;
   Arguments::Common common;
 };
 
@@ -50,11 +52,14 @@ void Run(const RecoverArguments& given, Job& job) {
   Recovery result;
   const double seconds = workloads::TimeTogether(group, [&] {
     group.Together([&] {
-      if (group.IsRoot()) result = Recover(given.input, given.output, {.inPlace = given.inPlace, .onWarning = {}});
+      if (group.IsRoot())
+        result =
+            Recover(given.input, given.output, {.inPlace = given.inPlace, .onWarning = {}, .replace = given.replace});
     });
   });
   const Summary& summary = result.summary;
-  job.Print(Format("{}: recovered {}; skipped {}", given.output, Count(summary.entries, "entry", "entries"),
+  job.Print(Format("{}: recovered {}; skipped {}", Redact(given.output.empty() ? given.input : given.output),
+                   Count(summary.entries, "entry", "entries"),
                    Count(result.damagedClusters, "damaged cluster", "damaged clusters")));
   Json fields{{"entries", summary.entries},
               {"seconds", seconds},
@@ -71,13 +76,17 @@ void Run(const RecoverArguments& given, Job& job) {
 
 Action DeclareRecover(Arguments arguments) {
   const auto given = std::make_shared<RecoverArguments>();
-  arguments.Input("FILE", given->input, "An unfinished or damaged file of sheaf's");
-  arguments.Required("-o,--output", "OUT", given->output, "The valid file to make");
+  arguments.Input("FILE", given->input,
+                  "An unfinished or damaged file of sheaf's, or its URL on a server or in a store");
+  arguments.Optional("-o,--output", "OUT", given->output,
+                     "The valid file to make; a store needs none, and finishes its dataset");
   arguments.Flag("--in-place", given->inPlace, "Finish FILE itself and rename it to OUT, on the same file system");
+  arguments.Flag("--replace", given->replace, "Let the result replace another job's dataset in a store");
   arguments.Add(given->common);
   arguments.Examples(
       "  sheaf recover out.root.partial -o saved.root\n"
-      "  sheaf recover out.root.partial -o saved.root --in-place");
+      "  sheaf recover out.root.partial -o saved.root --in-place\n"
+      "  sheaf recover s3://bucket/events");
   return [given](Job& job) { Run(*given, job); };
 }
 

@@ -24,11 +24,13 @@ Json List(const std::string& url, Job& job) {
     job.Print(Format("{}  {:>10}  {}{}", FormatTime(entry.modified),
                      entry.isReadable ? FormatVolume(static_cast<double>(entry.bytes)) : "no dataset", entry.url,
                      entry.unfinished > 0 ? Format("  ({} unfinished)", entry.unfinished) : ""));
+    for (const std::string& unfinished : entry.unfinishedUrls) job.Print("    unfinished: " + unfinished);
     datasets.push_back({{"url", entry.url},
                         {"readable", entry.isReadable},
                         {"file_bytes", entry.bytes},
                         {"modified", entry.modified},
-                        {"unfinished", entry.unfinished}});
+                        {"unfinished", entry.unfinished},
+                        {"unfinished_urls", entry.unfinishedUrls}});
   }
   return {{"datasets", datasets}};
 }

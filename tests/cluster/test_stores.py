@@ -43,6 +43,21 @@ def test_two_nodes_write_read_replace_and_remove(store, replicated):
         assert url.split("/")[3] not in run("rados", "-p", store.split("/")[2], "ls").stdout
 
 
+@pytest.mark.parametrize("store", [RADOS, RADOS_ERASURE, S3])
+def test_a_job_of_two_nodes_is_killed_and_recovered(store, replicated):
+    url = f"{store}/{uuid.uuid4()}"
+    # Each rank is killed a while after its node has seen that the job lives.
+    until = f"until sheaf recover {url} 2>&1 | grep -q 'still writing'; do sleep 1; done; sleep 3"
+    endless = f"sheaf write -o {url} --entries 1000000000 --compression lzma --cluster-size 100k"
+    run(*TWO_NODES, "sh", "-c", f"{endless} & {until}; kill -9 $!; wait; true")
+    saved = record(replicated, "recover", url, "-o", replicated / "saved.root")
+    assert {writer["rank"] for writer in saved["writers"]} == {0, 1}
+    assert record(replicated, "recover", url)["entries"] == saved["entries"]
+    assert record(replicated, "read", url)["digest"] == record(replicated, "read", replicated / "saved.root")["digest"]
+    run("sheaf", "store", "remove", url)
+    assert record(replicated, "store", "list", url)["datasets"] == []
+
+
 def test_s3_lists_more_than_a_page(replicated):
     url = f"{S3}/{uuid.uuid4()}"
     many = ("--entries", 2500, "--page-size", 64, "--compression", "none", "--no-same-page-merging", "--mapping=page")

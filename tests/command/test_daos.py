@@ -6,6 +6,7 @@ Only the stand-in shows its calls and fails on request.
 
 import json
 import os
+import re
 import shutil
 import time
 import uuid
@@ -149,8 +150,8 @@ def test_by_default_a_column_of_a_cluster_is_one_value_and_all_is_copied_back(da
         assert most("bytes", updates) > 8 * PAGE
         assert most("in_flight", updates) == 3
         assert {(update["copies"], update["groups"]) for update in updates} == {(1, 8)}
-        # At most one for each thread, and there are several times as many clusters.
-        assert daos.count("daos_eq_create") <= 4 < len(daos.page_objects()) / 2
+        # At most one for each thread and one for removing, and there are several times as many clusters.
+        assert daos.count("daos_eq_create") <= 5 < len(daos.page_objects()) / 2
 
     daos.run(sheaf, "copy", daos.url, "-o", "back.root", "--threads", 2, ranks=2)
     assert_each_event_once("back.root", ENTRIES)
@@ -211,17 +212,24 @@ def test_a_file_is_copied_in_and_cached(daos):
         assert most("in_flight", daos.on_pages("daos_obj_fetch")) > 1
 
 
-def test_failed_and_killed_jobs_leave_the_old_dataset_and_nothing_that_stays(stand_in):
+def test_failed_and_killed_jobs_leave_the_old_dataset_and_can_be_recovered(stand_in):
     stand_in.write()
     old = stand_in.page_objects()
     again = ("write", "-o", stand_in.url, "--threads", 2, "--entries", 9000, *SHAPE[4:])
 
     # Each rank notes how it ended, and keeps the launcher from ending the other.
     noting = ("sh", "-c", 'sheaf "$@"; echo $? > status-$PMIX_RANK', "-")
-    fault = "call=daos_obj_update do=DER_NOSPACE rank=1 after=6"
+    fault = "call=daos_obj_update do=DER_NOSPACE rank=1 after=14"
     stderr = stand_in.run(run, *noting, *again, ranks=2, fault=fault).stderr
     assert "DAOS pool 'pool', container 'box': daos_obj_update failed: a target is full (DER_NOSPACE)" in stderr
     assert [Path(f"status-{rank}").read_text() for rank in (0, 1)] == ["1\n", "1\n"]
+    (unfinished,) = set(re.findall(r"saves the complete clusters in '(.*)'", stderr))
+    assert (
+        stand_in.run(record, "recover", unfinished, "-o", "saved.root")["entries"]
+        == len(set(event_ids("saved.root")))
+        > 0
+    )
+    stand_in.run(sheaf, "store", "remove", unfinished)
     assert stand_in.page_objects() == old
 
     fault = "call=daos_obj_update do=kill dkey=sheaf.anchor"
@@ -230,9 +238,10 @@ def test_failed_and_killed_jobs_leave_the_old_dataset_and_nothing_that_stays(sta
     (listed,) = stand_in.run(record, "store", "list", "daos://pool/box")["datasets"]
     assert (listed["url"], listed["readable"], listed["unfinished"]) == (stand_in.url, True, 1)
 
-    stand_in.run(sheaf, "store", "remove", "--unfinished", stand_in.url)
-    assert stand_in.page_objects() == old
     stand_in.assert_is_whole()
+    assert stand_in.run(record, "recover", stand_in.url, "--replace")["entries"] == 2 * 2 * 9000
+    assert not stand_in.page_objects() & old
+    old = stand_in.page_objects()
     assert "daos_obj_fetch failed" in stand_in.run(
         error_of, "read", stand_in.url, fault="call=daos_obj_fetch do=DER_IO after=4"
     )

@@ -11,6 +11,7 @@ from tests.command.support import (
     SOURCE,
     assert_each_event_once,
     error_of,
+    event_ids,
     fault,
     listing,
     record,
@@ -49,12 +50,26 @@ def test_real_data_and_a_histogram_pass_through_a_store(samples):
         assert list(file["mass"].values()) == [1, 2]
 
 
-def test_what_a_killed_job_left_is_listed_and_removed_beside_the_old_dataset():
+def test_wide_data_take_few_blobs_and_a_column_is_read_alone(generated):
+    source = generated("nanoaod")
+    written = record("copy", source, "-o", "dir://store", "--compression", "zstd:1")
+    assert written["settings"]["mapping"] == "packed"
+    (blobs,) = Path("store").glob("sheaf.*/0")
+    assert len(listing(blobs)) == 2 * written["clusters"] + 1  # Pages and record, and the schema's record.
+    for columns in ((), ("--columns", "Muon_pt")):
+        stored, plain = (record("read", place, *columns) for place in ("dir://store", source))
+        assert (stored["digest"], stored["source_bytes"]) == (plain["digest"], plain["source_bytes"])
+
+
+def test_what_a_killed_job_left_is_listed_recovered_and_removed_beside_the_old_dataset():
     sheaf(*WRITE, "-o", "dir://store/events")
-    killed = sheaf(*WRITE, "-o", "dir://store/events", variables=fault("rename kill 5 .tmp"), status=None)
+    killed = sheaf(*WRITE, "-o", "dir://store/events", variables=fault("rename kill 8 .tmp"), status=None)
     assert killed.returncode != 0
     (listed,) = record("store", "list", "dir://store")["datasets"]
     assert (listed["url"], listed["readable"], listed["unfinished"]) == ("dir://store/events", True, 1)
+    saved = record("recover", "dir://store/events", "-o", "saved.root")
+    assert saved["clusters"] == 2
+    assert event_ids("saved.root").tolist() == list(range(saved["entries"]))
     sheaf("store", "remove", "--unfinished", "dir://store/events")
     assert len(listing("store/events")) == 2
     assert record("verify", "dir://store/events")["entries"] == 5000

@@ -1,4 +1,6 @@
 // Datasets in a store, on the folder store. store_contract_test.cpp holds the other stores to the same behaviour.
+#include <TNamed.h>
+
 #include <ROOT/RNTupleReader.hxx>
 #include <algorithm>
 #include <thread>
@@ -6,6 +8,7 @@
 #include "sheaf/inputs.hpp"
 #include "sheaf/objstore/mapping.hpp"
 #include "sheaf/objstore/request_limit.hpp"
+#include "sheaf/recover.hpp"
 #include "sheaf/route.hpp"
 #include "sheaf/stores.hpp"
 #include "sheaf/verify.hpp"
@@ -61,6 +64,22 @@ TEST(Mapping, EachSwitchCutsAClusterItsWay) {
   EXPECT_EQ(std::tuple(local[2].at.object, local[2].at.dkey, local[2].at.akey), std::tuple(0, 0, 2));
   EXPECT_EQ(std::tuple(local[3].at.object, local[3].at.dkey, local[3].at.akey), std::tuple(0, 1, 0));
   EXPECT_EQ(sheaf::MapCluster(cluster, {.hasObjectPerPage = true})[3].at.object, 3);
+}
+
+TEST(Mapping, PackedColumnsShareAFewBlobsOfEqualSize) {
+  constexpr std::uint32_t kPage = (16U << 20U) / 891;
+  sheaf::ClusterPages cluster;
+  for (std::uint64_t i = 0; i < 891; ++i) cluster.columns.push_back({.pages = {{50 + (i * (kPage + 8)), kPage, 1}}});
+  cluster.columns.back().pages.push_back(cluster.columns.front().pages.front());
+  const auto blobs = sheaf::MapCluster(cluster, {.isPacked = true});
+  ASSERT_EQ(blobs.size(), 3);
+  for (std::size_t i = 0; i < 3; ++i) {
+    EXPECT_EQ(std::pair(blobs[i].offset, blobs[i].Size()),
+              std::pair(50 + (i * 297 * (kPage + 8)), 297UL * (kPage + 8)));
+  }
+  // The header of a second key lies between pages, and is no part of a blob.
+  cluster.columns = {{.pages = {{50, 92, 1}}}, {.pages = {{200, 92, 1}, {300, 92, 1}}}};
+  EXPECT_EQ(sheaf::MapCluster(cluster, {.isPacked = true}).at(1).valueSizes, std::vector<std::uint32_t>{200});
 }
 
 TEST(Mapping, ARequestHasOnlySoManyValues) {
@@ -150,7 +169,7 @@ TEST_F(Stores, ADatasetIsWholeOrAbsentAndTheOldOneStaysUntilCommit) {
   first.Commit();
   const std::size_t blobs = Blobs().size();
 
-  EXPECT_EQ(Begin(url, 100, 3000).Abort("a test"), std::nullopt);
+  EXPECT_EQ(Begin(url, 100, 0).Abort("a test"), std::nullopt);
   EXPECT_EQ(Blobs().size(), blobs);
 
   auto second = Begin(url, 7, 3000);
@@ -163,12 +182,12 @@ TEST_F(Stores, ADatasetIsWholeOrAbsentAndTheOldOneStaysUntilCommit) {
 
 TEST_F(Stores, AFailedWriteKeepsTheOldDataset) {
   Begin(url, 0, 3000).Commit();
-  for (const char* rule : {"pwrite 28 20 .tmp", "fsync 5 4 .tmp", "rename 5 6 .tmp"}) {
+  for (const char* rule : {"pwrite 28 8 .tmp", "fsync 5 4 .tmp", "rename 5 6 .tmp"}) {
     faults::Set(rule);
     EXPECT_THAT(ErrorOf([&] { Begin(url, 5, 3000).Commit(); }), HasSubstr("cannot")) << rule;
     faults::Set("");
     EXPECT_EQ(Read(), Sequence(0, 3000));
-    EXPECT_EQ(sheaf::ListStore(url).at(0).unfinished, 0) << rule;
+    EXPECT_TRUE(sheaf::RemoveFromStore(url, true)) << rule;
   }
 }
 
@@ -204,7 +223,9 @@ TEST_F(Stores, DamageToAnyBlobIsAnErrorOrHarmless) {
     for (const std::string& damaged : {flipped, whole.substr(0, whole.size() / 2)}) {
       WriteFile(blob, damaged);
       const std::string error = ErrorOf([&] { EXPECT_EQ(digest(), expected); });
-      EXPECT_EQ(error == "no error", blob.filename() == "begun") << blob << error;
+      const std::string name = blob.filename();
+      EXPECT_EQ(error == "no error", name == "begun" || name == "committed" || name.starts_with("record."))
+          << blob << error;
     }
     WriteFile(blob, whole);
   }
@@ -215,8 +236,118 @@ TEST_F(Stores, OptionsOfTheOtherKindAreRefused) {
   EXPECT_THAT(ErrorOf([&] { sheaf::File::Create(path, {.mapping = "page"}); }),
               HasSubstr("mapping is for object stores"));
   EXPECT_THAT(ErrorOf([&] { sheaf::File::Create(url, {.objectClass = "SX"}); }), HasSubstr("is for DAOS"));
+  EXPECT_THAT(ErrorOf([&] { sheaf::File::Create(url, {.mapping = "packed", .coalesce = false}); }),
+              HasSubstr("are for the mapping locality"));
   EXPECT_THAT(ErrorOf([&] { sheaf::File::Create("rados:///name"); }), HasSubstr("rados://POOL/NAME"));
   EXPECT_THAT(ListFolder(folder), testing::IsEmpty());
+}
+
+class StoreRecovery : public Stores {
+ protected:
+  /// Leaves three clusters of 100 events. Returns the URL of what is left.
+  std::string Fail(std::uint64_t first) { return WriteClusters(first).Abort("a test").value(); }
+  sheaf::File WriteClusters(std::uint64_t first) {
+    auto file = sheaf::File::Create(url);
+    auto writer = file.AddDataset("Events", EventModel()).CreateWriter();
+    for (std::uint64_t cluster = 0; cluster < 3; ++cluster) {
+      FillEvents(writer, first + (100 * cluster), 100);
+      writer.FlushCluster();
+    }
+    return file;
+  }
+  fs::path Blob(const std::string& name) const {
+    const auto blobs = Blobs();
+    return *std::ranges::find(blobs, name, [](const fs::path& blob) { return blob.filename().string(); });
+  }
+  sheaf::Recovery Recover(const std::string& input, const std::string& output = "", bool replace = false) {
+    return sheaf::Recover(input, output,
+                          {.onWarning = [&](const std::string& text) { warnings += text; }, .replace = replace});
+  }
+
+  std::string warnings;
+};
+
+TEST_F(StoreRecovery, TakesTheLatestWriteOrTheOneNamed) {
+  const std::string earlier = Fail(1000);
+  fs::last_write_time(Blob("begun"), fs::file_time_type::clock::now() - std::chrono::hours(1));
+  const std::string later = Fail(0);
+  EXPECT_EQ(sheaf::ListStore(url).at(0).unfinishedUrls, (std::vector{later, earlier}));
+  Recover(earlier, path);
+  EXPECT_EQ(ReadIds(path), Sequence(1000, 300));
+
+  const std::uint64_t bytes = Recover(url).summary.fileBytes;
+  EXPECT_EQ(bytes, sheaf::ListStore(url).at(0).bytes);
+  EXPECT_THAT(warnings, HasSubstr("another job left '" + earlier));
+  const std::size_t blobs = Blobs().size();
+  Recover(url, url + "/", true);
+  EXPECT_EQ(Read(), Sequence(0, 300));
+  EXPECT_EQ(Blobs().size(), blobs);
+
+  EXPECT_THAT(ErrorOf([&] { Recover(earlier); }), HasSubstr("holds a dataset of another job"));
+  EXPECT_TRUE(sheaf::RemoveFromStore(earlier));
+  EXPECT_EQ(sheaf::Verify(url).datasets.at(0).entries, 300);
+  sheaf::RemoveFromStore(url);
+  EXPECT_THAT(Blobs(), testing::ElementsAre(path));
+}
+
+TEST_F(StoreRecovery, LeavesOutAClusterWithAnyBlobMissingOrDamaged) {
+  Ids kept = Sequence(0, 300);
+  kept.erase(kept.begin() + 100, kept.begin() + 200);
+  for (const auto& [name, isCut] : {std::pair{"1.0.0", true}, {"1.0.0", false}, {"record.2.0", true}}) {
+    Fail(0);
+    isCut ? fs::resize_file(Blob(name), 99) : WriteFile(Blob(name), std::string(fs::file_size(Blob(name)), 'x'));
+    EXPECT_EQ(Recover(url, path).damagedClusters, 1);
+    EXPECT_EQ(Recover(url).damagedClusters, 1);
+    EXPECT_EQ(ReadIds(path), kept);
+    EXPECT_EQ(Read(), kept);
+    sheaf::Verify(url);
+    sheaf::RemoveFromStore(url);
+  }
+}
+
+TEST_F(StoreRecovery, RefusesALiveJobAndDoesNotHarmOneThatSeemsDead) {
+  auto file = WriteClusters(0);
+  EXPECT_THAT(ErrorOf([&] { Recover(url); }), HasSubstr("a job is still writing"));
+  fs::remove(Blob("writer"));
+  Recover(url);
+  EXPECT_EQ(Read(), Sequence(0, 300));
+  auto writer = file.AddDataset("More", EventModel()).CreateWriter();
+  FillEvents(writer, 0, 5);
+  file.Commit();
+  EXPECT_EQ(Read(), Sequence(0, 300));
+  EXPECT_EQ(ReadIds(sheaf::Route(url), "More"), Sequence(0, 5));
+}
+
+TEST_F(StoreRecovery, FinishesACommitThatLacksOnlyItsAnchorWithItsObjects) {
+  auto file = WriteClusters(0);
+  file.AddObject("note", TNamed("note", "kept"));
+  file.Commit();
+  fs::remove(Blob("sheaf.anchor"));
+  Recover(url, path);
+  Recover(url);
+  for (const std::string& result : {path, url})
+    EXPECT_THAT(sheaf::Verify(result).otherObjects, testing::ElementsAre("note"));
+
+  fs::remove(Blob("metadata.0"));
+  Recover(url);
+  EXPECT_THAT(warnings, HasSubstr("any objects beside its RNTuples are lost"));
+  EXPECT_EQ(Read(), Sequence(0, 300));
+}
+
+TEST_F(StoreRecovery, CanFailAtEachStepAndBeRepeated) {
+  for (const char* rule : {"rename 5 0 .tmp", "rename 5 1 .tmp", "unlink 5 0 begun", "unlink 5 0 1.0.0"}) {
+    WriteClusters(1000).Commit();
+    fs::last_write_time(Blob("begun"), fs::file_time_type::clock::now() - std::chrono::hours(1));
+    Fail(0);
+    faults::Set(rule);
+    ErrorOf([&] { Recover(url, "", true); });
+    EXPECT_GT(faults::Strikes(), 0) << rule;
+    faults::Set("");
+    EXPECT_THAT(Read(), testing::AnyOf(Sequence(1000, 300), Sequence(0, 300))) << rule;
+    Recover(url, "", true);
+    EXPECT_EQ(Read(), Sequence(0, 300)) << rule;
+    sheaf::RemoveFromStore(url);
+  }
 }
 
 }  // namespace

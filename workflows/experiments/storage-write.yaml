@@ -17,7 +17,7 @@ axes:
   strategy: [send-data, send-metadata, aggregator-key, one-sided, lock-file]
   stripe_count: [1, 8, 16]
   alignment: [4KiB, 64KiB, 1MiB]
-  mapping: [locality, page]
+  mapping: [packed, locality, page]
 overrides:
   - where: {kind: stores}
     set: {strategy: default, alignment: default, stripe_count: default, stripe_size: default}

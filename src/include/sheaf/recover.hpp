@@ -17,6 +17,8 @@ struct RecoverOptions {
   bool inPlace = false;
   /// If not set, warnings go to standard error.
   std::function<void(const std::string&)> onWarning;
+  /// Lets the output replace another job's dataset in a store, where the old one cannot be kept.
+  bool replace = false;
 };
 
 struct Recovery {
@@ -43,6 +45,7 @@ struct Recovery {
 /// Makes a valid file `output` of every intact cluster in `input`, an unfinished or damaged file of sheaf's.
 /// An earlier `output` is kept as OUTPUT.old.N, with a warning.
 /// Unless it works in place, it does not change `input`. Memory use is one cluster's, plus the page lists.
+/// Either may be a URL. For a store's, an `output` that is empty or the same finishes the dataset where it lies.
 Recovery Recover(const std::string& input, const std::string& output, const RecoverOptions& options = {});
 
 }  // namespace sheaf

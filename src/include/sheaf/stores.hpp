@@ -16,6 +16,8 @@ struct StoreEntry {
   double modified = 0;      ///< Seconds since 1970.
   /// Writes that are still running or whose job died. They take space, and no reader sees them.
   std::uint64_t unfinished = 0;
+  /// A URL for each of them, the latest first, which Recover and RemoveFromStore take.
+  std::vector<std::string> unfinishedUrls;
 };
 
 /// The schemes of the stores that this build can use here, such as "s3". "daos" and "rados" need their libraries.
@@ -25,7 +27,8 @@ std::vector<std::string> ListStoreSchemes();
 std::vector<StoreEntry> ListStore(const std::string& url);
 
 /// Removes the dataset at exactly this URL and its unfinished writes, or only those; one that is still running then
-/// fails to commit. Nothing else in the store is touched. Returns whether there was anything.
+/// fails to commit. The URL of an unfinished write removes that alone. Nothing else in the store is touched. Returns
+/// whether there was anything.
 bool RemoveFromStore(const std::string& url, bool onlyUnfinished = false);
 
 }  // namespace sheaf

@@ -33,13 +33,9 @@ class Unnamed {
   }
 
   void Fill(const Put& put) const {
-    std::uint64_t offset = 0;
-    for (const auto& value : put.values) {
-      for (const ByteView piece : value) {
-        file_.WriteAt(offset, piece);
-        offset += piece.size();
-      }
-    }
+    std::vector<ByteView> pieces;
+    for (const auto& value : put.values) pieces.insert(pieces.end(), value.begin(), value.end());
+    file_.WriteAt(0, pieces);
     if (isDurable_) sync_file_range(file_.Get(), 0, 0, SYNC_FILE_RANGE_WRITE);
   }
 

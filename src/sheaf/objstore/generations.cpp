@@ -1,10 +1,11 @@
 #include "sheaf/objstore/generations.hpp"
 
+#include <algorithm>
+#include <ranges>
 #include <regex>
 #include <set>
 
 #include "sheaf/base/text.hpp"
-#include "sheaf/objstore/manifest.hpp"
 #include "sheaf/storage/shared_folder.hpp"
 
 namespace sheaf {
@@ -44,7 +45,8 @@ void RemoveGeneration(Store& store, Queue& queue, std::uint64_t generation) {
   std::vector<std::string> names;
   std::set<std::string> folders;
   const auto isSheafs = [&](const std::string& name) {
-    static const std::regex kNames(R"(begun|removing|metadata\.\d+|\d+/\d+\.\d+\.\d+)");
+    static const std::regex kNames(
+        R"(begun|removing|writer|committed|metadata(\.[0-9a-f]{16})?\.\d+|\d+/(record|\d+)\.\d+\.\d+)");
     return name != removing && std::regex_match(WithoutTemporaryEnding(name.substr(folder.size())), kNames);
   };
   for (ListedBlob& blob : store.List(folder, isSheafs)) {
@@ -55,6 +57,51 @@ void RemoveGeneration(Store& store, Queue& queue, std::uint64_t generation) {
   names.assign(folders.begin(), folders.end());
   names.insert(names.end(), {removing, folder});
   store.Remove(names);
+}
+
+std::string CommittedAnchorName(std::uint64_t generation) { return GenerationFolder(generation) + "committed"; }
+
+std::optional<StoreAnchor> ReadReplacedAnchor(Queue& queue, const std::string& name) {
+  try {
+    return ReadStoreAnchor(queue, name);
+  } catch (const DamagedAnchorError&) {
+    return std::nullopt;
+  }
+}
+
+void RemoveReplaced(Store& store, Queue& queue, const StoreAnchor& replaced, const StoreAnchor& anchor) {
+  if (replaced.generation != anchor.generation) {
+    RemoveGeneration(store, queue, replaced.generation);
+    return;
+  }
+  if (replaced.edition == 0 || replaced.edition == anchor.edition) return;
+  std::vector<std::string> names;
+  while (names.size() * kMetadataBlobSize < replaced.skeletonSize + replaced.indexSize) {
+    names.push_back(MetadataBlobId(replaced, names.size()).name);
+  }
+  store.Remove(names);
+}
+
+GenerationUrl GenerationUrl::Parse(std::string url) {
+  while (url.ends_with('/') && !url.ends_with(":///") && !url.ends_with("://")) url.pop_back();
+  const std::optional<std::uint64_t> generation = ParseGenerationFolder(url + "/");
+  const std::string folder = FolderPart(url);
+  if (!generation || folder.ends_with("://")) return {.dataset = url, .generation = std::nullopt};
+  return {.dataset = Parse(folder).dataset, .generation = generation};
+}
+
+std::string GenerationUrl::Text() const {
+  if (!generation) return dataset;
+  std::string text = dataset + (dataset.ends_with('/') ? "" : "/") + GenerationFolder(*generation);
+  text.pop_back();
+  return text;
+}
+
+std::vector<std::uint64_t> FoundDataset::LatestFirst() const {
+  const auto numbers = std::views::keys(generations);
+  std::vector<std::uint64_t> sorted(numbers.begin(), numbers.end());
+  std::ranges::sort(sorted, std::greater(), [&](std::uint64_t generation) { return generations.at(generation); });
+  return sorted;
 }
 
 std::map<std::string, FoundDataset> FindDatasets(Store& store) {

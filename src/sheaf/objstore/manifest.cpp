@@ -10,6 +10,34 @@ namespace {
 
 constexpr ByteView kAnchorMagic = "SHEAFSET";
 constexpr std::size_t kAnchorSize = 58;
+/// With an edition and a second checksum.
+constexpr std::size_t kLongAnchorSize = kAnchorSize + 16;
+
+bool EndsWithItsChecksum(ByteView bytes) {
+  const std::size_t body = bytes.size() - kChecksumSize;
+  return Decoder(bytes.substr(body)).U64() == Checksum(bytes.substr(0, body));
+}
+
+/// Returns nothing if `bytes` are the start of a long anchor.
+std::optional<StoreAnchor> DecodeStoreAnchor(ByteView bytes) {
+  if (!bytes.starts_with(kAnchorMagic) || !EndsWithItsChecksum(bytes))
+    throw DamagedAnchorError("its anchor is damaged");
+  Decoder in(bytes.substr(kAnchorMagic.size()));
+  const std::uint16_t version = in.U16();
+  if (version > kStoreFormatVersion) {
+    throw Error(
+        Format("it has store format {}, and this sheaf knows {}; use a later sheaf", version, kStoreFormatVersion));
+  }
+  StoreAnchor anchor{.generation = in.U64(),
+                     .fileSize = in.U64(),
+                     .skeletonSize = in.U64(),
+                     .indexSize = in.U64(),
+                     .indexChecksum = in.U64()};
+  if (version < 2) return anchor;
+  if (bytes.size() == kAnchorSize) return std::nullopt;
+  anchor.edition = Decoder(bytes.substr(kAnchorSize)).U64();
+  return anchor;
+}
 
 }  // namespace
 
@@ -25,32 +53,23 @@ std::optional<Bytes> GetOne(Queue& queue, const std::string& name, std::size_t s
   return get.isMissing ? std::nullopt : std::optional(std::move(bytes));
 }
 
-std::optional<StoreAnchor> ReadStoreAnchor(Queue& queue, const std::string& folder) {
-  const std::optional<Bytes> bytes = GetOne(queue, folder + kAnchorName, kAnchorSize);
-  if (!bytes) return std::nullopt;
-  Decoder in(*bytes);
-  const bool hasMagic = in.Raw(kAnchorMagic.size()) == kAnchorMagic;
-  const std::uint16_t version = in.U16();
-  const StoreAnchor anchor{.generation = in.U64(),
-                           .fileSize = in.U64(),
-                           .skeletonSize = in.U64(),
-                           .indexSize = in.U64(),
-                           .indexChecksum = in.U64()};
-  if (!hasMagic || in.U64() != Checksum(ByteView(*bytes).substr(0, kAnchorSize - kChecksumSize))) {
-    throw DamagedAnchorError("its anchor is damaged");
+std::optional<StoreAnchor> ReadStoreAnchor(Queue& queue, const std::string& name) {
+  // Twice, as a commit may put a short anchor in the place of a long one between two requests.
+  for (const std::size_t size : {kAnchorSize, kLongAnchorSize, kAnchorSize, kLongAnchorSize}) {
+    const std::optional<Bytes> bytes = GetOne(queue, name, size);
+    if (!bytes && size == kAnchorSize) return std::nullopt;
+    if (const auto anchor = bytes ? DecodeStoreAnchor(*bytes) : std::nullopt) return anchor;
   }
-  if (version > kStoreFormatVersion) {
-    throw Error(
-        Format("it has store format {}, and this sheaf knows {}; use a later sheaf", version, kStoreFormatVersion));
-  }
-  return anchor;
+  throw DamagedAnchorError("its anchor is cut short");
 }
 
-void WriteStoreAnchor(Queue& queue, const StoreAnchor& anchor) {
+void WriteStoreAnchor(Queue& queue, const StoreAnchor& anchor, const std::string& name) {
+  const bool isLong = anchor.edition != 0;
   Encoder out;
-  out.Raw(kAnchorMagic).U16(kStoreFormatVersion).U64(anchor.generation).U64(anchor.fileSize);
+  out.Raw(kAnchorMagic).U16(isLong ? 2 : 1).U64(anchor.generation).U64(anchor.fileSize);
   out.U64(anchor.skeletonSize).U64(anchor.indexSize).U64(anchor.indexChecksum);
-  PutOne(queue, kAnchorName, out.U64(Checksum(out.View())).View());
+  if (isLong) out.U64(Checksum(out.View())).U64(anchor.edition);
+  PutOne(queue, name, out.U64(Checksum(out.View())).View());
 }
 
 Bytes EncodeIndex(std::span<const PageBlob> blobs) {
@@ -93,8 +112,18 @@ BlobId PageBlobId(const Coordinates& at) {
           .at = at};
 }
 
-BlobId MetadataBlobId(std::uint64_t generation, std::uint64_t number) {
-  return {.name = Format("{}metadata.{}", GenerationFolder(generation), number)};
+BlobId MetadataBlobId(const StoreAnchor& anchor, std::uint64_t number) {
+  const std::string edition = anchor.edition == 0 ? "" : Format(".{:016x}", anchor.edition);
+  return {.name = Format("{}metadata{}.{}", GenerationFolder(anchor.generation), edition, number)};
+}
+
+void WriteMetadata(Queue& queue, const StoreImage& image) {
+  std::vector<Put> puts;
+  for (std::size_t offset = 0; offset < image.metadata.size(); offset += kMetadataBlobSize) {
+    puts.push_back({.id = MetadataBlobId(image.anchor, puts.size()),
+                    .values = {{ByteView(image.metadata).substr(offset, kMetadataBlobSize)}}});
+  }
+  queue.Write(puts);
 }
 
 }  // namespace sheaf

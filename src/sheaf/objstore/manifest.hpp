@@ -13,7 +13,7 @@
 namespace sheaf {
 
 constexpr const char* kAnchorName = "sheaf.anchor";
-constexpr std::uint16_t kStoreFormatVersion = 1;
+constexpr std::uint16_t kStoreFormatVersion = 2;
 
 /// The one blob that says which generation is the dataset.
 struct StoreAnchor {
@@ -22,6 +22,16 @@ struct StoreAnchor {
   std::uint64_t skeletonSize = 0;  ///< The bytes of that file that are not pages. The index follows them.
   std::uint64_t indexSize = 0;
   std::uint64_t indexChecksum = 0;
+  /// 0 for a commit. Each recovery takes a random number, so that its metadata never meet those of anyone else.
+  std::uint64_t edition = 0;
+
+  bool operator==(const StoreAnchor&) const = default;
+};
+
+/// All of a dataset but its pages.
+struct StoreImage {
+  StoreAnchor anchor;
+  Bytes metadata;  ///< The skeleton, then the index.
 };
 
 class DamagedAnchorError : public Error {
@@ -29,9 +39,9 @@ class DamagedAnchorError : public Error {
   using Error::Error;
 };
 
-/// `folder` is empty for the store's own dataset. Throws DamagedAnchorError, or Error for a later format.
-std::optional<StoreAnchor> ReadStoreAnchor(Queue& queue, const std::string& folder = {});
-void WriteStoreAnchor(Queue& queue, const StoreAnchor& anchor);
+/// Throws DamagedAnchorError, or Error for a later format.
+std::optional<StoreAnchor> ReadStoreAnchor(Queue& queue, const std::string& name = kAnchorName);
+void WriteStoreAnchor(Queue& queue, const StoreAnchor& anchor, const std::string& name = kAnchorName);
 
 /// Indices may be joined.
 Bytes EncodeIndex(std::span<const PageBlob> blobs);
@@ -45,7 +55,8 @@ BlobId PageBlobId(const Coordinates& at);
 
 /// Skeleton and index are one stream, cut into blobs of this size.
 constexpr std::uint64_t kMetadataBlobSize = 16 * kMiB;
-BlobId MetadataBlobId(std::uint64_t generation, std::uint64_t number);
+BlobId MetadataBlobId(const StoreAnchor& anchor, std::uint64_t number);
+void WriteMetadata(Queue& queue, const StoreImage& image);
 
 /// Stores a named blob.
 void PutOne(Queue& queue, const std::string& name, ByteView bytes, bool isCached = false);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "sheaf/base/checksum.hpp"
+#include "sheaf/base/text.hpp"
 #include "sheaf/objstore/request_limit.hpp"
 
 namespace sheaf {
@@ -57,11 +58,39 @@ class Mapper {
   std::uint64_t valuePayload_ = 0;
 };
 
+/// So a cluster of 16 MiB takes three blobs at most, also with its checksums, and a large one has several in flight.
+constexpr std::uint64_t kLargestPacked = 8 * kMiB;
+
+/// The ranges that a cluster's pages fill. There is one, unless the cluster has several keys.
+std::vector<Span> RunsOfPages(const ClusterPages& cluster) {
+  std::vector<Span> runs;
+  for (const ColumnPages& column : cluster.columns) {
+    for (const Page& page : column.pages) {
+      if (runs.empty() || page.offset > runs.back().End()) runs.push_back({.offset = page.offset, .length = 0});
+      if (page.offset == runs.back().End()) runs.back().length += page.size + kChecksumSize;
+    }
+  }
+  return runs;
+}
+
+std::vector<PageBlob> Pack(const ClusterPages& cluster) {
+  std::vector<PageBlob> blobs;
+  for (Span rest : RunsOfPages(cluster)) {
+    for (std::uint64_t count = RoundUp(rest.length, kLargestPacked) / kLargestPacked; count > 0; --count) {
+      const auto size = static_cast<std::uint32_t>(rest.length / count);
+      blobs.push_back({.offset = rest.offset, .at = {.dkey = blobs.size()}, .valueSizes = {size}});
+      rest = {.offset = rest.offset + size, .length = rest.length - size};
+    }
+  }
+  return blobs;
+}
+
 }  // namespace
 
 std::uint64_t PageBlob::Size() const { return std::reduce(valueSizes.begin(), valueSizes.end(), std::uint64_t{0}); }
 
 std::vector<PageBlob> MapCluster(const ClusterPages& cluster, const Mapping& mapping) {
+  if (mapping.isPacked) return Pack(cluster);
   Mapper mapper(mapping);
   for (std::size_t column = 0; column < cluster.columns.size(); ++column) {
     mapper.StartColumn(column);

@@ -12,6 +12,7 @@ struct Mapping {
   bool hasObjectPerPage = false;  ///< Otherwise cluster, column and page give object, dkey and akey.
   bool coalesces = true;
   std::uint64_t spliceSize = 0;
+  bool isPacked = false;  ///< Instead of all the above: a few blobs of equal size and one value, whatever the columns.
 };
 
 /// A blob of consecutive pages, and where it belongs in the file that the dataset is read as.

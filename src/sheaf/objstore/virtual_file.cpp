@@ -5,7 +5,7 @@
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/pool.hpp"
-#include "sheaf/objstore/manifest.hpp"
+#include "sheaf/objstore/generations.hpp"
 #include "sheaf/objstore/registry.hpp"
 
 namespace sheaf {
@@ -25,18 +25,27 @@ class VirtualFile final : public VectorSource<Origin> {
   VirtualFile(std::string url, const StoreSettings& settings, bool keepsQueues)
       : url_(std::move(url)),
         store_(OpenStore(url_, settings)),
-        queues_([this] { return store_->OpenQueue(); }, keepsQueues) {
-    try {
-      Open();
-    } catch (const Error& error) {
-      throw Error(Format("cannot read '{}': {}", url_, error.what()));
-    }
+        queues_([this] { return store_->OpenQueue(); }, keepsQueues) {}
+
+  void OpenDataset() {
+    std::optional<StoreAnchor> anchor;
+    queues_.Use([&](Queue& queue) { anchor = ReadStoreAnchor(queue); });
+    if (!anchor) throw Error("there is no dataset; 'sheaf store list' shows those below a URL");
+    anchor_ = *anchor;
+    ReadIndex();
+  }
+
+  void OpenRemains(StoreImage image) {
+    isForRecovery_ = true;
+    anchor_ = image.anchor;
+    metadata_ = std::move(image.metadata);
+    ReadIndex();
   }
 
   const std::string& Name() const override { return url_; }
   std::uint64_t Size() const override { return anchor_.fileSize; }
-  Stamp GetStamp() const override { return {.text = GenerationFolder(anchor_.generation), .isExact = true}; }
-  Bytes GetVersion() const override { return MakeVersion(Size(), GenerationFolder(anchor_.generation), "", ""); }
+  Stamp GetStamp() const override { return {.text = Edition(), .isExact = true}; }
+  Bytes GetVersion() const override { return MakeVersion(Size(), Edition(), "", ""); }
 
   std::uint64_t ReadParts(std::span<const ReadPart> parts) const override {
     std::vector<Get> gets;
@@ -68,14 +77,13 @@ class VirtualFile final : public VectorSource<Origin> {
     std::uint64_t earlierPageBytes = 0;
   };
 
-  void Open() {
-    std::optional<StoreAnchor> anchor;
-    queues_.Use([&](Queue& queue) { anchor = ReadStoreAnchor(queue); });
-    if (!anchor) throw Error("there is no dataset; 'sheaf store list' shows those below a URL");
-    anchor_ = *anchor;
+  std::string Edition() const {
+    return GenerationFolder(anchor_.generation) + (anchor_.edition == 0 ? "" : std::to_string(anchor_.edition));
+  }
 
+  void ReadIndex() {
     const std::uint64_t size = anchor_.skeletonSize + anchor_.indexSize;
-    if (size <= kSmallMetadata) metadata_ = ReadMetadata({.offset = 0, .length = size});
+    if (metadata_.empty() && size <= kSmallMetadata) metadata_ = ReadMetadata({.offset = 0, .length = size});
     const Bytes index = ReadMetadata({.offset = anchor_.skeletonSize, .length = anchor_.indexSize});
     if (Checksum(index) != anchor_.indexChecksum) throw Error("its index is damaged");
     blobs_ = DecodeIndex(index, anchor_.generation);
@@ -114,7 +122,7 @@ class VirtualFile final : public VectorSource<Origin> {
     while (!part.to.empty()) {
       const std::uint64_t offset = part.offset % kMetadataBlobSize;
       const std::span<char> to = part.to.first(std::min(part.to.size(), kMetadataBlobSize - offset));
-      Ask(gets, MetadataBlobId(anchor_.generation, part.offset / kMetadataBlobSize), {}, {.offset = offset, .to = to});
+      Ask(gets, MetadataBlobId(anchor_, part.offset / kMetadataBlobSize), {}, {.offset = offset, .to = to});
       part = {.offset = part.offset + to.size(), .to = part.to.subspan(to.size())};
     }
   }
@@ -125,17 +133,30 @@ class VirtualFile final : public VectorSource<Origin> {
       Transfer([&] { queue.Read(gets); });
       const auto missing = std::ranges::find_if(gets, &Get::isMissing);
       if (missing == gets.end()) return;
+      if (isForRecovery_) return ZeroMissing(queue, gets);
       const std::optional<StoreAnchor> now = ReadStoreAnchor(queue);
-      if (!now || now->generation != anchor_.generation) {
+      if (now != anchor_) {
         throw IoError(Format("'{}' was {} while it was read", url_, now ? "replaced" : "removed"));
       }
       throw Error(Format("the blob '{}' of '{}' is missing or cut short", missing->id.name, url_));
     });
   }
 
+  void ZeroMissing(Queue& queue, std::span<Get> gets) const {
+    Transfer([&] {
+      if (!IsGenerationIntact(queue, anchor_.generation))
+        throw Error(Format("'{}' was removed while it was read", url_));
+    });
+    for (const Get& get : gets) {
+      if (!get.isMissing) continue;
+      for (const ReadPart& part : get.parts) std::ranges::fill(part.to, '\0');
+    }
+  }
+
   std::string url_;
   std::unique_ptr<Store> store_;
   mutable Pool<Queue> queues_;
+  bool isForRecovery_ = false;
   StoreAnchor anchor_;
   Bytes metadata_;  ///< All of it, or nothing.
   std::vector<PageBlob> blobs_;
@@ -145,7 +166,19 @@ class VirtualFile final : public VectorSource<Origin> {
 }  // namespace
 
 std::shared_ptr<const Origin> OpenVirtualFile(const std::string& url, const StoreSettings& settings, bool keepsQueues) {
-  return std::make_shared<VirtualFile>(url, settings, keepsQueues);
+  const auto file = std::make_shared<VirtualFile>(url, settings, keepsQueues);
+  try {
+    file->OpenDataset();
+  } catch (const Error& error) {
+    throw Error(Format("cannot read '{}': {}", url, error.what()));
+  }
+  return file;
+}
+
+std::shared_ptr<const Origin> OpenRemains(const std::string& url, const StoreSettings& settings, StoreImage image) {
+  const auto file = std::make_shared<VirtualFile>(url, settings, true);
+  file->OpenRemains(std::move(image));
+  return file;
 }
 
 }  // namespace sheaf

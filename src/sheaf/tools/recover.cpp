@@ -5,14 +5,17 @@
 #include <optional>
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/url.hpp"
 #include "sheaf/format/extent.hpp"
 #include "sheaf/format/scanner.hpp"
+#include "sheaf/objstore/registry.hpp"
 #include "sheaf/options.hpp"
 #include "sheaf/rootio/objects.hpp"
 #include "sheaf/storage/claim.hpp"
 #include "sheaf/storage/input_file.hpp"
 #include "sheaf/storage/write_back.hpp"
 #include "sheaf/tools/salvage.hpp"
+#include "sheaf/tools/url_recovery.hpp"
 #include "sheaf/write/publish.hpp"
 
 namespace sheaf {
@@ -142,20 +145,6 @@ std::uint64_t MendChain(OutputFile& output, std::uint64_t size, const Head& head
   return tail;
 }
 
-void Report(const Catalog& catalog, Recovery& recovery) {
-  for (const auto& [index, dataset] : catalog.Datasets()) {
-    auto& total = recovery.datasets.emplace_back(dataset.schema.name, dataset.clusters.size());
-    std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<const Record*>> byWriter;
-    for (const Record& cluster : dataset.clusters) byWriter[{cluster.rank, cluster.writer}].push_back(&cluster);
-    for (const auto& [id, clusters] : byWriter) {
-      auto& writer = recovery.writers.emplace_back(dataset.schema.name, id.first, id.second, clusters.size());
-      for (const Record* cluster : clusters) writer.entries += cluster->content.entries;
-      writer.missingClusters = std::ranges::max(clusters, {}, &Record::sequence)->sequence + 1 - clusters.size();
-      total.entries += writer.entries;
-    }
-  }
-}
-
 /// A head that fits before the first extent, and reaches to it if one key can.
 Head FitHead(Head head, const std::string& path, std::uint64_t firstExtent) {
   head.title = kFileTitle;
@@ -207,15 +196,31 @@ std::optional<Recovery> RecoverInPlace(const std::string& input, const std::stri
     throw Error(Format("{}; it is now '{}'", error.what(), kept));
   }
   recovery.damagedClusters = scanned.lostClusters;
-  Report(catalog, recovery);
+  ReportRecovered(catalog, recovery);
   return recovery;
 }
 
-Recovery RecoverByCopy(const std::string& input, const std::string& path, const Warn& warn) {
-  const std::shared_ptr<const ByteSource> source = OpenInput(input);
+}  // namespace
+
+void ReportRecovered(const Catalog& catalog, Recovery& recovery) {
+  for (const auto& [index, dataset] : catalog.Datasets()) {
+    auto& total = recovery.datasets.emplace_back(dataset.schema.name, dataset.clusters.size());
+    std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<const Record*>> byWriter;
+    for (const Record& cluster : dataset.clusters) byWriter[{cluster.rank, cluster.writer}].push_back(&cluster);
+    for (const auto& [id, clusters] : byWriter) {
+      auto& writer = recovery.writers.emplace_back(dataset.schema.name, id.first, id.second, clusters.size());
+      for (const Record* cluster : clusters) writer.entries += cluster->content.entries;
+      writer.missingClusters = std::ranges::max(clusters, {}, &Record::sequence)->sequence + 1 - clusters.size();
+      total.entries += writer.entries;
+    }
+  }
+}
+
+Recovery RecoverByCopy(const std::shared_ptr<const ByteSource>& source, const std::string& original,
+                       const std::string& path, const Warn& warn) {
   const Identity identity = Identify(*source, warn);
   // The usual input is the output's own NAME.partial, so the copy needs another working name.
-  OutputFile output(path, {.original = input, .suffix = ".recovering", .warn = warn});
+  OutputFile output(path, {.original = original, .suffix = ".recovering", .warn = warn});
   output.KeepReplaced(warn);
   try {
     Head head;
@@ -237,7 +242,7 @@ Recovery RecoverByCopy(const std::string& input, const std::string& path, const 
     Recovery recovery;
     recovery.summary = Publish(output, head, catalog, repacker.End(), kBufferSize);
     recovery.damagedClusters = scanned.lostClusters;
-    Report(catalog, recovery);
+    ReportRecovered(catalog, recovery);
     return recovery;
   } catch (...) {
     output.GiveUp(false);
@@ -245,9 +250,9 @@ Recovery RecoverByCopy(const std::string& input, const std::string& path, const 
   }
 }
 
-}  // namespace
-
 Recovery Recover(const std::string& input, const std::string& output, const RecoverOptions& options) {
+  if (output.empty() && !IsStoreUrl(input)) throw UsageError("name the file to make, with --output");
+  if (!SchemeOf(input).empty()) return RecoverAtUrl(input, output, options);
   OpenInput(input);  // Says best what is wrong with a name.
   std::error_code ignored;
   if (!options.inPlace && (std::filesystem::equivalent(input, output, ignored) ||
@@ -261,7 +266,7 @@ Recovery Recover(const std::string& input, const std::string& output, const Reco
     if (options.inPlace) {
       if (const auto recovery = RecoverInPlace(input, output, warn)) return *recovery;
     }
-    return RecoverByCopy(input, output, warn);
+    return RecoverByCopy(OpenInput(input), input, output, warn);
   } catch (const UsageError&) {
     throw;
   } catch (const std::exception& error) {

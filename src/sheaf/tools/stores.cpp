@@ -31,7 +31,7 @@ std::vector<StoreEntry> ListStore(const std::string& url) {
     entry.modified = found.anchorTime;
     std::optional<StoreAnchor> anchor;
     try {
-      if (found.hasAnchor) anchor = ReadStoreAnchor(*queue, folder);
+      if (found.hasAnchor) anchor = ReadStoreAnchor(*queue, folder + kAnchorName);
     } catch (const DamagedAnchorError&) {
       anchor.reset();
     } catch (const Error& error) {
@@ -43,17 +43,23 @@ std::vector<StoreEntry> ListStore(const std::string& url) {
       found.generations.erase(anchor->generation);
     }
     entry.unfinished = found.generations.size();
-    for (const auto& [generation, time] : found.generations) {
-      if (!anchor) entry.modified = std::max(entry.modified, time);
+    for (const std::uint64_t generation : found.LatestFirst()) {
+      entry.unfinishedUrls.push_back(GenerationUrl{.dataset = entry.url, .generation = generation}.Text());
+      if (!anchor) entry.modified = std::max(entry.modified, found.generations.at(generation));
     }
   }
   return entries;
 }
 
 bool RemoveFromStore(const std::string& url, bool onlyUnfinished) {
-  const auto store = OpenStore(url);
+  const GenerationUrl named = GenerationUrl::Parse(url);
+  const auto store = OpenStore(named.dataset);
   const auto queue = store->OpenQueue();
   FoundDataset found = FindDatasets(*store)[""];
+  if (named.generation) {
+    onlyUnfinished = true;
+    std::erase_if(found.generations, [&](const auto& one) { return one.first != named.generation; });
+  }
   const auto readAnchor = [&]() -> std::optional<StoreAnchor> {
     try {
       return ReadStoreAnchor(*queue);

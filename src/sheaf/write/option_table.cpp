@@ -153,7 +153,8 @@ settings::Table TableOf(WriteOptions& options) {
       Text("lock_dir", "DIR", "A shared folder for the side file of lock-file, instead of the output's",
            options.lockDir)
           .With(kForFiles | kNotTuned),
-      Choice("mapping", "How pages become a store's objects", options.mapping, {"auto", "locality", "page"})
+      Choice("mapping", "How pages become a store's objects; auto is locality on DAOS and packed elsewhere",
+             options.mapping, {"auto", "packed", "locality", "page"})
           .With(kForStores | kAffectsLayout),
       Switch("coalesce", "Send a column's pages to a store in one request", options.coalesce).With(kForStores),
       Switch("vector_writes", "Have all of a cluster's requests to a store in flight together", options.vectorWrites)

@@ -1,16 +1,16 @@
-// An object store as the destination. Writers put their pages and share nothing. At commit, rank 0 lays the extents
-// end to end as a file would have them, stores all of that file that is not pages, and then switches the anchor.
+// An object store as the destination. Writers put their pages and records, and share nothing. At commit, rank 0 lays
+// the extents end to end as a file would have them, stores all of that file that is not pages, and switches the anchor.
 #include <algorithm>
 #include <atomic>
 #include <mutex>
 
-#include "sheaf/base/checksum.hpp"
 #include "sheaf/base/clock.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/pool.hpp"
-#include "sheaf/format/tail.hpp"
+#include "sheaf/base/url.hpp"
+#include "sheaf/objstore/assembly.hpp"
 #include "sheaf/objstore/generations.hpp"
-#include "sheaf/objstore/manifest.hpp"
+#include "sheaf/objstore/presence.hpp"
 #include "sheaf/objstore/registry.hpp"
 #include "sheaf/write/destination.hpp"
 #include "sheaf/write/publish.hpp"
@@ -35,7 +35,7 @@ class StoreDestination final : public Destination {
         failure_(&failure),
         url_(std::move(url)),
         options_(opening.options),
-        head_(opening.head),
+        assembly_(opening.head),
         queues_([this] { return store_->OpenQueue(); }, options_.queue == "persistent") {}
 
   /// Collective. Returns the store's kind.
@@ -44,13 +44,14 @@ class StoreDestination final : public Destination {
     generation_ = Decoder(group_.OnRoot([&] {
                     std::uint64_t generation = 0;
                     queues_.Use([&](Queue& queue) {
-                      CurrentGeneration(queue);  // What cannot be replaced is refused now, not after the work.
+                      ReplacedAnchor(queue);  // What cannot be replaced is refused now, not after the work.
                       generation = BeginGeneration(*store_, queue);
                     });
                     return Encoder().U64(generation).Take();
                   })).U64();
     mayRemove_ = group_.IsRoot();
     group_.Together([&] {
+      if (group_.IsRoot()) presence_.emplace(*store_, queues_, generation_);
       queues_.Use([&](Queue& queue) {
         if (IsGenerationIntact(queue, generation_)) return;
         throw Error(Format("'{}' is not the store that rank 0 writes to; all ranks must share it", url_));
@@ -66,7 +67,8 @@ class StoreDestination final : public Destination {
     const Record& record = extent.GetRecord().value();
     std::vector<PageBlob> blobs = MapCluster(record.content, {.hasObjectPerPage = options_.mapping == "page",
                                                               .coalesces = options_.coalesce,
-                                                              .spliceSize = options_.spliceSize});
+                                                              .spliceSize = options_.spliceSize,
+                                                              .isPacked = options_.mapping == "packed"});
     const std::uint64_t firstObject = objects_.fetch_add(blobs.empty() ? 0 : blobs.back().at.object + 1);
     std::vector<Put> puts;
     for (PageBlob& blob : blobs) {
@@ -75,7 +77,9 @@ class StoreDestination final : public Destination {
       blob.at.object += firstObject;
       puts.push_back(MakePut(blob, extent));
     }
-    if (!puts.empty()) {
+    const Bytes stored = EncodeStoredExtent(record, blobs);
+    std::ranges::move(PutsOfStoredExtent(stored, generation_, group_.Rank(), extents_++), std::back_inserter(puts));
+    {
       const ScopedTimer timer(lane.writeSeconds);
       queues_.Use([&](Queue& queue) {
         const std::size_t step = options_.vectorWrites ? puts.size() : 1;
@@ -83,71 +87,49 @@ class StoreDestination final : public Destination {
       });
     }
     const std::scoped_lock lock(mutex_);
-    placed_.Blob(EncodeRecord(record)).Blob(EncodeIndex(blobs));
+    placed_.Blob(stored);
   }
 
   std::vector<Record> Finish() override {
     std::vector<Record> records;
-    std::uint64_t end = head_.length;
-    skeleton_.assign(end, '\0');
     group_.Gather(placed_.View(), [&](ByteView placed) {
       failure_->Catch([&] {
         for (Decoder in(placed); !in.AtEnd();) {
-          Record& record = records.emplace_back(DecodeRecord(in.Blob()));
-          Append(record, DecodeIndex(in.Blob(), generation_), end);
-          end = record.keys.back().End();
+          records.push_back(assembly_.Append(DecodeStoredExtent(in.Blob(), generation_)));
         }
       });
     });
     return records;
   }
 
-  Summary Publish(const Catalog& catalog, std::uint64_t end) override {
-    Buffer buffer;
-    Stager stager(buffer, kMiB, end, [&](std::uint64_t /*offset*/, ByteView bytes) { skeleton_ += bytes; });
-    const Head committed = WriteTail(catalog, head_, stager);
-    stager.Flush();
-    const Bytes head = EncodeHead(committed);
-    skeleton_.replace(0, head.size(), head);
-    const StoreAnchor anchor{.generation = generation_,
-                             .fileSize = committed.end,
-                             .skeletonSize = skeleton_.size(),
-                             .indexSize = index_.size(),
-                             .indexChecksum = Checksum(index_)};
-    const Bytes metadata = std::move(skeleton_) + index_;
-    std::vector<Put> puts;
-    for (std::size_t offset = 0; offset < metadata.size(); offset += kMetadataBlobSize) {
-      puts.push_back({.id = MetadataBlobId(generation_, puts.size()),
-                      .values = {{ByteView(metadata).substr(offset, kMetadataBlobSize)}}});
-    }
+  Summary Publish(const Catalog& catalog, std::uint64_t /*end*/) override {
+    assembly_.Finish(catalog);
+    const StoreImage image = assembly_.TakeImage(generation_);
+    Summary summary = Summarize(catalog, assembly_.GetHead());
     queues_.Use([&](Queue& queue) {
-      queue.Write(puts);
-      SwitchAnchor(queue, anchor);
+      WriteMetadata(queue, image);
+      SwitchAnchor(queue, image.anchor);
     });
-    return Summarize(catalog, committed);
+    presence_.reset();
+    return summary;
   }
 
-  std::string GiveUp(bool /*hasClusters*/) noexcept override {
-    if (std::exchange(mayRemove_, false)) RemoveOrWarn(generation_, "what was written");
+  std::string GiveUp(bool hasClusters) noexcept override {
+    presence_.reset();
+    bool isKept = hasClusters;
+    // If the store cannot be asked, the clusters are most likely there.
+    Failure().Catch([&] { isKept = hasClusters && IsGenerationIntact(*store_->OpenQueue(), generation_); });
+    if (isKept) return GenerationUrl{.dataset = url_, .generation = generation_}.Text();
+    if (std::exchange(mayRemove_, false)) {
+      RemoveOrWarn("what was written", [&] { RemoveGeneration(*store_, *store_->OpenQueue(), generation_); });
+    }
     return {};
   }
 
  private:
-  /// Moves an extent and its blobs to `offset`, and adds the rest of it to the skeleton.
-  void Append(Record& record, std::vector<PageBlob> blobs, std::uint64_t offset) {
-    Relocate(record, offset);
-    for (PageBlob& blob : blobs) blob.offset += offset;
-    index_ += EncodeIndex(blobs);
-    for (const Span& key : record.keys) skeleton_ += EncodeBlobKey(key);
-    skeleton_ += EncodeRecord(record);  // It leads the last key.
-  }
-
-  std::optional<std::uint64_t> CurrentGeneration(Queue& queue) const {
+  std::optional<StoreAnchor> ReplacedAnchor(Queue& queue) const {
     try {
-      const std::optional<StoreAnchor> anchor = ReadStoreAnchor(queue);
-      return anchor ? std::optional(anchor->generation) : std::nullopt;
-    } catch (const DamagedAnchorError&) {
-      return std::nullopt;  // Its blobs will be listed as unfinished.
+      return ReadReplacedAnchor(queue);
     } catch (const Error& error) {
       throw Error(Format("cannot write '{}': {}", url_, error.what()));
     }
@@ -157,15 +139,19 @@ class StoreDestination final : public Destination {
     if (!IsGenerationIntact(queue, generation_)) {
       throw Error(Format("what was written to '{}' has been removed by another process", url_));
     }
-    const std::optional<std::uint64_t> replaced = CurrentGeneration(queue);
+    // A recovery that took this job for dead looks for the copy after it has written its own anchor, and gives way.
+    WriteStoreAnchor(queue, anchor, CommittedAnchorName(generation_));
+    const std::optional<StoreAnchor> replaced = ReplacedAnchor(queue);
     mayRemove_ = false;  // A write that reports an error may still take effect.
     WriteStoreAnchor(queue, anchor);
-    if (replaced) RemoveOrWarn(*replaced, "the dataset that was replaced");
+    if (!replaced) return;
+    RemoveOrWarn("the dataset that was replaced", [&] { RemoveReplaced(*store_, queue, *replaced, anchor); });
   }
 
-  void RemoveOrWarn(std::uint64_t generation, const char* what) noexcept {
+  template <typename Remove>
+  void RemoveOrWarn(const char* what, const Remove& remove) noexcept {
     try {
-      RemoveGeneration(*store_, *store_->OpenQueue(), generation);
+      remove();
     } catch (const std::exception& error) {
       options_.onWarning(Format("{} still takes space ({}); 'sheaf store remove --unfinished {}' frees it", what,
                                 Describe(error), url_));
@@ -176,27 +162,37 @@ class StoreDestination final : public Destination {
   Failure* failure_;
   std::string url_;
   WriteOptions options_;
-  Head head_;
+  Assembly assembly_;
   std::unique_ptr<Store> store_;
   Pool<Queue> queues_;
   std::uint64_t generation_ = 0;
   bool mayRemove_ = false;
   std::atomic<std::uint64_t> objects_ = 0;
-  std::mutex mutex_;  ///< Guards `placed_`.
-  Encoder placed_;    ///< Each extent's record and blobs, as if it were at offset 0.
-  Bytes skeleton_;
-  Bytes index_;
+  std::atomic<std::uint64_t> extents_ = 0;
+  std::mutex mutex_;                  ///< Guards `placed_`.
+  Encoder placed_;                    ///< Each extent as it was stored.
+  std::optional<Presence> presence_;  ///< On rank 0. Last, as it uses the store.
 };
+
+/// Resolves "auto". Splicing and coalescing belong to the locality mapping, so who sets them gets it.
+void ChooseMapping(const std::string& url, WriteOptions& options) {
+  const WriteOptions usual;
+  const bool cutsColumns = options.coalesce != usual.coalesce || options.spliceSize != usual.spliceSize;
+  if (options.mapping == "packed" && cutsColumns) {
+    throw Agreed<UsageError>("options coalesce and splice-size are for the mapping locality, not for packed");
+  }
+  if (options.mapping == "auto") options.mapping = cutsColumns || SchemeOf(url) == "daos" ? "locality" : "packed";
+  if (options.mapping == "page") {
+    options.coalesce = false;
+    options.spliceSize = 0;
+  }
+}
 
 }  // namespace
 
 void OpenStoreDestination(const Group& group, const std::string& url, Opening& opening, Failure& failure) {
   WriteOptions& options = opening.options;
-  if (options.mapping == "auto") options.mapping = "locality";
-  if (options.mapping == "page") {
-    options.coalesce = false;
-    options.spliceSize = 0;
-  }
+  ChooseMapping(url, options);
   Head& head = opening.head;
   head.name = StoredFileName(url);
   const Uuid uuid = RandomUuid();

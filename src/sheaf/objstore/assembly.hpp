@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+
+#include "sheaf/format/catalog.hpp"
+#include "sheaf/format/head.hpp"
+#include "sheaf/objstore/manifest.hpp"
+#include "sheaf/objstore/stored_extent.hpp"
+
+namespace sheaf {
+
+/// Lays extents end to end as a file would have them, and keeps all of that file that is not their pages.
+class Assembly {
+ public:
+  explicit Assembly(const Head& head) : head_(head), end_(head.length), skeleton_(head.length, '\0') {}
+
+  /// Returns the record with its final offsets.
+  Record Append(StoredExtent extent);
+  /// Adds the tail of a sealed catalog of those records. Without it, the file is a partial one.
+  void Finish(const Catalog& catalog);
+  const Head& GetHead() const { return head_; }
+  /// Call it last.
+  StoreImage TakeImage(std::uint64_t generation, std::uint64_t edition = 0);
+
+ private:
+  Head head_;
+  std::uint64_t end_;
+  Bytes skeleton_;
+  Bytes index_;
+};
+
+}  // namespace sheaf
