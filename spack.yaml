@@ -28,6 +28,7 @@ spack:
   # Writing from Python
   - py-awkward@2.9.0
   - py-mpi4py@4.1.1
+  - py-uproot@5.7.1
   # Spack builds Python without pip.
   - py-pip@26.1.2
   # The ceilings

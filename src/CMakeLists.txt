@@ -13,7 +13,7 @@ target_link_libraries(sheaf-internals INTERFACE sheaf)
 target_compile_features(sheaf PUBLIC cxx_std_20)
 target_link_libraries(sheaf
   PUBLIC MPI::MPI_CXX ROOT::ROOTNTuple
-  PRIVATE ROOT::RIO ROOT::Tree CURL::libcurl $<LINK_ONLY:XRootD::XrdCl> Threads::Threads
+  PRIVATE ROOT::Hist ROOT::RIO ROOT::Tree CURL::libcurl $<LINK_ONLY:XRootD::XrdCl> Threads::Threads
           nlohmann_json::nlohmann_json plain::xxhash plain::zstd ${CMAKE_DL_LIBS})
 set_source_files_properties(sheaf/rootio/version.cpp PROPERTIES COMPILE_DEFINITIONS SHEAF_VERSION="${PROJECT_VERSION}")
 # No header tells whether ROOT reads its user's settings from another folder, but its library names the variable.

@@ -5,6 +5,8 @@ from sheaf.reading import Traffic, data_frame, open_reader, route, traffic
 from sheaf.snapshot import snapshot
 from sheaf.writing import Dataset, File, Summary
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Dataset",
     "File",

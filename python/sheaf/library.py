@@ -4,6 +4,7 @@ import ctypes
 import functools
 import os
 import shutil
+import sys
 import weakref
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -35,9 +36,8 @@ def _find() -> Path:
 
 @functools.cache
 def _load() -> ctypes.CDLL:
-    import ROOT
-
-    ROOT.gROOT.GetVersion()  # PyROOT starts its interpreter lazily, and must be the one to start it.
+    if pyroot := sys.modules.get("ROOT"):
+        pyroot.gROOT.GetVersion()  # It starts its interpreter lazily, with the settings that the program gave it.
     return ctypes.CDLL(str(_find()))
 
 

@@ -42,6 +42,7 @@ ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "sheaf_create": (c_char_p, POINTER(c_int), c_char_p, *_TEXTS, _NEW_HANDLE),
     "sheaf_add_dataset": (_HANDLE, c_char_p, POINTER(FieldEntry), c_int, _NEW_HANDLE),
     "sheaf_add_object": (_HANDLE, c_char_p, c_void_p, c_char_p, c_bool),
+    "sheaf_add_streamed": (_HANDLE, c_char_p, c_char_p, c_char_p, c_uint64, c_bool),
     "sheaf_create_writer": (_HANDLE, _NEW_HANDLE),
     "sheaf_set_order_key": (_HANDLE, c_uint64, c_uint64),
     "sheaf_fill_batch": (_HANDLE, c_uint64, POINTER(ArrayEntry), c_int),

@@ -10,6 +10,7 @@ from typing import Any, Self
 from sheaf.columns import Field, buffers_of, fields_of
 from sheaf.library import Handle, Location, SheafError, ask, call, encode
 from sheaf.library import settings as pairs
+from sheaf.objects import add_object
 from sheaf.signatures import ArrayEntry, FieldEntry
 
 
@@ -96,15 +97,13 @@ class File:
         return Dataset(dataset, fields)
 
     def add_object(self, name: str, root_object: Any, once: bool = False) -> None:
-        """Stores a copy of a PyROOT object, such as a histogram. Never collective.
+        """Stores a copy of a ROOT object, a histogram, a number, a string, or a dict of these. Never collective.
 
+        A dict of numbers becomes a histogram with a labelled bin for each, and any other dict a folder.
         Objects of one name, from any rank, are added up as hadd would. With `once`, or if they cannot be, equal ones
         are stored once, and differing ones as NAME_1, NAME_2, ...
         """
-        import ROOT
-
-        address = ROOT.addressof(root_object)
-        call("sheaf_add_object", self.handle, encode(name), address, type(root_object).__cpp_name__.encode(), once)
+        add_object(self.handle, name, root_object, once)
 
     def commit(self) -> Summary:
         """Collective. Publishes the file, or raises on every rank if anything failed on any."""

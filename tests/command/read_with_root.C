@@ -30,6 +30,35 @@ std::string DumpNTuple(const std::string& path, const std::string& name) {
   return text.str() + "]";
 }
 
+void AppendLeaves(const ROOT::RFieldBase::RValue& value, std::ostream& text) {
+  const std::string& type = value.GetField().GetTypeName();
+  const void* memory = value.GetPtr<void>().get();
+  if (type == "std::string") text << *static_cast<const std::string*>(memory) << ';';
+  if (type == "bool") text << *static_cast<const bool*>(memory) << ';';
+  if (type == "std::int32_t") text << *static_cast<const std::int32_t*>(memory) << ';';
+  if (type == "std::int64_t") text << *static_cast<const std::int64_t*>(memory) << ';';
+  if (type == "float") text << *static_cast<const float*>(memory) << ';';
+  if (type == "double") text << *static_cast<const double*>(memory) << ';';
+  if (type.rfind("std::variant<", 0) == 0) {  // ROOT does not split it. Its index follows its largest alternative.
+    auto alternatives = const_cast<ROOT::RFieldBase&>(value.GetField()).GetMutableSubfields();
+    std::size_t largest = 0;
+    for (const auto* field : alternatives) largest = std::max(largest, field->GetValueSize());
+    AppendLeaves(alternatives.at(static_cast<const char*>(memory)[largest])->BindValue(value.GetPtr<void>()), text);
+  }
+  for (const auto& item : value.GetField().SplitValue(value)) AppendLeaves(item, text);
+}
+
+/// The numbers and strings of a dataset in order, each before a semicolon. Show cannot print variants.
+std::string ListLeaves(const std::string& path, const std::string& name) {
+  const auto reader = ROOT::RNTupleReader::Open(name, path);
+  std::ostringstream text;
+  for (const auto entry : reader->GetEntryRange()) {
+    reader->LoadEntry(entry);
+    for (const auto& value : reader->GetModel().GetDefaultEntry()) AppendLeaves(value, text);
+  }
+  return text.str();
+}
+
 void AppendBytes(const ROOT::RFieldBase::RValue& value, std::string& bytes) {
   const ROOT::RFieldBase& field = value.GetField();
   const auto* memory = static_cast<const char*>(value.GetPtr<void>().get());

@@ -65,7 +65,7 @@ def test_an_array_of_records_a_structured_array_and_lists_without_a_type():
         ({"id": np.zeros(3, np.float16)}, "'id' has the type float16"),
         ({"id": 3}, "'id' is no array"),
         ({"hits": ak.Array([[[1]], [None], []])}, "'hits' has missing values"),
-        ({"hits": ak.Array([1, [2], 3])}, "'hits' mixes types"),
+        ({"hits": ak.Array([1, [2], 3])}, r"'hits' is union\[.*, and the dataset has std::vector"),
         ({"matrix": np.zeros((3, 4, 1), np.float32)}, "'matrix' is 4 . 1 . float32, and the dataset has std::array"),
         ({"jets": JETS[["pt"]]}, "the records of 'jets' lack 'tags'"),
         ({"other": np.arange(3)}, "the arrays have 'other', which the dataset does not"),

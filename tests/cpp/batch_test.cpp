@@ -1,9 +1,12 @@
 #include "sheaf/batch.hpp"
 
 #include <ROOT/RNTupleModel.hxx>
+#include <ROOT/RNTupleReader.hxx>
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <random>
+#include <variant>
 
 #include "sheaf/codec/plane_split.hpp"
 #include "sheaf/source.hpp"
@@ -95,6 +98,39 @@ TEST_F(Batches, FillNestedFieldsAsEntriesDo) {
     writer.FillBatch(batch.Values("flags", flags).Values("coarse", coarse));
   });
   EXPECT_EQ(byBatch, byEntries);
+}
+
+TEST_F(Batches, OfOptionalsAndVariantsMixWithEntries) {
+  using Either = std::variant<std::int64_t, std::optional<float>>;
+  const std::vector<Either> four{1, std::nullopt, 2.5F, 4};
+  auto model = ROOT::RNTupleModel::CreateBare();
+  model->MakeField<Either>("x");
+  auto file = sheaf::File::Create(path, {.clusterSize = 1000, .pageSize = 64});
+  auto writer = file.AddDataset("Events", std::move(model)).CreateWriter();
+  const auto fill = [&](const std::vector<std::int8_t>& alternatives, const Offsets& present) {
+    const std::array<std::int64_t, 2> integers{1, 4};
+    const std::array floats{2.5F, 0.0F};
+    sheaf::Batch batch(4);
+    batch.Values("x", alternatives).Values("x._0", integers);
+    writer.FillBatch(batch.Offsets("x._1", present).Values("x._1", floats));
+  };
+  EXPECT_THAT(ErrorOf([&] { fill({0, 1, 2, 0}, {0, 0, 1}); }), HasSubstr("must be from 0 to 1"));
+  EXPECT_THAT(ErrorOf([&] { fill({0, 1, -1, 0}, {0, 0, 1}); }), HasSubstr("must be from 0 to 1"));
+  EXPECT_THAT(ErrorOf([&] { fill({0, 1, 1, 0}, {0, 0, 2}); }), HasSubstr("'x._1' is optional"));
+  EXPECT_EQ(ErrorOf([&] { fill({0, 0, 1, 0}, {0, 1}); }), "'x._0' has 2 values, and needs 3");
+  const auto entry = writer.CreateEntry();
+  for (int step = 0; step < 200; ++step) {
+    fill({0, 1, 1, 0}, {0, 0, 1});
+    for (const Either& value : four) {
+      *entry->GetPtr<Either>("x") = value;
+      writer.Fill(*entry);
+    }
+  }
+  EXPECT_GT(file.Commit().clusters, 2);
+  const auto reader = ROOT::RNTupleReader::Open("Events", path);
+  ASSERT_EQ(reader->GetNEntries(), 1600);
+  auto view = reader->GetView<Either>("x");
+  for (const auto i : reader->GetEntryRange()) ASSERT_TRUE(view(i) == four[i % 4]) << i;
 }
 
 TEST_F(Batches, ThatDoNotFitAreNamedAndAddNothing) {

@@ -15,7 +15,9 @@ namespace sheaf {
 /// An array is named by its field, as in "jets.pt", without the "_0" that RNTuple gives the items of a collection.
 /// Numbers take Values of exactly their type. A vector or string takes Offsets, one more than there are of it, and its
 /// items follow under the same name: nested ones take Offsets again, from the outside in. The items of vector i are
-/// [offsets[i], offsets[i + 1]), so offsets need not start at 0, and items may be left over.
+/// [offsets[i], offsets[i + 1]), so offsets need not start at 0, and items may be left over. An optional is given as a
+/// vector of no or one item. A variant takes Values of std::int8_t, the index of each one's alternative, and the values
+/// of each alternative follow in their order, under "NAME._0", "NAME._1" and so on.
 ///
 ///     batch.Values("id", ids).Offsets("jets", jetOffsets).Values("jets.pt", pt).Values("jets.eta", eta);
 class Batch {

@@ -11,6 +11,8 @@
 #include "sheaf/bindings/guard.hpp"
 #include "sheaf/file.hpp"
 #include "sheaf/frame_writer.hpp"
+#include "sheaf/rootio/columnar_schema.hpp"
+#include "sheaf/rootio/live_object.hpp"
 
 namespace sheaf::bindings {
 
@@ -21,7 +23,7 @@ using Handle = std::shared_ptr<void>;
 /// A field, followed by its members or its item.
 struct FieldEntry {
   const char* name;
-  const char* type;  ///< As RNTuple spells it; or "record", or "list" for a collection whose items hold a record.
+  const char* type;  ///< As RNTuple spells it; or "record", or "list" or "optional" if its item holds a record.
   std::uint64_t members;
 };
 
@@ -46,10 +48,19 @@ T& Owned(const Handle* handle) {
   return *static_cast<T*>(handle->get());
 }
 
+/// ROOT lets only a field's own class set its alias.
+struct AliasAccess : ROOT::RFieldBase {
+  static constexpr auto kAlias = &AliasAccess::fTypeAlias;
+};
+
 std::unique_ptr<ROOT::RFieldBase> NextField(const FieldEntry*& next) {
   const FieldEntry& entry = *next++;
   const std::string type = entry.type;
-  if (type == "list") return ROOT::RVectorField::CreateUntyped(entry.name, NextField(next));
+  if (type == "list" || type == "optional") {
+    std::unique_ptr<ROOT::RFieldBase> field = ROOT::RVectorField::CreateUntyped(entry.name, NextField(next));
+    if (type == "optional") (*field).*AliasAccess::kAlias = rootio::kUntypedOptional;
+    return field;
+  }
   if (type != "record") return ROOT::RFieldBase::Create(entry.name, type).Unwrap();
   std::vector<std::unique_ptr<ROOT::RFieldBase>> members(entry.members);
   for (auto& member : members) member = NextField(next);
@@ -108,6 +119,17 @@ const char* sheaf_add_object(const Handle* file, const char* name, const void* o
       throw UsageError(Format("the class of object '{}' has no dictionary", name));
     }
     Owned<File>(file).AddObject(name, object, *type->GetTypeInfo(), isOnce ? Combine::kOnce : Combine::kAdd);
+  });
+}
+
+/// `payload` is what ROOT streams for an object of the class. It must refer to nothing by its place in a key.
+const char* sheaf_add_streamed(const Handle* file, const char* name, const char* className, const char* payload,
+                               std::uint64_t size, bool isOnce) {
+  return Guard([&] {
+    const auto object = rootio::LiveObject::Read(className, {payload, size}, 0);
+    if (!object) throw UsageError(Format("the class of object '{}' has no dictionary", name));
+    Owned<File>(file).AddObject(name, object->Get(), *object->Type().GetTypeInfo(),
+                                isOnce ? Combine::kOnce : Combine::kAdd);
   });
 }
 

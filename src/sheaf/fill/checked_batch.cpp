@@ -29,6 +29,18 @@ void CheckOrder(const Batch::Array& array, std::uint64_t first, std::uint64_t la
   });
 }
 
+void CheckOptionals(const Batch::Array& array, std::uint64_t first, std::uint64_t last) {
+  WithOffsets(array, [&](auto offsets) {
+    unsigned leaps = 0;
+    for (std::uint64_t i = first; i < last; ++i) leaps |= static_cast<unsigned>(offsets[i + 1] - offsets[i] > 1);
+    if (leaps != 0) throw UsageError(Format("'{}' is optional, and its offsets rise by more than 1", array.field));
+  });
+}
+
+std::span<const std::uint8_t> AlternativesOf(const Batch::Array& array) {
+  return {static_cast<const std::uint8_t*>(array.data), array.size};
+}
+
 }  // namespace
 
 template <typename Visit>
@@ -39,6 +51,16 @@ void CheckedBatch::Walk(const FieldShape& field, Range range, const Visit& visit
   } else {
     visit(field, range);
   }
+  if (field.kind == Kind::kVariant) {
+    const FieldShape* alternative = field.children.data();
+    for (const std::vector<std::uint64_t>& places : places_.at(field.column)) {
+      const auto before = [&](std::uint64_t place) {
+        return static_cast<std::uint64_t>(std::ranges::lower_bound(places, place) - places.begin());
+      };
+      Walk(*alternative++, {.first = before(range.first), .last = before(range.last)}, visit);
+    }
+    return;
+  }
   if (field.kind == Kind::kCollection) {
     range = WithOffsets(*arrays_[field.column], [&](auto offsets) {
       return Range{.first = static_cast<std::uint64_t>(offsets[range.first]),
@@ -46,6 +68,19 @@ void CheckedBatch::Walk(const FieldShape& field, Range range, const Visit& visit
     });
   }
   for (const FieldShape& child : field.children) Walk(child, range, visit);
+}
+
+void CheckedBatch::NotePlaces(const FieldShape& variant, std::uint64_t count) {
+  auto& places = places_[variant.column];
+  places.resize(variant.children.size());
+  const auto alternatives = AlternativesOf(*arrays_[variant.column]);
+  for (std::uint64_t i = 0; i < count; ++i) {
+    if (alternatives[i] >= places.size()) {
+      throw UsageError(Format("the values of '{}' choose its alternatives, and must be from 0 to {}", variant.name,
+                              places.size() - 1));
+    }
+    places[alternatives[i]].push_back(i);
+  }
 }
 
 CheckedBatch::CheckedBatch(const Batch& batch, const FieldShape& top, std::size_t columns)
@@ -69,6 +104,8 @@ CheckedBatch::CheckedBatch(const Batch& batch, const FieldShape& top, std::size_
           Format("'{}' has {} {}, and needs {}", field.name, array.size, what, range.last + (isCollection ? 1 : 0)));
     }
     if (isCollection) CheckOrder(array, range.first, range.last);
+    if (field.isOptional) CheckOptionals(array, range.first, range.last);
+    if (field.kind == Kind::kVariant) NotePlaces(field, range.last);
   });
   if (unused.empty()) return;
   const Batch::Array& left = *unused.begin()->second;
@@ -101,6 +138,9 @@ void CheckedBatch::AddTo(PageBuilder& builder) const {
       if (field.kind == Kind::kCollection) {
         WithOffsets(array,
                     [&](auto offsets) { builder.AddOffsets(field.column, offsets.subspan(range.first, count + 1)); });
+      } else if (field.kind == Kind::kVariant) {
+        builder.AddChoices(field.column, AlternativesOf(array).subspan(range.first, count),
+                           [](std::uint8_t alternative) { return alternative + 1U; });
       } else {
         const char* values = static_cast<const char*>(array.data) + (range.first * builder.ElementSize(field.column));
         builder.AddValues(field.column, values, count);

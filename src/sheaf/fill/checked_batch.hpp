@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "sheaf/base/columns.hpp"
@@ -27,9 +28,13 @@ class CheckedBatch {
   template <typename Visit>
   void Walk(const FieldShape& field, Range range, const Visit& visit) const;
 
+  void NotePlaces(const FieldShape& variant, std::uint64_t count);
+
   const Batch* batch_;
   const FieldShape* top_;
   std::vector<const Batch::Array*> arrays_;  ///< By column.
+  /// By a variant's column and alternative, the places in its array that choose it.
+  std::map<std::uint32_t, std::vector<std::vector<std::uint64_t>>> places_;
 };
 
 }  // namespace sheaf

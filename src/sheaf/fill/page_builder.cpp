@@ -130,6 +130,7 @@ void PageBuilder::EndCluster() {
   for (std::uint32_t column = 0; column < columns_.size(); ++column) {
     WriteWaiting(column);
     columns_[column].items = columns_[column].itemsAtRoot = 0;
+    columns_[column].chosen.clear();
   }
   allStoredBytes_ += std::max<std::uint64_t>(1, receiver_->EndCluster(std::exchange(entries_, 0), {}));
   allBytes_ += std::exchange(bytes_, 0);
@@ -148,6 +149,9 @@ void PageBuilder::TakeFromRoot(const std::function<void()>& flush) {
 void PageBuilder::AddElements(std::uint32_t column, const void* elements, std::size_t count) {
   if (columns_[column].coding.holdsOffsets) {
     AddEnds(column, std::span(static_cast<const std::uint64_t*>(elements), count), columns_[column].itemsAtRoot);
+  } else if (columns_[column].coding.holdsChoices) {
+    AddChoices(column, std::span(static_cast<const VariantChoice*>(elements), count),
+               [](VariantChoice one) { return one.tag; });
   } else {
     AddValues(column, elements, count);
   }

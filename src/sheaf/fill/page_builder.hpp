@@ -27,6 +27,20 @@ class PageBuilder final : public ElementReceiver {
   void AddOffsets(std::uint32_t column, std::span<const Offset> offsets) {
     AddEnds(column, offsets.subspan(1), columns_[column].items - static_cast<std::uint64_t>(offsets.front()));
   }
+  /// Adds variants, for each of which `tagOf` gives the tag of a VariantChoice.
+  template <typename Variant, typename TagOf>
+  void AddChoices(std::uint32_t column, std::span<const Variant> variants, const TagOf& tagOf) {
+    std::vector<std::uint64_t>& chosen = columns_[column].chosen;
+    for (; !variants.empty(); variants = variants.subspan(choices_.size())) {
+      choices_.resize(std::min(kBlock, variants.size()));
+      for (std::size_t i = 0; i < choices_.size(); ++i) {
+        const std::uint32_t tag = tagOf(variants[i]);
+        if (tag >= chosen.size()) chosen.resize(tag + 1);
+        choices_[i] = {.index = tag == 0 ? 0 : chosen[tag]++, .tag = tag};
+      }
+      AddValues(column, choices_.data(), choices_.size());
+    }
+  }
   /// Call it once each column has the entries' elements. Ends the cluster if that is full.
   void AddEntries(std::uint64_t entries);
   /// Adds an entry whose fields are the children of `top`, each a number or a collection of numbers. Returns its size.
@@ -39,19 +53,21 @@ class PageBuilder final : public ElementReceiver {
   std::uint64_t EndElements(std::uint64_t entries) override;
 
  private:
+  static constexpr std::size_t kBlock = 1024;
+
   struct Column {
     ColumnCoding coding;
-    std::size_t packedSize = 0;      ///< Of one element.
-    std::unique_ptr<char[]> memory;  // NOLINT(modernize-avoid-c-arrays): a vector would zero it.
-    std::size_t capacity = 0;        ///< At most a page.
-    std::size_t waiting = 0;         ///< Bytes in `memory`, fewer than make a page.
-    std::uint64_t items = 0;         ///< Of the open cluster's collections.
-    std::uint64_t itemsAtRoot = 0;   ///< The same where ROOT's offsets start from 0.
+    std::size_t packedSize = 0;         ///< Of one element.
+    std::unique_ptr<char[]> memory;     // NOLINT(modernize-avoid-c-arrays): a vector would zero it.
+    std::size_t capacity = 0;           ///< At most a page.
+    std::size_t waiting = 0;            ///< Bytes in `memory`, fewer than make a page.
+    std::uint64_t items = 0;            ///< Of the open cluster's collections.
+    std::uint64_t itemsAtRoot = 0;      ///< The same where ROOT's offsets start from 0.
+    std::vector<std::uint64_t> chosen;  ///< By tag, how many of the open cluster's variants have it.
   };
 
   template <typename Offset>
   void AddEnds(std::uint32_t column, std::span<const Offset> ends, std::uint64_t shift) {
-    constexpr std::size_t kBlock = 1024;
     shifted_.resize(kBlock);
     for (; !ends.empty(); ends = ends.subspan(std::min(kBlock, ends.size()))) {
       const std::size_t count = std::min(kBlock, ends.size());
@@ -70,6 +86,7 @@ class PageBuilder final : public ElementReceiver {
   rootio::FillSettings settings_;
   PageReceiver* receiver_;
   std::vector<std::uint64_t> shifted_;
+  std::vector<VariantChoice> choices_;
   std::uint64_t capacity_ = 0;  ///< Of all that waits.
   bool isTaking_ = false;
 

@@ -15,6 +15,9 @@ namespace {
 
 using Type = ROOT::ENTupleColumnType;
 using Kind = FieldShape::Kind;
+using Structure = ROOT::ENTupleStructure;
+
+static_assert(sizeof(VariantChoice) == sizeof(ROOT::Internal::RColumnSwitch));
 
 /// Nothing for a column that is not split.
 std::optional<Transform> TransformOf(Type type) {
@@ -59,6 +62,7 @@ ColumnCoding CodingOf(const ROOT::RColumnDescriptor& column, std::type_index inM
   ColumnCoding coding{.elementSize = element->GetSize(),
                       .bits = column.GetBitsOnStorage(),
                       .holdsOffsets = inMemory == typeid(ROOT::Internal::RColumnIndex),
+                      .holdsChoices = inMemory == typeid(ROOT::Internal::RColumnSwitch),
                       .transform = transform.value_or(Transform::kNone)};
   coding.isSplit = transform && coding.bits == 8 * coding.elementSize && std::endian::native == std::endian::little;
   if (!coding.isSplit && !element->IsMappable()) {
@@ -69,7 +73,7 @@ ColumnCoding CodingOf(const ROOT::RColumnDescriptor& column, std::type_index inM
 
 void MarkItems(FieldShape& shape) {
   for (FieldShape& child : shape.children) {
-    child.isInCollection = shape.isInCollection || shape.kind == Kind::kCollection;
+    child.isInCollection = shape.isInCollection || shape.kind != Kind::kGroup;
     MarkItems(child);
   }
 }
@@ -82,7 +86,8 @@ class ShapeBuilder {
   void AddChildren(const ROOT::RFieldDescriptor& field, FieldShape& shape) const {
     for (const auto& child : schema_->GetFieldIterable(field)) {
       if (child.IsProjectedField()) continue;
-      const bool isItem = child.GetFieldName() == "_0" && field.GetStructure() != ROOT::ENTupleStructure::kRecord;
+      const bool isItem = child.GetFieldName() == "_0" && field.GetStructure() != Structure::kRecord &&
+                          field.GetStructure() != Structure::kVariant;
       const std::string own = Format("{}{}{}", shape.name, shape.name.empty() ? "" : ".", child.GetFieldName());
       shape.children.push_back(ShapeOf(child, isItem ? shape.name : own));
     }
@@ -92,18 +97,28 @@ class ShapeBuilder {
   FieldShape ShapeOf(const ROOT::RFieldDescriptor& field, const std::string& name) const {
     const std::string& type = field.GetTypeName();
     const std::size_t columns = field.GetLogicalColumnIds().size();
-    const bool isSequence = type.empty() || type.starts_with("std::vector<") || type.starts_with("ROOT::VecOps::RVec<");
-    FieldShape shape{.name = name, .repetitions = std::max<std::uint64_t>(1, field.GetNRepetitions())};
+    const bool isOptional = type.starts_with("std::optional<") || type.starts_with("std::unique_ptr<") ||
+                            field.GetTypeAlias() == kUntypedOptional;
+    const bool isSequence =
+        isOptional || type.empty() || type.starts_with("std::vector<") || type.starts_with("ROOT::VecOps::RVec<");
+    FieldShape shape{
+        .name = name, .repetitions = std::max<std::uint64_t>(1, field.GetNRepetitions()), .isOptional = isOptional};
     if (Numbers().contains(type) && columns == 1) return Number(field, 0, name, type);
+    if (field.GetStructure() == Structure::kVariant && columns == 1) {
+      AddChildren(field, shape);
+      shape.kind = Kind::kVariant;
+      shape.type = "std::int8_t";
+      shape.column = Use(field, 0, typeid(ROOT::Internal::RColumnSwitch));
+      return shape;
+    }
     if (type == "std::string" && columns == 2) {
       shape.children.push_back(Number(field, 1, name, "char"));
-    } else if (field.GetStructure() == ROOT::ENTupleStructure::kCollection ? isSequence && columns == 1
-                                                                           : columns == 0) {
+    } else if (field.GetStructure() == Structure::kCollection ? isSequence && columns == 1 : columns == 0) {
       AddChildren(field, shape);
     } else {
       throw UsageError(Format(
-          "field '{}' of type {} cannot be filled by batches, which take numbers, strings, vectors, arrays and records "
-          "with one column representation",
+          "field '{}' of type {} cannot be filled by batches, which take numbers, strings, vectors, arrays, records, "
+          "optionals and variants with one column representation",
           name, type));
     }
     if (columns == 0) return shape;

@@ -8,6 +8,10 @@
 
 namespace sheaf::rootio {
 
+/// ROOT cannot read an optional of an untyped record. As by uproot, it is stored as an untyped collection with this
+/// alias.
+inline constexpr const char* kUntypedOptional = "std::optional<>";
+
 /// For each physical column, how many byte planes its pages are split into. 1 if they are not.
 std::vector<std::uint8_t> CountPlanes(ByteView header);
 

@@ -9,6 +9,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "sheaf/rootio/labelled_bins.hpp"
+
 namespace sheaf::rootio {
 namespace {
 
@@ -37,6 +39,7 @@ bool AreAlike(const TObject* left, const TObject* right) {
 }
 
 bool Merge(TObject& sum, TObject& other) {
+  if (const auto fits = AddByLabels(sum, other)) return *fits;
   TList others;
   others.Add(&other);
   TFileMergeInfo info(nullptr);

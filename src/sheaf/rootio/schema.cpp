@@ -7,6 +7,7 @@
 #include <set>
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/rootio/columnar_schema.hpp"
 #include "sheaf/rootio/envelopes.hpp"
 #include "sheaf/rootio/features.hpp"
 
@@ -19,6 +20,7 @@ void DescribeField(const ROOT::RNTupleDescriptor& schema, const ROOT::RFieldDesc
                    std::vector<std::string>& lines) {
   std::string line = Format("field '{}' ({}", schema.GetQualifiedFieldName(field.GetId()),
                             field.GetTypeName().empty() ? "untyped" : field.GetTypeName());
+  if (field.GetTypeAlias() == kUntypedOptional) line += ", optional";
   if (field.GetNRepetitions() > 0) line += Format(", {} items", field.GetNRepetitions());
   if (field.GetFieldVersion() != 0) line += Format(", field version {}", field.GetFieldVersion());
   if (const auto checksum = field.GetTypeChecksum()) {

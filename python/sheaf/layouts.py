@@ -1,0 +1,81 @@
+"""Brings the top of an Awkward layout into one of the few forms that RNTuple has a field for."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from sheaf.library import SheafError
+
+
+def layout_of(values: Any, path: str) -> Any:
+    """A layout with no indirection at its top but that of an option or a union. Its NumPy data has one dimension."""
+    try:
+        import awkward as ak
+    except ModuleNotFoundError:
+        raise SheafError(f"'{path}' is no NumPy array of numbers, and anything else needs Awkward Array") from None
+    if hasattr(values, "__dask_graph__"):
+        raise SheafError(f"'{path}' is a Dask collection; write it with sheaf.to_rntuple, or compute it first")
+    try:
+        if isinstance(values, Mapping):
+            values = ak.Array(dict(values))
+        layout = ak.to_layout(values, allow_record=False, primitive_policy="error", string_policy="error")
+    except (TypeError, ValueError) as error:
+        raise SheafError(f"'{path}' is no array: {str(error).splitlines()[0]}") from None
+    while layout.is_indexed and not layout.is_option:
+        layout = layout.project()
+    if layout.is_union:
+        layout = _merge_records(_without_unknown(layout), path)
+    return layout.to_RegularArray() if layout.is_numpy and layout.inner_shape else layout
+
+
+def is_text(layout: Any) -> bool:
+    return layout.parameter("__array__") in ("string", "bytestring")
+
+
+def _inner(layout: Any) -> Any:
+    return layout.content if layout.is_option or layout.is_indexed else layout
+
+
+def _holds_record(layout: Any) -> bool:
+    if layout.is_record or layout.is_union:
+        return (layout.is_record and not layout.is_tuple) or any(map(_holds_record, layout.contents))
+    return hasattr(layout, "content") and _holds_record(layout.content)
+
+
+def _without_unknown(union: Any) -> Any:
+    """An alternative of no type holds only None, which any other can take. uproot reads each variant with one."""
+    import awkward as ak
+
+    known = [tag for tag, content in enumerate(union.contents) if not _inner(content).is_unknown]
+    if len(known) == len(union.contents):
+        return union
+    if not known:
+        return ak.contents.IndexedOptionArray(ak.index.Index64(np.full(union.length, -1)), ak.contents.EmptyArray())
+    renumbered = np.full(len(union.contents), -1, np.int8)
+    renumbered[known] = range(len(known))
+    tags = renumbered[np.asarray(union.tags.data)]
+    first, *others = (union.contents[tag] for tag in known)
+    index = np.where(tags < 0, first.length, np.asarray(union.index.data)[: len(tags)]).astype(np.int64)
+    if first.is_option:
+        first = ak.contents.IndexedOptionArray.simplified(ak.index.Index64(np.r_[: first.length, -1]), first)
+    if not others:
+        return layout_of(first[index], "")
+    return ak.contents.UnionArray(ak.index.Index8(np.maximum(tags, 0)), ak.index.Index64(index), [first, *others])
+
+
+def _merge_records(union: Any, path: str) -> Any:
+    """ROOT cannot read a variant of untyped records, so they become one record, whose unshared members are optional."""
+    import awkward as ak
+
+    if not union.is_union or not _holds_record(union):
+        return union
+    kinds = [_inner(content) for content in union.contents]
+    if all(kind.is_record and not kind.is_tuple for kind in kinds):
+        return layout_of(ak.merge_union_of_records(union, axis=0, highlevel=False), path)
+    if not all(kind.is_list and not is_text(kind) for kind in kinds):
+        raise SheafError(f"'{path}' mixes records with other types, which ROOT could not read; split it")
+    counts = ak.num(union, axis=1)
+    offsets = np.r_[0, np.cumsum(ak.to_numpy(ak.fill_none(counts, 0)), dtype=np.int64)]
+    lists = ak.contents.ListOffsetArray(ak.index.Index64(offsets), ak.flatten(union, axis=1, highlevel=False))
+    return ak.mask(lists, ~ak.is_none(counts), highlevel=False) if union.contents[0].is_option else lists
