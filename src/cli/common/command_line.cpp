@@ -125,8 +125,11 @@ void Arguments::AddSettings(const std::vector<settings::Option>& options, const 
                             std::map<std::string, std::string>& given) {
   for (const settings::Option& option : options) {
     const std::string flag = option.Flag();
-    if (app_->get_option_no_throw("--" + flag) != nullptr) continue;
     const auto keep = [&given, key = option.key](const std::string& text) { given[key] = text; };
+    if (CLI::Option* ofWriting = app_->get_option_no_throw("--" + flag)) {
+      if (option.key == "timeout" || option.key == "retry_time") ofWriting->each(keep);
+      continue;
+    }
     if (option.type == "switch") {
       const auto onFlag = [keep](std::int64_t count) { keep(count > 0 ? "true" : "false"); };
       app_->add_flag_function(Format("--{0},!--no-{0}", flag), onFlag, HelpOf(option))->take_last()->group(group);

@@ -31,7 +31,7 @@ Cache::Cache(CacheSettings settings)
       sharing_(settings_.isShared ? Sharing::kOthers : Sharing::kNobody),
       queues_([this] { return store_->OpenQueue(); }, settings_.keepsQueues) {
   try {
-    store_ = OpenStore(url_, {.timeout = settings_.timeout, .sharing = sharing_});
+    store_ = OpenStore(url_, {.patience = settings_.patience, .sharing = sharing_});
     folder_ = PrepareCacheFolder(url_, settings_.isShared);
   } catch (const UsageError&) {
     throw;

@@ -17,7 +17,7 @@ struct CacheSettings {
   std::optional<std::uint64_t> limit;
   bool isShared = false;
   bool keepsQueues = true;
-  double timeout = 0;
+  Patience patience;
   Warn warn;
 };
 

@@ -316,7 +316,7 @@ class RadosStore final : public Store {
 };
 
 std::unique_ptr<Store> OpenRadosStore(const std::string& address, const StoreSettings& settings) {
-  return std::make_unique<RadosStore>(address, settings.timeout);
+  return std::make_unique<RadosStore>(address, settings.patience.Timeout());
 }
 
 }  // namespace

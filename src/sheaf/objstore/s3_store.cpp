@@ -181,7 +181,7 @@ class S3Store final : public Store {
 };
 
 std::unique_ptr<Store> OpenS3Store(const std::string& address, const StoreSettings& settings) {
-  return std::make_unique<S3Store>(address, settings.timeout);
+  return std::make_unique<S3Store>(address, settings.patience.Timeout());
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sheaf/base/byte_source.hpp"
+#include "sheaf/remote/retry.hpp"
 #include "sheaf/storage/sharing.hpp"
 
 namespace sheaf {
@@ -64,8 +65,8 @@ struct ListedBlob {
 };
 
 struct StoreSettings {
-  std::string objectClass;            ///< For DAOS. If empty, the container's choice.
-  double timeout = 60;                ///< Seconds without an answer after which a request fails. See daos/silence.hpp.
+  std::string objectClass;  ///< For DAOS. If empty, the container's choice.
+  Patience patience;
   Sharing sharing = Sharing::kUsual;  ///< For a folder. Other stores have access rules of their own.
 };
 

@@ -18,6 +18,19 @@
 namespace sheaf {
 namespace {
 
+Patience PatienceWithOrigin(const ReadOptions& options) {
+  Patience patience = Patience::Of(options);
+  if (options.onWarning) patience.warn = options.onWarning;
+  return patience;
+}
+
+/// While there is an origin to read from, a cache is not worth a long wait.
+Patience PatienceWithCache(const ReadOptions& options) {
+  Patience patience = PatienceWithOrigin(options);
+  if (!options.offline && !options.retryTime) patience.retryTime = std::min(patience.RetryTime(), 8.0);
+  return patience;
+}
+
 class ThroughCache final : public VectorSource<ByteSource> {
  public:
   ThroughCache(std::shared_ptr<const ByteSource> origin, std::unique_ptr<Cache::Entry> entry,
@@ -67,16 +80,16 @@ std::shared_ptr<const Origin> OpenOrigin(const std::string& url, const ReadOptio
   const std::string scheme = SchemeOf(url);
   if (url.find('\0') != std::string::npos) throw UsageError("the name of an input holds a NUL character");
   if (IsLocal(url)) return OpenSteadyInput(AddressOf(url));
-  if (scheme == "http" || scheme == "https") return OpenHttpFile(url, options.timeout.value_or(60));
+  const Patience patience = PatienceWithOrigin(options);
+  if (scheme == "http" || scheme == "https") return OpenHttpFile(url, patience);
   if (scheme == "root" || scheme == "roots" || scheme == "xroot" || scheme == "xroots") {
-    return OpenXRootDFile(Format("{}://{}", scheme, AddressOf(url)), options.timeout.value_or(60), options.connections);
+    return OpenXRootDFile(Format("{}://{}", scheme, AddressOf(url)), patience, options.connections);
   }
   if (!IsStoreUrl(url)) {
     throw UsageError(Format("cannot read '{}': an input is a path, or starts with root://, http(s)://, {}", Redact(url),
                             SpellStoreSchemes()));
   }
-  return OpenVirtualFile(url, {.timeout = static_cast<double>(options.timeout.value_or(60))},
-                         options.queue == "persistent");
+  return OpenVirtualFile(url, {.patience = patience}, options.queue == "persistent");
 }
 
 void SeenVersions::Add(const std::string& name, const Bytes& version) {
@@ -106,7 +119,7 @@ class Opener::Path {
                                                    .limit = options_.cacheLimit,
                                                    .isShared = options_.cacheShared,
                                                    .keepsQueues = options_.queue == "persistent",
-                                                   .timeout = static_cast<double>(options_.timeout.value_or(60)),
+                                                   .patience = PatienceWithCache(options_),
                                                    .warn = options_.onWarning});
   }
 

@@ -23,9 +23,8 @@ settings::Table TableOf(ReadOptions& options) {
       Switch("vector_reads", "Ask for all of a cluster's ranges at once", options.vectorReads),
       Size("gap_size", "Fetch ranges that are at most this far apart as one", options.gapSize, 0, kGiB),
       QueueChoice(options.queue),
-      AutoCount("timeout", "SECONDS", "Give up on a server that is silent for this many seconds", options.timeout,
-                36000)
-          .With(kNotTuned),
+      TimeoutRow(options.timeout),
+      RetryTimeRow(options.retryTime),
       Text("trace", "FILE", "Write the time, offset and size of every request to this CSV file", options.trace)
           .With(kNotTuned),
   };

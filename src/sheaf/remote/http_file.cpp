@@ -90,8 +90,8 @@ class HttpFile final : public VectorSource<Origin> {
 
 }  // namespace
 
-std::shared_ptr<const Origin> OpenHttpFile(const std::string& url, std::uint64_t timeout) {
-  return std::make_shared<HttpFile>(url, timeout);
+std::shared_ptr<const Origin> OpenHttpFile(const std::string& url, const Patience& patience) {
+  return std::make_shared<HttpFile>(url, patience.Timeout());
 }
 
 }  // namespace sheaf

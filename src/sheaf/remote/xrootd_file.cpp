@@ -220,8 +220,9 @@ class XRootDFile final : public VectorSource<Origin> {
 
 }  // namespace
 
-std::shared_ptr<const Origin> OpenXRootDFile(const std::string& url, std::uint64_t timeout, std::uint64_t connections) {
-  return std::make_shared<XRootDFile>(url, timeout, connections);
+std::shared_ptr<const Origin> OpenXRootDFile(const std::string& url, const Patience& patience,
+                                             std::uint64_t connections) {
+  return std::make_shared<XRootDFile>(url, patience.Timeout(), connections);
 }
 
 }  // namespace sheaf

@@ -120,6 +120,19 @@ Row AutoCount(std::string key, std::string valueName, std::string help, std::opt
           [&count, most] { CheckCount(count.value_or(1), most); }};
 }
 
+Row TimeoutRow(std::optional<std::uint64_t>& seconds) {
+  return AutoCount("timeout", "SECONDS", "The silence after which a request to a server has failed; auto is 60",
+                   seconds, 36000)
+      .With(kNotTuned);
+}
+
+Row RetryTimeRow(std::optional<std::uint64_t>& seconds) {
+  return AutoCount("retry_time", "SECONDS",
+                   "How long a failed request to a server is repeated; auto is the timeout if given, else 180", seconds,
+                   86400)
+      .With(kNotTuned);
+}
+
 Row QueueChoice(std::string& word) {
   return Choice("queue", "Whether the connections to a store are kept from one request to the next", word,
                 {"persistent", "per-call"});

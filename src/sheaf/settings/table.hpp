@@ -37,6 +37,8 @@ Row Switch(std::string key, std::string help, bool& isOn);
 Row Choice(std::string key, std::string help, std::string& word, const std::vector<std::string>& words);
 Row Text(std::string key, std::string valueName, std::string help, std::string& text);
 Row QueueChoice(std::string& word);
+Row TimeoutRow(std::optional<std::uint64_t>& seconds);
+Row RetryTimeRow(std::optional<std::uint64_t>& seconds);
 
 // These name the option in the UsageError that they throw.
 void Set(const Table& table, std::string_view key, std::string_view text);

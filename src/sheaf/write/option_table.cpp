@@ -165,6 +165,8 @@ settings::Table TableOf(WriteOptions& options) {
           .With(kForStores | kAffectsLayout),
       Text("object_class", "NAME", "DAOS's class for objects of pages, such as SX", options.objectClass)
           .With(kForStores | kAffectsLayout, "daos"),
+      TimeoutRow(options.timeout),
+      RetryTimeRow(options.retryTime),
       Size("max_key_size", "The limit of a TFile key, for tests", options.maxKeySize, kKiB, kGiB)
           .With(kForFiles | kForTests | kNotTuned),
       Size("max_message_size", "The limit of an MPI message, for tests", options.maxMessageSize, 64, (2 * kGiB) - 1)

@@ -40,7 +40,8 @@ class StoreDestination final : public Destination {
 
   /// Collective. Returns the store's kind.
   std::string Open() {
-    group_.Together([&] { store_ = OpenStore(url_, {.objectClass = options_.objectClass}); });
+    group_.Together(
+        [&] { store_ = OpenStore(url_, {.objectClass = options_.objectClass, .patience = Patience::Of(options_)}); });
     generation_ = Decoder(group_.OnRoot([&] {
                     std::uint64_t generation = 0;
                     queues_.Use([&](Queue& queue) {

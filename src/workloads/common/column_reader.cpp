@@ -130,7 +130,7 @@ ColumnReader::ColumnReader(const std::string& url, const std::string& version, c
   }
   if (columns_) return;
   // ROOT does not say why, so this throws the cause.
-  const Inputs inputs({.timeout = options.timeout});
+  const Inputs inputs({.timeout = options.timeout, .retryTime = options.retryTime});
   inputs.RequireVersion(url, version);
   inputs.ListContents(url);
   Fail("ROOT cannot open it");

@@ -118,7 +118,8 @@ std::unique_ptr<Store> OpenDaosStore(const std::string& address, const StoreSett
   }
   std::string prefix;
   for (const std::string& part : std::span(parts).subspan(2)) prefix += part + "/";
-  return std::make_unique<DaosStore>(Container::Open(parts[0], parts[1], settings.timeout), prefix, settings);
+  return std::make_unique<DaosStore>(Container::Open(parts[0], parts[1], settings.patience.Timeout()), prefix,
+                                     settings);
 }
 
 }  // namespace

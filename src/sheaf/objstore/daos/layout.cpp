@@ -56,7 +56,7 @@ Layout::Layout(std::shared_ptr<const Container> container, const std::string& pr
     : container_(std::move(container)),
       root_("/" + prefix),
       objectClass_(settings.objectClass),
-      timeout_(settings.timeout) {
+      timeout_(settings.patience.Timeout()) {
   if (!objectClass_.empty()) PageBits();
 }
 
