@@ -34,7 +34,7 @@ def test_help_has_examples(command):
         ((*WRITE, "--json", "./out.root"), "--json would overwrite"),
         (
             ("write", "-o", "ftp://name", "--entries", 1),
-            "names no object store; the forms are dir://PATH, daos://POOL/CONTAINER/NAME, ",
+            "a path, or of the form root://HOST//PATH, dir://PATH, daos://POOL/CONTAINER/NAME, ",
         ),
         (("read", "ftp://name"), "a path, or starts with root://, http(s)://, dir://, daos://, rados:// or s3://"),
         (("read", "in.root", "--cache-kind", "journal"), "cache-kind needs the option cache"),

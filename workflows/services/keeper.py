@@ -32,7 +32,7 @@ _CONFIGURATION = """\
 xrd.port {port}
 xrd.network nodnr
 xrd.protocol XrdHttp:{port} libXrdHttp.so
-all.export / r/o
+{export}
 all.adminpath {state}
 all.pidpath {state}
 oss.localroot {state}/served
@@ -63,7 +63,7 @@ def _wait_for(server: subprocess.Popen[bytes], log: Path) -> str:
     return ": ".join(["the XRootD server did not start", *causes[:1]])
 
 
-def main(xrootd: str, state: Path, listener: socket.socket, latency: float) -> None:
+def main(xrootd: str, state: Path, listener: socket.socket, latency: float, export: str) -> None:
     peers = Peers()
     try:
         _isolate()
@@ -73,7 +73,7 @@ def main(xrootd: str, state: Path, listener: socket.socket, latency: float) -> N
     # The server tells clients its port, so it has the same one inside.
     port = listener.getsockname()[1]
     configuration, log = state / "xrootd.cfg", state / "xrootd.log"
-    configuration.write_text(_CONFIGURATION.format(port=port, state=state))
+    configuration.write_text(_CONFIGURATION.format(port=port, state=state, export=export))
     with log.open("wb") as stream:
         server = subprocess.Popen(
             [xrootd, "-c", configuration],
@@ -94,4 +94,4 @@ def main(xrootd: str, state: Path, listener: socket.socket, latency: float) -> N
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]), socket.socket(fileno=int(sys.argv[3])), float(sys.argv[4]))
+    main(sys.argv[1], Path(sys.argv[2]), socket.socket(fileno=int(sys.argv[3])), float(sys.argv[4]), sys.argv[5])

@@ -12,11 +12,12 @@ from .own_python import python_module
 from .relay import LOOPBACK, listen
 
 READY = "ready"
+READ_ONLY = "all.export / r/o"
 
 
 @contextlib.contextmanager
-def origin(folder: Path, latency: float = 0.0, program: str = "xrootd") -> Iterator[str]:
-    """Serves `folder`, read-only, and yields its URL: `root://127.0.0.1:PORT/`, so a file is `{url}/{name}`.
+def origin(folder: Path, latency: float = 0.0, program: str = "xrootd", export: str = READ_ONLY) -> Iterator[str]:
+    """Serves `folder` as `export` says, and yields its URL: `root://127.0.0.1:PORT/`, so a file is `{url}/{name}`.
 
     The same port answers HTTP. Raises CannotRunError with the reason if this machine cannot run the server.
     """
@@ -27,7 +28,7 @@ def origin(folder: Path, latency: float = 0.0, program: str = "xrootd") -> Itera
         Path(state, "served").symlink_to(folder.absolute())
         with listen() as listener:
             port = listener.getsockname()[1]
-            arguments = [xrootd, state, str(listener.fileno()), str(latency)]
+            arguments = [xrootd, state, str(listener.fileno()), str(latency), export]
             # The keeper ends when its standard input closes, so it cannot outlive this process.
             keeper = subprocess.Popen(
                 python_module(f"{__package__}.keeper", *arguments),

@@ -112,7 +112,8 @@ void Arguments::Add(Parallel& parallel) {
 
 void Arguments::Add(Writing& writing) {
   constexpr const char* kGroup = "Write options (sizes like 4096, 4k, 1MiB)";
-  Required("-o,--output", "OUT", writing.output, Format("A file, /dev/null, or a {} URL", SpellStoreSchemes()));
+  Required("-o,--output", "OUT", writing.output,
+           Format("A file, /dev/null, or a root://, {} URL", SpellStoreSchemes()));
   app_->add_option("--settings", writing.settingsFile, "Take write options from a JSON file; those given here win")
       ->type_name("FILE")
       ->group(kGroup);

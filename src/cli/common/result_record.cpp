@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <ctime>
@@ -11,6 +12,7 @@
 #include "cli/common/numbers.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/random.hpp"
+#include "sheaf/base/url.hpp"
 #include "sheaf/storage/descriptor.hpp"
 #include "sheaf/version.hpp"
 #include "sheaf/write/option_table.hpp"
@@ -136,7 +138,9 @@ void ResultRecord::WriteAlone(const Json& document) const {
 void ResultRecord::Report(const workloads::WriteResult& result, int threads, const Json& moreSettings) const {
   const Summary& summary = result.summary;
   const auto payload = static_cast<double>(summary.payloadBytes);
-  job_->Print(Format("{}{}: {}, {} in {:.2f} s ({}/s)", result.outputs.front(),
+  std::vector<std::string> outputs(result.outputs.size());
+  std::ranges::transform(result.outputs, outputs.begin(), Redact);
+  job_->Print(Format("{}{}: {}, {} in {:.2f} s ({}/s)", outputs.front(),
                      result.outputs.size() > 1 ? Format(" and {} more", result.outputs.size() - 1) : "",
                      Count(summary.entries, "entry", "entries"), FormatVolume(static_cast<double>(summary.fileBytes)),
                      result.seconds, FormatVolume(payload / result.seconds)));
@@ -150,7 +154,7 @@ void ResultRecord::Report(const workloads::WriteResult& result, int threads, con
          {"padding_bytes", summary.paddingBytes},
          {"clusters", summary.clusters},
          {"threads", threads},
-         {"outputs", result.outputs},
+         {"outputs", outputs},
          {"settings", settings},
          {"layout", ToJson(result.layout)},
          {"phases", summary.phases}});

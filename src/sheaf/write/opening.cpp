@@ -1,11 +1,15 @@
 #include "sheaf/write/opening.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/objstore/registry.hpp"
 #include "sheaf/rootio/objects.hpp"
 #include "sheaf/write/budget.hpp"
 #include "sheaf/write/option_table.hpp"
+#include "sheaf/write/server_destination.hpp"
 
 namespace sheaf {
 namespace {
@@ -16,6 +20,10 @@ std::vector<std::string> DescribeRequest(const std::string& path, const WriteOpt
   return lines;
 }
 
+/// Of the options for files.
+constexpr std::array<std::string_view, 5> kAlsoOnServers{"strategy", "alignment", "buffer_size", "sync_interval",
+                                                         "max_key_size"};
+
 /// An option that would have no effect is refused, never ignored.
 void RequireEffect(const WriteOptions& options, const std::string& output) {
   const std::string scheme = SchemeOf(output);
@@ -23,7 +31,10 @@ void RequireEffect(const WriteOptions& options, const std::string& output) {
     const auto refuse = [&](std::string_view purpose) {
       throw UsageError(Format("option {} is for {}, and '{}' is none", option.Flag(), purpose, Redact(output)));
     };
-    if (option.Has(settings::kForStores) && scheme.empty()) refuse("object stores");
+    if (option.Has(settings::kForStores) && (scheme.empty() || IsXRootDUrl(output))) refuse("object stores");
+    if (option.Has(settings::kForFiles) && IsXRootDUrl(output) && std::ranges::count(kAlsoOnServers, option.key) == 0) {
+      refuse("files on a file system");
+    }
     if (!IsStoreUrl(output)) continue;
     if (option.Has(settings::kForFiles)) refuse("files");
     if (const StoreKind* only = FindStore(option.onlyOn); only != nullptr && only->scheme != scheme)
@@ -35,9 +46,9 @@ void RequireEffect(const WriteOptions& options, const std::string& output) {
 
 Opening OpenTogether(Group& group, const std::string& output, WriteOptions options, Failure& failure) {
   rootio::Initialize();
-  const bool isStore = !SchemeOf(output).empty();
-  if (isStore && options.strategy == "local" && group.Size() == 1) options.strategy = "auto";
-  if (!isStore && options.strategy == "auto") {
+  const bool isUrl = !SchemeOf(output).empty();
+  if (isUrl && options.strategy == "local" && group.Size() == 1) options.strategy = "auto";
+  if (!isUrl && options.strategy == "auto") {
     options.strategy = group.UsesMpi() && options.localLock == "none" ? "send-metadata" : "local";
   }
   if (options.codec == "auto") {
@@ -46,6 +57,10 @@ Opening OpenTogether(Group& group, const std::string& output, WriteOptions optio
   if (!options.onWarning) options.onWarning = PrintWarning;
   group.Together([&] {
     options.Check();
+    if (isUrl && !IsStoreUrl(output) && !IsXRootDUrl(output)) {
+      throw UsageError(Format("cannot write '{}': an output is a path, or of the form root://HOST//PATH, {}",
+                              Redact(output), SpellStoreForms()));
+    }
     RequireEffect(options, output);
   });
   group.RequireEqual("what to write", DescribeRequest(Redact(output), options));
@@ -54,8 +69,22 @@ Opening OpenTogether(Group& group, const std::string& output, WriteOptions optio
   FitToBudget(options);
   Opening opening;
   opening.options = std::move(options);
-  (isStore ? OpenStoreDestination : OpenFileDestination)(group, output, opening, failure);
+  if (IsXRootDUrl(output)) {
+    OpenServerDestination(group, output, opening, failure);
+  } else {
+    (isUrl ? OpenStoreDestination : OpenFileDestination)(group, output, opening, failure);
+  }
   return opening;
+}
+
+Head AgreeOnHead(const Group& group, const std::string& name, std::uint32_t compression) {
+  Head head;
+  head.name = StoredFileName(name);
+  const Uuid uuid = RandomUuid();
+  std::ranges::copy(group.Broadcast(Bytes(uuid.data(), uuid.size())), head.uuid.begin());
+  head.compression = compression;
+  head.length = EncodeHead(head).size();
+  return head;
 }
 
 }  // namespace sheaf

@@ -10,4 +10,7 @@ namespace sheaf {
 /// together, and then leaves nothing behind.
 Opening OpenTogether(Group& group, const std::string& output, WriteOptions options, Failure& failure);
 
+/// Collective. The head of a new file without padding, with rank 0's UUID.
+Head AgreeOnHead(const Group& group, const std::string& name, std::uint32_t compression);
+
 }  // namespace sheaf

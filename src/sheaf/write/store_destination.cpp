@@ -12,7 +12,7 @@
 #include "sheaf/objstore/generations.hpp"
 #include "sheaf/objstore/presence.hpp"
 #include "sheaf/objstore/registry.hpp"
-#include "sheaf/write/destination.hpp"
+#include "sheaf/write/opening.hpp"
 #include "sheaf/write/publish.hpp"
 
 namespace sheaf {
@@ -194,12 +194,7 @@ void ChooseMapping(const std::string& url, WriteOptions& options) {
 void OpenStoreDestination(const Group& group, const std::string& url, Opening& opening, Failure& failure) {
   WriteOptions& options = opening.options;
   ChooseMapping(url, options);
-  Head& head = opening.head;
-  head.name = StoredFileName(url);
-  const Uuid uuid = RandomUuid();
-  std::ranges::copy(group.Broadcast(Bytes(uuid.data(), uuid.size())), head.uuid.begin());
-  head.compression = options.compression;
-  head.length = EncodeHead(head).size();
+  opening.head = AgreeOnHead(group, url, options.compression);
 
   auto store = std::make_unique<StoreDestination>(group, url, opening, failure);
   try {

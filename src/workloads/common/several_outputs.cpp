@@ -10,11 +10,13 @@
 namespace sheaf::workloads {
 namespace {
 
+bool IsOnServer(const std::string& url) { return SchemeOf(url).find("root") != std::string::npos; }
+
 /// The same for all spellings of a path or URL.
 std::string PlaceOf(const std::string& url) {
-  const std::string scheme = SchemeOf(url);
+  const std::string scheme = IsOnServer(url) ? "root" : SchemeOf(url);
   if (!scheme.empty() && scheme != "file" && scheme != "dir") {
-    const auto [first, rest] = SplitAddress(AddressOf(url));
+    const auto [first, rest] = SplitAddress(AddressOf(Redact(url)));
     return Format("{}://{}/{}", scheme, first, rest);
   }
   std::error_code error;
@@ -36,7 +38,7 @@ void RequireNoRootFile(const char* option, const std::string& path) {
 void RequireDistinct(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs,
                      const std::string& trace) {
   std::set<std::string> places;
-  for (const std::string& output : outputs) places.insert({PlaceOf(output), PlaceOf(output + ".partial")});
+  for (const std::string& output : outputs) places.insert({PlaceOf(output), PlaceOf(Redact(output) + ".partial")});
   for (const std::string& input : inputs) {
     if (!places.contains(PlaceOf(input))) continue;
     throw UsageError(Format("an output would replace the input '{}'; name another", Redact(input)));
@@ -47,6 +49,11 @@ void RequireDistinct(const std::vector<std::string>& inputs, const std::vector<s
 }
 
 std::string LabelledPath(const std::string& output, const std::string& label) {
+  if (IsOnServer(output)) {
+    const std::string name = output.substr(0, output.find('?'));
+    const std::size_t dot = name.size() - std::filesystem::path(name).extension().string().size();
+    return Format("{}.{}{}", name.substr(0, dot), label, output.substr(dot));
+  }
   if (!SchemeOf(output).empty()) return Format("{}/{}", output, label);
   std::error_code ignored;
   std::filesystem::path path = output;
