@@ -12,6 +12,7 @@ dependencies:
   - cli11=2.7.2
   - nlohmann_json=3.12.0
   - libcurl=8.23.0
+  - libxml2-devel=2.15.4
   - xrootd=5.9.2
   - pythia8=8.312
   - numpy=2.5.5

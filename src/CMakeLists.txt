@@ -13,7 +13,7 @@ target_link_libraries(sheaf-internals INTERFACE sheaf)
 target_compile_features(sheaf PUBLIC cxx_std_20)
 target_link_libraries(sheaf
   PUBLIC MPI::MPI_CXX ROOT::ROOTNTuple
-  PRIVATE ROOT::Hist ROOT::RIO ROOT::Tree CURL::libcurl $<LINK_ONLY:XRootD::XrdCl> Threads::Threads
+  PRIVATE ROOT::Hist ROOT::RIO ROOT::Tree CURL::libcurl $<LINK_ONLY:LibXml2::LibXml2> $<LINK_ONLY:XRootD::XrdCl> Threads::Threads
           nlohmann_json::nlohmann_json plain::xxhash plain::zstd ${CMAKE_DL_LIBS})
 set_source_files_properties(sheaf/rootio/version.cpp PROPERTIES COMPILE_DEFINITIONS SHEAF_VERSION="${PROJECT_VERSION}")
 # No header tells whether ROOT reads its user's settings from another folder, but its library names the variable.
@@ -24,6 +24,7 @@ endif()
 # XRootD's compile settings would rename the C library's file calls in every source.
 file(GLOB xrootd_sources sheaf/remote/xrootd_*.cpp)
 set_source_files_properties(${xrootd_sources} PROPERTIES COMPILE_OPTIONS "-isystem;${XRootD_INCLUDE_DIR}")
+set_source_files_properties(sheaf/remote/xml.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${LIBXML2_INCLUDE_DIR}")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set_source_files_properties(sheaf/base/checksum.cpp PROPERTIES COMPILE_DEFINITIONS SHEAF_HAS_AVX2_CHECKSUM)
   set_source_files_properties(sheaf/base/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)

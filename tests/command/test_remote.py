@@ -1,6 +1,7 @@
 """The commands on servers, with and without a cache. tests/cpp/cache_test.cpp has the caches themselves."""
 
 import contextlib
+import os
 import socket
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -8,8 +9,9 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
+from tests.command.proxy import Proxy
 from tests.command.support import error_of, fault, finish, record, sheaf, start, wait_until_stopped
-from tests.command.web_server import NO_PROXY, web_server
+from tests.command.web_server import NO_PROXY, make_certificate, web_server
 from tests.harness.sweeps import rows
 from workflows.services import delayed
 
@@ -82,13 +84,67 @@ def test_ranks_warn_once_between_them_of_an_unwritable_cache(events):
 
 def test_a_web_server_without_ranges_is_read(site, events):
     site.knows_ranges = False
-    assert read(f"{site.url}/events.root")["digest"] == events.digest
+    result = sheaf("read", f"{site.url}/events.root", "--threads=2", variables=NO_PROXY)
+    assert events.digest in result.stdout
+    assert result.stderr.count("sends no ranges") == 1
+    assert len([request for request in site.heard if "bytes=0-99\n" not in request]) == 1
+
+
+@pytest.mark.parametrize("is_equal", [True, False])
+def test_a_redirector_is_asked_again_only_when_its_replica_fails(site, events, is_equal):
+    with web_server() as door, web_server() as other:
+        content = site.files["/events.root"]
+        other.files["/events.root"] = content if is_equal else content.replace(content[59:75], bytes(16))
+        site.tag, site.modified = None, "Mon, 01 Jan 2024 00:00:00 GMT"
+        other.tag, other.modified = None, "Tue, 02 Jan 2024 00:00:00 GMT"
+        door.moved_to = site.url
+
+        def fail(_, count):
+            if count > 30:
+                door.moved_to = other.url
+                return 503
+            return None
+
+        site.trouble = fail
+        arguments = ("read", f"{door.url}/events.root", "--no-vector-reads")
+        if not is_equal:
+            assert "changed while it was read" in error_of(*arguments, variables=NO_PROXY)
+            return
+        assert events.digest in sheaf(*arguments, variables=NO_PROXY).stdout
+    assert door.requests <= 4 < other.requests
+
+
+def test_a_token_in_its_usual_place_goes_only_to_a_server_that_asks(events):
+    Path(f"bt_u{os.geteuid()}").write_text(" first\n")
+    pem = make_certificate(Path("server.pem"))
+    variables = NO_PROXY | {
+        "SSL_CERT_FILE": pem,
+        "XDG_RUNTIME_DIR": ".",
+        "BEARER_TOKEN": " ",
+        "BEARER_TOKEN_FILE": "none",
+    }
+
+    def renew(_, count):
+        if count == 12:
+            site.authorization = "Bearer second"
+            Path(f"bt_u{os.geteuid()}").write_text("second")
+
+    with web_server(pem) as site, Proxy(site.url.replace("https:", "davs:")) as proxy:
+        site.files["/events.root"] = events.path.read_bytes()
+        site.authorization, site.trouble = "Bearer first", renew
+        proxy.plan("cut", 100)  # In the handshake.
+        assert events.digest in sheaf("read", f"{proxy.url}/events.root", variables=variables).stdout
+    assert proxy.faults == ["cut"]
+    assert "Bearer" not in site.heard[0]
+    assert "Bearer second" in site.heard[-1]
 
 
 def test_a_web_server_that_fails_gives_one_clear_line(site):
     def error(name="events.root"):
         site.requests = 0
-        return error_of("read", f"http://user:4711@{site.url[7:]}/{name}?token=4711", variables=NO_PROXY)
+        return error_of(
+            "read", f"http://user:4711@{site.url[7:]}/{name}?token=4711", "--retry-time=1", variables=NO_PROXY
+        )
 
     errors = [error("other.root")]
     site.trouble = lambda _, count: setattr(site, "tag", "first" if count < 12 else "second")
@@ -128,7 +184,7 @@ def test_xrootd_connections_are_demultiplexed(xrootd, events, connections):
 
 def test_an_xrootd_server_that_vanishes_gives_one_clear_line(xrootd, events):
     with delayed(xrootd, 0.001) as url:
-        copy = ("copy", f"{url}/{events.path.name}", "-o", "out.root", "--timeout", 3)
+        copy = ("copy", f"{url}/{events.path.name}", "-o", "out.root", "--timeout", 1)
         job = start("sheaf", *copy, variables=fault("pwrite stop 3 .partial"))
         wait_until_stopped(job)
     # Something silent takes over the port, so that nobody else's server can.

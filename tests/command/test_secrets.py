@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.command.support import error_of, listing, run, sheaf
-from tests.command.web_server import NO_PROXY, web_server
+from tests.command.support import error_of, listing, sheaf
+from tests.command.web_server import NO_PROXY, make_certificate, web_server
 
 pytestmark = pytest.mark.xdist_group("remote")
 SECRET = "s3cr3t"
@@ -32,10 +32,7 @@ def assert_kept(*arguments, status=0, variables=None):
 
 
 def test_a_redirect_gets_no_credentials_and_nothing_keeps_them(events, tmp_path_factory):
-    pem = tmp_path_factory.mktemp("tls") / "server.pem"
-    subject = ("-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1")
-    key = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", pem)
-    run("openssl", "req", "-x509", *key, *subject, "-out", pem)
+    pem = make_certificate(tmp_path_factory.mktemp("tls") / "server.pem")
     with web_server(pem) as door, web_server(pem) as disk:
         door.moved_to, disk.files["/in.root"] = disk.url, events.path.read_bytes()
         variables = {"SSL_CERT_FILE": pem, "AWS_CA_BUNDLE": pem, "AWS_ENDPOINT_URL": door.url}
@@ -59,7 +56,7 @@ def test_xrootd_keeps_them_out_of_messages_and_caches(xrootd, events):
 def test_a_url_that_is_refused_is_shown_without_them(events):
     """None of these gets as far as a connection."""
     for arguments in (
-        ("read", with_secrets("davs://127.0.0.1/in.root")),
+        ("read", with_secrets("gsiftp://127.0.0.1/in.root")),
         ("verify", events.path, with_secrets("https://127.0.0.1/in.root")),
         ("write", "--entries=1", "-o", f"s3://key:a/{SECRET}@bucket/out"),
         ("store", "list", f"s3://bucket/in?X-Amz-Signature={SECRET}"),

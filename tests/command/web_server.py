@@ -7,6 +7,8 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.command.support import run
+
 # A proxy of the machine's must not come between.
 NO_PROXY = {"no_proxy": "127.0.0.1"}
 
@@ -21,6 +23,9 @@ class Site:
     trouble: object = None
     requests: int = 0
     tag: str | None = "first"
+    modified: str | None = None
+    # If set, a request without this header is refused.
+    authorization: str = ""
     # Where every request is sent on to.
     moved_to: str = ""
     # The line and the headers of each request.
@@ -36,7 +41,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self, status, body=b"", headers=None):
         self.send_response(status)
-        for name, value in {"Content-Length": len(body), "ETag": self.server.site.tag, **(headers or {})}.items():
+        usual = {"Content-Length": len(body), "ETag": self.server.site.tag, "Last-Modified": self.server.site.modified}
+        for name, value in (usual | (headers or {})).items():
             if value is not None:
                 self.send_header(name, value)
         self.end_headers()
@@ -52,7 +58,9 @@ class Handler(BaseHTTPRequestHandler):
         if trouble == "drop":
             self.close_connection = True
         elif trouble:
-            self.answer(trouble, f"<Code>Trouble</Code><Message>{self.headers}</Message>".encode())
+            self.answer(trouble, f"<Error><Code>Trouble</Code><Message>{self.headers}</Message></Error>".encode())
+        elif site.authorization and self.headers["Authorization"] != site.authorization:
+            self.answer(401)
         elif site.moved_to:
             self.answer(307, headers={"Location": site.moved_to + name})
         elif self.command == "PUT":
@@ -69,6 +77,13 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(206, part, {"Content-Range": f"bytes {first}-{first + len(part) - 1}/{len(site.files[name])}"})
 
     do_GET = do_PUT = serve  # noqa: N815
+
+
+def make_certificate(path):
+    subject = ("-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1")
+    key = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", path)
+    run("openssl", "req", "-x509", *key, *subject, "-out", path)
+    return path
 
 
 @contextlib.contextmanager

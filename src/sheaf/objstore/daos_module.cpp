@@ -1,8 +1,8 @@
 // daos://: loads the store in daos/, a module of its own so that the library works where libdaos is missing.
 #include <dlfcn.h>
-#include <unistd.h>
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/home_process.hpp"
 #include "sheaf/objstore/registry.hpp"
 
 namespace sheaf {
@@ -22,8 +22,8 @@ StoreOpener LoadDaos() {
 
 std::unique_ptr<Store> OpenDaosStore(const std::string& address, const StoreSettings& settings) {
   const StoreOpener open = LoadDaos();
-  static const pid_t kFirstUser = getpid();
-  if (getpid() != kFirstUser) {
+  static const HomeProcess kFirstUser;
+  if (!kFirstUser.IsHere()) {
     throw Error(Format("cannot open 'daos://{}' in a process that was forked from one that has used DAOS", address));
   }
   return open(address, settings);

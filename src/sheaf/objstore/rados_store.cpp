@@ -4,7 +4,6 @@
 // object whose extended attributes are their names.
 #include <algorithm>
 #include <cerrno>
-#include <cmath>
 #include <deque>
 #include <mutex>
 
@@ -13,135 +12,41 @@
 #include "sheaf/base/stop.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
+#include "sheaf/objstore/rados_flight.hpp"
 #include "sheaf/objstore/registry.hpp"
 #include "sheaf/objstore/request_limit.hpp"
-#include "sheaf/storage/librados.hpp"
 
 namespace sheaf {
 namespace {
 
-using Handle = std::unique_ptr<void, void (*)(void*)>;
+using rados::Check;
+using rados::Connection;
+using rados::Flight;
+using rados::Handle;
 
-const Librados& Rados() { return Librados::Get(); }
+const Librados& Rados() { return rados::Calls(); }
 
-void Check(int status, const std::string& action) {
-  if (status < 0) throw SystemError("cannot " + action, -status);
-}
-
-/// A connection takes threads and several round trips, so all stores of a process share one.
-std::shared_ptr<void> Connect(double timeout) {
-  static std::mutex mutex;
-  static std::weak_ptr<void> shared;
-  const std::scoped_lock lock(mutex);
-  if (auto cluster = shared.lock()) return cluster;
-
-  void* handle = nullptr;
-  const std::string id = Variable("SHEAF_RADOS_ID");
-  Check(Rados().create(&handle, id.empty() ? nullptr : id.c_str()), "start the RADOS client");
-  std::shared_ptr<void> cluster(handle, Rados().shutdown);
-  if (const int status = Rados().conf_read_file(handle, nullptr); status < 0 && Variable("CEPH_ARGS").empty()) {
-    throw SystemError("cannot read Ceph's configuration, /etc/ceph/ceph.conf or the file that CEPH_CONF names",
-                      -status);
-  }
-  Check(Rados().conf_parse_env(handle, nullptr), "understand CEPH_ARGS");
-  for (const char* option : {"client_mount_timeout", "rados_mon_op_timeout", "rados_osd_op_timeout"}) {
-    Check(Rados().conf_set(handle, option, std::to_string(std::lround(timeout)).c_str()), "set Ceph's time limits");
-  }
-  Check(AwaitServer([&] { return Rados().connect(handle); }),
-        Format("connect to Ceph as client.{}", id.empty() ? "admin" : id));
-  shared = cluster;
-  return cluster;
-}
-
-/// Operations in flight. It waits for them even when it is destroyed, as they point to the caller's memory.
-class Flight {
- public:
-  /// Takes an operation's result.
-  using Landing = std::function<void(int)>;
-
-  explicit Flight(void* io) : io_(io) {}
-  Flight(const Flight&) = delete;
-  Flight& operator=(const Flight&) = delete;
-  ~Flight() {
-    for (const Operation& operation : operations_)
-      AwaitServer([&] { return Rados().aio_wait_for_complete(operation.completion.get()); });
-  }
-
-  void Write(const std::string& object, std::uint64_t bytes, const std::function<void(void*)>& build, Landing land) {
-    MakeRoom(bytes);
-    Handle op(Rados().create_write_op(), Rados().release_write_op);
-    build(op.get());
-    Handle completion = NewCompletion();
-    Check(Rados().aio_write_op_operate(op.get(), io_, completion.get(), object.c_str(), nullptr, 0), "write to RADOS");
-    Keep({.op = std::move(op), .completion = std::move(completion), .bytes = bytes, .land = std::move(land)});
-  }
-
-  void Read(const std::string& object, std::uint64_t bytes, const std::function<void(void*)>& build, Landing land) {
-    MakeRoom(bytes);
-    Handle op(Rados().create_read_op(), Rados().release_read_op);
-    build(op.get());
-    Handle completion = NewCompletion();
-    Check(Rados().aio_read_op_operate(op.get(), io_, completion.get(), object.c_str(), 0), "read from RADOS");
-    Keep({.op = std::move(op), .completion = std::move(completion), .bytes = bytes, .land = std::move(land)});
-  }
-
-  void LandAll() {
-    while (!operations_.empty()) LandOldest();
-  }
-
- private:
-  struct Operation {
-    Handle op;
-    Handle completion;
-    std::uint64_t bytes;
-    Landing land;
-  };
-
-  static Handle NewCompletion() {
-    void* completion = nullptr;
-    Check(Rados().aio_create_completion2(nullptr, nullptr, &completion), "start a RADOS operation");
-    return {completion, Rados().aio_release};
-  }
-
-  void Keep(Operation operation) {
-    bytes_ += operation.bytes;
-    operations_.push_back(std::move(operation));
-  }
-
-  /// librados copies all that is in flight.
-  void MakeRoom(std::uint64_t bytes) {
-    constexpr std::size_t kMostOperations = 64;
-    while (!operations_.empty() && (operations_.size() >= kMostOperations || bytes_ + bytes > kLargestBlob)) {
-      LandOldest();
-    }
-  }
-
-  void LandOldest() {
-    const Operation operation = std::move(operations_.front());
-    operations_.pop_front();
-    bytes_ -= operation.bytes;
-    AwaitServer([&] { return Rados().aio_wait_for_complete(operation.completion.get()); });
-    operation.land(Rados().aio_get_return_value(operation.completion.get()));
-  }
-
-  void* io_;
-  std::deque<Operation> operations_;
-  std::uint64_t bytes_ = 0;
-};
+bool MeansFull(int status) { return status == -EDQUOT || status == -ENOSPC; }
 
 /// A place in a pool, and the means to reach it.
 class Context {
  public:
-  Context(std::shared_ptr<void> cluster, const std::string& address)
-      : cluster_(std::move(cluster)), io_(nullptr, Rados().ioctx_destroy) {
+  Context(std::shared_ptr<Connection> connection, const std::string& address)
+      : connection_(std::move(connection)), io_(nullptr, Rados().ioctx_destroy) {
     std::tie(pool_, prefix_) = SplitAddress(address);
-    void* io = nullptr;
-    const int status = AwaitServer([&] { return Rados().ioctx_create(cluster_.get(), pool_.c_str(), &io); });
-    if (status == -ENOENT) throw Error(Format("Ceph has no pool '{}'", pool_));
-    Check(status, Format("open the pool '{}'", pool_));
-    io_.reset(io);
+    // "POOL:NAMESPACE", unless a pool has all that for its name.
+    const std::size_t colon = pool_.rfind(':');
+    if (Open(pool_)) return;
+    if (colon == std::string::npos || !Open(pool_.substr(0, colon))) {
+      throw Error(Format("Ceph has no pool '{}'", pool_.substr(0, colon)));
+    }
+    Rados().ioctx_set_namespace(Io(), pool_.substr(colon + 1).c_str());
   }
 
+  Flight NewFlight() const { return {*connection_, Io(), Url()}; }
+  std::string Url() const { return Format("rados://{}/{}", pool_, prefix_); }
+  /// For the tries of what the pool has no room for.
+  Retry NewRetry() const { return {connection_->GetPatience(), rados::kServer + pool_}; }
   void* Io() const { return io_.get(); }
   const std::string& Prefix() const { return prefix_; }
   std::string FolderObject(const std::string& name) const { return prefix_ + FolderPart(name) + "/"; }
@@ -150,11 +55,26 @@ class Context {
   bool Expect(int status, const char* action, const std::string& name, bool mayBeAbsent) const {
     if (status >= 0) return true;
     if (mayBeAbsent && (status == -ENOENT || status == -ENODATA)) return false;
-    throw SystemError(Format("cannot {} 'rados://{}/{}{}'", action, pool_, prefix_, name), -status);
+    if (MeansFull(status)) throw IoError(ExplainFull(status));
+    throw SystemError(Format("cannot {} '{}{}'", action, Url(), name), -status);
+  }
+
+  std::string ExplainFull(int status) const {
+    return Format("cannot write to '{}': the pool is full{}", Url(),
+                  status == -EDQUOT ? ", as it has reached its quota" : "");
   }
 
  private:
-  std::shared_ptr<void> cluster_;
+  bool Open(const std::string& pool) {
+    void* io = nullptr;
+    const int status = AwaitServer([&] { return Rados().ioctx_create(connection_->Cluster(), pool.c_str(), &io); });
+    if (status == -ENOENT) return false;
+    Check(status, Format("open the pool '{}'", pool));
+    io_.reset(io);
+    return true;
+  }
+
+  std::shared_ptr<Connection> connection_;
   std::string pool_;
   std::string prefix_;
   Handle io_;
@@ -162,21 +82,23 @@ class Context {
 
 class RadosQueue final : public Queue {
  public:
-  explicit RadosQueue(Context context) : context_(std::move(context)) {
+  RadosQueue(Context context, std::atomic<bool>& hasPages) : context_(std::move(context)), hasPages_(&hasPages) {
     Check(Rados().ioctx_pool_requires_alignment2(context_.Io(), &takesWholeObjectsOnly_), "examine the pool");
   }
 
   void Write(std::span<const Put> puts) override {
-    Flight flight(context_.Io());
+    std::vector<const Put*> open;
     for (const Put& put : puts) {
-      const auto land = [this, &put](int status) { context_.Expect(status, "write", put.id.name, false); };
-      std::uint64_t bytes = 0;
-      for (const auto& value : put.values) {
-        for (const ByteView piece : value) bytes += piece.size();
-      }
-      flight.Write(context_.Prefix() + put.id.name, bytes, [&](void* op) { AddValues(op, put); }, land);
+      open.push_back(&put);
+      if (put.id.at) *hasPages_ = true;
     }
-    flight.LandAll();
+    for (Retry retry = context_.NewRetry(); !open.empty();) {
+      const std::size_t before = open.size();
+      const int refusal = WriteWhatFits(open);
+      if (open.size() < before) retry.NoteProgress();
+      if (!open.empty()) retry.Pause(context_.ExplainFull(refusal));
+    }
+    Flight flight = context_.NewFlight();
     for (const Put& put : puts) {
       if (!put.isCached) continue;
       flight.Write(
@@ -192,9 +114,32 @@ class RadosQueue final : public Queue {
   }
 
  private:
+  /// Leaves those in `puts` that are to wait for room in the pool, and returns the status that they got.
+  int WriteWhatFits(std::vector<const Put*>& puts) {
+    int refusal = 0;
+    Flight flight = context_.NewFlight();
+    for (const Put* put : std::exchange(puts, {})) {
+      const auto land = [&, put](int status) {
+        if (MeansFull(status) && *hasPages_) {
+          refusal = status;
+          puts.push_back(put);
+        } else {
+          context_.Expect(status, "write", put->id.name, false);
+        }
+      };
+      std::uint64_t bytes = 0;
+      for (const auto& value : put->values) {
+        for (const ByteView piece : value) bytes += piece.size();
+      }
+      flight.Write(context_.Prefix() + put->id.name, bytes, [&](void* op) { AddValues(op, *put); }, land);
+    }
+    flight.LandAll();
+    return refusal;
+  }
+
   void ReadEach(std::span<Get> gets) {
     std::deque<std::vector<std::size_t>> sizes;
-    Flight flight(context_.Io());
+    Flight flight = context_.NewFlight();
     for (Get& get : gets) {
       std::vector<std::size_t>& read = sizes.emplace_back(get.parts.size());
       std::uint64_t bytes = 0;
@@ -239,17 +184,23 @@ class RadosQueue final : public Queue {
   }
 
   Context context_;
+  std::atomic<bool>* hasPages_;
   int takesWholeObjectsOnly_ = 0;  ///< An erasure-coded pool without overwrites.
   Bytes gathered_;
 };
 
 class RadosStore final : public Store {
  public:
-  RadosStore(std::string address, double timeout)
-      : address_(std::move(address)), cluster_(Connect(timeout)), context_(cluster_, address_) {}
+  RadosStore(std::string address, const Patience& patience)
+      : address_(std::move(address)),
+        patience_(patience),
+        connection_(Connection::Share(patience, Connection::Use::kOperations)),
+        context_(connection_, address_) {}
 
   std::string Kind() const override { return "rados"; }
-  std::unique_ptr<Queue> OpenQueue() override { return std::make_unique<RadosQueue>(Context(cluster_, address_)); }
+  std::unique_ptr<Queue> OpenQueue() override {
+    return std::make_unique<RadosQueue>(Context(connection_, address_), hasPages_);
+  }
   std::uint64_t NewGeneration() override { return RandomNumber(); }
 
   std::vector<ListedBlob> List(const std::string& folder, const Filter& keep) override {
@@ -258,11 +209,13 @@ class RadosStore final : public Store {
       std::uint64_t size = 0;
       std::time_t modified = 0;
     };
+    std::call_once(hasLister_,
+                   [&] { lister_.emplace(Connection::Share(patience_, Connection::Use::kListing), address_); });
     void* handle = nullptr;
-    context_.Expect(Rados().nobjects_list_open(context_.Io(), &handle), "list", folder, false);
+    context_.Expect(Rados().nobjects_list_open(lister_->Io(), &handle), "list", folder, false);
     const Handle listing(handle, Rados().nobjects_list_close);
     std::vector<ListedBlob> blobs;
-    Flight flight(context_.Io());
+    Flight flight = context_.NewFlight();
     const std::string start = context_.Prefix() + folder;
     const char* object = nullptr;
     const auto next = [&] { return Rados().nobjects_list_next(handle, &object, nullptr, nullptr); };
@@ -285,10 +238,16 @@ class RadosStore final : public Store {
 
   std::vector<std::string> Names(const std::string& folder) override {
     void* handle = nullptr;
-    const int status =
-        AwaitServer([&] { return Rados().getxattrs(context_.Io(), context_.FolderObject(folder).c_str(), &handle); });
+    Handle listing(nullptr, Rados().getxattrs_end);
+    int status = 0;
+    Flight flight = context_.NewFlight();
+    const auto build = [&](void* op) {
+      Rados().read_op_getxattrs(op, &handle, nullptr);
+      listing.reset(handle);
+    };
+    flight.Read(context_.FolderObject(folder), 0, build, [&](int result) { status = result; });
+    flight.LandAll();
     if (!context_.Expect(status, "list", folder, true)) return {};
-    const Handle listing(handle, Rados().getxattrs_end);
     std::vector<std::string> names;
     while (true) {
       const char* name = nullptr;
@@ -301,7 +260,7 @@ class RadosStore final : public Store {
   }
 
   void Remove(std::span<const std::string> names) override {
-    Flight flight(context_.Io());
+    Flight flight = context_.NewFlight();
     for (const std::string& name : names) {
       flight.Write(name.ends_with('/') ? context_.FolderObject(name) : context_.Prefix() + name, 0,
                    Rados().write_op_remove, [&](int status) { context_.Expect(status, "remove", name, true); });
@@ -311,12 +270,17 @@ class RadosStore final : public Store {
 
  private:
   std::string address_;
-  std::shared_ptr<void> cluster_;
+  Patience patience_;
+  std::shared_ptr<Connection> connection_;
   Context context_;
+  std::once_flag hasLister_;
+  std::optional<Context> lister_;
+  /// Whether a dataset is under way. Only then is there something to lose, and a full pool worth waiting for.
+  std::atomic<bool> hasPages_ = false;
 };
 
 std::unique_ptr<Store> OpenRadosStore(const std::string& address, const StoreSettings& settings) {
-  return std::make_unique<RadosStore>(address, settings.patience.Timeout());
+  return std::make_unique<RadosStore>(address, settings.patience);
 }
 
 }  // namespace

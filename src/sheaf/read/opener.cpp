@@ -81,13 +81,13 @@ std::shared_ptr<const Origin> OpenOrigin(const std::string& url, const ReadOptio
   if (url.find('\0') != std::string::npos) throw UsageError("the name of an input holds a NUL character");
   if (IsLocal(url)) return OpenSteadyInput(AddressOf(url));
   const Patience patience = PatienceWithOrigin(options);
-  if (scheme == "http" || scheme == "https") return OpenHttpFile(url, patience);
+  if (scheme == "http" || scheme == "https" || scheme == "dav" || scheme == "davs") return OpenHttpFile(url, patience);
   if (scheme == "root" || scheme == "roots" || scheme == "xroot" || scheme == "xroots") {
     return OpenXRootDFile(Format("{}://{}", scheme, AddressOf(url)), patience, options.connections);
   }
   if (!IsStoreUrl(url)) {
-    throw UsageError(Format("cannot read '{}': an input is a path, or starts with root://, http(s)://, {}", Redact(url),
-                            SpellStoreSchemes()));
+    throw UsageError(Format("cannot read '{}': an input is a path, or starts with root://, http(s)://, dav(s)://, {}",
+                            Redact(url), SpellStoreSchemes()));
   }
   return OpenVirtualFile(url, {.patience = patience}, options.queue == "persistent");
 }

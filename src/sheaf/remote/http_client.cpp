@@ -1,38 +1,36 @@
 #include "sheaf/remote/http_client.hpp"
 
-#include <curl/curl.h>
-
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cmath>
-#include <cstring>
 #include <list>
-#include <thread>
 
-#include "sheaf/base/clock.hpp"
 #include "sheaf/base/format.hpp"
-#include "sheaf/base/random.hpp"
 #include "sheaf/base/stop.hpp"
-#include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
+#include "sheaf/remote/http_attempt.hpp"
 
 namespace sheaf {
 namespace {
 
+/// Those that wait for their next try count too, so a server in trouble gets no more requests than one that is well.
 constexpr std::size_t kMostInFlight = 16;
-constexpr std::size_t kLongestText = 16 * kMiB;
 
 bool MayPass(long status) {
   constexpr std::array<long, 6> kStatuses{408, 429, 500, 502, 503, 504};
   return std::ranges::count(kStatuses, status) > 0;
 }
 
-/// A time-out is not among them: it has had its time.
+bool IsUnreached(CURLcode code) {
+  return code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST || code == CURLE_COULDNT_RESOLVE_PROXY;
+}
+
 bool MayPass(CURLcode code) {
-  constexpr std::array kCodes{CURLE_COULDNT_CONNECT, CURLE_SEND_ERROR,   CURLE_RECV_ERROR,       CURLE_GOT_NOTHING,
-                              CURLE_PARTIAL_FILE,    CURLE_HTTP2_STREAM, CURLE_SEND_FAIL_REWIND, CURLE_HTTP2};
-  return std::ranges::count(kCodes, code) > 0;
+  constexpr std::array kCodes{CURLE_OPERATION_TIMEDOUT, CURLE_SEND_ERROR,        CURLE_RECV_ERROR,
+                              CURLE_GOT_NOTHING,        CURLE_PARTIAL_FILE,      CURLE_SEND_FAIL_REWIND,
+                              CURLE_HTTP2_STREAM,       CURLE_SSL_CONNECT_ERROR, CURLE_HTTP2,
+                              CURLE_WEIRD_SERVER_REPLY};
+  return IsUnreached(code) || std::ranges::count(kCodes, code) > 0;
 }
 
 void* NewMulti() {
@@ -43,146 +41,137 @@ void* NewMulti() {
   return multi;
 }
 
-}  // namespace
+/// An exchange from its first try to its last.
+class Errand {
+ public:
+  enum class State : std::uint8_t { kOpen, kAnswered, kGivenUp };
 
-/// One try of one exchange, in flight for as long as it lives.
-struct HttpClient::Attempt {
-  Attempt(CURLM* owner, HttpExchange& wanted) : multi(owner), exchange(&wanted), parts(wanted.parts) {}
-  Attempt(const Attempt&) = delete;
-  Attempt& operator=(const Attempt&) = delete;
-  ~Attempt() {
-    curl_multi_remove_handle(multi, easy);
-    curl_easy_cleanup(easy);
-    curl_slist_free_all(headers);
+  Errand(CURLM* multi, const HttpSettings& settings, HttpExchange& exchange)
+      : multi_(multi),
+        settings_(&settings),
+        exchange_(&exchange),
+        server_(ServerOf(exchange.url)),
+        retry_(settings.patience, server_),
+        range_{.parts = exchange.parts} {}
+
+  State GetState() const { return state_; }
+  HttpExchange& Exchange() const { return *exchange_; }
+  bool Is(const CURL* easy) const { return attempt_ && attempt_->Is(easy); }
+
+  void StartIfDue() {
+    if (attempt_) return;
+    if (pause_ > 0 && IsStopRequested()) throw IoError(retry_.Explain(fault_));
+    if (SecondsUntilDue() <= 0) attempt_.emplace(multi_, *settings_, *exchange_, range_, pause_ > 0);
   }
 
-  template <typename Value>
-  void Set(CURLoption option, Value value) const {
-    if (const CURLcode code = curl_easy_setopt(easy, option, value); code != CURLE_OK) {
-      throw Error(Format("libcurl refuses option {}: {}", static_cast<int>(option), curl_easy_strerror(code)));
+  void EndIfSilent() {
+    if (!attempt_) return;
+    if (IsStopRequested() && attempt_->SilentSeconds() >= kStopPatienceSeconds) {
+      throw IoError(Format("{}, without waiting for '{}'", DescribeStop(), Redact(exchange_->url)));
     }
-  }
-  void SetText(CURLoption option, const std::string& text) const {
-    if (!text.empty()) Set(option, text.c_str());
+    if (SecondsUntilDue() <= 0) End(CURLE_OPERATION_TIMEDOUT);
   }
 
-  void Authenticate(const HttpSettings& settings) const {
-    if (!settings.awsRegion.empty()) SetText(CURLOPT_AWS_SIGV4, Format("aws:amz:{}:s3", settings.awsRegion));
-    SetText(CURLOPT_USERNAME, settings.user);
-    SetText(CURLOPT_PASSWORD, settings.password);
-    if (!settings.bearerToken.empty()) Set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-    SetText(CURLOPT_XOAUTH2_BEARER, settings.bearerToken);
-    SetText(CURLOPT_SSLCERT, settings.clientCertificate);
-    SetText(CURLOPT_CAINFO, settings.authorityFile);
-    SetText(CURLOPT_CAPATH, settings.authorityFolder);
+  /// Until one of the two calls above has something to do.
+  double SecondsUntilDue() const {
+    return attempt_ ? settings_->patience.Timeout() - attempt_->SilentSeconds() : pause_ - paused_.Seconds();
   }
 
-  void Start(const HttpSettings& settings) {
-    exchange->answer = {};
-    SetText(CURLOPT_URL, exchange->url);
-    Set(CURLOPT_PROTOCOLS_STR, "http,https");
-    Set(CURLOPT_FOLLOWLOCATION, settings.followsRedirects ? 1L : 0L);
-    Set(CURLOPT_NOSIGNAL, 1L);
-    Set(CURLOPT_USERAGENT, "sheaf");
-    Set(CURLOPT_CONNECTTIMEOUT, std::lround(settings.timeout));
-    Set(CURLOPT_LOW_SPEED_TIME, std::lround(settings.timeout));
-    Set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-    Set(CURLOPT_BUFFERSIZE, static_cast<long>(256 * kKiB));
-    Set(CURLOPT_WRITEFUNCTION, &Attempt::Receive);
-    Set(CURLOPT_WRITEDATA, this);
-    Authenticate(settings);
-    for (const std::string& header : settings.headers) headers = curl_slist_append(headers, header.c_str());
-    headers = curl_slist_append(headers, "Expect:");  // It would cost each upload a round trip.
-    Set(CURLOPT_HTTPHEADER, headers);
-
-    if (!parts.empty()) SetText(CURLOPT_RANGE, Format("{}-{}", parts.front().offset, parts.back().End() - 1));
-    if (exchange->method == HttpExchange::Method::kDelete) Set(CURLOPT_CUSTOMREQUEST, "DELETE");
-    if (exchange->method == HttpExchange::Method::kPut) {
-      curl_off_t size = 0;
-      for (const ByteView piece : exchange->body) size += static_cast<curl_off_t>(piece.size());
-      Set(CURLOPT_UPLOAD, 1L);
-      Set(CURLOPT_INFILESIZE_LARGE, size);
-      Set(CURLOPT_UPLOAD_BUFFERSIZE, static_cast<long>(256 * kKiB));
-      Set(CURLOPT_READFUNCTION, &Attempt::Send);
-      Set(CURLOPT_READDATA, this);
+  /// Takes the result of the try.
+  void End(CURLcode code) {
+    attempt_->Finish();
+    if (exchange_->answer.hasAllParts) code = CURLE_OK;
+    if (exchange_->answer.status != 0) {
+      NoteReached(server_);
+    } else if (code == CURLE_OPERATION_TIMEDOUT ? attempt_->IsConnected() : !IsUnreached(code)) {
+      NoteConnected(server_);
     }
-    curl_multi_add_handle(multi, easy);
+    pause_ = 0;
+    Decide(code);
+    attempt_.reset();
   }
 
-  std::string Header(const char* name) const {
-    curl_header* header = nullptr;
-    return curl_easy_header(easy, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value : "";
-  }
-
-  /// Called with the first byte of the body, or at the end if there is none.
-  void ReadHeaders() {
-    HttpExchange::Answer& answer = exchange->answer;
-    if (answer.status != 0) return;
-    curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &answer.status);
-    answer.entityTag = Header("ETag");
-    answer.modified = Header("Last-Modified");
-    const std::string range = Header("Content-Range");  // "bytes FIRST-LAST/SIZE"
-    answer.size = ParseInteger(range.empty() ? Header("Content-Length") : range.substr(range.rfind('/') + 1));
-    // A server that knows no ranges answers with everything, from offset 0.
-    if (const std::size_t first = range.find(' ') + 1; first != 0) {
-      position = ParseInteger(range.substr(first, range.find('-') - first)).value_or(0);
+ private:
+  void Decide(CURLcode code) {
+    using enum HttpService::Verdict;
+    const HttpExchange::Answer& answer = exchange_->answer;
+    const bool isShort = code == CURLE_OK && answer.status == 206 && !range_.parts.empty() &&
+                         range_.NextOffset() < answer.version.size.value_or(range_.NextOffset() + 1);
+    if (attempt_->HasMetOtherVersion()) {
+      range_ = {.parts = exchange_->parts};
+      hasBegunAnew_ = true;
+      return Repeat(Format("'{}' keeps changing", Redact(exchange_->url)), false);
     }
-  }
-
-  /// Returns whether more is wanted.
-  bool Scatter(ByteView bytes) {
-    while (!bytes.empty() && !parts.empty()) {
-      const ReadPart& part = parts.front();
-      if (position > part.offset + done) return false;
-      const std::uint64_t unwanted = part.offset + done - position;
-      const std::size_t count = std::min<std::uint64_t>(bytes.size(), unwanted > 0 ? unwanted : part.to.size() - done);
-      if (unwanted == 0) {
-        std::memcpy(&part.to[done], bytes.data(), count);
-        done += count;
-      }
-      position += count;
-      bytes.remove_prefix(count);
-      if (done < part.to.size()) continue;
-      parts = parts.subspan(1);
-      done = 0;
+    // What replicas that take turns send is thrown away again, and must not keep the tries going.
+    if (attempt_->HasGained() && !hasBegunAnew_) {
+      retry_.NoteProgress();
+      failures_ = 0;
     }
-    exchange->answer.hasAllParts = parts.empty();
-    return bytes.empty();
-  }
+    if (isShort && attempt_->HasGained()) return;
 
-  static std::size_t Receive(char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
-    auto& attempt = *static_cast<Attempt*>(self);
-    HttpExchange::Answer& answer = attempt.exchange->answer;
-    attempt.ReadHeaders();
-    if (answer.IsSuccess() && !attempt.exchange->parts.empty()) return attempt.Scatter({bytes, size}) ? size : 0;
-    answer.text.append(bytes, size);
-    return answer.text.size() > kLongestText ? 0 : size;
-  }
-
-  static std::size_t Send(char* to, std::size_t one, std::size_t count, void* self) {
-    auto& attempt = *static_cast<Attempt*>(self);
-    const std::vector<ByteView>& body = attempt.exchange->body;
-    std::size_t sent = 0;
-    while (sent < one * count && attempt.piece < body.size()) {
-      const std::size_t copied = body[attempt.piece].copy(to + sent, (one * count) - sent, attempt.done);
-      sent += copied;
-      attempt.done += copied;
-      if (attempt.done < body[attempt.piece].size()) continue;
-      ++attempt.piece;
-      attempt.done = 0;
+    const bool isServed = code == CURLE_OK && !isShort && (answer.IsSuccess() || answer.status == 416);
+    if (!isServed && !std::exchange(exchange_->shortcut, {}).empty()) return;
+    const HttpService::Verdict verdict = settings_->service->Judge(attempt_->Credentials(), answer);
+    if (verdict == kRenewed && !std::exchange(hasRenewed_, true)) return;
+    if (code != CURLE_OK || isShort) {
+      const std::string fault = Format("no answer from '{}': {}", Redact(exchange_->url), Reason(code));
+      if (!isShort && !MayPass(code) && verdict == kAsUsual) throw IoError(fault);
+      return Repeat(fault, false);
     }
-    return sent;
+    if (verdict != kAsUsual || MayPass(answer.status)) {
+      return Repeat(Format("'{}' answers {}", Redact(exchange_->url), answer.status), true);
+    }
+    if (!attempt_->HasGained() || hasBegunAnew_) retry_.NoteProgress();
+    state_ = State::kAnswered;
   }
 
-  CURLM* multi;
-  CURL* easy = curl_easy_init();
-  curl_slist* headers = nullptr;
-  HttpExchange* exchange;
-  std::span<const ReadPart> parts;  ///< Those that are not yet full.
-  std::uint64_t position = 0;       ///< In the resource, of the next byte to arrive.
-  std::size_t piece = 0;            ///< Of the body.
-  std::size_t done = 0;             ///< Of the present part or piece.
+  std::string Reason(CURLcode code) const {
+    if (code == CURLE_OK) return "it sends other bytes than were asked for";
+    if (code == CURLE_OPERATION_TIMEDOUT) return Format("it was silent for {:.0f} s", settings_->patience.Timeout());
+    return curl_easy_strerror(code);
+  }
+
+  void Repeat(std::string fault, bool isAnswer) {
+    fault_ = std::move(fault);
+    const auto pause =
+        ++failures_ < settings_->mostAttempts ? retry_.Next(fault_, attempt_->RetryAfter()) : std::nullopt;
+    if (!pause && (!isAnswer || IsStopRequested())) throw IoError(retry_.Explain(fault_));
+    if (!pause) state_ = State::kGivenUp;
+    pause_ = pause.value_or(0);
+    paused_ = {};
+  }
+
+  CURLM* multi_;
+  const HttpSettings* settings_;
+  HttpExchange* exchange_;
+  std::string server_;
+  Retry retry_;
+  RangeProgress range_;
+  std::optional<HttpAttempt> attempt_;
+  State state_ = State::kOpen;
+  std::string fault_;
+  std::uint64_t failures_ = 0;
+  double pause_ = 0;
+  Stopwatch paused_;
+  bool hasBegunAnew_ = false;
+  bool hasRenewed_ = false;
 };
+
+/// Moves the bytes that can move, and ends the tries that are over.
+void Perform(CURLM* multi, std::list<Errand>& errands) {
+  for (Errand& errand : errands) errand.StartIfDue();
+  int count = 0;
+  if (const CURLMcode code = curl_multi_perform(multi, &count); code != CURLM_OK) {
+    throw Error(Format("libcurl failed: {}", curl_multi_strerror(code)));
+  }
+  while (const CURLMsg* message = curl_multi_info_read(multi, &count)) {
+    const auto hasSent = [&](const Errand& errand) { return errand.Is(message->easy_handle); };
+    std::ranges::find_if(errands, hasSent)->End(message->data.result);
+  }
+  for (Errand& errand : errands) errand.EndIfSilent();
+}
+
+}  // namespace
 
 std::vector<HttpExchange> RangeRequests(const std::string& url, std::span<const ReadPart> parts) {
   std::vector<HttpExchange> exchanges;
@@ -200,54 +189,26 @@ HttpClient::HttpClient(HttpSettings settings) : settings_(std::move(settings)), 
 HttpClient::~HttpClient() { curl_multi_cleanup(multi_); }
 
 void HttpClient::Run(std::span<HttpExchange> exchanges) {
-  std::vector<HttpExchange*> open(exchanges.size());
-  std::ranges::transform(exchanges, open.begin(), [](HttpExchange& exchange) { return &exchange; });
-  std::uint64_t milliseconds = 100;
-  for (std::uint64_t attempt = 1; !(open = RunOnce(open, attempt >= settings_.attempts)).empty(); ++attempt) {
-    // A random share keeps a thousand ranks from coming back together.
-    for (std::uint64_t left = milliseconds + (RandomNumber() % milliseconds); left > 0;) {
-      ThrowIfStopped();
-      const std::uint64_t slice = std::min<std::uint64_t>(left, 250);
-      std::this_thread::sleep_for(std::chrono::milliseconds(slice));
-      left -= slice;
+  std::list<Errand> errands;
+  while (!exchanges.empty() || !errands.empty()) {
+    for (; !exchanges.empty() && errands.size() < kMostInFlight; exchanges = exchanges.subspan(1)) {
+      errands.emplace_back(multi_, settings_, exchanges.front());
     }
-    milliseconds = std::min<std::uint64_t>(2 * milliseconds, 10'000);
+    Perform(multi_, errands);
+    const auto isAnswered = [](const Errand& errand) { return errand.GetState() == Errand::State::kAnswered; };
+    const bool hasRoom = errands.remove_if(isAnswered) > 0;
+    if (const auto lost = std::ranges::find(errands, Errand::State::kGivenUp, &Errand::GetState);
+        lost != errands.end()) {
+      const HttpExchange::Answer answer = lost->Exchange().answer;
+      for (const Errand& errand : errands) errand.Exchange().answer = answer;
+      for (HttpExchange& exchange : exchanges) exchange.answer = answer;
+      return;
+    }
+    if (hasRoom) continue;
+    double seconds = 0.25;  // So that a request to stop is noticed.
+    for (const Errand& errand : errands) seconds = std::clamp(errand.SecondsUntilDue(), 0.0, seconds);
+    curl_multi_poll(multi_, nullptr, 0, static_cast<int>(std::ceil(1000 * seconds)), nullptr);
   }
-}
-
-std::vector<HttpExchange*> HttpClient::RunOnce(std::span<HttpExchange* const> exchanges, bool isLastAttempt) {
-  std::vector<HttpExchange*> again;
-  std::list<Attempt> flying;
-  Stopwatch silence;
-  while (!exchanges.empty() || !flying.empty()) {
-    for (; !exchanges.empty() && flying.size() < kMostInFlight; exchanges = exchanges.subspan(1)) {
-      flying.emplace_back(multi_, *exchanges.front()).Start(settings_);
-    }
-    int count = 0;
-    if (const CURLMcode code = curl_multi_perform(multi_, &count); code != CURLM_OK) {
-      throw Error(Format("libcurl failed: {}", curl_multi_strerror(code)));
-    }
-    const std::size_t before = flying.size();
-    while (const CURLMsg* message = curl_multi_info_read(multi_, &count)) {
-      const auto attempt = std::ranges::find(flying, message->easy_handle, &Attempt::easy);
-      attempt->ReadHeaders();
-      HttpExchange& exchange = *attempt->exchange;
-      const CURLcode code = exchange.answer.hasAllParts ? CURLE_OK : message->data.result;
-      if (!isLastAttempt && (code == CURLE_OK ? MayPass(exchange.answer.status) : MayPass(code))) {
-        again.push_back(&exchange);
-      } else if (code != CURLE_OK) {
-        throw Error(Format("no answer from '{}': {}", Redact(exchange.url), curl_easy_strerror(code)));
-      }
-      flying.erase(attempt);
-    }
-    int ready = 0;
-    if (flying.size() == before) curl_multi_poll(multi_, nullptr, 0, 1000, &ready);
-    if (ready > 0 || flying.size() != before) silence = {};
-    if (IsStopRequested() && silence.Seconds() >= kStopPatienceSeconds) {
-      throw IoError(Format("{}, without waiting for '{}'", DescribeStop(), Redact(flying.front().exchange->url)));
-    }
-  }
-  return again;
 }
 
 }  // namespace sheaf

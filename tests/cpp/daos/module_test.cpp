@@ -38,7 +38,7 @@ class Daos : public StandInFolder {
   }
 
   static std::unique_ptr<Store> OpenImpatient(double timeout = 0.02) {
-    return sheaf_daos_opener("pool/box/data", {.patience = {.timeout = timeout}});
+    return sheaf_daos_opener("pool/box/data", {.patience = {.timeout = timeout, .retryTime = 4 * timeout}});
   }
 
   static Put Page(std::uint64_t generation, std::uint64_t object, std::uint32_t writer = 0) {

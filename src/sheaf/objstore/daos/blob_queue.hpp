@@ -30,7 +30,7 @@ class KnownMarks {
 class BlobQueue : public Queue {
  public:
   BlobQueue(Layout& layout, KnownMarks& marks)
-      : layout_(&layout), marks_(&marks), events_(layout.GetContainer(), layout.Timeout()) {}
+      : layout_(&layout), marks_(&marks), events_(layout.GetContainer(), layout.GetPatience()) {}
 
   void Write(std::span<const Put> puts) override;
   void Read(std::span<Get> gets) override;

@@ -41,7 +41,8 @@ d_iov_t KeyIov(const Key& key) {
   return ToIov({reinterpret_cast<const char*>(&std::get<std::uint64_t>(key)), sizeof(std::uint64_t)});
 }
 
-std::shared_ptr<const Container> Container::Open(const std::string& pool, const std::string& name, double timeout) {
+std::shared_ptr<const Container> Container::Open(const std::string& pool, const std::string& name,
+                                                 const Patience& patience) {
   static std::mutex mutex;
   static std::map<std::string, std::weak_ptr<const Container>> opened;
   const std::scoped_lock lock(mutex);
@@ -49,15 +50,15 @@ std::shared_ptr<const Container> Container::Open(const std::string& pool, const 
   std::shared_ptr<const Container> container = known.lock();
   if (container) return container;
 
-  const auto close = [timeout](const Container* unused) {
+  const auto close = [patience = Patience::Of(patience)](const Container* unused) {
     try {
-      RunOrLeave(unused->StartWaiting(timeout), [unused] { delete unused; });
+      RunOrLeave(unused->StartWaiting(patience), [unused] { delete unused; });
     } catch (const std::exception& error) {
       PrintWarning("a connection stays open: " + Describe(error));
     }
   };
   const auto connect = [pool, name] { return std::make_unique<Container>(pool, name); };
-  known = container = {RunOrLeave({Place(pool, name), timeout}, connect).release(), close};
+  known = container = {RunOrLeave({Place(pool, name), patience}, connect).release(), close};
   return container;
 }
 
@@ -119,8 +120,8 @@ void Container::Check(int status, const char* call) const {
   if (status != 0) throw Error(Explain(status, call));
 }
 
-int Container::Await(double timeout, const std::function<int()>& call) const {
-  return StartWaiting(timeout).Await(std::async(std::launch::async, call), &Silence::ExitIfTooLong);
+int Container::Await(const Patience& patience, const std::function<int()>& call) const {
+  return StartWaiting(patience).Await(std::async(std::launch::async, call), &Silence::ExitIfTooLong);
 }
 
 Object::Object(const Container& container, daos_obj_id_t id) : container_(&container), id_(id) {
@@ -128,7 +129,8 @@ Object::Object(const Container& container, daos_obj_id_t id) : container_(&conta
   container.Check(daos_obj_open(container.Handle(), id, mode, &handle_, nullptr), "daos_obj_open");
 }
 
-std::vector<std::string> Object::Keys(double timeout, const std::optional<Key>& dkey, const std::string& prefix) const {
+std::vector<std::string> Object::Keys(const Patience& patience, const std::optional<Key>& dkey,
+                                      const std::string& prefix) const {
   constexpr std::uint32_t kKeysPerCall = 512;
   std::vector<daos_key_desc_t> descriptions(kKeysPerCall);
   Bytes buffer(64 * kKeysPerCall, '\0');
@@ -141,7 +143,7 @@ std::vector<std::string> Object::Keys(double timeout, const std::optional<Key>& 
     d_iov_t iov = ToIov(buffer);
     iov.iov_len = 0;
     d_sg_list_t list{.sg_nr = 1, .sg_nr_out = 0, .sg_iovs = &iov};
-    const int status = container_->Await(timeout, [&] {
+    const int status = container_->Await(patience, [&] {
       return dkey ? daos_obj_list_akey(handle_, DAOS_TX_NONE, &parent, &count, descriptions.data(), &list, &anchor,
                                        nullptr)
                   : daos_obj_list_dkey(handle_, DAOS_TX_NONE, &count, descriptions.data(), &list, &anchor, nullptr);

@@ -26,8 +26,9 @@ d_iov_t KeyIov(const Key& key);
 class Container {
  public:
   /// Connecting is a request to the pool's service, so the stores of a process share a connection while it lives.
-  /// Opening fails, and closing is given up, after `timeout` seconds.
-  static std::shared_ptr<const Container> Open(const std::string& pool, const std::string& name, double timeout);
+  /// Opening fails, and closing is given up, after the timeout.
+  static std::shared_ptr<const Container> Open(const std::string& pool, const std::string& name,
+                                               const Patience& patience);
 
   Container(const std::string& pool, const std::string& name);
   Container(const Container&) = delete;
@@ -44,9 +45,9 @@ class Container {
   /// Throws Error unless `status` is 0.
   void Check(int status, const char* call) const;
 
-  Silence StartWaiting(double timeout) const { return {place_, timeout}; }
+  Silence StartWaiting(const Patience& patience) const { return {place_, patience}; }
   /// Makes a blocking call that needs a server, and returns its status. Silence::ExitIfTooLong bounds it.
-  int Await(double timeout, const std::function<int()>& call) const;
+  int Await(const Patience& patience, const std::function<int()>& call) const;
 
  private:
   void Connect(const std::string& pool, const std::string& name);
@@ -71,7 +72,8 @@ class Object {
   daos_handle_t Handle() const { return handle_; }
   bool Is(daos_obj_id_t id) const { return id.lo == id_.lo && id.hi == id_.hi; }
   /// The attribute keys under `dkey`, or else the distribution keys, that begin with `prefix`. Sorted, each once.
-  std::vector<std::string> Keys(double timeout, const std::optional<Key>& dkey, const std::string& prefix = {}) const;
+  std::vector<std::string> Keys(const Patience& patience, const std::optional<Key>& dkey,
+                                const std::string& prefix = {}) const;
 
  private:
   const Container* container_;

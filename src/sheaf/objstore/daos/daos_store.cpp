@@ -24,7 +24,7 @@ class DaosStore : public Store {
 
   std::vector<ListedBlob> List(const std::string& folder, const Filter& keep) override {
     const auto table = layout_.Open(Table::kBlobs, Layout::Access::kRead);
-    std::vector<std::string> names = ToNames(table->Keys(layout_.Timeout(), std::nullopt, layout_.Path(folder)));
+    std::vector<std::string> names = ToNames(table->Keys(layout_.GetPatience(), std::nullopt, layout_.Path(folder)));
     if (keep) std::erase_if(names, [&](const std::string& name) { return !keep(name); });
 
     std::vector<ListedBlob> blobs;
@@ -43,7 +43,8 @@ class DaosStore : public Store {
   }
 
   std::vector<std::string> Names(const std::string& folder) override {
-    return ToNames(layout_.Open(Table::kFolders, Layout::Access::kRead)->Keys(layout_.Timeout(), layout_.Path(folder)));
+    return ToNames(
+        layout_.Open(Table::kFolders, Layout::Access::kRead)->Keys(layout_.GetPatience(), layout_.Path(folder)));
   }
 
   void Remove(std::span<const std::string> names) override {
@@ -73,7 +74,7 @@ class DaosStore : public Store {
     const Key dkey = Encoder().U64(generation).Take();
     std::vector<Span> blocks;
     std::size_t count = 0;
-    for (const std::string& mark : table->Keys(layout_.Timeout(), dkey)) {
+    for (const std::string& mark : table->Keys(layout_.GetPatience(), dkey)) {
       count += blocks.emplace_back(MarkedBlock(Decoder(mark).U64())).length;
     }
     if (blocks.empty()) return;
@@ -96,7 +97,7 @@ class DaosStore : public Store {
   void Run(std::size_t count, const EventQueue::Source& source) {
     if (count == 0) return;
     const std::scoped_lock lock(mutex_);
-    if (!events_) events_.emplace(layout_.GetContainer(), layout_.Timeout());
+    if (!events_) events_.emplace(layout_.GetContainer(), layout_.GetPatience());
     events_->Run(count, source);
   }
 
@@ -118,8 +119,7 @@ std::unique_ptr<Store> OpenDaosStore(const std::string& address, const StoreSett
   }
   std::string prefix;
   for (const std::string& part : std::span(parts).subspan(2)) prefix += part + "/";
-  return std::make_unique<DaosStore>(Container::Open(parts[0], parts[1], settings.patience.Timeout()), prefix,
-                                     settings);
+  return std::make_unique<DaosStore>(Container::Open(parts[0], parts[1], settings.patience), prefix, settings);
 }
 
 }  // namespace

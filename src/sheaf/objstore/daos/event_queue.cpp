@@ -7,9 +7,9 @@
 
 namespace sheaf::daos {
 
-EventQueue::EventQueue(const Container& container, double timeout)
+EventQueue::EventQueue(const Container& container, Patience patience)
     : container_(&container),
-      timeout_(timeout),
+      patience_(std::move(patience)),
       channel_(Channel::Take(container)),
       events_(kMostInFlight),
       requests_(kMostInFlight),
@@ -49,7 +49,7 @@ void EventQueue::Start(Request request) {
 
 void EventQueue::Collect() {
   constexpr int kMostFailedPolls = 100;
-  Silence silence = container_->StartWaiting(timeout_);
+  Silence silence = container_->StartWaiting(patience_);
   std::vector<std::size_t> completed;
   for (int failedPolls = 0; completed.empty();) {
     const int status = channel_->Collect(events_, silence.Slice(), completed);

@@ -20,7 +20,7 @@ class EventQueue {
   using Source = std::function<std::optional<Request>(std::size_t)>;
 
   /// Silence::ExitIfTooLong bounds the time in which no request completes.
-  EventQueue(const Container& container, double timeout);
+  EventQueue(const Container& container, Patience patience);
   EventQueue(const EventQueue&) = delete;
   EventQueue& operator=(const EventQueue&) = delete;
   ~EventQueue() = default;
@@ -39,7 +39,7 @@ class EventQueue {
   std::size_t InFlight() const { return kMostInFlight - freeSlots_.size(); }
 
   const Container* container_;
-  double timeout_;
+  Patience patience_;
   std::shared_ptr<Channel> channel_;
   // One element for each slot. They never move.
   std::vector<daos_event_t> events_;

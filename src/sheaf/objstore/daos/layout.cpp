@@ -56,7 +56,7 @@ Layout::Layout(std::shared_ptr<const Container> container, const std::string& pr
     : container_(std::move(container)),
       root_("/" + prefix),
       objectClass_(settings.objectClass),
-      timeout_(settings.patience.Timeout()) {
+      patience_(settings.patience) {
   if (!objectClass_.empty()) PageBits();
 }
 
@@ -87,7 +87,7 @@ std::uint64_t Layout::NewGeneration() {
   TableBits(Access::kWrite);
   std::uint64_t serial = 0;
   const auto allocate = [&] { return daos_cont_alloc_oids(container_->Handle(), 1, &serial, nullptr); };
-  container_->Check(container_->Await(timeout_, allocate), "daos_cont_alloc_oids");
+  container_->Check(container_->Await(patience_, allocate), "daos_cont_alloc_oids");
   if ((serial >> kSerialBits) != 0) {
     throw Error(container_->Locate("it has handed out 2^32 object numbers; use a new container"));
   }
@@ -140,7 +140,7 @@ std::vector<daos_obj_id_t> Layout::RecordIds() const {
 }
 
 int Layout::Await(Request& request) const {
-  return container_->Await(timeout_, [&] { return request.Start(nullptr); });
+  return container_->Await(patience_, [&] { return request.Start(nullptr); });
 }
 
 std::optional<std::uint64_t> Layout::ReadRecord(daos_obj_id_t id) const {

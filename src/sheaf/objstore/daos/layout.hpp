@@ -56,7 +56,7 @@ class Layout {
   Layout(std::shared_ptr<const Container> container, const std::string& prefix, const StoreSettings& settings);
 
   const Container& GetContainer() const { return *container_; }
-  double Timeout() const { return timeout_; }
+  const Patience& GetPatience() const { return patience_; }
   /// The key of a blob or folder. It begins with '/', because no key may be empty.
   std::string Path(const std::string& name) const { return root_ + name; }
   /// The key of the folder that holds this blob.
@@ -79,7 +79,7 @@ class Layout {
   std::shared_ptr<const Container> container_;
   std::string root_;
   std::string objectClass_;
-  double timeout_;
+  Patience patience_;
   std::mutex mutex_;  ///< Guards recordedBits_.
   std::optional<std::uint64_t> recordedBits_;
 };

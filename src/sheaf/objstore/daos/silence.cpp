@@ -14,13 +14,10 @@ namespace {
 
 using Seconds = std::chrono::duration<double>;
 
-/// DAOS itself waits for a minute before it turns from a dead server to another copy.
-constexpr int kMostTimeouts = 5;
-
 }  // namespace
 
 std::chrono::microseconds Silence::Slice() const {
-  return std::chrono::ceil<std::chrono::microseconds>(Seconds(std::clamp(timeout_, 1e-3, 0.25)));
+  return std::chrono::ceil<std::chrono::microseconds>(Seconds(std::clamp(patience_.Timeout(), 1e-3, 0.25)));
 }
 
 bool Silence::Exceeds(double limit) {
@@ -34,16 +31,17 @@ std::string Silence::Describe() const {
 }
 
 void Silence::ThrowIfTooLong() {
-  if (Exceeds(timeout_)) throw Error(Describe() + "; check that daos_agent and the pool's servers run");
+  if (Exceeds(patience_.Timeout())) throw Error(Describe() + "; check that daos_agent and the pool's servers run");
 }
 
 void Silence::ExitIfTooLong() {
-  if (Exceeds(kMostTimeouts * timeout_)) {
+  const double longest = patience_.Timeout() + patience_.RetryTime();
+  if (Exceeds(longest)) {
     std::fprintf(stderr, "sheaf: %s; ending the process, because DAOS cannot cancel a request\n", Describe().c_str());
     std::_Exit(EXIT_FAILURE);
   }
-  if (seconds_ >= timeout_ && !std::exchange(hasWarned_, true)) {
-    PrintWarning(Format("{}; still waiting, up to {:.0f} s in all", Describe(), kMostTimeouts * timeout_));
+  if (seconds_ >= patience_.Timeout() && !std::exchange(hasWarned_, true)) {
+    patience_.warn(Format("{}; still waiting, up to {:.0f} s in all", Describe(), longest));
   }
 }
 

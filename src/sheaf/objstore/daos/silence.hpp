@@ -4,7 +4,7 @@
 #include <future>
 #include <string>
 
-#include "sheaf/base/clock.hpp"
+#include "sheaf/remote/retry.hpp"
 
 namespace sheaf::daos {
 
@@ -12,7 +12,7 @@ namespace sheaf::daos {
 class Silence {
  public:
   /// `place` starts each message.
-  Silence(std::string place, double timeout) : place_(std::move(place)), timeout_(timeout) {}
+  Silence(std::string place, Patience patience) : place_(std::move(place)), patience_(std::move(patience)) {}
 
   /// How long to wait between two calls of the methods below.
   std::chrono::microseconds Slice() const;
@@ -20,7 +20,7 @@ class Silence {
   /// For a call that can be left running. Throws Error after the timeout, or when the process is to stop.
   void ThrowIfTooLong();
   /// For a call that uses its caller's memory, which a server may reach into until it completes. Warns after the
-  /// timeout. Ends the process after several, or when it is to stop.
+  /// timeout. Ends the process after the retry time that follows, or when it is to stop.
   void ExitIfTooLong();
 
   /// Waits until the future is ready, and calls one of the two methods above meanwhile.
@@ -36,7 +36,7 @@ class Silence {
   std::string Describe() const;
 
   std::string place_;
-  double timeout_;
+  Patience patience_;
   double seconds_ = 0;
   Stopwatch slice_;
   bool hasWarned_ = false;

@@ -29,6 +29,7 @@ class Sheaf(CMakePackage):
     depends_on("mpi@3:")
     depends_on("root@6.36:6.40 cxxstd=20 +tbb")
     depends_on("curl@8.1:")
+    depends_on("libxml2@2.9:")
     depends_on("xrootd@5.6:5")  # CMake takes no other major version of it, nor of nlohmann/json.
     depends_on("xxhash")
     depends_on("zstd@1.5:")
