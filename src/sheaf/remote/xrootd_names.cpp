@@ -1,9 +1,5 @@
 #include "sheaf/remote/xrootd_names.hpp"
 
-#include <XrdCl/XrdClDefaultEnv.hh>
-#include <algorithm>
-#include <array>
-
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/random.hpp"
 #include "sheaf/base/stop.hpp"
@@ -13,30 +9,12 @@ namespace sheaf {
 namespace {
 
 bool MayPassInWriting(const XrdCl::XRootDStatus& status) {
-  using namespace XrdCl;
-  constexpr std::array kOfTheWay{errSocketError,
-                                 errSocketTimeout,
-                                 errSocketDisconnected,
-                                 errStreamDisconnect,
-                                 errConnectionError,
-                                 errInvalidSession,
-                                 errTlsError,
-                                 errInvalidMessage,
-                                 errHandShakeFailed,
-                                 errOperationExpired,
-                                 errOperationInterrupted,
-                                 errInvalidResponse,
-                                 errCorruptedHeader,
-                                 errDataError,
-                                 errInvalidAddr,
-                                 errInvalidOp};
-  constexpr std::array kOfTheServer{kXR_FileNotOpen, kXR_NoMemory,   kXR_noserver,   kXR_ChkSumErr,
-                                    kXR_inProgress,  kXR_Overloaded, kXR_ReqTimedOut};
-  return std::ranges::count(kOfTheWay, status.code) > 0 ||
-         std::ranges::any_of(kOfTheServer, [&](XErrorCode code) { return IsServerError(status, code); });
+  // A sync that is repeated after an I/O error may succeed, although the data are lost.
+  if (IsServerError(status, kXR_IOError)) return false;
+  // The client takes no more requests for a file whose connection it has lost.
+  return xrootd::MayPass(status) || status.code == XrdCl::errInvalidOp || status.code == XrdCl::errDataError ||
+         IsServerError(status, kXR_ChkSumErr);
 }
-
-std::string NewIntent() { return Format("xrdcl.intent=sheaf{:x}", RandomNumber()); }
 
 std::string WithoutUser(const std::string& host) { return host.substr(host.rfind('@') + 1); }
 
@@ -46,8 +24,7 @@ bool IsServerError(const XrdCl::XRootDStatus& status, XErrorCode code) {
   return status.code == XrdCl::errErrorResponse && status.errNo == static_cast<std::uint32_t>(code);
 }
 
-XRootDNames::XRootDNames(const std::string& url, Patience patience)
-    : patience_(std::move(patience)), intent_(NewIntent()) {
+XRootDNames::XRootDNames(const std::string& url, Patience patience) : patience_(std::move(patience)) {
   const std::string whole = Format("{}://{}", SchemeOf(url), AddressOf(url));
   name_ = whole.substr(0, whole.find('?'));
   query_ = whole.substr(name_.size());
@@ -55,9 +32,6 @@ XRootDNames::XRootDNames(const std::string& url, Patience patience)
   if (!parsed.IsValid() || parsed.GetPath().empty() || name_.ends_with('/') || whole.find('\0') != std::string::npos) {
     throw UsageError(Format("'{}' is not of the form root://HOST[:PORT]//FOLDER/NAME", Redact(url)));
   }
-  // Time limits are otherwise looked at every 15 seconds, and a refused connection is tried again after two minutes.
-  XrdCl::DefaultEnv::GetEnv()->PutInt("TimeoutResolution", 1);
-  XrdCl::DefaultEnv::GetEnv()->PutInt("ConnectionRetry", 1);
 }
 
 std::string XRootDNames::Shown(const std::string& suffix) const { return Redact(name_ + suffix); }
@@ -65,24 +39,22 @@ std::string XRootDNames::Shown(const std::string& suffix) const { return Redact(
 std::string XRootDNames::Path(const std::string& suffix) const { return XrdCl::URL(name_).GetPath() + suffix + query_; }
 
 std::string XRootDNames::Url(const std::string& suffix) const {
-  return Format("{}{}{}{}{}", name_, suffix, query_, query_.empty() ? '?' : '&', intent_);
+  return xrootd::OnConnection(name_ + suffix + query_, connection_);
 }
 
 std::string XRootDNames::Explain(const Status& status, const char* action, const std::string& suffix) const {
-  std::string reason = status.code == XrdCl::errErrorResponse ? status.GetErrorMessage() : status.ToStr();
-  reason = reason.substr(0, std::min(reason.find('\n'), reason.find('?')));  // A query can hold a token.
-  if (status.code == XrdCl::errOperationExpired) reason = Format("the server did not answer for {} s", Timeout());
-  return Format("cannot {} '{}': {}", action, Shown(suffix), reason);
+  return Format("cannot {} '{}': {}", action, Shown(suffix), xrootd::Explain(status, patience_));
 }
 
 XRootDNames::Status XRootDNames::Persist(const char* action, const std::string& suffix,
                                          const std::function<Status()>& step) {
+  const xrootd::Watch watch(patience_);
   for (Retry retry(patience_, ServerOf(name_));;) {
     Status status = step();
-    if (status.code == XrdCl::errErrorResponse) NoteReached(ServerOf(name_));
+    xrootd::NoteContact(name_, status);
     if (status.IsOK()) retry.NoteProgress();
     if (status.IsOK() || !MayPassInWriting(status)) return status;
-    intent_ = NewIntent();
+    connection_ = std::to_string(RandomNumber());
     retry.Pause(Explain(status, action, suffix));
   }
 }

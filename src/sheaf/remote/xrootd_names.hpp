@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "sheaf/remote/retry.hpp"
+#include "sheaf/remote/xrootd_client.hpp"
 
 namespace sheaf {
 
@@ -22,7 +22,7 @@ class XRootDNames {
 
   /// Without secrets.
   std::string Shown(const std::string& suffix) const;
-  std::uint16_t Timeout() const { return static_cast<std::uint16_t>(patience_.Timeout()); }
+  std::uint16_t Timeout() const { return xrootd::LimitOf(patience_); }
   void Warn(const std::string& text) const { patience_.warn(text); }
 
   /// Repeats `step` on new connections for as long as its faults may pass, and returns the answer that ends that.
@@ -30,7 +30,7 @@ class XRootDNames {
   Status Persist(const char* action, const std::string& suffix, const std::function<Status()>& step);
   void Require(const Status& status, const char* action, const std::string& suffix) const;
 
-  // One try each.
+  // One try each. Never open with Refresh: the client asks again with it after each wait, and so waits for ever.
   Status Open(std::shared_ptr<XrdCl::File>& file, const std::string& suffix, XrdCl::OpenFlags::Flags flags,
               int mode = 0) const;
   Status Close(XrdCl::File& file) const;
@@ -52,9 +52,9 @@ class XRootDNames {
   std::string Explain(const Status& status, const char* action, const std::string& suffix) const;
 
   Patience patience_;
-  std::string name_;    ///< The URL up to its query.
-  std::string query_;   ///< With its '?', or empty.
-  std::string intent_;  ///< The client keeps one connection for each server and intent.
+  std::string name_;   ///< The URL up to its query.
+  std::string query_;  ///< With its '?', or empty.
+  std::string connection_ = "write";
 };
 
 }  // namespace sheaf

@@ -12,6 +12,9 @@
 namespace sheaf {
 namespace {
 
+/// Of one name, behind a redirector.
+constexpr std::size_t kMostReplicas = 16;
+
 class XRootDOutput final : public ServerOutput {
  public:
   XRootDOutput(const std::string& url, const ServerOutputSettings& settings)
@@ -89,13 +92,17 @@ class XRootDOutput final : public ServerOutput {
       throw Error(Format("another job is writing or reading '{}'; wait for it to end, or choose another output",
                          names_.Shown(suffix)));
     };
-    Status status = open(OpenFlags::New | OpenFlags::Update | OpenFlags::MakePath);
-    if (IsServerError(status, kXR_ItExists)) {
-      // A redirector knows that it exists, but only its server whether it is open.
-      if (open(OpenFlags::Update).IsOK()) std::ignore = names_.Close(*file);
-      names_.Warn(Format("an earlier run left '{}'; it is now '{}', for 'sheaf recover' or for you to remove",
-                         names_.Shown(suffix), names_.Shown(names_.SetAside(suffix, ""))));
-      status = open(OpenFlags::New | OpenFlags::Update | OpenFlags::Refresh);
+    const OpenFlags::Flags anew = OpenFlags::New | OpenFlags::Update | OpenFlags::MakePath;
+    Status status = open(anew);
+    for (std::size_t tries = 0; tries < kMostReplicas && IsServerError(status, kXR_ItExists); ++tries) {
+      // A redirector only remembers that it exists. Its server knows whether it still does, and whether it is open.
+      status = open(OpenFlags::Update);
+      if (status.IsOK()) std::ignore = names_.Close(*file);
+      if (!IsServerError(status, kXR_NotFound)) {
+        names_.Warn(Format("an earlier run left '{}'; it is now '{}', for 'sheaf recover' or for you to remove",
+                           names_.Shown(suffix), names_.Shown(names_.SetAside(suffix, ""))));
+      }
+      status = open(anew);
     }
     names_.Require(status, "create", suffix);
     return file;
@@ -128,7 +135,6 @@ class XRootDOutput final : public ServerOutput {
   /// One server replaces a file in one step. Behind a redirector, the old file may lie on other servers, and would stay
   /// there under the same name. So it makes way first, as it does where a server refuses to replace it.
   void TakeName() {
-    constexpr std::size_t kMostReplicas = 16;
     if (!isRedirected_ && !settings_.keepsReplaced) {
       const Status status = Rename();
       if (!IsServerError(status, kXR_ItExists)) return names_.Require(status, "rename", settings_.suffix);

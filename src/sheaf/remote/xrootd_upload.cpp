@@ -1,7 +1,6 @@
 #include "sheaf/remote/xrootd_upload.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
@@ -61,8 +60,7 @@ void XRootDUpload::Send(Chunk& chunk) const {
   chunk.answer = promise->get_future();
   XrdCl::ResponseHandler* handler = XrdCl::ResponseHandler::Wrap(
       [promise, bytes = chunk.bytes](Status& status, XrdCl::AnyObject& /*response*/) { promise->set_value(status); });
-  // The client's limit would count the time in its queue. Await has one for silence.
-  constexpr std::uint16_t kNoLimit = std::numeric_limits<std::uint16_t>::max();
+  using xrootd::kNoLimit;  // Await has one for silence.
   const Bytes& bytes = *chunk.bytes;
   std::vector<std::uint32_t> checksums;  // The client computes them.
   const Status status = hasChecksums_
@@ -125,7 +123,7 @@ void XRootDUpload::Persist(const std::function<Status()>& step) {
 XRootDUpload::Status XRootDUpload::Reopen() {
   using XrdCl::OpenFlags;
   // By force, as the server may not know yet that the old connection is dead.
-  Status status = names_->Open(file_, suffix_, OpenFlags::Update | OpenFlags::Force | OpenFlags::Refresh);
+  Status status = names_->Open(file_, suffix_, OpenFlags::Update | OpenFlags::Force);
   // So says a redirector while the file's server is away.
   if (isRedirected_ && IsServerError(status, kXR_NotFound)) status.errNo = kXR_noserver;
   if (status.IsOK()) status = ReadBack();
