@@ -1,17 +1,21 @@
 """Writes arrays and data frames from many ranks, and reads any path or URL with ROOT's own classes."""
 
+from sheaf.dataset import Dataset
 from sheaf.library import SheafError
 from sheaf.reading import Traffic, data_frame, open_reader, route, traffic
+from sheaf.shared import SharedFile, Task
 from sheaf.snapshot import snapshot
-from sheaf.writing import Dataset, File, Summary
+from sheaf.writing import File, Summary
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Dataset",
     "File",
+    "SharedFile",
     "SheafError",
     "Summary",
+    "Task",
     "Traffic",
     "data_frame",
     "open_reader",

@@ -242,6 +242,22 @@ def fields_of(arrays: Any) -> tuple[Field, ...]:
     return tuple(_for_rdataframe(_field(name, _emptied(values), name)) for name, values in columns.items())
 
 
+def _fits(field: Field, values: Any) -> bool:
+    try:
+        list(_buffers(field, values, field.name))
+    except SheafError:
+        return False
+    return True
+
+
+def fields_like(arrays: Any, known: Mapping[str, Field]) -> tuple[Field, ...]:
+    """As `fields_of`, but an array that fits the known field of its name takes that."""
+    return tuple(
+        known[name] if name in known and _fits(known[name], values) else fields_of({name: values})[0]
+        for name, values in _columns(arrays).items()
+    )
+
+
 def _length(values: Any, path: str) -> int:
     return len(layout_of(values, path) if isinstance(values, Mapping) else values)
 

@@ -2,16 +2,16 @@
 
 import ctypes
 import os
-import threading
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from types import TracebackType
 from typing import Any, Self
 
-from sheaf.columns import Field, buffers_of, fields_of
+from sheaf.columns import fields_of
+from sheaf.dataset import Dataset, field_list
 from sheaf.library import Handle, Location, SheafError, ask, call, encode
 from sheaf.library import settings as pairs
 from sheaf.objects import add_object
-from sheaf.signatures import ArrayEntry, FieldEntry
 
 
 @dataclass(frozen=True)
@@ -24,42 +24,24 @@ class Summary:
     uncompressed_bytes: int
     padding_bytes: int
     file_bytes: int
+    # For each dataset, the fields that some writers lacked, with how many entries read as zero, false or empty.
+    filled: dict[str, dict[str, int]] = field(default_factory=dict, hash=False)
 
 
-class Dataset:
-    """An RNTuple in a `File`, from its `add_dataset`."""
+def read_summary(text: str) -> Summary:
+    counts, *lines = text.split("\n")[:-1]
+    filled: dict[str, dict[str, int]] = {}
+    for dataset, name, entries in zip(lines[::3], lines[1::3], lines[2::3], strict=True):
+        filled.setdefault(dataset, {})[name] = int(entries)
+    total, clusters, payload, uncompressed, padding, size = map(int, counts.split())
+    return Summary(total, clusters, payload, uncompressed, padding, size, filled)
 
-    def __init__(self, handle: Handle, fields: tuple[Field, ...]) -> None:
-        self._handle = handle
-        self._fields = fields
-        self._threads = threading.local()
 
-    def _writer(self) -> Handle:
-        if not hasattr(self._threads, "writer"):
-            writer = Handle()
-            call("sheaf_create_writer", self._handle, writer.out)
-            self._threads.writer = writer
-        found: Handle = self._threads.writer
-        return found
-
-    def extend(self, arrays: Any, order: int | None = None) -> None:
-        """Appends entries. Never collective, and threads that call it compress and write in parallel.
-
-        Arrays that do not fit the dataset raise SheafError and add nothing. So does every call once the
-        storage has failed. With `order`, the entries start a cluster of their own, and the file lists them and
-        this thread's later ones by that number.
-        """
-        entries, buffers = buffers_of(arrays, self._fields)
-        listed = [
-            ArrayEntry(encode(b.field), b.type.encode(), b.data.ctypes.data, b.data.size, b.holds_offsets)
-            for b in buffers
-        ]
-        writer = self._writer()
-        if order is not None:
-            if not 0 <= order < 1 << 64:
-                raise ValueError(f"order is {order}, and must be from 0 to 2**64 - 1")
-            call("sheaf_set_order_key", writer, order, 0)
-        call("sheaf_fill_batch", writer, entries, (ArrayEntry * len(listed))(*listed), len(listed))
+def write_settings(settings: Location | None, options: Mapping[str, object]) -> tuple[object, ...]:
+    """A settings file and options, as three arguments."""
+    if options.get("compression", "") is None:  # As uproot reads it.
+        options = {**options, "compression": "none"}
+    return None if settings is None else encode(settings), *pairs(options)
 
 
 class File:
@@ -69,32 +51,26 @@ class File:
     exception aborts, which fails the other ranks' commit.
     """
 
+    _NOTHING_LEFT = "it held no entries"
+
     def __init__(self, path: Location, comm: Any = None, settings: Location | None = None, **options: object) -> None:
+        fortran = None if comm is None else ctypes.byref(ctypes.c_int(comm.py2f()))
+        self._open("sheaf_create", encode(path), fortran, *write_settings(settings, options))
+
+    def _open(self, function: str, *arguments: object) -> None:
         self.handle = Handle()
         self.summary: Summary | None = None
-        self._is_open = False
         self._process = os.getpid()
-        if options.get("compression", "") is None:  # As uproot reads it.
-            options["compression"] = "none"
-        fortran = None if comm is None else ctypes.byref(ctypes.c_int(comm.py2f()))
-        call(
-            "sheaf_create",
-            encode(path),
-            fortran,
-            None if settings is None else encode(settings),
-            *pairs(options),
-            self.handle.out,
-        )
+        call(function, *arguments, self.handle.out)
         self._is_open = True
 
     def add_dataset(self, name: str, like: Any) -> Dataset:
         """Collective. `like` is a dict of arrays or an array of records, of which only names and types count."""
         fields = fields_of(like)
-        listed = [FieldEntry(encode(n), kind.encode(), count) for f in fields for n, kind, count in f.entries()]
-        dataset = Handle()
-        array = (FieldEntry * len(listed))(*listed)
-        call("sheaf_add_dataset", self.handle, encode(name), array, len(listed), dataset.out)
-        return Dataset(dataset, fields)
+        dataset, takes_late_fields = Handle(), ctypes.c_bool()
+        call("sheaf_add_dataset", self.handle, encode(name), *field_list(fields), dataset.out)
+        call("sheaf_takes_late_fields", self.handle, ctypes.byref(takes_late_fields))
+        return Dataset(dataset, fields, takes_late_fields.value)
 
     def add_object(self, name: str, root_object: Any, once: bool = False) -> None:
         """Stores a copy of a ROOT object, a histogram, a number, a string, or a dict of these. Never collective.
@@ -105,12 +81,21 @@ class File:
         """
         add_object(self.handle, name, root_object, once)
 
+    def flush(self) -> None:
+        """Writes and syncs all that this rank has been given, so that it can be recovered. Never collective."""
+        call("sheaf_flush", self.handle)
+
+    @property
+    def bytes_written(self) -> int:
+        """By this rank so far, without the clusters that are still open."""
+        count = ctypes.c_uint64()
+        call("sheaf_bytes_written", self.handle, ctypes.byref(count))
+        return count.value
+
     def commit(self) -> Summary:
         """Collective. Publishes the file, or raises on every rank if anything failed on any."""
-        counts = (ctypes.c_uint64 * 6)()
         self._is_open = False
-        call("sheaf_commit", self.handle, counts)
-        self.summary = Summary(*counts)
+        self.summary = read_summary(ask("sheaf_commit", self.handle))
         return self.summary
 
     def abort(self, cause: str) -> str | None:
@@ -130,9 +115,7 @@ class File:
             self.commit()
             return
         unfinished = self.abort(f"{type(error).__name__}: {error}")
-        advice = (
-            f"'sheaf recover' saves the complete clusters in '{unfinished}'" if unfinished else "it held no entries"
-        )
+        advice = f"'sheaf recover' saves the complete clusters in '{unfinished}'" if unfinished else self._NOTHING_LEFT
         if isinstance(error, SystemExit) and not error.code:
             raise SheafError(f"sys.exit() left the with block before the file was committed; {advice}")
         if unfinished:

@@ -7,6 +7,8 @@ namespace sheaf::cli {
 // One file each, and a row in main.cpp.
 Action DeclareWrite(Arguments arguments);
 Action DeclareCopy(Arguments arguments);
+Action DeclareStatus(Arguments arguments);
+Action DeclareCommit(Arguments arguments);
 Action DeclareRead(Arguments arguments);
 Action DeclareVerify(Arguments arguments);
 Action DeclareRecover(Arguments arguments);

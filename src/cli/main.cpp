@@ -15,6 +15,8 @@ namespace {
 constexpr std::array kCommands{
     Command{"write", "Write the synthetic workload", DeclareWrite},
     Command{"copy", "Copy RNTuples and TTrees into one RNTuple file", DeclareCopy},
+    Command{"status", "List the tasks of a shared file that are done, running or missing", DeclareStatus},
+    Command{"commit", "Publish a shared file once its tasks are done", DeclareCommit},
     Command{"read", "Read a dataset, and print a digest of its values", DeclareRead},
     Command{"verify", "Check a file's keys, extents and checksums", DeclareVerify},
     Command{"recover", "Make a valid file of the complete clusters of an unfinished one", DeclareRecover},
@@ -31,7 +33,7 @@ constexpr std::array kCommands{
 
 /// For the commands that stop in order, until they have something to lose. The status 1 of another may be a verdict.
 OnSignal FirstReaction(std::string_view command) {
-  constexpr std::array kOrderly{"write", "copy", "read", "recover", "generate", "skim", "simulate"};
+  constexpr std::array kOrderly{"write", "copy", "commit", "read", "recover", "generate", "skim", "simulate"};
   return std::ranges::count(kOrderly, command) > 0 ? OnSignal::kExit : OnSignal::kDie;
 }
 

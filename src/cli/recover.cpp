@@ -6,8 +6,10 @@
 #include "cli/common/numbers.hpp"
 #include "cli/common/result_record.hpp"
 #include "cli/common/signals.hpp"
+#include "cli/common/task_keys.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
+#include "sheaf/shared_file.hpp"
 #include "sheaf/version.hpp"
 
 namespace sheaf::cli {
@@ -61,13 +63,12 @@ void Run(const RecoverArguments& given, Job& job) {
   job.Print(Format("{}: recovered {}; skipped {}", Redact(given.output.empty() ? given.input : given.output),
                    Count(summary.entries, "entry", "entries"),
                    Count(result.damagedClusters, "damaged cluster", "damaged clusters")));
-  Json fields{{"entries", summary.entries},
-              {"seconds", seconds},
-              {"payload_bytes", summary.payloadBytes},
-              {"uncompressed_bytes", summary.uncompressedBytes},
-              {"file_bytes", summary.fileBytes},
-              {"clusters", summary.clusters},
-              {"damaged_clusters", result.damagedClusters}};
+  Json fields = ToJson(summary, seconds);
+  fields["damaged_clusters"] = result.damagedClusters;
+  if (!result.tasks.empty()) {
+    job.Print("  tasks: " + ShowKeys(result.tasks));
+    fields["tasks"] = ToJson(result.tasks);
+  }
   Report(result, job, fields);
   record.Write(fields);
 }

@@ -40,6 +40,7 @@ struct SkimArguments {
   Arguments::Parallel parallel;
   Arguments::Common common;
   std::string mode = "parallel";
+  bool resume = false;
 };
 
 /// The shell cannot expand a pattern behind "NAME=". One that matches nothing stays, to fail as a missing file.
@@ -79,6 +80,7 @@ void CheckMode(const Mode& mode, const WriteOptions& options, const Group& group
   const std::string choice = Format("--mode {}", mode.name);
   if (mode.isRoots) {
     if (group.Size() > 1) throw UsageError(choice + " is for one process; use --threads, not several ranks");
+    if (options.resume) throw UsageError(choice + " writes with ROOT, and cannot be resumed");
     baselines::RequireKnownToRoot(options, {"compression", "cluster_size", "page_size", "same_page_merging"}, choice);
   } else if (mode.name == "separate" && options.strategy != "auto" && options.strategy != "local") {
     throw UsageError("with --mode separate nothing is shared, so the strategy must be local");
@@ -86,7 +88,8 @@ void CheckMode(const Mode& mode, const WriteOptions& options, const Group& group
 }
 
 void Run(const SkimArguments& given, Job& job) {
-  const WriteOptions options = given.writing.Resolve(job);
+  WriteOptions options = given.writing.Resolve(job);
+  options.resume = given.resume;
   const ReadOptions reading = given.reading.Resolve(job);
   const Group& group = job.GetGroup();
   const Mode& mode = *std::ranges::find(kModes, given.mode, &Mode::name);
@@ -129,6 +132,7 @@ Action DeclareSkim(Arguments arguments) {
   arguments.Choice("--mode", given->mode, modes,
                    "parallel (default): one output for all writers; separate: one for each input; the others are "
                    "ROOT's own ways, to compare");
+  arguments.Flag("--resume", given->resume, "Continue what a killed run of this command left");
   arguments.Add(given->reading);
   arguments.Add(given->parallel);
   arguments.Add(given->common);

@@ -14,6 +14,7 @@ LAYERS = [
     "workloads/synthetic workloads/copy workloads/generate workloads/skim workloads/simulate",
     "workloads/common",
     "sheaf/bindings sheaf/tools",
+    "sheaf/tasks",
     "sheaf/write",
     "sheaf/read",
     "sheaf/cache",

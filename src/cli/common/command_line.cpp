@@ -78,6 +78,13 @@ void Arguments::Optional(const std::string& flags, const std::string& valueName,
   app_->add_option(flags, value, help)->type_name(valueName);
 }
 
+void Arguments::Optional(const std::string& flags, const std::string& valueName, std::optional<std::string>& value,
+                         const std::string& help) {
+  app_->add_option_function<std::string>(
+          flags, [&value](const std::string& text) { value = text; }, help)
+      ->type_name(valueName);
+}
+
 void Arguments::Choice(const std::string& flags, std::string& value, const std::vector<std::string>& allowed,
                        const std::string& help) {
   app_->add_option(flags, value, help)->transform(CLI::IsMember(allowed, CLI::ignore_case))->type_name("NAME");

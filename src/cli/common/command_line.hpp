@@ -31,6 +31,9 @@ class Arguments {
   void Inputs(const std::string& name, std::vector<std::string>& values, const std::string& help);
   void Required(const std::string& flags, const std::string& valueName, std::string& value, const std::string& help);
   void Optional(const std::string& flags, const std::string& valueName, std::string& value, const std::string& help);
+  /// For a value that must not be lost if it is empty, as that of an unset variable is.
+  void Optional(const std::string& flags, const std::string& valueName, std::optional<std::string>& value,
+                const std::string& help);
   void Choice(const std::string& flags, std::string& value, const std::vector<std::string>& allowed,
               const std::string& help);
   /// May be repeated, and takes values separated by commas.

@@ -99,6 +99,20 @@ Json ToJson(const std::vector<settings::Option>& options) {
   return values;
 }
 
+Json ToJson(const Summary& summary, double seconds) {
+  Json json{{"entries", summary.entries},
+            {"seconds", seconds},
+            {"payload_bytes", summary.payloadBytes},
+            {"uncompressed_bytes", summary.uncompressedBytes},
+            {"file_bytes", summary.fileBytes},
+            {"padding_bytes", summary.paddingBytes},
+            {"clusters", summary.clusters}};
+  for (const auto& [dataset, field, entries] : summary.filled) {
+    json["filled"].push_back({{"dataset", dataset}, {"field", field}, {"entries", entries}});
+  }
+  return json;
+}
+
 Json ToJson(const Layout& layout) {
   Json json = WithStriping({{"file_system", layout.fileSystem}, {"block_size", layout.blockSize}}, layout.striping);
   if (layout.mirrors > 1) json["mirrors"] = layout.mirrors;
@@ -140,24 +154,23 @@ void ResultRecord::Report(const workloads::WriteResult& result, int threads, con
   const auto payload = static_cast<double>(summary.payloadBytes);
   std::vector<std::string> outputs(result.outputs.size());
   std::ranges::transform(result.outputs, outputs.begin(), Redact);
-  job_->Print(Format("{}{}: {}, {} in {:.2f} s ({}/s)", outputs.front(),
+  const std::string pace = result.resumedEntries > 0
+                               ? "resumed after " + Count(result.resumedEntries, "entry", "entries") + " of input"
+                               : FormatVolume(payload / result.seconds) + "/s";
+  job_->Print(Format("{}{}: {}, {} in {:.2f} s ({})", outputs.front(),
                      result.outputs.size() > 1 ? Format(" and {} more", result.outputs.size() - 1) : "",
                      Count(summary.entries, "entry", "entries"), FormatVolume(static_cast<double>(summary.fileBytes)),
-                     result.seconds, FormatVolume(payload / result.seconds)));
+                     result.seconds, pace));
   Json settings = ToJson(ListOptions(result.options));
   settings.update(moreSettings);
-  Write({{"entries", summary.entries},
-         {"seconds", result.seconds},
-         {"payload_bytes", summary.payloadBytes},
-         {"uncompressed_bytes", summary.uncompressedBytes},
-         {"file_bytes", summary.fileBytes},
-         {"padding_bytes", summary.paddingBytes},
-         {"clusters", summary.clusters},
-         {"threads", threads},
-         {"outputs", outputs},
-         {"settings", settings},
-         {"layout", ToJson(result.layout)},
-         {"phases", summary.phases}});
+  Json fields = ToJson(summary, result.seconds);
+  fields.update({{"threads", threads},
+                 {"outputs", outputs},
+                 {"settings", settings},
+                 {"layout", ToJson(result.layout)},
+                 {"phases", summary.phases}});
+  if (result.resumedEntries > 0) fields["resumed_entries"] = result.resumedEntries;
+  Write(fields);
 }
 
 }  // namespace sheaf::cli

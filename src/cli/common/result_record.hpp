@@ -40,6 +40,7 @@ Json OrNull(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
+Json ToJson(const Summary& summary, double seconds);
 Json ToJson(const Layout& layout);
 Json ToJson(const settings::Value& value);
 /// The value of each, by its key.

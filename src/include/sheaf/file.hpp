@@ -36,7 +36,7 @@ class File {
   /// would be left waiting, calls MPI_Abort: at once, or once an exception that is on its way could be printed.
   ~File();
 
-  /// Collective. All ranks give equal models, which cannot change afterwards. `name` may be "folder/name".
+  /// Collective. All ranks give equal models, unless the option `schemas` is "union". `name` may be "folder/name".
   Dataset AddDataset(const std::string& name, std::unique_ptr<ROOT::RNTupleModel> model);
   /// Collective. A dataset with the schema of `source`, to be filled with Writer::Copy.
   Dataset AddDataset(const std::string& name, const Source& source);
@@ -66,6 +66,11 @@ class File {
   /// and throws the same again. If a file remains, a std::exception becomes an Error that also names it.
   Summary CommitAfter(const std::function<void()>& fill);
 
+  /// Writes and syncs what this rank's writers hold. One that fills single entries follows at its next. Thread-safe.
+  void Flush();
+  /// Of what this rank has written so far, without the open clusters. Thread-safe.
+  std::uint64_t GetBytesWritten() const;
+
   /// The error that Commit will report for this rank, if there is one yet: a chance to stop early. Thread-safe.
   std::optional<std::string> GetFailure() const;
   /// The options in force, with "auto" resolved.
@@ -74,6 +79,7 @@ class File {
   const Layout& GetLayout() const;
 
  private:
+  friend class SharedFile;
   explicit File(std::shared_ptr<Session> session) : session_(std::move(session)) {}
   Session& Open() const;
 

@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "sheaf/error.hpp"
 #include "sheaf/layout.hpp"
@@ -71,8 +73,12 @@ struct WriteOptions {
   /// Takes each warning, on rank 0. If not set, warnings go to standard error.
   std::function<void(const std::string&)> onWarning;
 
-  /// Continues NAME.partial if there is one, instead of setting it aside.
+  /// For a SharedFile: continues NAME.partial if there is one.
   bool resume = false;
+  /// Any text that stands for the work, such as its inputs and cuts. Only a run with the same text can resume it.
+  std::string identity;
+  /// For sheaf's own use: the name and version of each input of a File that can be resumed.
+  std::vector<std::pair<std::string, std::string>> inputs;
   /// "same" refuses writers whose fields differ. "union" keeps all fields, with zeros where a writer lacked one.
   std::string schemas = "same";
   /// Seconds after which a writer ends its open cluster, and the file is synced. If not set, never.

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "sheaf/error.hpp"
 #include "sheaf/summary.hpp"
+#include "sheaf/task_key.hpp"
 
 namespace sheaf {
 
@@ -39,6 +41,7 @@ struct Recovery {
   Summary summary;
   std::vector<DatasetReport> datasets;
   std::vector<WriterReport> writers;
+  std::set<TaskKey> tasks;            ///< Of a shared file, those that are kept. It has no `writers`.
   std::uint64_t damagedClusters = 0;  ///< Whose record was found, but not intact with all its pages.
 };
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace sheaf {
 
@@ -17,6 +18,14 @@ struct Summary {
   /// Seconds, the longest over ranks or writers. "open", "fill" and "commit" follow one another. "seal", "reserve"
   /// and "write" are a writer's, within or beside its filling, and "sync" is a part of the commit.
   std::map<std::string, double> phases;
+
+  /// A field that some writers lacked, so that their entries read as zero, false or empty.
+  struct Filled {
+    std::string dataset;
+    std::string field;
+    std::uint64_t entries = 0;
+  };
+  std::vector<Filled> filled;
 };
 
 }  // namespace sheaf

@@ -13,6 +13,7 @@ class RNTupleModel;
 
 namespace sheaf {
 
+class AttributeFiller;
 class Batch;
 class Source;
 class WriterCore;
@@ -21,6 +22,22 @@ class WriterCore;
 struct OrderKey {
   std::uint64_t major = 0;
   std::uint64_t minor = 0;
+};
+
+/// Attaches values to ranges of one Writer's entries, as an attribute set of the RNTuple. For that writer's thread.
+class AttributeWriter {
+ public:
+  std::unique_ptr<ROOT::REntry> CreateEntry() const;
+  /// [first, last) count the writer's own entries, as its GetEntries does.
+  void Fill(ROOT::REntry& entry, std::uint64_t first, std::uint64_t last);
+  /// The same with a batch of one entry.
+  void FillBatch(const Batch& batch, std::uint64_t first, std::uint64_t last);
+
+ private:
+  friend class Writer;
+  explicit AttributeWriter(std::shared_ptr<AttributeFiller> filler) : filler_(std::move(filler)) {}
+
+  std::shared_ptr<AttributeFiller> filler_;
 };
 
 /// Fills clusters of one dataset, for one thread at a time. It never waits for another rank to fill or commit.
@@ -51,6 +68,11 @@ class Writer {
   /// whole clusters, namely those that start in the range, so ranges that tile a source copy each entry once.
   void Copy(Source& source, std::uint64_t first, std::uint64_t last, const Progress& progress = {});
 
+  /// How many this writer has taken.
+  std::uint64_t GetEntries() const;
+  /// The sets of one name, from all writers, become one. Needs ROOT 6.40.
+  AttributeWriter CreateAttributeWriter(const std::string& name, const ROOT::RNTupleModel& model);
+
   /// Throws the error that Commit will report for this rank, if there is one yet.
   void ThrowIfFailed() const;
 
@@ -62,6 +84,12 @@ class Writer {
   /// Ends the open cluster, and stores `field` with another of the representations that SetColumnRepresentatives
   /// gave it.
   void SetRepresentation(const std::string& field, std::uint16_t index);
+
+  /// For sheaf's own use, instead of an order key. Ends the open cluster, and says that the entries that follow stand
+  /// for those of the job's input from `position` on, so that a resumed job knows what is left.
+  void CoverFrom(std::uint64_t position);
+  /// For sheaf's own use. Passes over entries of that input.
+  void Skip(std::uint64_t entries);
 
   /// Writes the last cluster. Never collective.
   void Close();

@@ -2,22 +2,18 @@
 #include <TClass.h>
 
 #include <ROOT/RNTupleModel.hxx>
-#include <algorithm>
-#include <array>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/group.hpp"
 #include "sheaf/batch.hpp"
 #include "sheaf/bindings/guard.hpp"
+#include "sheaf/bindings/handle.hpp"
 #include "sheaf/file.hpp"
 #include "sheaf/frame_writer.hpp"
 #include "sheaf/rootio/columnar_schema.hpp"
 #include "sheaf/rootio/live_object.hpp"
 
 namespace sheaf::bindings {
-
-/// Owns an object until sheaf_release.
-using Handle = std::shared_ptr<void>;
 
 // NOLINTBEGIN(misc-use-internal-linkage): the exported functions take these.
 /// A field, followed by its members or its item.
@@ -38,16 +34,6 @@ struct ArrayEntry {
 
 namespace {
 
-template <typename T>
-Handle* Own(T object) {
-  return new Handle(std::make_shared<T>(std::move(object)));
-}
-
-template <typename T>
-T& Owned(const Handle* handle) {
-  return *static_cast<T*>(handle->get());
-}
-
 /// ROOT lets only a field's own class set its alias.
 struct AliasAccess : ROOT::RFieldBase {
   static constexpr auto kAlias = &AliasAccess::fTypeAlias;
@@ -65,6 +51,20 @@ std::unique_ptr<ROOT::RFieldBase> NextField(const FieldEntry*& next) {
   std::vector<std::unique_ptr<ROOT::RFieldBase>> members(entry.members);
   for (auto& member : members) member = NextField(next);
   return std::make_unique<ROOT::RRecordField>(entry.name, std::move(members));
+}
+
+std::unique_ptr<ROOT::RNTupleModel> ModelOf(const FieldEntry* fields, int count) {
+  auto model = ROOT::RNTupleModel::CreateBare();
+  for (const FieldEntry* next = fields; next != fields + count;) model->AddField(NextField(next));
+  return model;
+}
+
+Batch BatchOf(std::uint64_t entries, const ArrayEntry* arrays, int count) {
+  Batch batch(entries);
+  for (const ArrayEntry& array : std::span(arrays, count)) {
+    batch.Add({array.field, array.holdsOffsets, array.type, array.data, array.size});
+  }
+  return batch;
 }
 
 }  // namespace
@@ -104,11 +104,11 @@ const char* sheaf_create(const char* path, const MPI_Fint* comm, const char* set
 
 const char* sheaf_add_dataset(const Handle* file, const char* name, const FieldEntry* fields, int count,
                               Handle** dataset) {
-  return Guard([&] {
-    auto model = ROOT::RNTupleModel::CreateBare();
-    for (const FieldEntry* next = fields; next != fields + count;) model->AddField(NextField(next));
-    *dataset = Own(Owned<File>(file).AddDataset(name, std::move(model)));
-  });
+  return Guard([&] { *dataset = Own(Owned<File>(file).AddDataset(name, ModelOf(fields, count))); });
+}
+
+const char* sheaf_with_fields(const Handle* dataset, const FieldEntry* fields, int count, Handle** variant) {
+  return Guard([&] { *variant = Own(Owned<Dataset>(dataset).WithFields(ModelOf(fields, count))); });
 }
 
 const char* sheaf_add_object(const Handle* file, const char* name, const void* object, const char* className,
@@ -143,22 +143,43 @@ const char* sheaf_set_order_key(const Handle* writer, std::uint64_t major, std::
 
 const char* sheaf_fill_batch(const Handle* writer, std::uint64_t entries, const ArrayEntry* arrays, int count) {
   return Guard([&] {
-    Batch batch(entries);
-    for (const ArrayEntry& array : std::span(arrays, count)) {
-      batch.Add({array.field, array.holdsOffsets, array.type, array.data, array.size});
-    }
-    Owned<Writer>(writer).FillBatch(batch);
+    Owned<Writer>(writer).FillBatch(BatchOf(entries, arrays, count));
     Owned<Writer>(writer).ThrowIfFailed();
   });
 }
 
-const char* sheaf_commit(const Handle* file, std::uint64_t* counts) {
+const char* sheaf_create_attribute_writer(const Handle* writer, const char* name, const FieldEntry* fields, int count,
+                                          Handle** attributes) {
+  return Guard([&] { *attributes = Own(Owned<Writer>(writer).CreateAttributeWriter(name, *ModelOf(fields, count))); });
+}
+
+/// For the last so many entries of `writer`.
+const char* sheaf_fill_attributes(const Handle* attributes, const Handle* writer, std::uint64_t entries,
+                                  const ArrayEntry* arrays, int count) {
   return Guard([&] {
-    const Summary done = Owned<File>(file).Commit();
-    std::ranges::copy(std::array{done.entries, done.clusters, done.payloadBytes, done.uncompressedBytes,
-                                 done.paddingBytes, done.fileBytes},
-                      counts);
+    const std::uint64_t last = Owned<Writer>(writer).GetEntries();
+    Owned<AttributeWriter>(attributes).FillBatch(BatchOf(1, arrays, count), last - entries, last);
   });
+}
+
+const char* sheaf_close_writer(const Handle* writer) {
+  return Guard([&] { Owned<Writer>(writer).Close(); });
+}
+
+const char* sheaf_flush(const Handle* file) {
+  return Guard([&] { Owned<File>(file).Flush(); });
+}
+
+const char* sheaf_bytes_written(const Handle* file, std::uint64_t* bytes) {
+  return Guard([&] { *bytes = Owned<File>(file).GetBytesWritten(); });
+}
+
+const char* sheaf_takes_late_fields(const Handle* file, bool* takes) {
+  return Guard([&] { *takes = Owned<File>(file).GetOptions().schemas == "union"; });
+}
+
+const char* sheaf_commit(const Handle* file, const char** summary) {
+  return Guard([&] { Answer(SpellSummary(Owned<File>(file).Commit()), summary); });
 }
 
 const char* sheaf_abort(const Handle* file, const char* cause, const char** unfinished) {

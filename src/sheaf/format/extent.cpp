@@ -29,6 +29,7 @@ Extent::Extent(Record record, std::span<const ByteView> blobs, const Geometry& g
   const std::size_t earlierKeys = record.keys.size();
   record.keys.resize(earlierKeys + 1);
   record.maxKeySize = geometry.maxKeySize;
+  record.version = kRecordVersion;
   std::uint64_t total = EncodedSize(record);
   for (const ByteView blob : blobs) total += blob.size();
 

@@ -9,7 +9,10 @@
 namespace sheaf {
 namespace {
 
-constexpr std::uint64_t kFixedSize = 157;  // With empty lists and the checksum.
+constexpr std::uint64_t kFixedSize = 201;  // With empty lists and the checksum.
+constexpr std::uint64_t kFixedSizeOfVersion1 = 157;
+constexpr unsigned kHasOrderKey = 1;
+constexpr unsigned kIsOfTask = 2;
 constexpr std::uint64_t kKeySize = 16;
 constexpr std::uint64_t kColumnSize = 4;
 constexpr std::uint64_t kPageSize = 16;
@@ -28,16 +31,6 @@ void DecodeLists(Decoder& decoder, Record& record) {
   }
 }
 
-Bytes Compress(ByteView bytes) {
-  return Encoder().U64(bytes.size()).Raw(rootio::Zip(bytes, kAttachmentCompression)).Take();
-}
-
-Bytes Expand(ByteView attachment) {
-  const std::uint64_t size = Decoder(attachment).U64();
-  if (size > kMaxRecordSize) throw Error("a record's attachment is larger than any that sheaf writes");
-  return rootio::Unzip(attachment.substr(8), size);
-}
-
 Encoder& PutTypes(Encoder& encoder, const TypeSet& types) {
   for (const auto& [id, bytes] : types) encoder.Blob(id).Blob(bytes);
   return encoder;
@@ -54,14 +47,29 @@ TypeSet GetTypes(Decoder& decoder) {
 
 }  // namespace
 
+Bytes CompressAttachment(ByteView bytes) {
+  return Encoder().U64(bytes.size()).Raw(rootio::Zip(bytes, kAttachmentCompression)).Take();
+}
+
+Bytes ExpandAttachment(ByteView attachment) {
+  const std::uint64_t size = Decoder(attachment).U64();
+  if (size > kMaxRecordSize) throw Error("a record's attachment is larger than any that sheaf writes");
+  return rootio::Unzip(attachment.substr(8), size);
+}
+
 std::uint64_t PageDigest(std::uint32_t column, std::size_t pageInColumn, ByteView sealed) {
   return Checksum(Encoder().U32(column).U32(pageInColumn).U64(TrailingChecksum(sealed)).View());
 }
 
 std::uint64_t EncodedSize(const Record& record) {
-  std::uint64_t size = kFixedSize + (record.keys.size() * kKeySize) + record.attachment.size();
+  std::uint64_t size = kFixedSize + (record.keys.size() * kKeySize) + record.attachment.size() + record.notes.size();
   for (const ColumnPages& column : record.content.columns) size += kColumnSize + (column.pages.size() * kPageSize);
   return size;
+}
+
+Span StoredSpan(const Record& record) {
+  return {.offset = record.offset,
+          .length = EncodedSize(record) - (record.version == 1 ? kFixedSize - kFixedSizeOfVersion1 : 0)};
 }
 
 Bytes EncodeRecord(const Record& record) {
@@ -69,8 +77,8 @@ Bytes EncodeRecord(const Record& record) {
   Encoder out;
   out.Raw(kRecordMagic).U16(kRecordVersion).U16(static_cast<std::uint16_t>(record.kind)).U32(EncodedSize(record));
   out.Raw({record.file.data(), record.file.size()}).U64(record.offset);
-  out.U32(record.dataset).U64(record.schemaHash).U32(record.rank).U32(record.writer).U64(record.sequence);
-  out.U8(record.orderKey ? 1 : 0).U64(order[0]).U64(order[1]);
+  out.U64(record.dataset).U64(record.schemaHash).U32(record.rank).U32(record.writer).U64(record.sequence);
+  out.U8((record.orderKey ? kHasOrderKey : 0) | (record.isOfTask ? kIsOfTask : 0)).U64(order[0]).U64(order[1]);
   out.U64(record.content.entries).U32(record.content.compression).U32(record.maxKeySize);
   out.U64(record.payloadBytes).U64(record.uncompressedBytes).U64(record.paddingBytes).U64(record.pagesDigest);
   out.U32(record.keys.size());
@@ -81,6 +89,7 @@ Bytes EncodeRecord(const Record& record) {
     for (const Page& page : column.pages) out.U64(page.offset).U32(page.size).U32(page.elements);
   }
   out.Blob(record.attachment);
+  out.U64(record.attempt).U64(record.place).U64(record.firstEntry).U64(record.covered).Blob(record.notes);
   return out.U64(Checksum(out.View())).Take();
 }
 
@@ -102,26 +111,28 @@ Record DecodeRecord(ByteView bytes) {
   if (Decoder(bytes.substr(body.size())).U64() != Checksum(body)) throw Error("the checksum of a record is wrong");
 
   Decoder in(body.substr(kRecordMagic.size()));
-  if (const std::uint16_t version = in.U16(); version != kRecordVersion) {
-    throw NewerFormatError(Format("its records have format version {}, and this sheaf reads version {}; upgrade it",
-                                  version, kRecordVersion));
-  }
   Record record;
+  record.version = in.U16();
+  if (record.version == 0 || record.version > kRecordVersion) {
+    throw NewerFormatError(Format("its records have format version {}, and this sheaf reads up to {}; upgrade it",
+                                  record.version, kRecordVersion));
+  }
   const std::uint16_t kind = in.U16();
-  if (kind != 1 && kind != 2) throw Error("a record is of no known kind");
+  if (kind == 0 || kind > static_cast<std::uint16_t>(RecordKind::kOutcome)) throw Error("a record is of no known kind");
   record.kind = static_cast<RecordKind>(kind);
   record.file = prefix->file;
   record.offset = prefix->offset;
 
   in = Decoder(body.substr(kRecordPrefixSize));
-  record.dataset = in.U32();
+  record.dataset = record.version == 1 ? in.U32() : in.U64();
   record.schemaHash = in.U64();
   record.rank = in.U32();
   record.writer = in.U32();
   record.sequence = in.U64();
-  const bool isOrdered = in.U8() != 0;
+  const unsigned flags = in.U8();
   const std::array order{in.U64(), in.U64()};
-  if (isOrdered) record.orderKey = order;
+  if ((flags & kHasOrderKey) != 0) record.orderKey = order;
+  record.isOfTask = (flags & kIsOfTask) != 0;
   record.content.entries = in.U64();
   record.content.compression = in.U32();
   record.maxKeySize = in.U32();
@@ -131,6 +142,12 @@ Record DecodeRecord(ByteView bytes) {
   record.pagesDigest = in.U64();
   DecodeLists(in, record);
   record.attachment = in.Blob();
+  if (record.version > 1) {
+    for (std::uint64_t* number : {&record.attempt, &record.place, &record.firstEntry, &record.covered})
+      *number = in.U64();
+    record.notes = in.Blob();
+  }
+  if (record.covered > 0 && !record.orderKey) throw Error("a record covers entries and does not say which");
   if (record.keys.empty()) throw Error("a record names no key");
   return record;
 }
@@ -145,23 +162,23 @@ void Relocate(Record& record, std::uint64_t distance) {
 
 Bytes EncodeSchemaAttachment(const NamedSchema& schema) {
   Encoder encoder;
-  return Compress(PutTypes(encoder.Blob(schema.name).Blob(schema.schema.header), schema.schema.types).View());
+  return CompressAttachment(PutTypes(encoder.Blob(schema.name).Blob(schema.schema.header), schema.schema.types).View());
 }
 
 NamedSchema DecodeSchemaAttachment(ByteView attachment) {
-  const Bytes bytes = Expand(attachment);
+  const Bytes bytes = ExpandAttachment(attachment);
   Decoder decoder(bytes);
   return {.name = std::string(decoder.Blob()), .schema = {.header = Bytes(decoder.Blob()), .types = GetTypes(decoder)}};
 }
 
 Bytes EncodeTypesAttachment(const TypeSet& types) {
   Encoder encoder;
-  return types.empty() ? Bytes() : Compress(PutTypes(encoder, types).View());
+  return types.empty() ? Bytes() : CompressAttachment(PutTypes(encoder, types).View());
 }
 
 TypeSet DecodeTypesAttachment(ByteView attachment) {
   if (attachment.empty()) return {};
-  const Bytes bytes = Expand(attachment);
+  const Bytes bytes = ExpandAttachment(attachment);
   Decoder decoder(bytes);
   return GetTypes(decoder);
 }

@@ -14,20 +14,26 @@ namespace sheaf {
 using Uuid = std::array<char, 16>;
 
 constexpr ByteView kRecordMagic = "SHEAFREC";
-constexpr std::uint16_t kRecordVersion = 1;
+constexpr std::uint16_t kRecordVersion = 2;
 /// Magic, version, kind, size, file UUID and own offset: the part that no later version may change.
 constexpr std::size_t kRecordPrefixSize = 40;
 constexpr std::uint64_t kMaxRecordSize = 512 * kMiB;
 
-enum class RecordKind : std::uint8_t { kSchema = 1, kCluster = 2 };
+enum class RecordKind : std::uint8_t {
+  kSchema = 1,
+  kCluster = 2,
+  kAttributes = 3,  ///< Those that a writer was given after its last cluster.
+  kDone = 4,        ///< Ends a task.
+  kOutcome = 5,     ///< Says which tasks a commit has kept.
+};
 
 /// What is written with every schema and cluster, so that the footer can be built from the file alone.
 /// docs/format.md specifies the encoding.
 struct Record {
   RecordKind kind = RecordKind::kCluster;
   Uuid file{};
-  std::uint64_t offset = 0;  ///< Of the record itself.
-  std::uint32_t dataset = 0;
+  std::uint64_t offset = 0;   ///< Of the record itself.
+  std::uint64_t dataset = 0;  ///< With `schemaHash`, it ties a cluster to its schema.
   std::uint64_t schemaHash = 0;
   std::uint32_t rank = 0;
   std::uint32_t writer = 0;    ///< Counts a rank's writers of this dataset.
@@ -41,6 +47,14 @@ struct Record {
   std::vector<Span> keys;         ///< The TFile keys that hold pages and record. The record is in the last.
   ClusterPages content;
   Bytes attachment;  ///< A schema, or the classes that the cluster's streamer fields hold.
+
+  std::uint16_t version = kRecordVersion;  ///< That it was read in.
+  std::uint64_t attempt = 0;               ///< Tells the attempts at tasks apart, and the runs of a resumed job.
+  bool isOfTask = false;                   ///< It counts only if a record of the kind kDone lists it.
+  std::uint64_t place = 0;                 ///< Of its task in the order of entries, once that is decided.
+  std::uint64_t firstEntry = 0;            ///< Among its writer's.
+  std::uint64_t covered = 0;               ///< Entries of the job's input, from the order key's first number on.
+  Bytes notes;                             ///< A schema's job, as a Charter; or attributes.
 };
 
 /// One page's share of Record::pagesDigest.
@@ -49,6 +63,8 @@ std::uint64_t PageDigest(std::uint32_t column, std::size_t pageInColumn, ByteVie
 /// Does not depend on any offset, so it is known before the record has a place.
 std::uint64_t EncodedSize(const Record& record);
 Bytes EncodeRecord(const Record& record);
+/// Where a record lies that was read, in whatever version.
+Span StoredSpan(const Record& record);
 
 struct RecordPrefix {
   std::uint64_t size = 0;
@@ -70,6 +86,10 @@ Record DecodeRecord(ByteView bytes);
 
 /// Moves every offset in the record.
 void Relocate(Record& record, std::uint64_t distance);
+
+/// An attachment is compressed.
+Bytes CompressAttachment(ByteView bytes);
+Bytes ExpandAttachment(ByteView attachment);
 
 struct NamedSchema {
   std::string name;

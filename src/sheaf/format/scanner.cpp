@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "sheaf/base/checksum.hpp"
-#include "sheaf/format/blob_reader.hpp"
 #include "sheaf/format/container.hpp"
 #include "sheaf/format/key.hpp"
 #include "sheaf/format/magic_finder.hpp"
@@ -26,11 +25,13 @@ void CheckPlaces(const ByteSource& source, const Record& record, std::span<const
     const auto key = std::ranges::lower_bound(record.keys, span.End(), {}, &Span::End);
     if (key == record.keys.end() || span.offset < key->offset + kBlobKeySize) throw Error("a page is outside its keys");
   };
-  requireInside({.offset = record.offset, .length = EncodedSize(record)});
+  requireInside(StoredSpan(record));
   for (const Span& page : pages) {
     for (const Span& chunk : LocateBlob(source, page, record.maxKeySize)) requireInside(chunk);
   }
 }
+
+}  // namespace
 
 std::vector<ByteView> ReadPages(const ByteSource& source, const Record& record, BlobReader& reader) {
   std::vector<Span> spans;
@@ -51,8 +52,6 @@ std::vector<ByteView> ReadPages(const ByteSource& source, const Record& record, 
   if (digest != record.pagesDigest) throw Error("the pages are not those that the record was written with");
   return pages;
 }
-
-}  // namespace
 
 std::optional<Record> ReadRecord(const ByteSource& source, std::uint64_t offset, const Uuid& uuid) {
   const Span start{.offset = offset, .length = kRecordPrefixSize};

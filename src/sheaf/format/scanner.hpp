@@ -6,12 +6,16 @@
 #include <span>
 
 #include "sheaf/base/byte_source.hpp"
+#include "sheaf/format/blob_reader.hpp"
 #include "sheaf/format/record.hpp"
 
 namespace sheaf {
 
 /// The record of file `uuid` at `offset`, or nothing if none starts there. Throws Error if one does, but is damaged.
 std::optional<Record> ReadRecord(const ByteSource& source, std::uint64_t offset, const Uuid& uuid);
+
+/// The record's pages with their checksums, in the order of its page list. Throws Error unless all are intact.
+std::vector<ByteView> ReadPages(const ByteSource& source, const Record& record, BlobReader& reader);
 
 /// The UUID that the file's records carry: `claimed` if any does, else that of the first record whose checksum and own
 /// offset are right. Nothing if there is none.

@@ -1,12 +1,15 @@
 #include "sheaf/format/tail.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <list>
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/format/attribute_sets.hpp"
 #include "sheaf/format/extent.hpp"
+#include "sheaf/format/late_fields.hpp"
 #include "sheaf/format/object_index.hpp"
 #include "sheaf/rootio/compression.hpp"
 #include "sheaf/rootio/envelopes.hpp"
@@ -97,27 +100,79 @@ class DirectoryWriter {
   ObjectIndex index_;
 };
 
-StoredObject WriteEnvelopes(const Catalog::Dataset& dataset, std::uint32_t compression, Stager& stager) {
-  const auto store = [&](ByteView envelope) -> rootio::EnvelopeLink {
-    const Bytes stored = rootio::Zip(envelope, compression);
-    Extent extent(stored, {.maxKeySize = dataset.maxKeySize});
-    extent.MoveTo(stager.Offset());
-    extent.Emit(stager);
-    return {.stored = {.offset = extent.BlobOffset(), .length = stored.size()}, .size = envelope.size()};
-  };
-  std::vector<const ClusterPages*> clusters;
-  clusters.reserve(dataset.clusters.size());
-  for (const Record& record : dataset.clusters) clusters.push_back(&record.content);
+/// Writes what a dataset needs beyond its clusters.
+class DatasetEnder {
+ public:
+  DatasetEnder(const Catalog::Dataset& dataset, std::uint32_t compression, Stager& stager)
+      : dataset_(&dataset), compression_(compression), stager_(&stager) {}
 
-  StoredObject anchor;
-  anchor.path = dataset.schema.name;
-  anchor.className = rootio::kAnchorClass;
-  anchor.types = dataset.schema.schema.types;
-  anchor.types.insert(dataset.streamedTypes.begin(), dataset.streamedTypes.end());
-  anchor.payload = rootio::StoreEnvelopes(dataset.schema.schema.header, clusters, dataset.streamedTypes,
-                                          dataset.maxKeySize, store, anchor.types);
-  return anchor;
-}
+  /// Returns the anchor.
+  StoredObject End(const ByteSource* written) {
+    StoredObject anchor{.path = dataset_->schema.name, .className = rootio::kAnchorClass};
+    anchor.types = dataset_->schema.schema.types;
+    anchor.types.insert(dataset_->streamedTypes.begin(), dataset_->streamedTypes.end());
+    std::vector<rootio::LinkedSet> sets;
+    for (const auto& [name, set] : CollectAttributeSets(*dataset_)) {
+      sets.push_back({.name = name, .anchor = StoreAttributes(set, anchor.types)});
+    }
+
+    std::vector<ClusterPages> widened;
+    if (dataset_->united) widened = WidenClusters(*dataset_, std::bind_front(&DatasetEnder::StorePage, this), written);
+    std::vector<const ClusterPages*> clusters;
+    clusters.reserve(dataset_->clusters.size());
+    for (const Record& record : dataset_->clusters) {
+      clusters.push_back(dataset_->united ? &widened[clusters.size()] : &record.content);
+    }
+    anchor.payload =
+        StoreEnvelopes(dataset_->schema.schema.header, clusters, dataset_->streamedTypes, sets, anchor.types);
+    return anchor;
+  }
+
+ private:
+  Span StoreBlob(ByteView blob, std::uint64_t maxKeySize) {
+    Extent extent(blob, {.maxKeySize = maxKeySize});
+    extent.MoveTo(stager_->Offset());
+    extent.Emit(*stager_);
+    return {.offset = extent.BlobOffset(), .length = blob.size()};
+  }
+
+  Page StorePage(ByteView packed, std::uint32_t elements, std::uint32_t compression) {
+    Bytes sealed = rootio::Zip(packed, compression);
+    const auto size = static_cast<std::uint32_t>(sealed.size());
+    sealed.resize(size + kChecksumSize);
+    StoreLittleEndian(Checksum({sealed.data(), size}), &sealed[size]);
+    return {.offset = StoreBlob(sealed, dataset_->maxKeySize).offset, .size = size, .elements = elements};
+  }
+
+  Bytes StoreEnvelopes(ByteView header, std::span<const ClusterPages* const> clusters, const TypeSet& streamedTypes,
+                       std::span<const rootio::LinkedSet> sets, TypeSet& fileTypes) {
+    const auto store = [&](ByteView envelope) -> rootio::EnvelopeLink {
+      return {.stored = StoreBlob(rootio::Zip(envelope, compression_), dataset_->maxKeySize), .size = envelope.size()};
+    };
+    return rootio::StoreEnvelopes(header, clusters, streamedTypes, sets, dataset_->maxKeySize, store, fileTypes);
+  }
+
+  rootio::EnvelopeLink StoreAttributes(const AttributeSet& set, TypeSet& fileTypes) {
+    fileTypes.insert(set.schema.types.begin(), set.schema.types.end());
+    std::vector<rootio::Words> rows;
+    for (const AttributeRow& row : set.rows) {
+      rootio::Words& words = rows.emplace_back(rootio::Words{row.first, row.length});
+      words.insert(words.end(), row.values.begin(), row.values.end());
+    }
+    ClusterPages cluster{.entries = rows.size(), .compression = compression_, .columns = {}};
+    for (const auto& [bytes, elements] : rootio::JoinRows(set.schema.header, rows)) {
+      std::vector<Page>& pages = cluster.columns.emplace_back().pages;
+      if (elements > 0) pages.push_back(StorePage(bytes, elements, compression_));
+    }
+    const std::vector<const ClusterPages*> clusters(rows.empty() ? 0 : 1, &cluster);
+    const Bytes anchor = StoreEnvelopes(set.schema.header, clusters, {}, {}, fileTypes);
+    return {.stored = StoreBlob(anchor, kRootMaxKeySize), .size = anchor.size()};
+  }
+
+  const Catalog::Dataset* dataset_;
+  std::uint32_t compression_;
+  Stager* stager_;
+};
 
 /// The free list has one segment, from the end of the file on. ROOT extends it as it needs, but takes it to reach
 /// at least its limit for 32-bit offsets.
@@ -133,11 +188,11 @@ Span WriteFreeList(const Head& head, DirectoryWriter& writer) {
 
 }  // namespace
 
-Head WriteTail(const Catalog& catalog, Head head, Stager& stager) {
+Head WriteTail(const Catalog& catalog, Head head, Stager& stager, const ByteSource* written) {
   std::list<StoredObject> anchors;
   std::vector<const StoredObject*> objects;
   for (const auto& [index, dataset] : catalog.Datasets()) {
-    objects.push_back(&anchors.emplace_back(WriteEnvelopes(dataset, head.compression, stager)));
+    objects.push_back(&anchors.emplace_back(DatasetEnder(dataset, head.compression, stager).End(written)));
   }
   for (const StoredObject& object : catalog.Objects()) objects.push_back(&object);
   TypeSet types;

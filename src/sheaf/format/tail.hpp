@@ -8,7 +8,7 @@ namespace sheaf {
 
 /// Appends everything that follows the last extent: each dataset's envelopes, the anchors and objects in their
 /// directories, the object index, the streamer info and the free list. Returns `head` as it must read once these are
-/// stored.
-Head WriteTail(const Catalog& catalog, Head head, Stager& stager);
+/// stored. `written` is as for WidenClusters.
+Head WriteTail(const Catalog& catalog, Head head, Stager& stager, const ByteSource* written = nullptr);
 
 }  // namespace sheaf

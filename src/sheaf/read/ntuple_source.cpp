@@ -36,25 +36,26 @@ class NTupleSource final : public SourceBackend {
   std::uint64_t Entries() const override { return dataset_.Entries(); }
   const std::vector<std::string>& Columns() const override { return columns_; }
 
+  std::uint64_t FirstFed(std::uint64_t entry) const override {
+    const auto rest = ClustersIn({.first = entry, .last = Entries()});
+    return rest.empty() ? Entries() : rest.front().firstEntry;
+  }
+  const AttributeSets* Attributes() override {
+    if (!attributes_) {
+      attributes_ = Name().Explain([&] {
+        AttributeSets sets = ReadAttributeSets(input_->GetContainer(), dataset_);
+        for (auto& [name, set] : sets) set.schema = WithTypes(set.schema.header);
+        return sets;
+      });
+    }
+    return attributes_->empty() ? nullptr : &*attributes_;
+  }
+
  protected:
   Schema DoMakeSchema(const std::string& name, const rootio::FillSettings& /*settings*/) const override {
     const auto& stored = dataset_.Descriptor();
-    if (const auto sets = rootio::ListAttributeSets(stored); !sets.empty()) {
-      throw Error(Format("it has the attribute set '{}', which sheaf cannot copy", sets.front()));
-    }
-    Schema schema{.header = rootio::SelectFields(stored, name, columns_).header, .types = {}};
-    const auto copy = rootio::DecodeHeader(schema.header);
-    std::vector<std::uint32_t> checksums;
-    CollectChecksums(*copy, copy->GetFieldZero(), checksums);
-    if (checksums.empty()) return schema;
-
-    // Type names are spelt differently in streamer info, but checksums are the same.
-    rootio::Initialize();
-    schema.types = input_->GetContainer().ReadStreamerInfo();
-    std::erase_if(schema.types, [&](const auto& type) {
-      return std::ranges::none_of(checksums, [&](std::uint32_t sum) { return rootio::HasChecksum(type.first, sum); });
-    });
-    return schema;
+    rootio::ListAttributeSets(stored);  // Refuses now what cannot be copied.
+    return WithTypes(rootio::SelectFields(stored, name, columns_).header);
   }
 
   void DoFeed(EntryRange range, const rootio::FillSettings& settings, PageReceiver& receiver,
@@ -96,6 +97,22 @@ class NTupleSource final : public SourceBackend {
   }
 
  private:
+  Schema WithTypes(Bytes header) const {
+    Schema schema{.header = std::move(header), .types = {}};
+    const auto copy = rootio::DecodeHeader(schema.header);
+    std::vector<std::uint32_t> checksums;
+    CollectChecksums(*copy, copy->GetFieldZero(), checksums);
+    if (checksums.empty()) return schema;
+
+    // Type names are spelt differently in streamer info, but checksums are the same.
+    rootio::Initialize();
+    schema.types = input_->GetContainer().ReadStreamerInfo();
+    std::erase_if(schema.types, [&](const auto& type) {
+      return std::ranges::none_of(checksums, [&](std::uint32_t sum) { return rootio::HasChecksum(type.first, sum); });
+    });
+    return schema;
+  }
+
   std::span<const StoredDataset::Cluster> ClustersIn(EntryRange range) const {
     const auto start = [&](std::uint64_t entry) {
       return std::ranges::lower_bound(dataset_.Clusters(), entry, {}, &StoredDataset::Cluster::firstEntry);
@@ -139,6 +156,7 @@ class NTupleSource final : public SourceBackend {
   StoredDataset dataset_;
   std::vector<std::string> columns_;
   std::optional<ShapeCheck> check_;
+  std::optional<AttributeSets> attributes_;
 };
 
 }  // namespace

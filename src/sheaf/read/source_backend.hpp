@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sheaf/base/error.hpp"
+#include "sheaf/format/attribute_sets.hpp"
 #include "sheaf/rootio/filler.hpp"
 #include "sheaf/source.hpp"
 
@@ -51,9 +52,14 @@ class SourceBackend {
   void CheckRange(EntryRange range) const;
   /// Hands `receiver` whole clusters of the schema that MakeSchema gives.
   void Feed(EntryRange range, const rootio::FillSettings& settings, PageReceiver& receiver, const Progress& progress);
+  /// Where Feed starts, if it is asked to start at `entry`.
+  virtual std::uint64_t FirstFed(std::uint64_t entry) const { return entry; }
+  /// Null if it has none.
+  virtual const AttributeSets* Attributes() { return nullptr; }
   ReadResult Read(EntryRange range, const Progress& progress);
 
  protected:
+  const SourceName& Name() const { return name_; }
   /// `progress` is always set here, and errors need not name the source.
   virtual Schema DoMakeSchema(const std::string& name, const rootio::FillSettings& settings) const = 0;
   virtual void DoFeed(EntryRange range, const rootio::FillSettings& settings, PageReceiver& receiver,

@@ -7,6 +7,7 @@
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/rootio/features.hpp"
 #include "sheaf/rootio/objects.hpp"
 #include "sheaf/rootio/types.hpp"
 #include "sheaf/version.hpp"
@@ -114,6 +115,17 @@ class FooterBuilder {
     context_.MapClusterGroupId(id);
   }
 
+  void Link([[maybe_unused]] const LinkedSet& set) {
+#ifdef SHEAF_ROOT_WRITES_ATTRIBUTES
+    ROOT::Experimental::Internal::RNTupleAttrSetDescriptorBuilder link;
+    link.Name(set.name).SchemaVersion(kAttributeSetVersion, 0).AnchorLength(set.anchor.size);
+    link.AnchorLocator(ToLocator(set.anchor.stored.offset, set.anchor.stored.length));
+    footer_.AddAttributeSet(link.MoveDescriptor().Unwrap()).ThrowOnError();
+#else
+    throw Error(Format("the attribute set '{}' needs a build of sheaf with ROOT 6.40 or later", set.name));
+#endif
+  }
+
   EnvelopeLink Finish(const TypeSet& streamedTypes) {
     footer_.BeginHeaderExtension();
     if (!streamedTypes.empty()) {
@@ -164,7 +176,8 @@ class FooterBuilder {
 }  // namespace
 
 Bytes StoreEnvelopes(ByteView header, std::span<const ClusterPages* const> clusters, const TypeSet& streamedTypes,
-                     std::uint64_t maxKeySize, const EnvelopeStore& store, TypeSet& fileTypes) {
+                     std::span<const LinkedSet> attributeSets, std::uint64_t maxKeySize, const EnvelopeStore& store,
+                     TypeSet& fileTypes) {
   const EnvelopeLink head = store(header);
   FooterBuilder builder(header, store);
   while (!clusters.empty()) {
@@ -175,6 +188,7 @@ Bytes StoreEnvelopes(ByteView header, std::span<const ClusterPages* const> clust
     builder.AddGroup(clusters.first(count));
     clusters = clusters.subspan(count);
   }
+  for (const LinkedSet& set : attributeSets) builder.Link(set);
   const EnvelopeLink foot = builder.Finish(streamedTypes);
 
   using ROOT::RNTuple;

@@ -32,13 +32,21 @@ struct Anchor {
 
 constexpr const char* kAnchorClass = "ROOT::RNTuple";
 
+/// An attribute set, as the footer of its dataset lists it.
+struct LinkedSet {
+  std::string name;
+  EnvelopeLink anchor;  ///< The payload, as no directory lists its key.
+};
+constexpr std::uint16_t kAttributeSetVersion = 1;
+
 using EnvelopeStore = std::function<EnvelopeLink(ByteView envelope)>;
 using EnvelopeLoader = std::function<Bytes(const EnvelopeLink& link)>;
 
 /// Hands `store` the header, the page lists and the footer of a dataset whose clusters are `clusters`, in this order.
 /// Returns the payload of its anchor key, and adds the anchor's class to `fileTypes`.
 Bytes StoreEnvelopes(ByteView header, std::span<const ClusterPages* const> clusters, const TypeSet& streamedTypes,
-                     std::uint64_t maxKeySize, const EnvelopeStore& store, TypeSet& fileTypes);
+                     std::span<const LinkedSet> attributeSets, std::uint64_t maxKeySize, const EnvelopeStore& store,
+                     TypeSet& fileTypes);
 
 /// Throws if the checksum or the version is wrong.
 Anchor DecodeAnchor(ByteView payload);

@@ -1,53 +1,28 @@
 #include "sheaf/rootio/schema.hpp"
 
-#include <ROOT/RColumnElementBase.hxx>
 #include <ROOT/RNTupleDescriptor.hxx>
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "sheaf/base/format.hpp"
-#include "sheaf/rootio/columnar_schema.hpp"
 #include "sheaf/rootio/envelopes.hpp"
-#include "sheaf/rootio/features.hpp"
+#include "sheaf/rootio/field_copier.hpp"
 
 namespace sheaf::rootio {
 namespace {
 
 using Id = ROOT::DescriptorId_t;
 
-void DescribeField(const ROOT::RNTupleDescriptor& schema, const ROOT::RFieldDescriptor& field,
-                   std::vector<std::string>& lines) {
-  std::string line = Format("field '{}' ({}", schema.GetQualifiedFieldName(field.GetId()),
-                            field.GetTypeName().empty() ? "untyped" : field.GetTypeName());
-  if (field.GetTypeAlias() == kUntypedOptional) line += ", optional";
-  if (field.GetNRepetitions() > 0) line += Format(", {} items", field.GetNRepetitions());
-  if (field.GetFieldVersion() != 0) line += Format(", field version {}", field.GetFieldVersion());
-  if (const auto checksum = field.GetTypeChecksum()) {
-    line += Format(", class version {} with checksum {}", static_cast<int>(field.GetTypeVersion()), *checksum);
-  }
-  if (field.IsProjectedField()) {
-    line += Format(", projected from '{}'", schema.GetQualifiedFieldName(field.GetProjectionSourceId()));
-  }
-  for (const auto& column : schema.GetColumnIterable(field)) {
-    line += Format(", {}", ROOT::Internal::RColumnElementBase::GetColumnTypeName(column.GetType()));
-    const auto [fewest, most] = ROOT::Internal::RColumnElementBase::GetValidBitRange(column.GetType());
-    if (fewest != most) line += Format(" of {} bits", column.GetBitsOnStorage());
-    if (const auto range = column.GetValueRange()) line += Format(" in [{}, {}]", range->fMin, range->fMax);
-  }
-  lines.push_back(line + ")");
-  for (const auto& child : schema.GetFieldIterable(field)) DescribeField(schema, child, lines);
+void DescribeFields(const ROOT::RNTupleDescriptor& schema, const ROOT::RFieldDescriptor& field,
+                    std::vector<std::string>& lines) {
+  lines.push_back(Format("field '{}' ({})", schema.GetQualifiedFieldName(field.GetId()), DescribeField(schema, field)));
+  for (const auto& child : schema.GetFieldIterable(field)) DescribeFields(schema, child, lines);
 }
 
-/// Builds the new descriptor depth-first with projected fields last, the order in which ROOT numbers them on disk.
 class Selector {
  public:
-  Selector(const ROOT::RNTupleDescriptor& stored, const std::string& name) : stored_(&stored) {
-    builder_.SetVersionForWriting();
-    builder_.SetNTuple(name, stored.GetDescription());
-    ROOT::Internal::RFieldDescriptorBuilder zero;
-    builder_.AddField(zero.FieldId(0).Structure(ROOT::ENTupleStructure::kRecord).MakeDescriptor().Unwrap());
-  }
+  Selector(const ROOT::RNTupleDescriptor& stored, const std::string& name)
+      : stored_(&stored), copier_(name, stored.GetDescription()) {}
 
   Selection Select(const std::vector<std::string>& names) {
     std::vector<Id> tops;
@@ -58,9 +33,9 @@ class Selector {
         tops.push_back(field.GetId());
     }
     std::ranges::stable_partition(tops, [&](Id id) { return !Field(id).IsProjectedField(); });
-    for (const Id top : tops) AddField(Field(top), 0);
+    for (const Id top : tops) AddField(Field(top), FieldCopier::kTop);
 
-    selection_.header = EncodeHeader(builder_.GetDescriptor());
+    selection_.header = copier_.Header();
     return std::move(selection_);
   }
 
@@ -79,25 +54,11 @@ class Selector {
   }
 
   void AddField(const ROOT::RFieldDescriptor& field, Id parent) {
-    const Id id = builder_.GetDescriptor().GetNFields();
-    newFieldIds_[field.GetId()] = id;
-    ROOT::Internal::RFieldDescriptorBuilder copy;
-    copy.FieldId(id).FieldName(field.GetFieldName()).FieldDescription(field.GetFieldDescription());
-    // The copy is stored in today's format version, which promises normalised type names.
-    copy.TypeName(stored_->GetTypeNameForComparison(field)).TypeAlias(field.GetTypeAlias());
-    copy.FieldVersion(field.GetFieldVersion())
-        .TypeVersion(field.GetTypeVersion())
-        .TypeChecksum(field.GetTypeChecksum());
-    copy.Structure(field.GetStructure()).NRepetitions(field.GetNRepetitions());
-#ifdef SHEAF_ROOT_HAS_SOA
-    copy.IsSoACollection(field.IsSoACollection());
-#endif
-    builder_.AddField(copy.MakeDescriptor().Unwrap());
-    builder_.AddFieldLink(parent, id).ThrowOnError();
-    if (field.IsProjectedField()) {
-      builder_.AddFieldProjection(newFieldIds_.at(field.GetProjectionSourceId()), id).ThrowOnError();
+    const Id id = copier_.AddField(*stored_, field, parent);
+    for (const auto& column : stored_->GetColumnIterable(field)) {
+      copier_.AddColumn(*stored_, column, id);
+      if (!column.IsAliasColumn()) selection_.sourceColumns.push_back(column.GetPhysicalId());
     }
-    for (const auto& column : stored_->GetColumnIterable(field)) AddColumn(column, id);
 
     // Only an untyped record can lose members and stay what it is.
     const bool canShrink = field.GetStructure() == ROOT::ENTupleStructure::kRecord && field.GetTypeName().empty();
@@ -106,28 +67,9 @@ class Selector {
     }
   }
 
-  void AddColumn(const ROOT::RColumnDescriptor& column, Id field) {
-    if (column.GetType() == ROOT::ENTupleColumnType::kUnknown) {
-      throw Error(Format("field '{}' has a column type that this ROOT does not know",
-                         stored_->GetQualifiedFieldName(column.GetFieldId())));
-    }
-    const Id id = builder_.GetDescriptor().GetNLogicalColumns();
-    if (!column.IsAliasColumn()) {
-      newColumnIds_[column.GetPhysicalId()] = id;
-      selection_.sourceColumns.push_back(column.GetPhysicalId());
-    }
-    ROOT::Internal::RColumnDescriptorBuilder copy;
-    copy.LogicalColumnId(id).PhysicalColumnId(newColumnIds_.at(column.GetPhysicalId())).FieldId(field);
-    copy.Type(column.GetType()).BitsOnStorage(column.GetBitsOnStorage()).ValueRange(column.GetValueRange());
-    copy.Index(column.GetIndex()).RepresentationIndex(column.GetRepresentationIndex());
-    builder_.AddColumn(copy.MakeDescriptor().Unwrap()).ThrowOnError();
-  }
-
   const ROOT::RNTupleDescriptor* stored_;
-  ROOT::Internal::RNTupleDescriptorBuilder builder_;
+  FieldCopier copier_;
   std::set<Id> wanted_;
-  std::map<Id, Id> newFieldIds_;
-  std::map<Id, Id> newColumnIds_;
   Selection selection_;
 };
 
@@ -136,21 +78,11 @@ class Selector {
 std::vector<std::string> DescribeSchema(ByteView header) {
   const auto schema = DecodeHeader(header);
   std::vector<std::string> lines;
-  for (const auto& field : schema->GetTopLevelFields()) DescribeField(*schema, field, lines);
+  for (const auto& field : schema->GetTopLevelFields()) DescribeFields(*schema, field, lines);
   return lines;
 }
 
 std::size_t CountColumns(ByteView header) { return DecodeHeader(header)->GetNPhysicalColumns(); }
-
-std::vector<std::string> ListAttributeSets(const ROOT::RNTupleDescriptor& stored) {
-  std::vector<std::string> names;
-  [&](const auto& descriptor) {
-    if constexpr (requires { descriptor.GetAttrSetIterable(); }) {
-      for (const auto& set : descriptor.GetAttrSetIterable()) names.push_back(set.GetName());
-    }
-  }(stored);
-  return names;
-}
 
 Selection SelectFields(const ROOT::RNTupleDescriptor& stored, const std::string& name,
                        const std::vector<std::string>& fields) {

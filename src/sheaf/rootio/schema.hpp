@@ -16,8 +16,6 @@ namespace sheaf::rootio {
 std::vector<std::string> DescribeSchema(ByteView header);
 
 std::size_t CountColumns(ByteView header);
-/// None if this ROOT does not know them.
-std::vector<std::string> ListAttributeSets(const ROOT::RNTupleDescriptor& stored);
 
 /// Some top-level fields of a stored dataset, as a schema of their own.
 struct Selection {

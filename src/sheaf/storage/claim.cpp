@@ -2,7 +2,11 @@
 
 #include <fcntl.h>
 
+#include <cstdlib>
+
+#include "sheaf/base/clock.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/stop.hpp"
 #include "sheaf/storage/file_system.hpp"
 
 namespace sheaf {
@@ -23,10 +27,15 @@ bool WithLocks(const Step& step) {
   }
 }
 
+bool IsSaidToShareLocks(const FileSystem& fileSystem) {
+  const char* named = std::getenv("SHEAF_SHARED_LOCKS");  // NOLINT(concurrency-mt-unsafe)
+  return named != nullptr && Format(":{}:", named).find(Format(":{}:", fileSystem.mountPoint)) != std::string::npos;
+}
+
 }  // namespace
 
 void ThrowLive(const std::filesystem::path& path) {
-  throw Error(Format("another job is writing '{}'; wait for it to end, or choose another output", path.string()));
+  throw LiveError(Format("another job is writing '{}'; wait for it to end, or choose another output", path.string()));
 }
 
 Descriptor Claim(const std::filesystem::path& path) {
@@ -41,6 +50,12 @@ void JoinClaim(const Descriptor& file) {
   WithLocks([&] {
     if (!file.TryLockShared(kOtherRanksClaim)) ThrowLive(file.Path());
   });
+}
+
+void AwaitSharedClaim(const Descriptor& file) {
+  for (Backoff backoff(std::chrono::milliseconds(200)); !file.TryLockShared(kOtherRanksClaim); backoff.Pause()) {
+    ThrowIfStopped();
+  }
 }
 
 void ShareClaim(const Descriptor& claim) {
@@ -58,8 +73,24 @@ void RequireNotLive(const std::filesystem::path& path) {
 bool ShowsClaims(const std::filesystem::path& path) {
   const FileSystem fileSystem = ExamineFileSystem(FolderOf(std::filesystem::canonical(path)));
   // BeeGFS keeps locks to one node unless its client is set up otherwise, which the mount does not show.
-  return fileSystem.name != "beegfs" && OptionAgainstSharedLocks(fileSystem).empty() &&
+  return (fileSystem.name != "beegfs" || IsSaidToShareLocks(fileSystem)) &&
+         OptionAgainstSharedLocks(fileSystem).empty() &&
          WithLocks([&] { Descriptor(path, O_RDWR | O_NONBLOCK).TryLock(kAllClaims); });
+}
+
+std::string DoubtAboutLocks(const Descriptor& file) {
+  if (IsOnOwnDisk(file)) return {};
+  const FileSystem fileSystem = ExamineFileSystem(FolderOf(file.Path()));
+  if (const std::string option = OptionAgainstSharedLocks(fileSystem); !option.empty()) {
+    return Format("{} is mounted with {}, which keeps locks to one node", fileSystem.mountPoint, option);
+  }
+  const std::string& name = fileSystem.name;
+  const bool isKnown = name == "cephfs" || name == "lustre" || name == "gpfs" || name == "nfs" || name == "nfs4";
+  if (isKnown || IsSaidToShareLocks(fileSystem)) return {};
+  return Format(
+      "{} is not known to share locks between nodes (if 'sheaf-sweep check' on several nodes shows that it does, set "
+      "SHEAF_SHARED_LOCKS={})",
+      name, fileSystem.mountPoint);
 }
 
 }  // namespace sheaf

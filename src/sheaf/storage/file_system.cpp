@@ -227,6 +227,15 @@ std::string OptionAgainstSharedLocks(const FileSystem& fileSystem) {
   return "";
 }
 
+bool IsOnOwnDisk(const Descriptor& file) {
+  // ext4, XFS, Btrfs, ZFS, F2FS, tmpfs and overlayfs.
+  constexpr std::array<std::uint32_t, 7> kOwnDisks{0xEF53,     0x58465342, 0x9123683E, 0x2FC12FC1,
+                                                   0xF2F52010, 0x01021994, 0x794C7630};
+  struct statfs status{};
+  return fstatfs(file.Get(), &status) == 0 &&
+         std::ranges::count(kOwnDisks, static_cast<std::uint32_t>(status.f_type)) > 0;
+}
+
 bool HasLaxPageCache(const Descriptor& file) {
   struct statfs status{};
   return fstatfs(file.Get(), &status) == 0 && status.f_type == kFuseMagic;

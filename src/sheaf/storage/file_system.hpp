@@ -38,6 +38,9 @@ Layout DecodeLayout(ByteView bytes);
 /// The mount option, such as Lustre's "localflock", that keeps locks from reaching other nodes, or "" if there is none.
 std::string OptionAgainstSharedLocks(const FileSystem& fileSystem);
 
+/// Whether the file system is one of a single node, such as ext4.
+bool IsOnOwnDisk(const Descriptor& file);
+
 /// Whether a buffered read may return what another node has overwritten, even under a lock. A FUSE client tells the
 /// kernel to drop such pages, but does not wait for it.
 bool HasLaxPageCache(const Descriptor& file);

@@ -1,7 +1,6 @@
 #include "sheaf/storage/input_file.hpp"
 
 #include <fcntl.h>
-#include <sys/statfs.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -9,7 +8,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
-#include "sheaf/storage/descriptor.hpp"
+#include "sheaf/storage/file_system.hpp"
 
 namespace sheaf {
 namespace {
@@ -22,14 +21,8 @@ std::string SpellTime(const timespec& time) { return Format("{}.{:09}", time.tv_
 
 /// This node's name if the file is on a disk of its own, else nothing.
 std::string KeeperOf(const Descriptor& file) {
-  // ext4, XFS, Btrfs, ZFS, F2FS, tmpfs and overlayfs.
-  constexpr std::array<std::uint32_t, 7> kOwnDisks{0xEF53,     0x58465342, 0x9123683E, 0x2FC12FC1,
-                                                   0xF2F52010, 0x01021994, 0x794C7630};
-  struct statfs status{};
   utsname node{};
-  const bool isOwn =
-      fstatfs(file.Get(), &status) == 0 && std::ranges::count(kOwnDisks, static_cast<std::uint32_t>(status.f_type)) > 0;
-  return isOwn && uname(&node) == 0 ? node.nodename : "";
+  return IsOnOwnDisk(file) && uname(&node) == 0 ? node.nodename : "";
 }
 
 class InputFile final : public Origin {

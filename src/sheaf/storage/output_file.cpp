@@ -9,7 +9,6 @@
 #include "sheaf/base/buffer.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
-#include "sheaf/base/url.hpp"
 #include "sheaf/storage/claim.hpp"
 #include "sheaf/storage/file_system.hpp"
 #include "sheaf/storage/rescue.hpp"
@@ -19,66 +18,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void Rename(const fs::path& from, const fs::path& to) {
-  if (rename(from.c_str(), to.c_str()) == 0) return;
-  const int code = errno;
-  throw SystemError(Format("cannot rename '{}' to '{}'", from.string(), to.string()), code);
-}
-
-bool Exists(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(fs::symlink_status(path, ignored));
-}
-
-/// The output's name may be that of another job's partial file.
-void RequireNotLiveOutput(const fs::path& path) {
-  std::error_code ignored;
-  if (fs::is_regular_file(path, ignored) && access(path.c_str(), R_OK) == 0) RequireNotLive(path);
-}
-
-void SetAside(const fs::path& partial, const std::optional<Permissions>& limit, const Warn& warn) {
-  const auto permissions = ReadPermissions(partial);
-  const Descriptor claim = permissions ? Claim(partial) : Descriptor();
-  if (permissions && limit && !limit->IsPublic() && !fs::is_symlink(partial))
-    Grant(claim, Narrow(*permissions, *limit));
-  const fs::path aside = FreeName(partial);
-  Rename(partial, aside);
-  warn(Format("an earlier run left '{}'; it is now '{}', for 'sheaf recover' or for you to remove", partial.string(),
-              aside.string()));
-}
-
 Descriptor OpenWorkingFolder(bool isNeeded) { return isNeeded ? Descriptor(".", O_PATH | O_DIRECTORY) : Descriptor(); }
 
 fs::path AbsoluteIfPossible(const fs::path& path) {
   std::error_code ignored;
   return fs::absolute(path, ignored);
-}
-
-/// Where a write to `path` would end up: a symbolic link keeps pointing at the new file.
-fs::path FollowLinks(fs::path path) {
-  constexpr int kMostLinks = 40;
-  std::error_code ignored;
-  for (int i = 0; i < kMostLinks && fs::is_symlink(path, ignored); ++i) {
-    path = path.parent_path() / fs::read_symlink(path);
-  }
-  return path;
-}
-
-/// Whether `path` is something other than a file that a rename may replace. Throws if it cannot be written at all.
-bool IsDevicePath(const fs::path& path) {
-  if (path.empty()) throw UsageError("the output's name is empty");
-  if (!SchemeOf(path.string()).empty()) {
-    throw UsageError(Format("'{}' is a URL, and only a file can be written here", Redact(path)));
-  }
-  std::error_code ignored;
-  const fs::file_status status = fs::status(path, ignored);
-  if (fs::is_directory(status) || !path.has_filename()) {
-    throw Error(Format("cannot write '{}': it is a folder; name a file", path.string()));
-  }
-  if (fs::is_fifo(status) || fs::is_socket(status)) {
-    throw Error(Format("cannot write '{}': a ROOT file needs seeking, which a pipe does not offer", path.string()));
-  }
-  return fs::exists(status) && !fs::is_regular_file(status);
 }
 
 }  // namespace
@@ -113,7 +57,7 @@ void OutputFile::Create(const OutputSettings& settings) {
   if (!settings.original.empty()) limit_ = ReadPermissions(settings.original);
   std::optional<Permissions> permissions = ReplacedPermissions();
   if (!permissions && limit_ && !limit_->IsPublic()) permissions = limit_;
-  if (Exists(working_)) SetAside(working_, permissions, settings.warn);
+  if (Exists(working_)) SetAside(working_, permissions, settings.warn, settings.checkLeftover);
 
   // A file that is opened while it is too open can be read for good. The other ranks must be able to open it.
   const mode_t mode = kPrivateMode | (permissions ? 0 : DEFFILEMODE & (limit_ ? limit_->mode : DEFFILEMODE));
@@ -130,16 +74,36 @@ void OutputFile::Create(const OutputSettings& settings) {
   if (!file_.IsAt(working_)) ThrowLive(working_);
 
   try {
-    if (settings.ranks > 1) ShareClaim(claim_);
     if (permissions) Grant(file_, *permissions);
-    layout_ = ReadLayout(file_, fileSystem);
-    if (settings.directIo) ioAlignment_ = EnableDirectIo(file_, fileSystem);
-    preallocates_ = settings.preallocate;
-    Prepare({.offset = 0, .length = 1});  // Fails now if the file system cannot. The head's write starts in it.
+    Apply(settings, fileSystem);
   } catch (...) {
     GiveUp(false);
     throw;
   }
+}
+
+void OutputFile::Apply(const OutputSettings& settings, const FileSystem& fileSystem) {
+  if (settings.ranks > 1) ShareClaim(claim_);
+  layout_ = ReadLayout(file_, fileSystem);
+  if (settings.directIo) ioAlignment_ = EnableDirectIo(file_, fileSystem);
+  preallocates_ = settings.preallocate;
+  Prepare({.offset = 0, .length = 1});  // Fails now if the file system cannot. The head's write starts in it.
+}
+
+void OutputFile::GoOn(const OutputSettings& settings) { Apply(settings, ExamineFileSystem(FolderOf(working_))); }
+
+void OutputFile::StopDirectIo() {
+  if (std::exchange(ioAlignment_, 1) > 1) file_.SetDirectIo(false);
+}
+
+void OutputFile::LeaveAsPartial(const Warn& warn) {
+  RequireName(claim_);
+  const fs::path partial = final_.string() + kPartialSuffix;
+  if (Exists(partial)) SetAside(partial, ReplacedPermissions(), warn, {});
+  Rename(working_, partial);
+  file_ = {};
+  claim_ = {};
+  SyncFolder(FolderOf(partial));
 }
 
 OutputFile::OutputFile(const Address& address, const OutputSettings& settings)

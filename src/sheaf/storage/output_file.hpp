@@ -9,6 +9,8 @@
 #include "sheaf/base/clock.hpp"
 #include "sheaf/layout.hpp"
 #include "sheaf/storage/descriptor.hpp"
+#include "sheaf/storage/file_system.hpp"
+#include "sheaf/storage/output_names.hpp"
 #include "sheaf/storage/permissions.hpp"
 #include "sheaf/storage/written_marks.hpp"
 
@@ -20,9 +22,10 @@ struct OutputSettings {
   Striping striping;
   /// The file that this is a copy of. The copy is no more open than it, and keeps its layout as CreateLike does.
   std::string original;
-  std::string suffix = ".partial";  ///< Of the name that the file has until it is published.
-  int ranks = 1;                    ///< They share the cost of watching the file.
+  std::string suffix = kPartialSuffix;  ///< Of the name that the file has until it is published.
+  int ranks = 1;                        ///< They share the cost of watching the file.
   Warn warn;
+  LeftoverCheck checkLeftover;
 };
 
 /// The file being written: NAME.partial until it is published, or a device such as /dev/null, which is written in
@@ -44,6 +47,10 @@ class OutputFile {
 
   /// Claims an existing file, to finish it in place and publish it as `path`. Refuses one that is being written.
   OutputFile(const std::filesystem::path& existing, const std::filesystem::path& path);
+
+  /// Makes that file ready for a job that goes on writing it.
+  void GoOn(const OutputSettings& settings);
+  void StopDirectIo();
 
   Address GetAddress() const { return {.path = working_, .isDevice = isDevice_}; }
   bool IsDevice() const { return isDevice_; }
@@ -80,6 +87,8 @@ class OutputFile {
   void KeepReplaced(Warn warn) { onKept_ = std::move(warn); }
   /// Closes the file and gives it its name, durably. It must have been synced.
   void Publish();
+  /// Instead, for a file with another suffix that many will write: gives it the name of a partial file, durably.
+  void LeaveAsPartial(const Warn& warn);
   void Close() { file_.Close(); }
   /// Closes the partial file and ends the claim. Removes it unless it `isWorthKeeping`, and rescues it if it is and has
   /// lost its name. Returns where it remains, or an empty text.
@@ -89,6 +98,7 @@ class OutputFile {
   static constexpr std::uint64_t kBytesCheckedWhole = std::uint64_t{16} << 20U;
 
   void Create(const OutputSettings& settings);
+  void Apply(const OutputSettings& settings, const FileSystem& fileSystem);
   /// Those of the file that this one replaces, within `limit_`.
   std::optional<Permissions> ReplacedPermissions() const;
   /// A path that means now what `path` meant when the file was opened.

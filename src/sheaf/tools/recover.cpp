@@ -8,6 +8,7 @@
 #include "sheaf/base/url.hpp"
 #include "sheaf/format/extent.hpp"
 #include "sheaf/format/scanner.hpp"
+#include "sheaf/format/task_counter.hpp"
 #include "sheaf/objstore/registry.hpp"
 #include "sheaf/options.hpp"
 #include "sheaf/rootio/objects.hpp"
@@ -15,14 +16,19 @@
 #include "sheaf/storage/input_file.hpp"
 #include "sheaf/storage/write_back.hpp"
 #include "sheaf/tools/salvage.hpp"
+#include "sheaf/tools/task_recovery.hpp"
 #include "sheaf/tools/url_recovery.hpp"
+#include "sheaf/write/key_chain.hpp"
 #include "sheaf/write/publish.hpp"
+#include "sheaf/write/summaries.hpp"
 
 namespace sheaf {
 namespace {
 
 constexpr std::uint64_t kBufferSize = 4 * kMiB;
 constexpr const char* kNoSchema = "it holds no intact schema, so nothing can be recovered";
+
+constexpr const char* kHasTasks = "only 'sheaf commit' finishes a shared file itself";
 
 /// What the input says of itself. Only the UUID is certain, as it is that of the records.
 struct Identity {
@@ -51,9 +57,10 @@ struct Scanned {
   std::uint64_t lostClusters = 0;
   std::uint64_t end = 0;  ///< Of the last intact record.
   std::uint32_t compression = WriteOptions().compression;
+  FoundTasks tasks;
 };
 
-/// Hands on the intact schemas, and the intact clusters that have one.
+/// Hands on the intact schemas, and the intact clusters that have one. Those of tasks are only collected.
 Scanned Scan(const ByteSource& source, const Uuid& uuid, const Catalog& catalog, const Warn& warn,
              const IntactRecordHandler& keep) {
   Scanned scanned;
@@ -61,13 +68,15 @@ Scanned Scan(const ByteSource& source, const Uuid& uuid, const Catalog& catalog,
   const std::uint64_t damaged = ScanRecords(source, uuid, [&](Record record, std::span<const ByteView> pages) {
     scanned.end = record.keys.back().End();
     if (record.kind == RecordKind::kCluster) scanned.compression = record.content.compression;
-    if (record.kind == RecordKind::kSchema || catalog.Knows(record)) {
+    if (record.isOfTask) {
+      scanned.tasks.Add(std::move(record));
+    } else if (catalog.Knows(record)) {
       keep(std::move(record), pages);
     } else {
       ++orphans;
     }
   });
-  if (catalog.Datasets().empty()) throw Error(kNoSchema);
+  if (catalog.Datasets().empty() && scanned.tasks.IsEmpty()) throw Error(kNoSchema);
   if (orphans > 0) warn(Format("{} clusters are lost with their dataset's damaged schema", orphans));
   scanned.lostClusters = damaged + orphans;
   return scanned;
@@ -117,45 +126,6 @@ class Repacker {
   WriteBack writeBack_;
 };
 
-/// Covers [from, to) with padding keys, and returns how many bytes they hold.
-std::uint64_t Bridge(OutputFile& output, std::uint64_t from, std::uint64_t to) {
-  if (to > from && to - from < kPaddingKeySize) throw Error(Format("its extents do not line up at offset {}", from));
-  std::uint64_t padding = 0;
-  while (from < to) {
-    const std::uint64_t length = to - from > kGiB + kPaddingKeySize ? kGiB : to - from;
-    output.WriteAt(from, EncodePaddingKey({.offset = from, .length = length}));
-    padding += length - kPaddingKeySize;
-    from += length;
-  }
-  return padding;
-}
-
-/// Makes the keys one chain again, up to the returned offset: past all that the file holds, so that a tail written
-/// there destroys nothing.
-std::uint64_t MendChain(OutputFile& output, std::uint64_t size, const Head& head, const Catalog& catalog,
-                        std::uint64_t& padding) {
-  std::uint64_t end = head.length;
-  for (const Span& key : catalog.Keys()) {
-    padding += Bridge(output, end, key.offset);
-    output.WriteAt(key.offset, EncodeBlobKey(key));
-    end = key.End();
-  }
-  const std::uint64_t tail = size <= end ? end : std::max(size, end + kPaddingKeySize);
-  padding += Bridge(output, end, tail);
-  return tail;
-}
-
-/// A head that fits before the first extent, and reaches to it if one key can.
-Head FitHead(Head head, const std::string& path, std::uint64_t firstExtent) {
-  head.title = kFileTitle;
-  head.name = StoredFileName(path);
-  head.length = 0;
-  while (!head.name.empty() && EncodeHead(head).size() > firstExtent) head.name.pop_back();
-  head.length = firstExtent <= kGiB ? firstExtent : 0;
-  head.length = std::max<std::uint64_t>(head.length, EncodeHead(head).size());
-  return head;
-}
-
 /// Returns nothing, and leaves the input as it is, where finishing it could lose something.
 std::optional<Recovery> RecoverInPlace(const std::string& input, const std::string& path, const Warn& warn) {
   const auto decline = [&](std::string_view reason) {
@@ -166,28 +136,30 @@ std::optional<Recovery> RecoverInPlace(const std::string& input, const std::stri
   OutputFile output(input, path);
   const auto source = OpenInput(input);  // Its size is final only now that it is claimed.
   if (!output.GetDescriptor().IsAt(input)) throw Error("it was replaced while it was being opened");
+  if (FindTaskCounter(output.GetDescriptor())) return decline(kHasTasks);
   std::vector<std::string> warnings;  // A copy would repeat them.
   const Warn later = [&](const std::string& text) { warnings.push_back(text); };
   const Identity identity = Identify(*source, later);
   Catalog catalog;
   const Scanned scanned = Scan(*source, identity.uuid, catalog, later,
                                [&](Record record, auto /*pages*/) { catalog.Add(std::move(record)); });
+  if (!scanned.tasks.IsEmpty()) return decline(kHasTasks);
   if (!Salvage(source, identity.uuid, identity.head, scanned.end, catalog, later)) {
     return decline("the result has less than the finished file lists");
   }
   std::ranges::for_each(warnings, warn);
 
-  catalog.Seal(kFirstKeyOffset);
+  catalog.Seal(kFirstKeyOffset, warn);
   Head head = FitHead(identity.head.value_or(Head()), path, catalog.Keys().front().offset);
-  if (head.length > catalog.Keys().front().offset) throw Error("its first record leaves no room for a file header");
   head.uuid = identity.uuid;
   head.compression = scanned.compression;
   output.StayAsPrivate();
   output.KeepReplaced(warn);
   Recovery recovery;
   try {
-    std::uint64_t padding = 0;
-    const std::uint64_t tail = MendChain(output, source->Size(), head, catalog, padding);
+    // Past all that the file holds, so that the tail destroys nothing.
+    const std::uint64_t tail = std::max(source->Size(), catalog.Keys().back().End());
+    const std::uint64_t padding = CloseGaps(output, head.length, catalog.Keys(), tail, tail);
     recovery.summary = Publish(output, head, catalog, tail, kBufferSize);
     recovery.summary.paddingBytes += padding;
   } catch (const Error& error) {
@@ -197,6 +169,7 @@ std::optional<Recovery> RecoverInPlace(const std::string& input, const std::stri
   }
   recovery.damagedClusters = scanned.lostClusters;
   ReportRecovered(catalog, recovery);
+  WarnOfFilled(recovery.summary, warn);
   return recovery;
 }
 
@@ -205,13 +178,15 @@ std::optional<Recovery> RecoverInPlace(const std::string& input, const std::stri
 void ReportRecovered(const Catalog& catalog, Recovery& recovery) {
   for (const auto& [index, dataset] : catalog.Datasets()) {
     auto& total = recovery.datasets.emplace_back(dataset.schema.name, dataset.clusters.size());
-    std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<const Record*>> byWriter;
-    for (const Record& cluster : dataset.clusters) byWriter[{cluster.rank, cluster.writer}].push_back(&cluster);
+    std::map<std::array<std::uint64_t, 3>, std::vector<const Record*>> byWriter;
+    for (const Record& cluster : dataset.clusters) {
+      total.entries += cluster.content.entries;
+      if (recovery.tasks.empty()) byWriter[{cluster.rank, cluster.writer, cluster.attempt}].push_back(&cluster);
+    }
     for (const auto& [id, clusters] : byWriter) {
-      auto& writer = recovery.writers.emplace_back(dataset.schema.name, id.first, id.second, clusters.size());
+      auto& writer = recovery.writers.emplace_back(dataset.schema.name, id[0], id[1], clusters.size());
       for (const Record* cluster : clusters) writer.entries += cluster->content.entries;
       writer.missingClusters = std::ranges::max(clusters, {}, &Record::sequence)->sequence + 1 - clusters.size();
-      total.entries += writer.entries;
     }
   }
 }
@@ -231,18 +206,21 @@ Recovery RecoverByCopy(const std::shared_ptr<const ByteSource>& source, const st
 
     Repacker repacker(output, head);
     Catalog catalog;
-    const Scanned scanned =
-        Scan(*source, identity.uuid, catalog, warn, [&](Record record, std::span<const ByteView> pages) {
-          catalog.Add(repacker.Append(std::move(record), pages));
-          output.LookForName();
-        });
-    Salvage(source, identity.uuid, identity.head, scanned.end, catalog, warn);
-    catalog.Seal(head.length);
-    head.compression = scanned.compression;
+    const auto keep = [&](Record record, std::span<const ByteView> pages, const std::string& owner = {}) {
+      catalog.Add(repacker.Append(std::move(record), pages), owner);
+      output.LookForName();
+    };
+    Scanned scanned = Scan(*source, identity.uuid, catalog, warn, keep);
     Recovery recovery;
+    if (!scanned.tasks.IsEmpty()) recovery.tasks = scanned.tasks.Keep(*source, keep, catalog, warn);
+    Salvage(source, identity.uuid, identity.head, scanned.end, catalog, warn, !scanned.tasks.IsEmpty());
+    catalog.Seal(head.length, warn);
+    CloseGaps(output, head.length, catalog.Keys(), repacker.End(), 0);
+    head.compression = scanned.compression;
     recovery.summary = Publish(output, head, catalog, repacker.End(), kBufferSize);
     recovery.damagedClusters = scanned.lostClusters;
     ReportRecovered(catalog, recovery);
+    WarnOfFilled(recovery.summary, warn);
     return recovery;
   } catch (...) {
     output.GiveUp(false);

@@ -66,8 +66,14 @@ class Salvager {
  public:
   Salvager(const ByteSource& source, Catalog& catalog) : source_(&source), catalog_(&catalog) {}
 
-  void TakeIndexed(const ObjectIndex& index) {
+  /// The objects of tasks have come from their records, and only from those that are kept.
+  void TakeIndexed(const ObjectIndex& index, bool areOfTasks) {
     for (const ObjectIndex::Entry& entry : index.objects) {
+      if (areOfTasks) {
+        takenKeys_.insert(entry.key.offset);
+        takenPaths_.insert(entry.path);
+        continue;
+      }
       const Bytes bytes = entry.key.FitsIn(source_->Size()) ? source_->Read(entry.key) : Bytes();
       if (Checksum(bytes) != entry.checksum) {
         damaged_.emplace(entry.key.offset, entry);
@@ -194,10 +200,10 @@ bool WasFinished(const ByteSource& source, const std::optional<Head>& head, std:
 }  // namespace
 
 bool Salvage(const std::shared_ptr<const ByteSource>& source, const Uuid& uuid, const std::optional<Head>& head,
-             std::uint64_t recordsEnd, Catalog& catalog, const Warn& warn) {
+             std::uint64_t recordsEnd, Catalog& catalog, const Warn& warn, bool hasTasks) {
   Salvager salvager(*source, catalog);
   const auto index = FindObjectIndex(*source, uuid, recordsEnd);
-  if (index) salvager.TakeIndexed(*index);
+  if (index) salvager.TakeIndexed(*index, hasTasks);
   if (WasFinished(*source, head, recordsEnd)) {
     std::optional<Container> container;
     if (Survives([&] { container.emplace(source); })) {

@@ -14,6 +14,6 @@ namespace sheaf {
 /// are written at commit, so only a file that got so far has any. ROOT reads neither them nor the stored streamer info.
 /// Returns whether the catalog then has all that a reader of the file is offered.
 bool Salvage(const std::shared_ptr<const ByteSource>& source, const Uuid& uuid, const std::optional<Head>& head,
-             std::uint64_t recordsEnd, Catalog& catalog, const Warn& warn);
+             std::uint64_t recordsEnd, Catalog& catalog, const Warn& warn, bool hasTasks = false);
 
 }  // namespace sheaf

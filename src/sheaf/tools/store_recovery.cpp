@@ -114,13 +114,13 @@ Recovery StoreRemains::FinishInPlace() {
   Catalog catalog;
   std::uint64_t lost = found_.damaged + found_.extents.size();
   ScanRecords(*source, head.uuid, [&](const Record& record, auto /*pages*/) {
-    if (record.kind == RecordKind::kCluster && !catalog.Knows(record)) return;
+    if (!catalog.Knows(record)) return;
     catalog.Add(intact.Append(*extentAt.at(record.offset)));
     --lost;
   });
   if (catalog.Datasets().empty()) throw Error("it holds no intact schema, so nothing can be recovered");
   if (finished_ && lost > 0) throw Error("it was complete and is damaged; save what is intact under another name");
-  catalog.Seal(head.length);
+  catalog.Seal(head.length, warn_);
   intact.Finish(catalog);
 
   Recovery recovery{.summary = Summarize(catalog, intact.GetHead()), .damagedClusters = lost};

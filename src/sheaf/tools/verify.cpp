@@ -3,11 +3,13 @@
 #include <ROOT/RNTupleDescriptor.hxx>
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/group.hpp"
 #include "sheaf/base/url.hpp"
+#include "sheaf/format/attribute_sets.hpp"
 #include "sheaf/format/scanner.hpp"
 #include "sheaf/format/shape_check.hpp"
 #include "sheaf/read/opener.hpp"
@@ -26,7 +28,7 @@ void InDataset(const std::string& name, const std::function<void()>& step) {
   }
 }
 
-/// Checks where everything lies, and reads no page.
+/// Checks where everything lies, and reads no page but those of attribute sets.
 class Verifier {
  public:
   explicit Verifier(const Container& container) : container_(&container) {}
@@ -53,6 +55,7 @@ class Verifier {
   struct Recorded {
     std::uint64_t clusters = 0;
     std::uint64_t entries = 0;
+    std::set<std::uint64_t> schemas;
   };
 
   void WalkKeys() {
@@ -90,14 +93,17 @@ class Verifier {
       if (lead >= key.span.length) return;
       const auto record = ReadRecord(container_->Source(), key.span.offset + lead, container_->GetHead().uuid);
       if (!record) continue;
-      if (record->keys.back() != key.span) throw Error(Format("the key at {} is not its record's", key.span.offset));
-      Claim({.offset = record->offset, .length = EncodedSize(*record)});
-      result_.paddingBytes += record->paddingBytes;
-      if (record->kind == RecordKind::kSchema) {
-        recorded_[record->dataset] = {};
-        indices_[{DecodeSchemaAttachment(record->attachment).name, record->schemaHash}] = record->dataset;
-        return;
+      const Span own = record->keys.back();  // It may have been lengthened over a gap.
+      if (own.offset != key.span.offset || own.length > key.span.length) {
+        throw Error(Format("the key at {} is not its record's", key.span.offset));
       }
+      Claim(StoredSpan(*record));
+      result_.paddingBytes += record->paddingBytes + key.span.length - own.length;
+      if (record->kind == RecordKind::kSchema) {
+        recorded_[record->dataset].schemas.insert(record->schemaHash);
+        indices_[DecodeSchemaAttachment(record->attachment).name] = record->dataset;
+      }
+      if (record->kind != RecordKind::kCluster) return;
       const auto dataset = recorded_.find(record->dataset);
       if (dataset == recorded_.end()) throw Error(Format("the cluster at {} has no schema record", record->offset));
       ++dataset->second.clusters;
@@ -115,10 +121,12 @@ class Verifier {
       report.clusters = dataset.Clusters().size();
       for (const Span& envelope : dataset.Envelopes()) ClaimBlob(envelope, dataset.MaxKeySize());
       ClaimPages(dataset, report);
+      if (rootio::HasAttributeSets()) ReadAttributeSets(*container_, dataset);
       // Only a first cycle is as sheaf left it; ROOT may have appended to it since.
-      const auto index = indices_.find({listed.path, dataset.SchemaHash()});
+      const auto index = indices_.find(listed.path);
       if (index == indices_.end() || listed.key.cycle != 1) return;
       const Recorded& recorded = recorded_[index->second];
+      if (recorded.schemas.size() == 1 && !recorded.schemas.contains(dataset.SchemaHash())) return;
       if (recorded.clusters != report.clusters || recorded.entries != report.entries) {
         throw Error(Format("its footer lists {} clusters with {} entries, and its records {} with {}", report.clusters,
                            report.entries, recorded.clusters, recorded.entries));
@@ -181,8 +189,8 @@ class Verifier {
   std::vector<Span> payloads_;  ///< Of all keys, by offset.
   std::vector<Span> claimed_;
   std::vector<Span> pages_;  ///< Those that are claimed, by offset.
-  std::map<std::uint32_t, Recorded> recorded_;
-  std::map<std::pair<std::string, std::uint64_t>, std::uint32_t> indices_;  ///< By name and schema hash.
+  std::map<std::uint64_t, Recorded> recorded_;
+  std::map<std::string, std::uint64_t> indices_;  ///< By name.
 };
 
 /// Reads and decompresses every page of the clusters [first, last), a few columns at a time.

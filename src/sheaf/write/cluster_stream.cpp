@@ -79,6 +79,15 @@ bool ClusterStream::PlaceBehind(const std::shared_ptr<Extent>& extent) {
   return true;
 }
 
+void ClusterStream::PlaceAttributes() {
+  Record record = identity_;
+  record.kind = RecordKind::kAttributes;
+  record.notes = attributes_.Take({});
+  if (record.notes.empty()) return;
+  Extent extent(std::move(record), {}, settings_.geometry);
+  place_(extent);
+}
+
 std::uint64_t ClusterStream::EndCluster(std::uint64_t entries, const TypeSet& streamedTypes) {
   const SealedCluster& cluster = sealer_.Cluster();
   const std::uint64_t storedBytes = cluster.storedBytes;
@@ -92,6 +101,10 @@ std::uint64_t ClusterStream::EndCluster(std::uint64_t entries, const TypeSet& st
   record.content.entries = entries;
   // Every cluster carries the classes that its streamer fields need, so none depends on another surviving a crash.
   record.attachment = EncodeTypesAttachment(streamedTypes);
+  record.notes = attributes_.Take({.offset = record.firstEntry, .length = entries});
+  if (covers_) record.covered = entries + std::exchange(skipped_, 0);
+  Pass(record.covered);
+  identity_.firstEntry += entries;
 
   const auto extent = std::make_shared<Extent>(std::move(record), cluster.blobs, settings_.geometry);
   Await();

@@ -5,6 +5,7 @@
 
 #include "sheaf/codec/cluster_sealer.hpp"
 #include "sheaf/format/extent.hpp"
+#include "sheaf/write/pending_attributes.hpp"
 
 namespace sheaf {
 
@@ -24,7 +25,21 @@ class ClusterStream final : public PageReceiver {
   /// `identity` names the file, dataset and writer in each record.
   ClusterStream(Record identity, const StreamSettings& settings, Place place);
 
-  void SetOrderKey(std::array<std::uint64_t, 2> key) { identity_.orderKey = key; }
+  /// With `covers`, the key's first number is a position in the job's input, which advances with the entries.
+  void SetOrderKey(std::array<std::uint64_t, 2> key, bool covers) {
+    identity_.orderKey = key;
+    covers_ = covers;
+    skipped_ = 0;
+  }
+  /// Entries of that input that the open cluster stands for without holding them.
+  void Skip(std::uint64_t entries) { skipped_ += entries; }
+  /// Between clusters: entries of that input that are another writer's.
+  void Pass(std::uint64_t entries) {
+    if (covers_) identity_.orderKey.value().front() += entries;
+  }
+  PendingAttributes& Attributes() { return attributes_; }
+  /// After the last cluster: places the attributes that none has carried.
+  void PlaceAttributes();
   double SealSeconds() const { return sealSeconds_; }
   /// Returns once the last cluster is placed.
   void Await();
@@ -43,6 +58,9 @@ class ClusterStream final : public PageReceiver {
 
   Record identity_;
   Record open_;  ///< What is known of the open cluster's record before it ends.
+  bool covers_ = false;
+  std::uint64_t skipped_ = 0;
+  PendingAttributes attributes_;
   StreamSettings settings_;
   Place place_;
   ClusterSealer sealer_;

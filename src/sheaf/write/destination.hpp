@@ -10,6 +10,8 @@
 #include "sheaf/options.hpp"
 #include "sheaf/placement/strategy.hpp"
 #include "sheaf/summary.hpp"
+#include "sheaf/write/object_pile.hpp"
+#include "sheaf/write/resume.hpp"
 
 namespace sheaf {
 
@@ -31,10 +33,14 @@ class Destination {
   virtual bool HasLostName() const { return false; }
   /// Makes durable what this rank has placed. With `evenIfClean`, also what others wrote to the file for it.
   virtual void Sync(bool /*evenIfClean*/) {}
+  /// Instead of all that follows, when the File is dropped.
+  virtual void Leave() noexcept {}
 
   /// Collective, once no rank is inside Place. Returns the records that are on this rank, with their final offsets.
   /// What fails is remembered, not thrown.
   virtual std::vector<Record> Finish() = 0;
+  /// On rank 0, before Publish.
+  virtual void TakeObjects(ObjectPile& objects, Catalog& catalog, const Warn& warn) { objects.MoveTo(catalog, warn); }
   /// On rank 0. The catalog's extents reach to `end`.
   virtual Summary Publish(const Catalog& catalog, std::uint64_t end) = 0;
   /// On rank 0, instead of Publish or after it has failed. Returns where something remains to be recovered, or an
@@ -49,6 +55,13 @@ struct Opening {
   Layout layout;
   Geometry geometry;
   std::unique_ptr<Destination> destination;
+
+  Bytes charter;
+  std::uint64_t attempt = 0;  ///< As in Record.
+  bool isTask = false;
+  /// Where the extents of this run start, if it resumes others, and what those have done.
+  std::uint64_t resumedAt = 0;
+  Coverage coverage;
 };
 
 // Both are collective. They take `opening.options`, fill in the rest, and throw on all ranks together, leaving

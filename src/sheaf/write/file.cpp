@@ -13,37 +13,60 @@
 namespace sheaf {
 namespace {
 
+Schema SchemaOf(const std::string& name, std::unique_ptr<ROOT::RNTupleModel>& model, DatasetState& state) {
+  if (!model) throw UsageError(Format("the model of '{}' is null", name));
+  // An expired model can be cloned but never unfrozen, so nobody can extend it through a pointer that they kept.
+  model->Freeze();
+  if (!model->IsExpired()) model->Expire();
+  state.model = std::move(model);
+  return rootio::MakeSchema(LeafName(name), *state.model, state.session->GetFillSettings());
+}
+
+Schema SchemaOf(const std::string& name, const Source& source, const DatasetState& state) {
+  return source.Backend().MakeSchema(LeafName(name), state.session->GetFillSettings());
+}
+
 /// Collective. Whatever can fail on one rank does so inside the session's call, where the others hear of it.
-template <typename MakeSchema>
+template <typename Fields>
 std::shared_ptr<DatasetState> Declare(const std::shared_ptr<Session>& session, const std::string& name,
-                                      const MakeSchema& makeSchema) {
+                                      Fields& fields) {
   std::shared_ptr<DatasetState> state;
-  const auto prepare = [&] { return makeSchema(*(state = std::make_shared<DatasetState>())); };
+  const auto prepare = [&] { return SchemaOf(name, fields, *(state = std::make_shared<DatasetState>(session))); };
   Declaration declaration = session->Declare(name, std::cref(prepare));
   state->declaration = std::move(declaration);
-  state->session = session;
+  return state;
+}
+
+template <typename Fields>
+std::shared_ptr<DatasetState> DeclareVariant(const DatasetState& dataset, Fields& fields) {
+  dataset.session->RequireHome();
+  const std::string& name = dataset.declaration.name;
+  auto state = std::make_shared<DatasetState>(dataset.session);
+  state->declaration = dataset.session->DeclareVariant(name, SchemaOf(name, fields, *state));
   return state;
 }
 
 }  // namespace
 
-File File::Create(MPI_Comm comm, const std::string& path, const WriteOptions& options) {
-  Group group(comm);
+std::shared_ptr<Session> StartSession(Group group, const std::string& path, const WriteOptions& options,
+                                      const Opener& open) {
   std::shared_ptr<Session> session;
   try {
-    session = group.SeeThrough([&] { return MakeAtHome<Session>(group, path, options); });
+    session = group.SeeThrough([&] { return MakeAtHome<Session>(group, path, options, open); });
   } catch (...) {
     group.Free();
     throw;
   }
   session->Start();
-  return File(std::move(session));
+  return session;
+}
+
+File File::Create(MPI_Comm comm, const std::string& path, const WriteOptions& options) {
+  return File(StartSession(Group(comm), path, options));
 }
 
 File File::Create(const std::string& path, const WriteOptions& options) {
-  auto session = MakeAtHome<Session>(Group(), path, options);
-  session->Start();
-  return File(std::move(session));
+  return File(StartSession(Group(), path, options));
 }
 
 File& File::operator=(File&& other) noexcept {
@@ -62,25 +85,20 @@ Session& File::Open() const {
 }
 
 Dataset File::AddDataset(const std::string& name, std::unique_ptr<ROOT::RNTupleModel> model) {
-  const auto makeSchema = [&](DatasetState& state) {
-    if (!model) throw UsageError(Format("the model of '{}' is null", name));
-    // An expired model can be cloned but never unfrozen, so nobody can extend it through a pointer that they kept.
-    model->Freeze();
-    if (!model->IsExpired()) model->Expire();
-    state.model = std::move(model);
-    return rootio::MakeSchema(LeafName(name), *state.model, session_->GetFillSettings());
-  };
   Open();
-  return Dataset(Declare(session_, name, makeSchema));
+  return Dataset(Declare(session_, name, model));
 }
 
 Dataset File::AddDataset(const std::string& name, const Source& source) {
-  const auto makeSchema = [&](DatasetState& /*state*/) {
-    return source.Backend().MakeSchema(LeafName(name), session_->GetFillSettings());
-  };
   Open();
-  return Dataset(Declare(session_, name, makeSchema));
+  return Dataset(Declare(session_, name, source));
 }
+
+Dataset Dataset::WithFields(std::unique_ptr<ROOT::RNTupleModel> model) const {
+  return Dataset(DeclareVariant(*state_, model));
+}
+
+Dataset Dataset::WithFields(const Source& source) const { return Dataset(DeclareVariant(*state_, source)); }
 
 void File::AddObject(const std::string& name, const void* object, const std::type_info& type, Combine combine) {
   Session& session = Open();
@@ -115,6 +133,10 @@ Summary File::CommitAfter(const std::function<void()>& fill) {
   }
   return Commit();
 }
+
+void File::Flush() { Open().Flush(); }
+
+std::uint64_t File::GetBytesWritten() const { return Open().BytesWritten(); }
 
 std::optional<std::string> File::GetFailure() const { return Open().GetFailure().Get(); }
 

@@ -2,10 +2,13 @@
 #include <algorithm>
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/random.hpp"
+#include "sheaf/format/task_counter.hpp"
 #include "sheaf/placement/registry.hpp"
 #include "sheaf/storage/alignment.hpp"
 #include "sheaf/storage/file_system.hpp"
 #include "sheaf/write/destination.hpp"
+#include "sheaf/write/key_chain.hpp"
 #include "sheaf/write/publish.hpp"
 
 namespace sheaf {
@@ -39,13 +42,17 @@ struct Decision {
   OutputFile::Address address;
   Layout layout;
   Alignment alignment;
-  std::uint64_t block = 0;  ///< The unit of Direct I/O, or 1.
+  std::uint64_t block = 0;       ///< The unit of Direct I/O, or 1.
+  std::uint64_t earlierEnd = 0;  ///< Of what earlier runs wrote, if it resumes them.
+  std::uint64_t attempt = 0;
+  Coverage coverage;
   Uuid uuid{};
 
   Bytes Encode() const {
     Encoder out;
     out.Blob(address.path).U8(address.isDevice ? 1 : 0).Blob(EncodeLayout(layout));
-    return out.U64(alignment.step).U64(alignment.written).U64(block).Raw({uuid.data(), uuid.size()}).Take();
+    out.U64(alignment.step).U64(alignment.written).U64(block).U64(earlierEnd).U64(attempt);
+    return out.Blob(EncodeCoverage(coverage)).Raw({uuid.data(), uuid.size()}).Take();
   }
 
   static Decision Decode(ByteView bytes) {
@@ -53,7 +60,10 @@ struct Decision {
     Decision decision{.address = {.path = std::string(in.Blob()), .isDevice = in.U8() != 0},
                       .layout = DecodeLayout(in.Blob()),
                       .alignment = {.step = in.U64(), .written = in.U64()},
-                      .block = in.U64()};
+                      .block = in.U64(),
+                      .earlierEnd = in.U64(),
+                      .attempt = in.U64(),
+                      .coverage = DecodeCoverage(in.Blob())};
     std::ranges::copy(in.Raw(decision.uuid.size()), decision.uuid.begin());
     return decision;
   }
@@ -104,10 +114,18 @@ class FileDestination final : public Destination {
     }
   }
   bool HasLostName() const override { return hasLostName_ && !hasFailedToPlace_; }
-  void Sync(bool evenIfClean) override { evenIfClean ? output_->GetDescriptor().Sync() : output_->Sync(); }
+  void Sync(bool evenIfClean) override {
+    if (!evenIfClean || output_->IsDevice()) return output_->Sync();
+    output_->GetDescriptor().Sync();
+    if (group_.IsRoot() && !hasSyncedName_.exchange(true)) SyncFolder(folder_);
+  }
 
   std::vector<Record> Finish() override {
     std::vector<Record> records = strategy_->Finish();
+    failure_->Catch([&] {
+      std::ranges::move(records, std::back_inserter(earlierRecords_));
+      records = std::move(earlierRecords_);
+    });
     failure_->Catch([&] {
       output_->Sync();  // What an aggregator has written since this rank's own sync.
       // Also makes CephFS's kernel client learn how far the other nodes have written.
@@ -120,6 +138,8 @@ class FileDestination final : public Destination {
   }
 
   Summary Publish(const Catalog& catalog, std::uint64_t end) override {
+    if (resumedAt_ > 0) output_->StopDirectIo();  // The earlier runs need not have kept to its blocks.
+    const std::uint64_t gaps = resumedAt_ > 0 ? CloseGaps(*output_, head_.length, catalog.Keys(), end, resumedAt_) : 0;
     Summary summary = sheaf::Publish(*output_, head_, catalog, end, options_.bufferSize);
     // A few blocks of padding are a large share of a tiny file, and no cause for concern.
     if (summary.paddingBytes > std::max(summary.fileBytes / 10, 64 * kKiB) && !output_->IsDevice()) {
@@ -129,21 +149,62 @@ class FileDestination final : public Destination {
           Format("padding is {} of the file's {} ({:.0f} %); lower the alignment ({}) or write larger clusters",
                  FormatVolume(padding), FormatVolume(size), 100 * padding / size, FormatSize(*options_.alignment)));
     }
+    summary.paddingBytes += gaps;
     return summary;
   }
 
-  std::string GiveUp(bool hasClusters) noexcept override { return output_ ? output_->GiveUp(hasClusters) : ""; }
+  std::string GiveUp(bool hasClusters) noexcept override {
+    return output_ ? output_->GiveUp(hasClusters || isResumed_) : "";
+  }
 
  private:
+  Decision Decide(const std::string& path, const Opening& opening, OutputSettings settings);
+
   Group group_;
   Failure* failure_;
   WriteOptions options_;
   Head head_;
+  bool isResumed_ = false;  ///< Known on rank 0, as are the earlier records and the folder.
+  std::uint64_t resumedAt_ = 0;
+  std::vector<Record> earlierRecords_;
+  std::filesystem::path folder_;
+  std::atomic<bool> hasSyncedName_ = false;
   std::atomic<bool> hasLostName_ = false;
   std::atomic<bool> hasFailedToPlace_ = false;
   std::unique_ptr<OutputFile> output_;
   std::unique_ptr<Strategy> strategy_;  ///< Uses `output_`, so it is destroyed first.
 };
+
+Decision FileDestination::Decide(const std::string& path, const Opening& opening, OutputSettings settings) {
+  const WriteOptions& options = opening.options;
+  Decision decision{.uuid = RandomUuid()};
+  if (auto resumed = options.resume ? Resume(path, opening.charter, options) : std::nullopt) {
+    isResumed_ = true;
+    output_ = std::move(resumed->output);
+    output_->GoOn(settings);
+    head_ = resumed->head;
+    earlierRecords_ = std::move(resumed->records);
+    decision = {.earlierEnd = resumed->end,
+                .attempt = RandomNumber(),
+                .coverage = std::move(resumed->coverage),
+                .uuid = head_.uuid};
+  } else {
+    settings.checkLeftover = [](const Descriptor& partial) {
+      RequireNotShared(partial);
+      return true;
+    };
+    output_ = std::make_unique<OutputFile>(path, settings);
+  }
+  CheckDirectIo(options, output_->IoAlignment());
+  decision.address = output_->GetAddress();
+  decision.layout = output_->GetLayout();
+  decision.alignment =
+      ChooseAlignment(options, *output_, FindStrategy(options.strategy)->hasOneWriter ? 1 : group_.Nodes());
+  decision.block = output_->IoAlignment();
+  std::error_code ignored;
+  folder_ = std::filesystem::absolute(FolderOf(decision.address.path), ignored);
+  return decision;
+}
 
 void FileDestination::Open(const std::string& path, Opening& opening) {
   WriteOptions& options = opening.options;
@@ -153,24 +214,15 @@ void FileDestination::Open(const std::string& path, Opening& opening) {
                                 .ranks = group_.Size(),
                                 .warn = options.onWarning};
   const StrategyKind& kind = *FindStrategy(options.strategy);
-  const Decision decision = Decision::Decode(group_.OnRoot([&] {
-    const OutputFile& output = *(output_ = std::make_unique<OutputFile>(path, settings));
-    CheckDirectIo(options, output.IoAlignment());
-    return Decision{.address = output.GetAddress(),
-                    .layout = output.GetLayout(),
-                    .alignment = ChooseAlignment(options, output, kind.hasOneWriter ? 1 : group_.Nodes()),
-                    .block = output.IoAlignment(),
-                    .uuid = RandomUuid()}
-        .Encode();
-  }));
+  const Decision decision = Decision::Decode(group_.OnRoot([&] { return Decide(path, opening, settings).Encode(); }));
   const auto [alignment, written] = decision.alignment;
   options.alignment = alignment;
   options.preallocate = options.preallocate && !decision.address.isDevice;
-  if (decision.address.isDevice) options.syncInterval.reset();
+  if (decision.address.isDevice) options.syncInterval = options.flushInterval = std::nullopt;
   options.writeBehind = options.writeBehind && MayWriteBehind(options, kind, group_, decision.address.isDevice);
 
   const std::uint64_t block = std::max(decision.block, 4 * kKiB);
-  const Span counterBlock{.offset = block, .length = block};
+  const Span counterBlock{.offset = std::max(block, RoundUp(decision.earlierEnd, block)), .length = block};
   opening.layout = decision.layout;
   opening.geometry = {.alignment = alignment,
                       .writtenPadding = written,
@@ -183,14 +235,18 @@ void FileDestination::Open(const std::string& path, Opening& opening) {
   const std::uint64_t headBytes = kind.needsCounterBlock ? counterBlock.End() : EncodeHead(head).size();
   head.length = RoundUp(headBytes, alignment);
 
-  head_ = head;
+  if (decision.earlierEnd > 0) opening.resumedAt = resumedAt_ = RoundUp(counterBlock.End(), alignment);
+  opening.attempt = decision.attempt;
+  opening.coverage = decision.coverage;
+
+  if (!isResumed_) head_ = head;
   options_ = options;
 
   group_.Together([&] {
-    if (!group_.IsRoot()) return;
+    if (!group_.IsRoot() || isResumed_) return;
     WriteHead(*output_, head, RoundUp(headBytes, written));
-    if (options.syncInterval) SyncFolder(FolderOf(decision.address.path));
-    if (options.syncInterval || group_.Nodes() > 1) output_->Sync();  // NFS shows other nodes nothing before.
+    if (options.syncInterval) Sync(true);
+    if (group_.Nodes() > 1) output_->Sync();  // NFS shows other nodes nothing before.
   });
   group_.Together([&] {
     if (!group_.IsRoot()) output_ = Join(decision, settings);
@@ -200,7 +256,7 @@ void FileDestination::Open(const std::string& path, Opening& opening) {
                                   .failure = failure_,
                                   .geometry = opening.geometry,
                                   .uuid = head.uuid,
-                                  .firstOffset = head.length,
+                                  .firstOffset = resumedAt_ > 0 ? resumedAt_ : head.length,
                                   .counterBlock = counterBlock,
                                   .bufferSize = options.bufferSize,
                                   .syncsEachExtent = options.syncInterval == 0.0,

@@ -118,7 +118,10 @@ StoredObject ObjectPile::Rename(const StoredObject& stored, const std::string& p
 
 void ObjectPile::MoveTo(Catalog& catalog, const Warn& warn) {
   Names names;
-  for (const auto& [index, dataset] : catalog.Datasets()) names.Add(dataset.schema.name, true);
+  for (const auto& [index, dataset] : catalog.Datasets()) {
+    names.Require(dataset.schema.name, true);  // Each task has checked only its own.
+    names.Add(dataset.schema.name, true);
+  }
   for (const std::string& path : order_) {
     names.Require(path, false);  // Another rank may have made it a folder.
     names.Add(path, false);

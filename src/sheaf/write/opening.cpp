@@ -8,6 +8,7 @@
 #include "sheaf/objstore/registry.hpp"
 #include "sheaf/rootio/objects.hpp"
 #include "sheaf/write/budget.hpp"
+#include "sheaf/write/charter.hpp"
 #include "sheaf/write/option_table.hpp"
 #include "sheaf/write/server_destination.hpp"
 
@@ -44,8 +45,11 @@ void RequireEffect(const WriteOptions& options, const std::string& output) {
 
 }  // namespace
 
-Opening OpenTogether(Group& group, const std::string& output, WriteOptions options, Failure& failure) {
+Opening OpenTogether(Group& group, const std::string& output, WriteOptions options, Failure& failure,
+                     const Opener& open) {
   rootio::Initialize();
+  Opening opening;
+  opening.charter = MakeCharter(options);
   const bool isUrl = !SchemeOf(output).empty();
   if (isUrl && options.strategy == "local" && group.Size() == 1) options.strategy = "auto";
   if (!isUrl && options.strategy == "auto") {
@@ -62,14 +66,19 @@ Opening OpenTogether(Group& group, const std::string& output, WriteOptions optio
                               Redact(output), SpellStoreForms()));
     }
     RequireEffect(options, output);
+    if (options.resume && options.inputs.empty()) throw UsageError("only a SharedFile can be resumed, not a File");
+    if (options.resume && !SchemeOf(output).empty()) {
+      throw UsageError(Format("only a file can be resumed, and '{}' is none", Redact(output)));
+    }
   });
   group.RequireEqual("what to write", DescribeRequest(Redact(output), options));
   group.SetMaxMessageSize(options.maxMessageSize);
 
   FitToBudget(options);
-  Opening opening;
   opening.options = std::move(options);
-  if (IsXRootDUrl(output)) {
+  if (open) {
+    open(group, opening, failure);
+  } else if (IsXRootDUrl(output)) {
     OpenServerDestination(group, output, opening, failure);
   } else {
     (isUrl ? OpenStoreDestination : OpenFileDestination)(group, output, opening, failure);

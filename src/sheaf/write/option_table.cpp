@@ -80,29 +80,28 @@ Row Components(Striping& striping) {
   return row;
 }
 
-Row SyncInterval(std::optional<double>& seconds) {
+/// The first of the option's choices leaves it unset, and a second stands for 0.
+Row Interval(settings::Option option, std::optional<double>& seconds) {
   static constexpr std::int64_t kDay = 86400;
-  const auto set = [&seconds](std::string_view text) {
+  const auto set = [&seconds, words = option.choices](std::string_view text) {
     std::string word = Normalize(text);
     if (word.ends_with('s')) word.pop_back();
-    seconds = word == "cluster" ? 0.0 : ParseReal(word);
-    if (!seconds && word != "commit") throw UsageError(Format("'{}' is not seconds, cluster or commit", text));
-  };
-  const auto check = [&seconds] {
-    if (seconds && (std::isnan(*seconds) || *seconds < 0 || *seconds > kDay)) {
-      throw UsageError(Format("{} is outside the allowed range, 0 to {} seconds", *seconds, kDay));
+    seconds = words.size() > 1 && word == words[1] ? 0.0 : ParseReal(word);
+    if (!seconds && word != words[0]) {
+      throw UsageError(Format("'{}' is not seconds{} or {}", text, words.size() > 1 ? ", " + words[1] : "", words[0]));
     }
   };
-  return {{.key = "sync_interval",
-           .type = "seconds",
-           .valueName = "WHEN",
-           .help = "Sync every so many seconds, after each 'cluster', or at 'commit' only",
-           .choices = {"commit", "cluster"},
-           .least = 0,
-           .most = kDay},
-          set,
-          [&seconds] { return seconds ? Value(*seconds) : Value(); },
-          check};
+  const auto check = [&seconds, takesZero = option.choices.size() > 1] {
+    if (seconds && (std::isnan(*seconds) || *seconds < 0 || *seconds > kDay || (*seconds == 0 && !takesZero))) {
+      throw UsageError(
+          Format("{} is outside the allowed range, {}0 to {} seconds", *seconds, takesZero ? "" : "above ", kDay));
+    }
+  };
+  option.type = "seconds";
+  option.valueName = "WHEN";
+  option.least = 0;
+  option.most = kDay;
+  return {std::move(option), set, [&seconds] { return seconds ? Value(*seconds) : Value(); }, check};
 }
 
 }  // namespace
@@ -149,7 +148,19 @@ settings::Table TableOf(WriteOptions& options) {
       Size("page_size", "The most bytes in a page before compression", options.pageSize, 64, 512 * kMiB)
           .With(kShapesPages),
       Switch("same_page_merging", "Store equal pages of a cluster once", options.samePageMerging).With(kNotTuned),
-      SyncInterval(options.syncInterval).With(kForFiles | kNotTuned),
+      Choice("schemas", "Whether all writers of a dataset have the same fields, or zeros fill in what some lack",
+             options.schemas, {"same", "union"})
+          .With(kNotTuned),
+      Interval({.key = "flush_interval",
+                .help = "End the open clusters and sync every so many seconds, or 'never'",
+                .choices = {"never"}},
+               options.flushInterval)
+          .With(kNotTuned),
+      Interval({.key = "sync_interval",
+                .help = "Also sync every so many seconds, or after each 'cluster'; 'commit' adds no sync",
+                .choices = {"commit", "cluster"}},
+               options.syncInterval)
+          .With(kForFiles | kNotTuned),
       Text("lock_dir", "DIR", "A shared folder for the side file of lock-file, instead of the output's",
            options.lockDir)
           .With(kForFiles | kNotTuned),

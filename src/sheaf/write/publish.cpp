@@ -2,15 +2,33 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 
 #include "sheaf/base/clock.hpp"
 #include "sheaf/format/tail.hpp"
+#include "sheaf/storage/input_file.hpp"
 
 namespace sheaf {
 namespace {
 
 WriteAt WriterOf(OutputFile& output) {
   return [&output](std::uint64_t offset, ByteView bytes) { output.WriteAt(offset, bytes); };
+}
+
+void ListFilled(const Catalog::Dataset& dataset, Summary& summary) {
+  const auto variants = dataset.IndexVariants();
+  std::vector<std::uint64_t> entries(variants.size());
+  for (const Record& cluster : dataset.clusters) entries[variants.at(cluster.schemaHash)] += cluster.content.entries;
+  std::map<std::string, std::uint64_t> filled;
+  for (std::size_t variant = 0; variant < entries.size(); ++variant) {
+    if (entries[variant] == 0) continue;
+    for (const rootio::LateField& late : dataset.united.value().members[variant].late) {
+      std::string name = late.name;
+      for (std::size_t item = 0; (item = name.find("._0.")) != std::string::npos;) name.erase(item, 3);
+      filled[name] += entries[variant];
+    }
+  }
+  for (const auto& [field, count] : filled) summary.filled.push_back({dataset.schema.name, field, count});
 }
 
 }  // namespace
@@ -26,6 +44,7 @@ Summary Summarize(const Catalog& catalog, const Head& head) {
       summary.payloadBytes += cluster.payloadBytes;
       summary.uncompressedBytes += cluster.uncompressedBytes;
     }
+    if (dataset.united) ListFilled(dataset, summary);
   }
   return summary;
 }
@@ -45,7 +64,11 @@ Summary Publish(OutputFile& output, const Head& head, const Catalog& catalog, st
   output.Watch({.offset = offset, .length = std::numeric_limits<std::uint64_t>::max() - offset});
   Buffer buffer;
   Stager stager(buffer, std::min(bufferSize, 4 * kMiB), offset, WriterOf(output));
-  const Head committed = WriteTail(catalog, head, stager);
+  const bool mayRead = !output.IsDevice() && std::ranges::any_of(catalog.Datasets(), [](const auto& dataset) {
+    return dataset.second.united.has_value();
+  });
+  const auto written = mayRead ? OpenInput(output.GetDescriptor().ProcPath()) : nullptr;
+  const Head committed = WriteTail(catalog, head, stager, written.get());
   stager.FillWithZerosTo(RoundUp(committed.end, output.IoAlignment()));
   stager.Flush();
   output.Truncate(committed.end);

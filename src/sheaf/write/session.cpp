@@ -1,17 +1,14 @@
 #include "sheaf/write/session.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <condition_variable>
 #include <cstdio>
 
-#include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/thread.hpp"
 #include "sheaf/base/url.hpp"
-#include "sheaf/rootio/columnar_schema.hpp"
-#include "sheaf/rootio/schema.hpp"
 #include "sheaf/write/budget.hpp"
+#include "sheaf/write/summaries.hpp"
 
 namespace sheaf {
 namespace {
@@ -34,28 +31,41 @@ void AddContribution(ByteView bytes, Catalog& catalog, ObjectPile& objects) {
 
 }  // namespace
 
-Session::Session(const Group& group, const std::string& path, const WriteOptions& options)
-    : group_(group), file_(OpenTogether(group_, path, options, failure_)) {
+Session::Session(const Group& group, const std::string& path, const WriteOptions& options, const Opener& open)
+    : group_(group), file_(OpenTogether(group_, path, options, failure_, open)) {
   phases_["open"] = sinceStart_.Seconds();
+  if (group_.IsRoot()) bytesWritten_ = file_.head.length;
 }
 
-void Session::Start() {
-  const std::chrono::duration<double> interval(file_.options.syncInterval.value_or(0));
-  if (interval.count() == 0) return;
-  const auto syncRegularly = [this, interval](const std::stop_token& stop) {
+std::jthread Session::Repeat(const char* purpose, std::optional<double> seconds, std::function<void()> step) {
+  const std::chrono::duration<double> interval(seconds.value_or(0));
+  if (interval.count() == 0) return {};
+  return StartThread(purpose, [this, interval, step = std::move(step)](const std::stop_token& stop) {
     failure_.Catch([&] {
       std::mutex mutex;
       std::unique_lock lock(mutex);
       std::condition_variable_any never;
-      while (!never.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
-        failure_.Catch([&] { file_.destination->Sync(false); });
-      }
+      while (!never.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) failure_.Catch(step);
     });
-  };
+  });
+}
+
+void Session::Start() {
   group_.SeeThrough([&] {
-    failure_.Catch([&] { syncer_ = StartThread("sync the file", syncRegularly); });
+    failure_.Catch([&] {
+      syncer_ = Repeat("sync the file", file_.options.syncInterval, [this] { file_.destination->Sync(false); });
+      flusher_ = Repeat("flush the file", file_.options.flushInterval, [this] {
+        writers_.ForEach(&OpenWriter::FlushSoon);
+        MakeDurable();
+      });
+    });
     if (group_.Sum(failure_.IsSet() ? 1 : 0) > 0) End();  // Throws.
   });
+}
+
+void Session::StopTimers() {
+  syncer_ = {};
+  flusher_ = {};
 }
 
 rootio::FillSettings Session::GetFillSettings() const { return FillSettingsOf(file_.options); }
@@ -71,65 +81,32 @@ void Session::ThrowForked() const {
              Redact(file_.destination->Name())));
 }
 
-Declaration Session::Declare(const std::string& name, const std::function<Schema()>& makeSchema) {
-  RequireOpen();
-  return group_.SeeThrough([&] { return DeclareTogether(name, makeSchema); });
-}
-
-Declaration Session::DeclareTogether(const std::string& name, const std::function<Schema()>& makeSchema) {
-  if (Meet(false)) End();  // Throws: another rank has given up, or Meet has noted the mismatch.
-
-  NamedSchema schema{.name = name, .schema = {}};
-  Declaration declaration;
-  declaration.name = name;
-  group_.Together([&] {
-    CheckPath(name);
-    {
-      const std::scoped_lock lock(mutex_);
-      names_.Require(name, true);
-    }
-    schema.schema = makeSchema();
-    declaration.header = schema.schema.header;
-    declaration.planes = rootio::CountPlanes(schema.schema.header);
-    RequireBudgetFor(declaration.planes.size(), file_.options);
-    declaration.description = rootio::DescribeSchema(schema.schema.header);
-  });
-  group_.RequireEqual("the next dataset", {Format("'{}'", name)});
-  group_.RequireEqual(Format("the schema of '{}'", name), declaration.description);
-
-  Record& identity = declaration.identity;
-  identity.file = file_.head.uuid;
-  identity.rank = group_.Rank();
-  {
-    const std::scoped_lock lock(mutex_);
-    identity.dataset = datasets_++;
-    names_.Add(name, true);
-  }
-  // Rank 0's header counts, as descriptions may differ. No rank goes on before it is in the file.
-  identity.schemaHash =
-      LoadLittleEndian(group_
-                           .OnRoot([&] {
-                             Record record = identity;
-                             record.kind = RecordKind::kSchema;
-                             record.schemaHash = TrailingChecksum(schema.schema.header);
-                             record.attachment = EncodeSchemaAttachment(schema);
-                             Extent extent(std::move(record), {}, file_.geometry);
-                             Lane lane;
-                             Place(extent, lane);
-                             if (file_.options.syncInterval) failure_.Catch([&] { file_.destination->Sync(true); });
-                             return schema.schema.header.substr(schema.schema.header.size() - kChecksumSize);
-                           })
-                           .data());
-  return declaration;
-}
-
 void Session::Register(const std::shared_ptr<OpenWriter>& writer) {
   const std::scoped_lock lock(mutex_);
   RequireOpen();
   file_.destination->CheckThread();
-  // Only now and then, so that many writers take linear time.
-  if (std::has_single_bit(writers_.size())) std::erase_if(writers_, [](const auto& other) { return other.expired(); });
-  writers_.push_back(writer);
+  writers_.Add(writer);
+}
+
+bool Session::MayPlace() const {
+  try {
+    file_.destination->CheckThread();
+    return true;
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
+void Session::MakeDurable() {
+  const std::shared_lock lock(placing_);
+  if (!isClosed_) failure_.Catch([&] { file_.destination->Sync(true); });
+}
+
+void Session::Flush() {
+  RequireOpen();
+  writers_.ForEach(&OpenWriter::FlushSoon);
+  MakeDurable();
+  failure_.ThrowIfSet();
 }
 
 void Session::Place(Extent& extent, Lane& lane) {
@@ -138,7 +115,10 @@ void Session::Place(Extent& extent, Lane& lane) {
   const bool isCluster = extent.GetRecord() && extent.GetRecord()->kind == RecordKind::kCluster;
   // Counted before it is written: a write that reports an error may still have stored all that matters.
   if (isCluster) ++placedClusters_;
-  failure_.Catch([&] { file_.destination->Place(extent, lane); });
+  failure_.Catch([&] {
+    file_.destination->Place(extent, lane);
+    bytesWritten_ += extent.Length();
+  });
 }
 
 void Session::AddObject(const std::string& name, const void* object, const TClass& type, Combine combine) {
@@ -167,14 +147,8 @@ void Session::NoteWriterTimes(double sealSeconds, const Lane& lane) {
 }
 
 void Session::Drain() {
-  std::vector<std::weak_ptr<OpenWriter>> writers;
-  {
-    const std::scoped_lock lock(mutex_);
-    writers.swap(writers_);
-  }
-  for (const auto& known : writers) {
-    if (const auto writer = known.lock()) writer->Close();
-  }
+  flusher_ = {};
+  writers_.ForEach(&OpenWriter::Close);
   NoteTime("fill", sinceStart_.Seconds() - phases_.at("open"));
   syncer_ = {};
   const Stopwatch watch;
@@ -205,8 +179,10 @@ Summary Session::Commit() {
 std::optional<std::string> Session::Abort(const std::string& cause) {
   if (isClosed_) return unfinishedPath_;
   group_.SeeThrough([&] {
-    Drain();  // Before the cause is set, or the last clusters would be dropped.
-    failure_.Set(cause.empty() ? "it called Abort" : cause);
+    const std::string text = cause.empty() ? "it called Abort" : cause;
+    if (file_.isTask) failure_.Set(text);  // Nothing of it will count.
+    Drain();                               // Before the cause is set, or the last clusters would be dropped.
+    failure_.Set(text);
     Meet(true);
   });
   try {
@@ -218,7 +194,7 @@ std::optional<std::string> Session::Abort(const std::string& cause) {
 }
 
 Summary Session::End() {
-  syncer_ = {};
+  StopTimers();
   {
     const std::scoped_lock lock(placing_);
     isClosed_ = true;
@@ -250,19 +226,12 @@ Summary Session::PublishTogether(const std::vector<Record>& records) {
   group_.Gather(contribution,
                 [&](ByteView bytes) { failure_.Catch([&] { AddContribution(bytes, catalog, objects); }); });
 
-  Summary summary;
-  group_.Together([&] {
-    if (group_.IsRoot()) summary = PublishOnRoot(catalog, objects);
-  });
-  phases_["sync"] += summary.phases["sync"];
+  Summary summary = DecodeSummary(group_.OnRoot([&] {
+    Summary published = PublishOnRoot(catalog, objects);
+    phases_["sync"] += published.phases["sync"];
+    return EncodeSummary(published);
+  }));
   phases_["commit"] = sinceStart_.Seconds() - phases_["open"] - phases_["fill"];
-
-  const std::array numbers{&summary.entries,           &summary.clusters,     &summary.payloadBytes,
-                           &summary.uncompressedBytes, &summary.paddingBytes, &summary.fileBytes};
-  std::vector<std::uint64_t> counts(numbers.size());
-  std::ranges::transform(numbers, counts.begin(), [](const std::uint64_t* number) { return *number; });
-  counts = group_.Sums(counts);
-  for (std::size_t i = 0; i < numbers.size(); ++i) *numbers.at(i) = counts[i];
 
   std::vector<double> seconds(kPhases.size());
   std::ranges::transform(kPhases, seconds.begin(), [&](const char* phase) { return phases_[phase]; });
@@ -273,14 +242,18 @@ Summary Session::PublishTogether(const std::vector<Record>& records) {
 
 Summary Session::PublishOnRoot(Catalog& catalog, ObjectPile& objects) {
   failure_.ThrowIfSet();
-  objects.MoveTo(catalog, file_.options.onWarning);
-  catalog.Seal(file_.head.length);
-  std::uint64_t end = file_.head.length;
+  file_.destination->TakeObjects(objects, catalog, file_.options.onWarning);
+  catalog.Seal(file_.resumedAt > 0 ? kFirstKeyOffset : file_.head.length);
+  if (file_.isTask) return file_.destination->Publish(catalog, 0);  // Its extents lie among those of others.
+  std::uint64_t end = std::max(file_.head.length, file_.resumedAt);
   for (const Span& key : catalog.Keys()) {
+    if (key.offset < file_.resumedAt) continue;
     if (key.offset != end) throw Error(Format("no rank accounts for the extent at offset {}", end));
     end = key.End();
   }
-  return file_.destination->Publish(catalog, end);
+  Summary summary = file_.destination->Publish(catalog, end);
+  WarnOfFilled(summary, file_.options.onWarning);
+  return summary;
 }
 
 void Session::Abandon() noexcept {
@@ -288,6 +261,8 @@ void Session::Abandon() noexcept {
     const std::scoped_lock lock(placing_);
     if (isClosed_.exchange(true)) return;
   }
+  StopTimers();
+  file_.destination->Leave();
   int isFinalized = 1;
   if (group_.Size() > 1) MPI_Finalized(&isFinalized);
   const bool endsJob = isFinalized == 0 && file_.options.abortIfAbandoned;
@@ -296,16 +271,18 @@ void Session::Abandon() noexcept {
                std::uncaught_exceptions() > 0 ? " while an exception was thrown" : "",
                endsJob ? "; ending the job, as the other ranks would wait for ever" : "");
   if (group_.Size() == 1 && file_.destination->HasLostName()) {
-    syncer_ = {};
     const std::string kept = file_.destination->GiveUp(placedClusters_ > 0);
-    if (!kept.empty())
-      std::fprintf(stderr, "sheaf: 'sheaf recover' saves the complete clusters in '%s'\n", kept.c_str());
+    if (!kept.empty()) std::fprintf(stderr, "sheaf: %s\n", RecoveryAdvice(kept).c_str());
   }
   if (endsJob) EndJobSoon(group_.Comm());
 }
 
+std::string RecoveryAdvice(const std::string& unfinishedPath) {
+  return Format("'sheaf recover' saves the complete clusters in '{}'", unfinishedPath);
+}
+
 std::string WithRecoveryAdvice(const std::exception& error, const std::string& unfinishedPath) {
-  const std::string advice = "; 'sheaf recover' saves the complete clusters in '" + unfinishedPath + "'";
+  const std::string advice = "; " + RecoveryAdvice(unfinishedPath);
   const std::string message = Describe(error);
   return message.ends_with(advice) ? message : message + advice;
 }

@@ -17,6 +17,7 @@
 #include "sheaf/rootio/filler.hpp"
 #include "sheaf/summary.hpp"
 #include "sheaf/write/object_pile.hpp"
+#include "sheaf/write/open_writers.hpp"
 #include "sheaf/write/opening.hpp"
 
 namespace sheaf {
@@ -30,18 +31,11 @@ struct Declaration {
   std::vector<std::string> description;
 };
 
-class OpenWriter {
- public:
-  virtual ~OpenWriter() = default;
-  /// Writes the last cluster. Failures are remembered by the session.
-  virtual void Close() noexcept = 0;
-};
-
 /// One rank's side of a file from open to commit. File, its datasets and its writers share it.
 class Session {
  public:
   /// Collective. Takes over `group`, and frees it in Commit or Abort.
-  Session(const Group& group, const std::string& path, const WriteOptions& options);
+  Session(const Group& group, const std::string& path, const WriteOptions& options, const Opener& open = {});
 
   // These are collective. A rank that commits or aborts while others declare fails the file instead of hanging.
   /// Before any other.
@@ -61,9 +55,20 @@ class Session {
     if (!IsAtHome()) [[unlikely]]
       ThrowForked();
   }
+  /// Further fields for a dataset that all ranks have declared.
+  Declaration DeclareVariant(const std::string& name, const Schema& schema);
+  /// Counts this rank's writers of the dataset.
+  std::uint32_t NumberWriter(const std::string& dataset);
   void Register(const std::shared_ptr<OpenWriter>& writer);
   /// Remembers a failure instead of throwing, and drops the extent once there is one.
   void Place(Extent& extent, Lane& lane);
+  /// Whether the calling thread may.
+  bool MayPlace() const;
+  void Flush();
+  /// Remembers a failure instead of throwing.
+  void MakeDurable();
+  std::uint64_t BytesWritten() const { return bytesWritten_; }
+  const Coverage& GetCoverage() const { return file_.coverage; }
   void AddObject(const std::string& name, const void* object, const TClass& type, Combine combine);
   /// While a dataset waits for an event loop, Commit fails.
   void SetAwaited(const std::string& dataset, bool isAwaited);
@@ -75,6 +80,19 @@ class Session {
   rootio::FillSettings GetFillSettings() const;
 
  private:
+  /// What this rank knows of a dataset.
+  struct Declared {
+    Bytes united;                     ///< The header with all fields that it has met.
+    std::set<std::uint64_t> schemas;  ///< The hashes of those that are in the file.
+    std::uint32_t writers = 0;
+  };
+
+  Declaration Prepare(const std::string& name, const Schema& schema) const;
+  void PlaceSchema(const Declaration& declaration, const Schema& schema, ByteView charter);
+  /// Throws UsageError, and places nothing, unless the fields can join those that this rank knows.
+  void PlaceVariant(const Declaration& declaration, const Schema& schema);
+  std::jthread Repeat(const char* purpose, std::optional<double> seconds, std::function<void()> step);
+  void StopTimers();
   void RequireOpen() const;
   [[noreturn]] void ThrowForked() const;
   Declaration DeclareTogether(const std::string& name, const std::function<Schema()>& makeSchema);
@@ -97,19 +115,30 @@ class Session {
   std::shared_mutex placing_;  ///< Held shared inside Place, and exclusively to set `isClosed_`.
   std::atomic<bool> isClosed_ = false;
   std::atomic<std::uint64_t> placedClusters_ = 0;
+  std::atomic<std::uint64_t> bytesWritten_ = 0;
   std::optional<std::string> unfinishedPath_;
+  OpenWriters writers_;
 
-  std::mutex mutex_;  ///< Guards the six members below.
+  std::mutex declaring_;  ///< Guards `datasets_`, and is held until a schema is in the file.
+  std::map<std::string, Declared> datasets_;
+
+  std::mutex mutex_;  ///< Guards the four members below.
   Names names_;
-  std::uint32_t datasets_ = 0;
   ObjectPile objects_;
   std::set<std::string> awaited_;
-  std::vector<std::weak_ptr<OpenWriter>> writers_;
   std::map<std::string, double> phases_;
 
-  std::jthread syncer_;  ///< Last, so that it stops before anything it uses is destroyed.
+  // Last, so that they stop before anything that they use is destroyed.
+  std::jthread syncer_;
+  std::jthread flusher_;
 };
 
+/// Collective. Takes over `group`.
+std::shared_ptr<Session> StartSession(Group group, const std::string& path, const WriteOptions& options,
+                                      const Opener& open = {});
+
+/// What follows a message, after "; ".
+std::string RecoveryAdvice(const std::string& unfinishedPath);
 /// The error's message, and that the unfinished file can be recovered.
 std::string WithRecoveryAdvice(const std::exception& error, const std::string& unfinishedPath);
 

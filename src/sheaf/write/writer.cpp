@@ -18,6 +18,14 @@ namespace {
 
 const std::string& Dataset::GetName() const { return state_->declaration.name; }
 
+std::vector<std::pair<std::uint64_t, std::uint64_t>> Dataset::GetCovered() const {
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges;
+  const Coverage& coverage = state_->session->GetCoverage();
+  if (!coverage.contains(GetName())) return ranges;
+  for (const Span& range : coverage.at(GetName())) ranges.emplace_back(range.offset, range.End());
+  return ranges;
+}
+
 Writer Dataset::CreateWriter() const {
   state_->session->RequireHome();
   auto core = MakeAtHome<WriterCore>(state_);
@@ -41,9 +49,15 @@ WriterCore& Writer::Core() const {
   return *core_;
 }
 
-std::unique_ptr<ROOT::REntry> Writer::CreateEntry() const { return Core().GetFiller().CreateEntry(); }
+std::unique_ptr<ROOT::REntry> Writer::CreateEntry() const {
+  Core().KeepToOwnThread();
+  return Core().GetFiller().CreateEntry();
+}
 
-const ROOT::RNTupleModel& Writer::GetModel() const { return Core().GetFiller().Model(); }
+const ROOT::RNTupleModel& Writer::GetModel() const {
+  Core().KeepToOwnThread();
+  return Core().GetFiller().Model();
+}
 
 std::size_t Writer::Fill(ROOT::REntry& entry) {
   WriterCore& core = Core();
@@ -51,9 +65,10 @@ std::size_t Writer::Fill(ROOT::REntry& entry) {
   if (entry.GetModelId() != entries.GetModel().GetModelId()) [[unlikely]] {
     throw UsageError("the entry belongs to another writer or model; use this writer's CreateEntry");
   }
-  if (core.FillsPlainly()) return core.Change([&] { return core.FillPlainly(entry); });
-  const std::size_t size = core.Change([&] { return entries.Fill(entry); });
-  core.NoteFilled(size);
+  const bool isPlain = core.FillsPlainly();
+  const std::size_t size = core.Change([&] { return isPlain ? core.FillPlainly(entry) : entries.Fill(entry); });
+  if (!isPlain) core.NoteFilled(size);
+  core.CountEntry();
   return size;
 }
 
@@ -67,10 +82,20 @@ void Writer::ThrowIfFailed() const { Core().GetSession().GetFailure().ThrowIfSet
 
 void Writer::FlushCluster() { Core().FlushCluster(); }
 
-void Writer::SetOrderKey(OrderKey key) { Core().SetOrderKey(key); }
+std::uint64_t Writer::GetEntries() const { return Core().Entries(); }
+
+void Writer::SetOrderKey(OrderKey key) { Core().SetOrderKey(key, false); }
+
+void Writer::CoverFrom(std::uint64_t position) {
+  Core().KeepToOwnThread();
+  Core().SetOrderKey({.major = position}, true);
+}
+
+void Writer::Skip(std::uint64_t entries) { Core().Skip(entries); }
 
 void Writer::SetRepresentation(const std::string& field, std::uint16_t index) {
   WriterCore& core = Core();
+  core.KeepToOwnThread();
   core.Change([&] { core.GetFiller().SetRepresentation(field, index); });
 }
 

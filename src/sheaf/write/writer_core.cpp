@@ -13,7 +13,7 @@ WriterCore::WriterCore(std::shared_ptr<DatasetState> dataset) : dataset_(std::mo
   const WriteOptions& options = session.GetOptions();
   const std::scoped_lock lock(dataset_->mutex);
   Record identity = dataset_->declaration.identity;
-  identity.writer = dataset_->writers++;
+  identity.writer = session.NumberWriter(dataset_->declaration.name);
   stream_.emplace(std::move(identity),
                   StreamSettings{.geometry = session.GetGeometry(),
                                  .sealing = {.planes = dataset_->declaration.planes,
@@ -62,6 +62,8 @@ void WriterCore::FillBatch(const Batch& batch) {
     checked.AddTo(*builder_);
     roomAfterBatch_ = builder_->Room();
   });
+  entries_ += batch.GetEntries();
+  if (isFlushDue_) FlushAsDue();
 }
 
 void WriterCore::EndCluster() {
@@ -72,15 +74,38 @@ void WriterCore::EndCluster() {
   });
 }
 
-void WriterCore::FlushCluster() {
+void WriterCore::WriteCluster() {
   EndCluster();
   stream_->Await();
 }
 
-void WriterCore::SetOrderKey(OrderKey key) {
+void WriterCore::FlushCluster() {
+  const std::scoped_lock lock(closing_);
+  WriteCluster();
+}
+
+void WriterCore::FlushAsDue() {
+  isFlushDue_ = false;
+  WriteCluster();
+  GetSession().MakeDurable();
+}
+
+void WriterCore::FlushSoon() noexcept {
+  const std::scoped_lock lock(closing_);
+  if (isClosed_) return;
+  GetSession().GetFailure().Catch([&] {
+    if (isDriven_ || !GetSession().MayPlace()) {
+      isFlushDue_ = true;
+    } else {
+      WriteCluster();
+    }
+  });
+}
+
+void WriterCore::SetOrderKey(OrderKey key, bool covers) {
   const std::scoped_lock lock(closing_);
   EndCluster();
-  stream_->SetOrderKey({key.major, key.minor});
+  stream_->SetOrderKey({key.major, key.minor}, covers);
 }
 
 void WriterCore::Copy(SourceBackend& source, EntryRange range, const Progress& progress) {
@@ -91,8 +116,25 @@ void WriterCore::Copy(SourceBackend& source, EntryRange range, const Progress& p
   if (const auto difference = FirstDifference(theirs, "the source", declaration.description, "the dataset")) {
     throw UsageError(Format("cannot copy into '{}': {}", declaration.name, *difference));
   }
+  const AttributeSets* attributes = source.Attributes();
+  KeepToOwnThread();
   EndCluster();
-  Change([&] { source.Feed(range, settings, *stream_, progress); });
+  std::uint64_t next = source.FirstFed(range.first);
+  stream_->Pass(next - range.first);
+  stream_->Attributes().Follow(attributes, source.Entries(), next, entries_);
+  bool goesOn = true;
+  const Progress advance = [&](std::uint64_t entries) {
+    next += entries;
+    entries_ += entries;
+    goesOn = !progress || progress(entries);
+    return goesOn && !isFlushDue_;
+  };
+  for (bool isCut = true; isCut && goesOn && next < range.last;) {
+    Change([&] { source.Feed({.first = next, .last = range.last}, settings, *stream_, advance); });
+    isCut = isFlushDue_;
+    if (isCut) FlushAsDue();
+  }
+  stream_->Attributes().Follow(nullptr, 0, 0, 0);
 }
 
 void WriterCore::Close() noexcept {
@@ -100,7 +142,8 @@ void WriterCore::Close() noexcept {
   if (isClosed_) return;
   Session& session = *dataset_->session;
   session.GetFailure().Catch([&] {
-    FlushCluster();
+    WriteCluster();
+    stream_->PlaceAttributes();
     session.NoteWriterTimes(stream_->SealSeconds(), lane_);
   });
   isClosed_ = true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -18,8 +19,7 @@ struct DatasetState {
   std::shared_ptr<Session> session;
   Declaration declaration;
   std::shared_ptr<const ROOT::RNTupleModel> model;  ///< Null for a dataset that is filled by copying.
-  std::mutex mutex;                                 ///< Guards `writers`, and cloning the model.
-  std::uint32_t writers = 0;
+  std::mutex mutex;                                 ///< Guards cloning the model.
 };
 
 /// What a Writer is. The session knows it too, so that Commit can close it.
@@ -50,6 +50,24 @@ class WriterCore final : public OpenWriter {
     }
   }
 
+  /// For calls that take no lock, as Fill does: from now on, no other thread ends a cluster before the file's end.
+  void KeepToOwnThread() {
+    const std::scoped_lock lock(closing_);
+    isDriven_ = true;
+  }
+  /// After each entry of Fill.
+  void CountEntry() {
+    ++entries_;
+    if (isFlushDue_.load(std::memory_order_relaxed)) [[unlikely]]
+      FlushAsDue();
+  }
+  std::uint64_t Entries() const { return entries_; }
+  template <typename Step>
+  void ChangeAttributes(const Step& step) {
+    const std::scoped_lock lock(closing_);
+    Change([&] { step(stream_->Attributes()); });
+  }
+
   /// Whether Fill goes past ROOT's fields.
   bool FillsPlainly() const { return plain_.has_value(); }
   std::size_t FillPlainly(const ROOT::REntry& entry) { return builder_->AddPlainEntry(shape_, plain_->Find(entry)); }
@@ -60,17 +78,21 @@ class WriterCore final : public OpenWriter {
     if (roomAfterBatch_ == 0) EndCluster();
   }
   void FillBatch(const Batch& batch);
-  /// Returns while the cluster may still be being written.
-  void EndCluster();
   void FlushCluster();
-  void SetOrderKey(OrderKey key);
+  void SetOrderKey(OrderKey key, bool covers);
+  void Skip(std::uint64_t entries) { stream_->Skip(entries); }
   void Copy(SourceBackend& source, EntryRange range, const Progress& progress);
   void Close() noexcept override;
+  void FlushSoon() noexcept override;
 
  private:
   [[noreturn]] void ThrowWithoutModel() const;
   [[noreturn]] void ThrowClosed() const;
   void StartBuilder();
+  /// Returns while the cluster may still be being written.
+  void EndCluster();
+  void WriteCluster();
+  void FlushAsDue();
   void Fail(const std::exception& error);
 
   std::shared_ptr<DatasetState> dataset_;
@@ -82,6 +104,9 @@ class WriterCore final : public OpenWriter {
   std::optional<rootio::Filler> filler_;  ///< Feeds `stream_` or `builder_`, so it is destroyed first.
   std::mutex closing_;                    ///< Commit may close from another thread, and waits for a batch.
   bool isClosed_ = false;
+  bool isDriven_ = false;
+  std::atomic<bool> isFlushDue_ = false;
+  std::uint64_t entries_ = 0;
   std::uint64_t roomAfterBatch_ = 0;  ///< In the open cluster. 0 if no batch is in it.
 };
 

@@ -70,9 +70,10 @@ std::vector<std::string> Signature(const Source& source, const InputRequest& req
   std::array<std::vector<std::string>, 2> only;
   std::ranges::set_difference(signatures[0], signatures[1], std::back_inserter(only[0]));
   std::ranges::set_difference(signatures[1], signatures[0], std::back_inserter(only[1]));
-  throw Error(Format(
-      "the schemas of '{}' differ: only '{}' has {}; only '{}' has {}; choose common columns with --columns", dataset,
-      Redact(request.paths[one]), ListNames(only[0], 3), Redact(request.paths[other]), ListNames(only[1], 3)));
+  throw Error(
+      Format("the schemas of '{}' differ: only '{}' has {}; only '{}' has {}; choose common columns with --columns{}",
+             dataset, Redact(request.paths[one]), ListNames(only[0], 3), Redact(request.paths[other]),
+             ListNames(only[1], 3), request.compression ? ", or fill in zeros with --schemas union" : ""));
 }
 
 /// Gives each dataset a part for each input that has it. Returns the datasets of each input.
@@ -116,18 +117,23 @@ void SurveyDatasets(const Group& group, InputPlan& plan, const InputRequest& req
   });
 
   std::vector<std::size_t> done(plan.datasets.size());
+  std::vector<std::uint64_t> positions(plan.datasets.size());
   std::vector<std::uint64_t> signatures(plan.datasets.size());
   for (std::size_t input = 0; input < held.size(); ++input) {
     Decoder in(surveys[input]);
     for (const std::size_t index : held[input]) {
       DatasetPlan& dataset = plan.datasets[index];
-      dataset.parts[done[index]++].entries = in.U64();
+      DatasetPlan::Part& part = dataset.parts[done[index]++];
+      part.entries = in.U64();
+      part.position = std::exchange(positions[index], positions[index] + part.entries);
       dataset.hasNTuples |= in.U8() != 0;
       const std::uint64_t signature = in.U64();
       const std::size_t first = dataset.parts.front().input;
       if (input == first) {
         signatures[index] = signature;
         dataset.columns = DecodeLines(in.Blob());
+      } else if (signature != signatures[index] && request.takesOtherFields) {
+        part.hasOtherFields = true;
       } else if (signature != signatures[index]) {
         group.OnRoot([&]() -> Bytes { ThrowDifference(plan.inputs, request, dataset.name, first, input); });
       }
@@ -139,6 +145,17 @@ void SurveyDatasets(const Group& group, InputPlan& plan, const InputRequest& req
 
 std::uint64_t DatasetPlan::Entries() const {
   return std::transform_reduce(parts.begin(), parts.end(), std::uint64_t{0}, std::plus(), std::mem_fn(&Part::entries));
+}
+
+void DatasetPlan::LeaveOut(const std::vector<Range>& covered) {
+  for (const Part& whole : std::exchange(parts, {})) {
+    for (const auto& [first, last] : Remaining({whole.position, whole.position + whole.entries}, covered)) {
+      Part& part = parts.emplace_back(whole);
+      part.entries = last - first;
+      part.first += first - whole.position;
+      part.position = first;
+    }
+  }
 }
 
 std::uint64_t InputPlan::Entries() const {
@@ -153,21 +170,28 @@ void InputPlan::VisitShare(Worker& worker, const Visit& visit) const {
     std::uint64_t start = 0;
     for (const DatasetPlan::Part& part : datasets[index].parts) {
       const auto [first, last] = worker.ShareWithin(total, start, part.entries);
-      if (first < last) pieces.push_back({.dataset = index, .input = part.input, .first = first, .last = last});
       start += part.entries;
+      if (first == last) continue;
+      pieces.push_back({.dataset = index,
+                        .input = part.input,
+                        .first = part.first + first,
+                        .last = part.first + last,
+                        .position = part.position + first,
+                        .hasOtherFields = part.hasOtherFields});
     }
   }
   std::ranges::stable_sort(pieces, {}, &Piece::input);
   for (const Piece& piece : pieces) {
     if (!worker.Advance(0)) return;
     const DatasetPlan& dataset = datasets[piece.dataset];
-    Source source = inputs->Open(paths[piece.input], dataset.name, dataset.columns);
+    Source source = inputs->Open(paths[piece.input], dataset.name, piece.hasOtherFields ? columns : dataset.columns);
     visit(source, piece);
   }
 }
 
 InputPlan PlanInputs(const Group& group, const InputRequest& request) {
-  InputPlan plan{.paths = request.paths, .inputs = TeamInputs(group, request.options, request.paths)};
+  InputPlan plan{
+      .paths = request.paths, .columns = request.columns, .inputs = TeamInputs(group, request.options, request.paths)};
   std::vector<Listing> listings;
   const auto list = [&](std::size_t i) {
     Listing lines = plan.inputs->ListContents(request.paths[i]).datasets;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sheaf/source.hpp"
+#include "workloads/common/remaining.hpp"
 #include "workloads/common/team.hpp"
 #include "workloads/common/team_inputs.hpp"
 
@@ -19,6 +20,7 @@ struct InputRequest {
   /// If set, a dataset's inputs must agree on the schema of a copy with this compression.
   std::optional<std::uint32_t> compression;
   bool wantsOneDataset = false;
+  bool takesOtherFields = false;
   ReadOptions options;
 };
 
@@ -27,6 +29,9 @@ struct DatasetPlan {
   struct Part {
     std::uint64_t input = 0;
     std::uint64_t entries = 0;
+    std::uint64_t first = 0;     ///< Among the input's entries.
+    std::uint64_t position = 0;  ///< The same among those of all inputs.
+    bool hasOtherFields = false;
   };
 
   std::string name;
@@ -35,11 +40,14 @@ struct DatasetPlan {
   bool hasNTuples = false;
 
   std::uint64_t Entries() const;
+  /// Cuts from the parts what an earlier run has done.
+  void LeaveOut(const std::vector<Range>& covered);
 };
 
 struct InputPlan {
   std::vector<std::string> paths;
   std::vector<std::string> versions;  ///< Of each, as they were planned.
+  std::vector<std::string> columns;   ///< As they were asked for.
   std::vector<DatasetPlan> datasets;
   TeamInputs inputs;  ///< Opens those versions. Call its Finish when the work is done.
 
@@ -51,6 +59,8 @@ struct InputPlan {
     std::uint64_t input = 0;
     std::uint64_t first = 0;
     std::uint64_t last = 0;
+    std::uint64_t position = 0;
+    bool hasOtherFields = false;  ///< Than the first input.
   };
   /// Calls `visit` for each piece of the worker's share of each dataset, in input order, until the worker must stop.
   using Visit = std::function<void(Source& source, const Piece& piece)>;

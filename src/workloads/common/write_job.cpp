@@ -20,7 +20,11 @@ WriteResult TimeWrite(const Group& group, const std::function<WriteResult()>& wr
 
 WriteResult WriteFile(const Group& group, const std::string& path, const WriteOptions& options,
                       const std::function<void(File&)>& fill) {
-  File file = group.UsesMpi() ? File::Create(group.Comm(), path, options) : File::Create(path, options);
+  return WriteInto(group, group.UsesMpi() ? File::Create(group.Comm(), path, options) : File::Create(path, options),
+                   path, fill);
+}
+
+WriteResult WriteInto(const Group& group, File file, const std::string& path, const std::function<void(File&)>& fill) {
   // `fill` has collective calls of its own, which Abort would not meet.
   const Summary summary = file.CommitAfter([&] { group.SeeThrough([&] { fill(file); }); });
   return {.summary = summary, .options = file.GetOptions(), .layout = file.GetLayout(), .outputs = {path}};

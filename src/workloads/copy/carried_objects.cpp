@@ -46,7 +46,8 @@ void Carry(const std::string& name, TKey& key, Combine combine, File& file) {
 
 }  // namespace
 
-void CarryObjects(const TeamInputs& inputs, const std::string& path, std::set<std::string>& known, File& file) {
+void CarryObjects(const TeamInputs& inputs, const std::string& path, bool withOldCycles, std::set<std::string>& known,
+                  File& file) {
   const std::vector<std::string> names = inputs->ListContents(path).objects;
   if (names.empty()) return;
   const auto input = inputs->OpenForObjects(path, names);
@@ -56,7 +57,7 @@ void CarryObjects(const TeamInputs& inputs, const std::string& path, std::set<st
       const std::vector<TKey*> cycles = Cycles(*input, name);
       const bool isFirst = known.insert(name).second;
       for (TKey* key : cycles) {
-        if (key == cycles.back() || isFirst)
+        if (key == cycles.back() || (isFirst && withOldCycles))
           Carry(name, *key, key == cycles.back() ? Combine::kAdd : Combine::kSuperseded, file);
       }
     } catch (const Error& error) {

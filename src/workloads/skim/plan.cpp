@@ -7,6 +7,20 @@
 
 namespace sheaf::workloads {
 
+std::uint64_t SkimPartition::LeaveOut(const std::vector<Range>& covered) {
+  std::uint64_t done = 0;
+  std::uint64_t start = 0;
+  for (const SkimPiece& whole : std::exchange(inputs, {})) {
+    done += whole.last;
+    for (const auto& [first, last] : Remaining({start, start + whole.last}, covered)) {
+      inputs.push_back({whole.url, whole.version, whole.options, first - start, last - start, first});
+      done -= last - first;
+    }
+    start += whole.last;
+  }
+  return done;
+}
+
 std::vector<std::string> SkimPlan::Outputs() const {
   std::vector<std::string> outputs;
   for (const SkimPartition& partition : partitions) outputs.push_back(partition.output);
@@ -30,9 +44,11 @@ std::vector<std::vector<SkimPiece>> SkimPlan::ShareOf(const Worker& worker) cons
   for (const SkimPartition& partition : partitions) {
     std::vector<SkimPiece>& pieces = share.emplace_back();
     for (const SkimPiece& input : partition.inputs) {
-      const auto [first, last] = worker.ShareWithin(entries, start, input.last);
-      if (first < last) pieces.push_back({input.url, input.version, input.options, first, last});
-      start += input.last;
+      const auto [first, last] = worker.ShareWithin(entries, start, input.last - input.first);
+      start += input.last - input.first;
+      if (first == last) continue;
+      pieces.push_back(
+          {input.url, input.version, input.options, input.first + first, input.first + last, input.position + first});
     }
   }
   return share;
@@ -72,17 +88,21 @@ void SkimPlan::Examine(const Group& group, const ReadOptions& options) {
 }
 
 std::uint64_t SkimPieces(std::span<const SkimPiece> pieces, SkimEvent& event, Worker& worker,
-                         const std::function<void()>& fill) {
+                         const std::function<void(std::uint64_t)>& fill) {
   constexpr std::uint64_t kEntriesPerReport = 1024;
   std::uint64_t kept = 0;
+  std::uint64_t passed = 0;
   for (const SkimPiece& piece : pieces) {
     ColumnReader reader(piece.url, piece.version, *piece.options, SkimEvent::kDataset, event.Columns(), piece.first,
                         piece.last);
     for (std::uint64_t next = piece.first; next < piece.last;) {
       const std::uint64_t count = std::min(kEntriesPerReport, piece.last - next);
       for (const std::uint64_t end = next + count; next < end; ++next) {
-        if (!event.Select(reader, next)) continue;
-        fill();
+        if (!event.Select(reader, next)) {
+          ++passed;
+          continue;
+        }
+        fill(std::exchange(passed, 0));
         ++kept;
       }
       if (!worker.Advance(count)) return kept;

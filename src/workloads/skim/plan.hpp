@@ -8,6 +8,7 @@
 
 #include "sheaf/read_options.hpp"
 #include "workloads/common/bound_columns.hpp"
+#include "workloads/common/remaining.hpp"
 #include "workloads/common/team.hpp"
 #include "workloads/skim/event.hpp"
 
@@ -25,12 +26,16 @@ struct SkimPiece {
   const ReadOptions* options = nullptr;
   std::uint64_t first = 0;
   std::uint64_t last = 0;
+  std::uint64_t position = 0;  ///< Of `first` among the entries of its partition.
 };
 
 /// Inputs whose skim goes into one output, in their order.
 struct SkimPartition {
   std::string output;
   std::vector<SkimPiece> inputs;
+
+  /// Cuts from the inputs what an earlier run has done, and returns how many entries that was.
+  std::uint64_t LeaveOut(const std::vector<Range>& covered);
 };
 
 struct SkimPlan {
@@ -49,17 +54,18 @@ struct SkimPlan {
   std::vector<std::vector<SkimPiece>> ShareOf(const Worker& worker) const;
 };
 
-/// Calls `fill` whenever `event` holds one that is kept, until the worker must stop. Returns how often.
+/// Calls `fill` whenever `event` holds one that is kept, with how many it has passed over since the last, until the
+/// worker must stop. Returns how often.
 std::uint64_t SkimPieces(std::span<const SkimPiece> pieces, SkimEvent& event, Worker& worker,
-                         const std::function<void()>& fill);
+                         const std::function<void(std::uint64_t)>& fill);
 
-/// The same into a sheaf::Writer, or into one of ROOT's.
+/// The same into a writer of ROOT's.
 template <typename Target>
 std::uint64_t SkimInto(Target& target, std::span<const SkimPiece> pieces, Worker& worker) {
   SkimEvent event;
   const auto entry = target.CreateEntry();
   Bind(*entry, event.Columns());
-  return SkimPieces(pieces, event, worker, [&] { target.Fill(*entry); });
+  return SkimPieces(pieces, event, worker, [&](std::uint64_t /*passed*/) { target.Fill(*entry); });
 }
 
 }  // namespace sheaf::workloads

@@ -1,0 +1,105 @@
+// The user's values become pages as an entry's do, and these become a row.
+#include <ROOT/REntry.hxx>
+#include <ROOT/RNTupleModel.hxx>
+#include <ROOT/RNTupleWriter.hxx>
+
+#include "sheaf/base/format.hpp"
+#include "sheaf/fill/checked_batch.hpp"
+#include "sheaf/rootio/columnar_schema.hpp"
+#include "sheaf/write/writer_core.hpp"
+
+namespace sheaf {
+
+class AttributeFiller final : public PageReceiver {
+ public:
+  AttributeFiller(std::shared_ptr<WriterCore> core, std::string name, const ROOT::RNTupleModel& model)
+      : core_(std::move(core)),
+        name_(std::move(name)),
+        own_(rootio::MakeSchema(name_, model, kSettings)),
+        fields_(rootio::DecodeHeader(own_.header)),
+        stored_{.header = rootio::MakeAttributeHeader(name_, *fields_, false), .types = own_.types},
+        columns_(fields_->GetNPhysicalColumns()),
+        filler_(model, kSettings, *this) {
+    core_->ChangeAttributes([&](PendingAttributes& pending) { pending.Declare(name_, stored_); });
+  }
+
+  rootio::Filler& GetFiller() { return filler_; }
+
+  void AddBatch(const Batch& batch) {
+    if (batch.GetEntries() != 1) throw UsageError("a batch of attributes must have one entry");
+    ColumnarSchema schema = rootio::MakeColumnarSchema(own_.header);
+    const CheckedBatch checked(batch, schema.top, columns_.size());
+    PageBuilder builder(std::move(schema.columns), kSettings, *this);
+    checked.AddTo(builder);
+    builder.EndCluster();
+  }
+
+  /// `fill` makes one cluster of one entry.
+  void AddRow(std::uint64_t first, std::uint64_t last, const std::function<void()>& fill) {
+    core_->GetSession().RequireHome();
+    if (first > last || last > core_->Entries()) {
+      throw UsageError(
+          Format("the entries [{}, {}) are not among the {} that the writer has taken", first, last, core_->Entries()));
+    }
+    core_->ChangeAttributes([&](PendingAttributes& pending) {
+      fill();
+      pending.Add(name_, stored_, {.first = first, .length = last - first, .values = std::move(row_)});
+    });
+  }
+
+  std::span<char> BeginPage(std::size_t packedSize) override { return page_.assign(packedSize, '\0'); }
+  void EndPage(std::uint32_t column, std::uint32_t elements) override { columns_[column].push_back({page_, elements}); }
+  void AddCompressedPage(std::uint32_t /*column*/, std::uint32_t /*elements*/, ByteView /*bytes*/,
+                         std::size_t /*packedSize*/) override {
+    throw Error("attributes are not compressed before they are stored");
+  }
+  void SuppressColumn(std::uint32_t /*column*/) override {}
+  std::uint64_t EndCluster(std::uint64_t /*entries*/, const TypeSet& /*streamedTypes*/) override {
+    row_ = rootio::SplitRows(*fields_, columns_, 1).front();
+    for (auto& pages : columns_) pages.clear();
+    return 1;
+  }
+
+ private:
+  static constexpr rootio::FillSettings kSettings{.compression = 0, .clusterSize = 64 * kMiB, .pageSize = kMiB};
+
+  std::shared_ptr<WriterCore> core_;
+  std::string name_;
+  Schema own_;
+  std::shared_ptr<const ROOT::RNTupleDescriptor> fields_;
+  Schema stored_;
+  Bytes page_;
+  std::vector<std::vector<rootio::PlainPage>> columns_;
+  rootio::Words row_;
+  rootio::Filler filler_;  ///< Feeds this object, so it is destroyed first.
+};
+
+AttributeWriter Writer::CreateAttributeWriter(const std::string& name, const ROOT::RNTupleModel& model) {
+  Core();
+  if (!rootio::HasAttributeSets()) throw UsageError("attribute sets need a build of sheaf with ROOT 6.40 or later");
+  if (name.empty() || name.starts_with("__")) {
+    throw UsageError(Format("'{}' cannot name an attribute set: it is empty, or starts with two underscores", name));
+  }
+  const auto frozen = model.Clone();
+  frozen->Freeze();
+  return AttributeWriter(MakeAtHome<AttributeFiller>(core_, name, *frozen));
+}
+
+std::unique_ptr<ROOT::REntry> AttributeWriter::CreateEntry() const { return filler_->GetFiller().CreateEntry(); }
+
+void AttributeWriter::Fill(ROOT::REntry& entry, std::uint64_t first, std::uint64_t last) {
+  rootio::Filler& filler = filler_->GetFiller();
+  if (entry.GetModelId() != filler.Model().GetModelId()) {
+    throw UsageError("the entry belongs to another writer or model; use this attribute writer's CreateEntry");
+  }
+  filler_->AddRow(first, last, [&] {
+    filler.Entries().Fill(entry);
+    filler.FlushCluster();
+  });
+}
+
+void AttributeWriter::FillBatch(const Batch& batch, std::uint64_t first, std::uint64_t last) {
+  filler_->AddRow(first, last, [&] { filler_->AddBatch(batch); });
+}
+
+}  // namespace sheaf
