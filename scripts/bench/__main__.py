@@ -9,13 +9,14 @@ from .arrays import python
 from .files import commit, scan
 from .reading import cache, store
 from .speed import disk, seal, speed, stock
+from .tasks import many, tasks
 from .wide import wide
 from .workloads import analyze, memory, skim
 
 BENCHMARKS = {
     **{"speed": speed, "disk": disk, "seal": seal, "python": python, "write": stock},
     **{"scan": scan, "commit": commit, "cache": cache, "store": store, "wide": wide},
-    **{"skim": skim, "analyze": analyze, "memory": memory},
+    **{"skim": skim, "analyze": analyze, "memory": memory, "tasks": tasks, "many": many},
 }
 
 
@@ -32,7 +33,9 @@ def main() -> None:
     )
     parser.add_argument("--events", type=int, default=2_000_000, help="of B2HHH, for cache and store")
     parser.add_argument("--cluster-sizes", nargs="+", default=["1MiB", "16MiB"], help="of cache; default: 1MiB 16MiB")
-    parser.add_argument("--size", type=float, default=1, help="scales the inputs of wide, skim, analyze and memory")
+    parser.add_argument(
+        "--size", type=float, default=1, help="scales the inputs of wide, many, skim, analyze and memory"
+    )
     parser.add_argument("--samples", type=Path, help="a folder with the real files that seal takes")
     arguments = parser.parse_args()
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}; medians of {arguments.repeats} interleaved runs")

@@ -21,7 +21,18 @@ def test_a_local_disk_keeps_every_promise_that_one_node_can_try(tmp_path, storag
     checked = check(tmp_path, storage, "--timeout", "10min")
     assert checked.status == 0, checked.printed
     assert set(checked.having("passed")) | {"direct-io"} == {
-        *("access", "launcher", "locks", "direct-io", "kill", "replace", "cache-pages", "cache-journal", "root"),
+        *(
+            "access",
+            "launcher",
+            "locks",
+            "direct-io",
+            "tasks",
+            "kill",
+            "replace",
+            "cache-pages",
+            "cache-journal",
+            "root",
+        ),
         *(f"strategy-{name}" for name in STRATEGIES),
         "clean-up",
     }

@@ -23,7 +23,7 @@ os.execv(sys.argv[0] + "-real", sys.argv)
 
 
 def test_it_resumes_with_the_same_program_and_can_fail(capsys):
-    assert main(["--ranks", "1", "--kills", "1"]) == 0
+    assert main(["--kinds", "recover", "--ranks", "1", "--kills", "1"]) == 0
     first = json.loads((HOME / "state.json").read_text())
     assert (first["version"], first["next_seed"]) == (1, 1)
 
@@ -32,7 +32,7 @@ def test_it_resumes_with_the_same_program_and_can_fail(capsys):
     program.write_text(CARELESS.format(python=sys.executable))
     program.chmod(0o755)
     # A job that is killed early has no cluster to lose.
-    assert any(main(["--ranks", "1", "--kills", str(kills)]) == 1 for kills in range(2, 12))
+    assert any(main(["--kinds", "recover", "--ranks", "1", "--kills", str(kills)]) == 1 for kills in range(2, 12))
     printed = capsys.readouterr().out
     assert "going on from seed 1" in printed
     assert "clusters came back" in printed

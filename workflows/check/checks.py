@@ -63,6 +63,7 @@ CHECKS = [
     *(Check(f"mapping-{name}", _on("store"), partial(writing.mapping, name), _DAMAGE) for name in MAPPINGS),
     Check("direct-io", _on("files"), writing.direct_io, "write without --direct-io here"),
     *(Check(f"layout-{name}", partial(_has_layout, name), partial(writing.layout, name), _LAYOUT) for name in LAYOUTS),
+    Check("tasks", _on("files"), writing.tasks, "do not write shared files here; " + _DAMAGE),
     Check("kill", _on("files"), killing.kill_and_recover, "do not count on sheaf recover here; " + _DAMAGE),
     Check("kill", _on("store"), killing.kill_in_store, _DAMAGE),
     Check("replace", _on("files", "store"), writing.replacing, "write each version under a new name here"),

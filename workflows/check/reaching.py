@@ -93,4 +93,5 @@ def locks_across_nodes(trial: Trial) -> Finding:
         return Finding(NOT_TRIED, "all ranks run on one node", _MORE_NODES)
     if not promises.shares_locks(trial.probed):
         return Finding(FAILED, "a lock that one node holds is not seen on the others", _LOCK_REMEDY)
-    return passed(f"a lock that one node holds is seen on {counted(trial.nodes - 1, 'other node')}")
+    seen = f"a lock that one node holds is seen on {counted(trial.nodes - 1, 'other node')}"
+    return passed(f"{seen}; if sheaf doubts that, name the mount point in SHEAF_SHARED_LOCKS")

@@ -17,6 +17,7 @@ _MOST_ALIGNMENT = 64 << 10
 # What sheaf says if MPI lacks what a strategy needs, and what that is.
 _MPI_LACKS = {"needs MPI_THREAD_MULTIPLE": "MPI_THREAD_MULTIPLE", "creating the window": "window between these ranks"}
 _WITHOUT_LOCKS = "use the strategy send-metadata or one-sided"
+_LOCK_DOUBTS = ("cannot be shared with another host", "tasks need locks")
 
 
 def _write(address: str, *options: str) -> list[str]:
@@ -56,6 +57,24 @@ def strategy(name: str, trial: Trial) -> Finding:
     trial.accept(name, address, Events(written["ranks"] * written["threads"], ENTRIES))
     writers = f"{written['threads']} threads" if STRATEGIES[name].one_process else world(trial)
     return passed(f"{writers} wrote {written['clusters']} clusters, and the file verifies")
+
+
+def tasks(trial: Trial) -> Finding:
+    address, origin = trial.address("tasks"), trial.origin()
+    assert trial.origin_events
+    try:
+        for key in ("0", "1", "0"):
+            trial.caller.together("copy", origin, "-o", address, "--task", key)
+    except SweepError as error:
+        refused = Finding(REFUSED, "sheaf does not count on these locks", "run all tasks of a file on one node")
+        if not any(phrase in str(error) for phrase in _LOCK_DOUBTS):
+            raise
+        return replace(refused, message=str(error))
+    if not promises.shares_locks(trial.probed):
+        raise BrokenPromiseError("sheaf ran the tasks, although not every rank sees a lock")
+    trial.caller.alone("commit", address, "--keys", "0-1")
+    trial.verify(address, 2 * trial.origin_events.total)
+    return passed(f"{world(trial)} ran two tasks, one of them twice, and the file has each once")
 
 
 def direct_io(trial: Trial) -> Finding:

@@ -1,4 +1,4 @@
-"""Kills writing jobs and recoveries at drawn system calls, and judges what is left with uproot and ROOT.
+"""Kills jobs, recoveries, tasks, commits and resumed jobs at drawn system calls, and judges with uproot and ROOT.
 
 It keeps an installed copy of sheaf and its counts in DIR/sheaf-soak, and goes on from there when it is run again.
 Remove that folder to begin anew, with the present build.
@@ -14,11 +14,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from .finishing import Resume, Tasks
 from .judge import SurpriseError
 from .runs import Calls, Runner, install
 from .trial import Knowledge, Trial
 
 STATE_VERSION = 1
+KINDS: dict[str, type[Trial | Tasks | Resume]] = {"recover": Trial, "tasks": Tasks, "resume": Resume}
 
 
 @dataclass
@@ -56,14 +58,14 @@ class State:
         print(f"{counts}; {self.seconds / max(1, self.counts['kills']):.2f} s a kill", flush=True)
 
 
-def attempt(home: Path, seed: int, ranks: int, knowledge: Knowledge) -> Counter[str]:
-    """Run one trial. After a surprise, keep its folder and print all that its commands have said."""
+def attempt(home: Path, seed: int, ranks: int, kinds: list[str], knowledge: Knowledge) -> Counter[str]:
+    """Run one trial; the kinds take turns. After a surprise, keep its folder and print all that its commands have said."""
     folder, kept = home / f"trial-{seed}", home / f"surprise-{seed}"
     for left in (folder, kept):  # By a soak that was itself killed before it had counted this trial.
         shutil.rmtree(left, ignore_errors=True)
     folder.mkdir()
     (folder / "commands.log").touch()
-    trial = Trial(seed, ranks, Runner(home / "installed", folder), knowledge)
+    trial = KINDS[kinds[seed % len(kinds)]](seed // len(kinds), ranks, Runner(home / "installed", folder), knowledge)
     try:
         counts = trial.run()
     except SurpriseError as surprise:
@@ -75,7 +77,7 @@ def attempt(home: Path, seed: int, ranks: int, knowledge: Knowledge) -> Counter[
     return counts
 
 
-def soak(home: Path, state: State, kills: int, jobs: int) -> None:
+def soak(home: Path, state: State, kills: int, jobs: int, kinds: list[str]) -> None:
     """Go on until there are so many kills and surprises. Trials are counted in the order of their seeds."""
     calls: dict[str, Calls] = {job: Counter(made) for job, made in state.calls.items()}
     knowledge = Knowledge(calls)
@@ -86,7 +88,8 @@ def soak(home: Path, state: State, kills: int, jobs: int) -> None:
             while True:
                 # Twice as many as can run, so that a slow trial leaves no core idle.
                 while len(running) < min(2 * jobs, kills - state.counts["kills"] - state.counts["surprises"]):
-                    running.append(pool.submit(attempt, home, state.next_seed + len(running), state.ranks, knowledge))
+                    seed = state.next_seed + len(running)
+                    running.append(pool.submit(attempt, home, seed, state.ranks, kinds, knowledge))
                 if not running:
                     return
                 hundreds = state.counts["kills"] // 100
@@ -106,6 +109,7 @@ def main(words: list[str] | None = None) -> int:
     """The status is 1 if any trial so far has had a surprise."""
     parser = argparse.ArgumentParser(prog="./run soak", description=__doc__)
     parser.add_argument("--kills", type=int, default=1000, help="in all, with those of earlier runs")
+    parser.add_argument("--kinds", nargs="+", choices=list(KINDS), default=list(KINDS), help="of trials; default: all")
     parser.add_argument("--ranks", type=int, default=2)
     parser.add_argument("--jobs", type=int, default=2, help="trials at a time")
     parser.add_argument("--seed", type=int, default=0, help="of the first trial")
@@ -119,7 +123,7 @@ def main(words: list[str] | None = None) -> int:
         print(f"going on from seed {state.next_seed}, with the sheaf in {home / 'installed'}", flush=True)
     install(home / "installed")
     try:
-        soak(home, state, arguments.kills, arguments.jobs)
+        soak(home, state, arguments.kills, arguments.jobs, arguments.kinds)
     except KeyboardInterrupt:
         print("stopped; the same command goes on from here")
         return 1

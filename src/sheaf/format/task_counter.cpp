@@ -20,7 +20,8 @@ Bytes EncodeTaskCounter(const TaskCounter& counter) {
   out.Raw(kCounterMagic).Raw({counter.file.data(), counter.file.size()}).U16(kCounterVersion);
   out.U64(counter.block).U64(counter.alignment).U64(counter.largeAlignment).U64(counter.maxKeySize);
   out.U64(counter.identity).U64(counter.firstHost).U64(counter.next);
-  for (const bool flag : {counter.isUnion, counter.isClosed, counter.wasClosed, counter.hasOtherHosts, counter.isForOneHost}) {
+  for (const bool flag :
+       {counter.isUnion, counter.isClosed, counter.wasClosed, counter.hasOtherHosts, counter.isForOneHost}) {
     out.U8(flag ? 1 : 0);
   }
   for (const TaskCounter::Log* log : {&counter.tasks, &counter.schemas}) {
@@ -47,7 +48,8 @@ TaskCounter DecodeTaskCounter(ByteView bytes) {
                                 &counter.identity, &counter.firstHost, &counter.next}) {
     *number = in.U64();
   }
-  for (bool* flag : {&counter.isUnion, &counter.isClosed, &counter.wasClosed, &counter.hasOtherHosts, &counter.isForOneHost}) {
+  for (bool* flag :
+       {&counter.isUnion, &counter.isClosed, &counter.wasClosed, &counter.hasOtherHosts, &counter.isForOneHost}) {
     *flag = in.U8() != 0;
   }
   for (TaskCounter::Log* log : {&counter.tasks, &counter.schemas}) {

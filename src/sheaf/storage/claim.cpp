@@ -79,14 +79,13 @@ bool ShowsClaims(const std::filesystem::path& path) {
 }
 
 std::string DoubtAboutLocks(const Descriptor& file) {
-  if (IsOnOwnDisk(file)) return {};
   const FileSystem fileSystem = ExamineFileSystem(FolderOf(file.Path()));
   if (const std::string option = OptionAgainstSharedLocks(fileSystem); !option.empty()) {
     return Format("{} is mounted with {}, which keeps locks to one node", fileSystem.mountPoint, option);
   }
   const std::string& name = fileSystem.name;
   const bool isKnown = name == "cephfs" || name == "lustre" || name == "gpfs" || name == "nfs" || name == "nfs4";
-  if (isKnown || IsSaidToShareLocks(fileSystem)) return {};
+  if (isKnown || IsOnOwnDisk(file) || IsSaidToShareLocks(fileSystem)) return {};
   return Format(
       "{} is not known to share locks between nodes (if 'sheaf-sweep check' on several nodes shows that it does, set "
       "SHEAF_SHARED_LOCKS={})",

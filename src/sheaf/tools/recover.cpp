@@ -215,6 +215,7 @@ Recovery RecoverByCopy(const std::shared_ptr<const ByteSource>& source, const st
     if (!scanned.tasks.IsEmpty()) recovery.tasks = scanned.tasks.Keep(*source, keep, catalog, warn);
     Salvage(source, identity.uuid, identity.head, scanned.end, catalog, warn, !scanned.tasks.IsEmpty());
     catalog.Seal(head.length, warn);
+    output.RequireUnchanged();  // Before any header changes.
     CloseGaps(output, head.length, catalog.Keys(), repacker.End(), 0);
     head.compression = scanned.compression;
     recovery.summary = Publish(output, head, catalog, repacker.End(), kBufferSize);
