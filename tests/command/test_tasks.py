@@ -45,11 +45,11 @@ def assert_holds(numbers, path=OUT, entries=3):
         assert file["counts"].values().tolist() == [list(numbers).count(number) for number in range(100)]
 
 
-def die_midway(shared, key):
+def fail_midway(shared, key, failure):
     with shared.task(key) as task:
         fill(task, 99)
         task.flush()
-        os.kill(os.getpid(), signal.SIGKILL)
+        failure()
 
 
 def in_child(target, *arguments):
@@ -69,11 +69,9 @@ def flip(path, offset):
 def test_each_key_counts_once_and_whole_in_the_order_of_the_keys(root):
     shared = sheaf.SharedFile(OUT, compression="zstd:1")
     assert in_child(work, pickle.loads(pickle.dumps(shared)), 10) == 0
-    assert in_child(die_midway, shared, 2) == -signal.SIGKILL
-    with pytest.raises(ZeroDivisionError), shared.task("b") as task:
-        fill(task, 98)
-        task.flush()
-        _ = 1 / 0
+    assert in_child(fail_midway, shared, 2, lambda: os.kill(os.getpid(), signal.SIGKILL)) == -signal.SIGKILL
+    with pytest.raises(ZeroDivisionError):
+        fail_midway(shared, "b", lambda: 1 / 0)
     with shared.task("empty"):
         pass
     assert shared.done() == {10, "empty"}

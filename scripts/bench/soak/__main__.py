@@ -59,7 +59,7 @@ class State:
 
 
 def attempt(home: Path, seed: int, ranks: int, kinds: list[str], knowledge: Knowledge) -> Counter[str]:
-    """Run one trial; the kinds take turns. After a surprise, keep its folder and print all that its commands have said."""
+    """Run one trial. After a surprise, keep its folder and print all that its commands have said."""
     folder, kept = home / f"trial-{seed}", home / f"surprise-{seed}"
     for left in (folder, kept):  # By a soak that was itself killed before it had counted this trial.
         shutil.rmtree(left, ignore_errors=True)
@@ -109,7 +109,7 @@ def main(words: list[str] | None = None) -> int:
     """The status is 1 if any trial so far has had a surprise."""
     parser = argparse.ArgumentParser(prog="./run soak", description=__doc__)
     parser.add_argument("--kills", type=int, default=1000, help="in all, with those of earlier runs")
-    parser.add_argument("--kinds", nargs="+", choices=list(KINDS), default=list(KINDS), help="of trials; default: all")
+    parser.add_argument("--kinds", nargs="+", choices=list(KINDS), default=list(KINDS), help="take turns; default: all")
     parser.add_argument("--ranks", type=int, default=2)
     parser.add_argument("--jobs", type=int, default=2, help="trials at a time")
     parser.add_argument("--seed", type=int, default=0, help="of the first trial")

@@ -10,9 +10,9 @@
 #include "sheaf/base/stop.hpp"
 #include "sheaf/storage/alignment.hpp"
 #include "sheaf/storage/claim.hpp"
-#include "sheaf/storage/input_file.hpp"
 #include "sheaf/storage/striping.hpp"
 #include "sheaf/write/publish.hpp"
+#include "sheaf/write/resume.hpp"
 
 namespace sheaf {
 namespace {
@@ -82,15 +82,6 @@ TaskCounter MakeCounter(const OutputFile& output, const WriteOptions& options) {
     throw Error(Format("tasks need locks, and the file system offers none: {}", error.what()));
   }
   return counter;
-}
-
-bool HoldsMoreThanAHead(const Descriptor& file) {
-  const auto source = OpenInput(file.ProcPath());
-  try {
-    return source->Size() > 0 && (ReadHead(*source).IsCommitted() || ReadHead(*source).length < source->Size());
-  } catch (const Error&) {
-    return true;
-  }
 }
 
 /// The file gets its name only once it is whole. Until then it is NAME.beginning, whose claim keeps others waiting.

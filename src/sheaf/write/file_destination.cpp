@@ -189,9 +189,9 @@ Decision FileDestination::Decide(const std::string& path, const Opening& opening
                 .coverage = std::move(resumed->coverage),
                 .uuid = head_.uuid};
   } else {
-    settings.checkLeftover = [](const Descriptor& partial) {
+    settings.checkLeftover = [&](const Descriptor& partial) {
       RequireNotShared(partial);
-      return true;
+      return !options.resume || HoldsMoreThanAHead(partial);
     };
     output_ = std::make_unique<OutputFile>(path, settings);
   }

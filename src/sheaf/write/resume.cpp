@@ -79,6 +79,15 @@ Coverage DecodeCoverage(ByteView bytes) {
   return coverage;
 }
 
+bool HoldsMoreThanAHead(const Descriptor& file) {
+  const auto source = OpenInput(file.ProcPath());
+  try {
+    return source->Size() > 0 && (ReadHead(*source).IsCommitted() || ReadHead(*source).length < source->Size());
+  } catch (const Error&) {
+    return true;
+  }
+}
+
 std::optional<Resumed> Resume(const std::string& path, ByteView charter, const WriteOptions& options) {
   const std::string partial = PartialPathOf(path);
   if (IsDevicePath(path) || !Exists(partial)) return std::nullopt;

@@ -26,6 +26,9 @@ struct Resumed {
   std::uint64_t end = 0;  ///< Past all that they wrote.
 };
 
+/// False for what a job leaves that is killed as it begins, and that nobody can miss.
+bool HoldsMoreThanAHead(const Descriptor& file);
+
 /// Recovers the partial file of `path` in place, without publishing it. Nothing if there is none, or it has no record.
 /// Throws, and leaves the file as it is, unless `charter` is that of its job.
 std::optional<Resumed> Resume(const std::string& path, ByteView charter, const WriteOptions& options);
