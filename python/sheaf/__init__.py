@@ -1,8 +1,10 @@
 """Writes arrays and data frames from many ranks, and reads any path or URL with ROOT's own classes."""
 
+from sheaf.byte_reading import open_bytes
 from sheaf.dataset import Dataset
 from sheaf.library import SheafError
-from sheaf.reading import Traffic, data_frame, open_reader, route, traffic
+from sheaf.reading import Traffic, data_frame, open_reader, traffic
+from sheaf.routes import route
 from sheaf.shared import SharedFile, Task
 from sheaf.snapshot import snapshot
 from sheaf.writing import File, Summary
@@ -18,6 +20,7 @@ __all__ = [
     "Task",
     "Traffic",
     "data_frame",
+    "open_bytes",
     "open_reader",
     "route",
     "snapshot",

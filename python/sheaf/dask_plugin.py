@@ -4,7 +4,7 @@ import uuid
 
 from distributed import Worker, WorkerPlugin
 
-from sheaf.library import ask, call, encode, settings
+from sheaf.routes import enable_routes, route
 
 
 class EnableRoutes(WorkerPlugin):
@@ -17,6 +17,6 @@ class EnableRoutes(WorkerPlugin):
         self.name = f"sheaf-routes-{uuid.uuid4()}" if urls else "sheaf-routes"
 
     def setup(self, worker: Worker) -> None:
-        call("sheaf_enable_routes")
+        enable_routes()
         for url in self.urls:
-            ask("sheaf_route", encode(url), *settings({}), False)
+            route(url)

@@ -5,8 +5,10 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import unquote_to_bytes
 
-from sheaf.library import Location, ask, call, encode, settings
+from sheaf.library import Location, ask, call, encode, settings, texts
+from sheaf.routes import pyroot, route
 from sheaf.signatures import Traffic as CTraffic
 
 
@@ -20,28 +22,22 @@ class Traffic:
     cache_bytes: int
 
 
-def _route(url: Location, options: dict[str, object], is_for_others: bool = False) -> str:
-    """A name for other processes holds the input's version, so that all of them read the same."""
-    return ask("sheaf_route", encode(url), *settings(options), is_for_others)
-
-
-def route(url: Location, **options: object) -> str:
-    """A name under which RNTupleReader, RDataFrame and TFile.Open read one version of `url` through sheaf."""
-    return _route(url, options)
+def ask_words(name: str, *arguments: object) -> list[str]:
+    """Calls a function that answers with several names."""
+    return [os.fsdecode(unquote_to_bytes(word)) for word in ask(name, *arguments).split()]
 
 
 def open_reader(dataset: str, url: Location, **options: object) -> Any:
     """An ordinary RNTupleReader."""
-    import ROOT
-
+    root = pyroot()
     encode(dataset)  # It refuses a NUL, at which ROOT would cut the name.
     name = route(url, **options)
     try:
-        reader = ROOT.RNTupleReader.Open(dataset, name)
+        reader = root.RNTupleReader.Open(dataset, name)
     except Exception:
-        _route(url, options, is_for_others=True)  # It raises the cause, whose text PyROOT has dropped.
+        ask("sheaf_route_all", *texts([os.fsdecode(url)]), *settings(options))  # It raises the cause as a SheafError.
         raise
-    call("sheaf_keep_reading_after_fork", ROOT.addressof(getattr(reader, "_inner", reader)))  # PyROOT may wrap it.
+    call("sheaf_keep_reading_after_fork", root.addressof(getattr(reader, "_inner", reader)))  # PyROOT may wrap it.
     return reader
 
 
@@ -52,22 +48,22 @@ def data_frame(
     npartitions: int | None = None,
     **options: object,
 ) -> Any:
-    """An ordinary RDataFrame on RNTuples or TTrees; distributed if `executor` is a Dask client."""
-    import ROOT
-
+    """An ordinary RDataFrame on RNTuples or TTrees, with wildcards; distributed if `executor` is a Dask client."""
+    root = pyroot()
     encode(dataset)  # It refuses a NUL, at which ROOT would cut the name.
     if executor is None and npartitions is not None:
         raise ValueError("npartitions needs an executor")
-    inputs = [os.fsdecode(url) for url in ([urls] if isinstance(urls, str | os.PathLike) else urls)]
-    routes = {url: _route(url, options, is_for_others=executor is not None) for url in dict.fromkeys(inputs)}
-    names = [routes[url] for url in inputs]
+    patterns = [os.fsdecode(url) for url in ([urls] if isinstance(urls, str | os.PathLike) else urls)]
+    words = ask_words("sheaf_route_all", *texts(patterns), *settings(options))
+    inputs, names = words[::2], words[1::2]
     if executor is None:
-        return ROOT.RDataFrame(dataset, names)
+        return root.RDataFrame(dataset, names)
 
     from sheaf.dask_plugin import EnableRoutes
 
+    routes = dict(zip(inputs, names, strict=True))
     executor.register_plugin(EnableRoutes([url for url, name in routes.items() if not name.endswith(url)]))
-    return ROOT.RDataFrame(dataset, names, executor=executor, npartitions=npartitions)
+    return root.RDataFrame(dataset, names, executor=executor, npartitions=npartitions)
 
 
 def traffic() -> Traffic:

@@ -35,9 +35,14 @@ _ANSWER = POINTER(c_char_p)
 RESULT = c_char_p
 ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "sheaf_enable_routes": (),
-    "sheaf_route": (c_char_p, *_TEXTS, c_bool, _ANSWER),
+    "sheaf_route": (c_char_p, *_TEXTS, _ANSWER),
+    "sheaf_route_all": (*_TEXTS, *_TEXTS, _ANSWER),
     "sheaf_keep_reading_after_fork": (c_void_p,),
     "sheaf_routed_traffic": (POINTER(Traffic),),
+    "sheaf_match_inputs": (c_char_p, *_TEXTS, _ANSWER),
+    "sheaf_encode_read_options": (*_TEXTS, _ANSWER),
+    "sheaf_open_bytes": (c_char_p, c_char_p, c_char_p, _NEW_HANDLE, POINTER(c_uint64), _ANSWER),
+    "sheaf_read_bytes": (_HANDLE, POINTER(c_uint64), POINTER(c_uint64), c_uint64, c_void_p),
     "sheaf_release": (_HANDLE,),
     "sheaf_create": (c_char_p, POINTER(c_int), c_char_p, *_TEXTS, _NEW_HANDLE),
     "sheaf_add_dataset": (_HANDLE, c_char_p, POINTER(FieldEntry), c_int, _NEW_HANDLE),

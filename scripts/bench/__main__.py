@@ -33,6 +33,8 @@ def main() -> None:
     )
     parser.add_argument("--events", type=int, default=2_000_000, help="of B2HHH, for cache and store")
     parser.add_argument("--cluster-sizes", nargs="+", default=["1MiB", "16MiB"], help="of cache; default: 1MiB 16MiB")
+    origins = ["local", "remote"]
+    parser.add_argument("--origins", nargs="+", choices=origins, default=origins, help="of cache; default: both")
     parser.add_argument(
         "--size", type=float, default=1, help="scales the inputs of wide, many, skim, analyze and memory"
     )

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,7 @@ from .runs import evict, interleave, timing
 
 COLUMNS = ("--columns", "H?_PX,H?_PY,H?_PZ,H?_ProbK,H?_ProbPi,H?_isMuon")
 LATENCY = 0.02
+LEAST_SECONDS = 5
 
 
 def generate(path: Path, events: int, *options: object) -> None:
@@ -31,39 +33,41 @@ def read_cold(folder: Path, *arguments: object) -> Record:
     return sheaf("read", *arguments, *COLUMNS)
 
 
-def cache_once(folder: Path, url: str, repeats: int) -> None:
-    """Each kind of cache, filling and warm, against a local file and against the delayed origin."""
+def cache_once(folder: Path, sources: dict[str, object], repeats: int) -> None:
+    """Each kind of cache: filling against no cache, and warm against the local file."""
 
     def through(source: object, kind: str, *, warm: bool) -> Record:
-        if not warm:
-            sheaf("cache", "clear", folder / kind)
         record = read_cold(folder, source, "--cache", folder / kind, "--cache-kind", kind)
         if record["source_bytes" if warm else "cache_bytes"] != 0:
             raise RuntimeError(f"the {kind} cache was not {'warm' if warm else 'empty'}")
+        if warm or isinstance(source, Path):
+            shutil.rmtree(folder / kind)
         return record
 
-    cases = {}
-    for place, source in (("local", folder / "b2hhh.root"), ("remote", f"{url}/b2hhh.root")):
+    cases = {"local": partial(read_cold, folder, folder / "b2hhh.root")}
+    for place, source in sources.items():
         cases[place] = partial(read_cold, folder, source)
         for kind in CACHE_KINDS:
             cases[f"{place} {kind} filling"] = partial(through, source, kind, warm=False)
-            cases[f"{place} {kind} warm"] = partial(through, source, kind, warm=True)
+            if place == "remote":
+                cases[f"{place} {kind} warm"] = partial(through, source, kind, warm=True)
     results = interleave(cases, repeats)
     for name, result in results.items():
         plain, local = results[name.split()[0]]["seconds"], results["local"]["seconds"]
         ratios = f"time {result['seconds'] / plain:.2f} of no cache, rate {local / result['seconds']:.2f} of local"
         print(f"  {name}: {timing(result)}; {ratios}")
+    if min(result["seconds"] for result in results.values()) < LEAST_SECONDS:
+        print(f"  some reads took less than {LEAST_SECONDS} s, so opening weighs on them; give more --events")
 
 
 def cache(folder: Path, arguments: argparse.Namespace) -> None:
     """Filling and reading both caches, from a local file and from XRootD behind 20 ms."""
     with origin(folder, latency=LATENCY) as url:
+        sources = {"local": folder / "b2hhh.root", "remote": f"{url}/b2hhh.root"}
         for cluster_size in arguments.cluster_sizes:
             generate(folder / "b2hhh.root", arguments.events, "--cluster-size", cluster_size)
             print(f"cache, {arguments.events} events in clusters of {cluster_size}:")
-            cache_once(folder, url, arguments.repeats)
-    for kind in CACHE_KINDS:
-        sheaf("cache", "clear", folder / kind)
+            cache_once(folder, {place: sources[place] for place in arguments.origins}, arguments.repeats)
     (folder / "b2hhh.root").unlink()
 
 

@@ -54,9 +54,13 @@ def test_a_name_that_root_would_interpret_is_read(root, events):
     assert routes.open_reader("Events", name).GetNEntries() == events.entries
 
 
-def test_an_input_that_cannot_be_opened_is_named(root):
+def test_an_input_that_cannot_be_opened_is_named(root, events):
     with pytest.raises(routes.SheafError, match=r"missing\.root': No such file"):
         routes.open_reader("Events", "missing.root")
+    with pytest.raises(routes.SheafError, match=r"missing\.root': No such file"):
+        routes.data_frame("Events", [events.path, "missing.root"])
+    with pytest.raises(Exception, match=r"missing\.root': No such file"):
+        root.RNTupleReader.Open("Events", routes.route("missing.root"))
 
 
 def test_a_nul_is_refused(root, events):

@@ -91,9 +91,11 @@ def test_the_first_formats_of_store_and_caches_still_open(kind):
     shutil.copytree(SOURCE / "tests/fixtures/store-v1", "store")
     shutil.copytree(SOURCE / f"tests/fixtures/cache-{kind}-v1", "cache")
     run("chmod", "-R", "go-w", "cache")  # Whatever the umask of the checkout was.
+    offline = record("read", "dir://store-v1", "--cache=cache", "--cache-kind", kind, "--offline")  # Its name then.
     plain, cached = record("read", "dir://store"), record("read", "dir://store", "--cache=cache", "--cache-kind", kind)
     assert (plain["entries"], plain["digest"]) == (100, "28d38ea74f185e24")
     assert (cached["digest"], cached["source_bytes"]) == (plain["digest"], 0)
+    assert offline["digest"] == plain["digest"]
 
 
 def test_s3_requests_are_repeated_and_errors_hold_no_secret():

@@ -5,8 +5,10 @@
 #include <random>
 #include <thread>
 
+#include "sheaf/cache/tally.hpp"
 #include "sheaf/caches.hpp"
 #include "sheaf/inputs.hpp"
+#include "sheaf/objstore/registry.hpp"
 #include "sheaf/read/opener.hpp"
 #include "support/faults.hpp"
 #include "support/support.hpp"
@@ -58,7 +60,10 @@ class Caches : public InFolder, public testing::WithParamInterface<const char*> 
   std::vector<fs::path> Records() const {
     std::vector<fs::path> records;
     for (const auto& entry : fs::recursive_directory_iterator(options.cache)) {
-      if (entry.is_regular_file() && entry.path().filename() != "used") records.push_back(entry.path());
+      const std::string name = entry.path().filename();
+      if (name == "journal" || (entry.is_regular_file() && std::ranges::count(name, '-') == 3)) {
+        records.push_back(entry.path());
+      }
     }
     return records;
   }
@@ -157,6 +162,42 @@ TEST_P(Caches, EvictsTheLeastRecentlyUsed) {
   EXPECT_EQ(sheaf::ListCache(options.cache).at(0).name, path);
   sheaf::PruneCache(options.cache, 0);
   EXPECT_THAT(ListFolder(options.cache), testing::ElementsAre("notes.txt"));
+}
+
+TEST_P(Caches, IsListedOnlyWhenItsTallyIsBeyondTheLimit) {
+  const std::uint64_t limit = fs::file_size(path) * 5 / 2;
+  options.cacheLimit = limit;
+  Read(path, {"id"});
+  // Only a listing finds it, and would evict it.
+  const fs::path untold = fs::path(options.cache) / "sheaf-cache.1" / std::string(32, 'a') / "journal";
+  fs::create_directories(untold.parent_path());
+  WriteFile(untold, std::string(limit, 'x'));
+  for (std::uint64_t last = 1; last < kEntries; last += 1000) Read(path, {}, last);
+  EXPECT_EQ(Read(path).sourceBytes, 0);
+  EXPECT_TRUE(fs::exists(untold));
+
+  // Processes without a limit tell what they add.
+  options.cacheLimit.reset();
+  for (const char* name : {"second.root", "third.root"}) {
+    Write(folder / name);
+    Read(folder / name);
+  }
+  options.cacheLimit = limit;
+  EXPECT_EQ(Read(path).sourceBytes, 0);
+  EXPECT_FALSE(fs::exists(untold));
+  EXPECT_LE(CacheSize(), limit);
+}
+
+TEST_P(Caches, ItsTallyStaysShortAndRight) {
+  const auto store = sheaf::OpenStore("dir://" + options.cache);
+  const auto queue = store->OpenQueue();
+  EXPECT_EQ(sheaf::Tally(*store, "c/").Sum(), std::nullopt);
+  sheaf::Tally listing(*store, "c/");
+  sheaf::Tally(*store, "c/").Add(*queue, 7);
+  listing.Reset(*queue, 1000);
+  for (int i = 0; i < 100; ++i) sheaf::Tally(*store, "c/").Add(*queue, 10);
+  EXPECT_EQ(sheaf::Tally(*store, "c/").Sum(), 2007);
+  EXPECT_LE(store->Names("c/tally/").size(), 64);
 }
 
 TEST_P(Caches, KeepsTheStartOfASourceThatExceedsTheLimit) {
@@ -272,7 +313,6 @@ TEST_P(CachesOfTwoUsers, CannotReplaceEachOthersFilesInAStickyFolder) {
   As(61002, [&] {
     EXPECT_GT(Read(input).cacheBytes, 0);
     for (const fs::path& record : records) {
-      if (record == input) continue;
       EXPECT_NE(truncate(record.c_str(), 0), 0);
       EXPECT_NE(unlink(record.c_str()), 0);
     }

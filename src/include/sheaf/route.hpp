@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "sheaf/read_options.hpp"
 #include "sheaf/traffic.hpp"
@@ -20,6 +21,15 @@ std::string Route(const std::string& url, const ReadOptions& options = {});
 void EnableRoutes();
 /// For sheaf's own use. A name that reads the version that Inputs::GetVersion gave, in any process.
 std::string RouteToVersion(const std::string& url, const ReadOptions& options, const std::string& version);
+
+/// For sheaf's own use.
+struct RoutedInput {
+  std::string url;
+  std::string name;
+};
+/// For sheaf's own use. The inputs that paths, URLs and patterns stand for, with names that read their present versions
+/// in any process. Throws for one that cannot be opened.
+std::vector<RoutedInput> RouteAll(const std::vector<std::string>& patterns, const ReadOptions& options);
 
 /// An ordinary reader of a path or any URL.
 std::unique_ptr<ROOT::RNTupleReader> OpenReader(const std::string& dataset, const std::string& url,

@@ -1,5 +1,7 @@
 #include "sheaf/cache/fill_queue.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 
 #include "sheaf/cache/cache_record.hpp"
@@ -95,6 +97,9 @@ void FillQueue::Drain(const Sink* sink) {
 }
 
 void FillQueue::Work(const std::stop_token& stop) {
+  // Or a reader that wakes this thread gives up its core to it, although another may be idle.
+  const sched_param priority{};
+  sched_setscheduler(0, SCHED_BATCH, &priority);
   std::unique_lock lock(mutex_);
   const auto earliest = [&] {
     Batch* found = nullptr;

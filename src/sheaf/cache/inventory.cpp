@@ -9,6 +9,7 @@
 #include <map>
 #include <numeric>
 #include <regex>
+#include <set>
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
@@ -20,7 +21,6 @@
 namespace sheaf {
 namespace {
 
-constexpr const char* kNoteName = "used";
 constexpr std::size_t kLongestName = 4096;
 
 /// The time is in the note, as stores keep theirs in whole seconds.
@@ -30,10 +30,17 @@ void ReadNote(ByteView note, SourceFolder& source) {
   source.name = note.substr(8, note.size() - 8 - kChecksumSize);
 }
 
-/// A source's note, journal or record, by its name in the store.
+/// A source's note, journal, record or link, by its name in the store.
 bool IsCacheBlob(const std::string& name) {
-  static const std::regex kNames("[^/]+/[0-9a-f]{32}/(used|journal|([0-9a-f]+-){3}[0-9a-f]+)");
+  static const std::regex kNames("[^/]+/[0-9a-f]{32}/(used|journal|[0-9a-f]{32}|([0-9a-f]+-){3}[0-9a-f]+)");
   return std::regex_match(name.ends_with(".tmp") ? WithoutTemporaryEnding(name) : name, kNames);
+}
+
+/// A link is named after its source.
+std::string FolderOfSource(const std::string& blob) {
+  const std::string leaf = LeafName(WithoutTemporaryEnding(blob));
+  const bool isLink = leaf.size() == 32 && leaf.find('-') == std::string::npos;
+  return isLink ? Format("{}{}/", blob.substr(0, blob.find('/') + 1), leaf) : FolderPart(blob);
 }
 
 void RemoveSource(Store& store, const SourceFolder& source) {
@@ -44,6 +51,21 @@ void RemoveSource(Store& store, const SourceFolder& source) {
 }
 
 }  // namespace
+
+std::uint64_t MicrosecondsNow() {
+  const auto now = std::chrono::time_point_cast<std::chrono::microseconds>(std::chrono::system_clock::now());
+  return now.time_since_epoch().count();
+}
+
+std::string SourceFolder::Identity() const { return LeafName(folder.substr(0, folder.size() - 1)); }
+
+std::vector<std::string> SourceFolder::Links() const {
+  std::vector<std::string> links;
+  for (const ListedBlob& blob : blobs) {
+    if (!blob.name.starts_with(folder)) links.push_back(blob.name);
+  }
+  return links;
+}
 
 std::string CacheUrl(const std::string& urlOrPath) {
   const std::string scheme = SchemeOf(urlOrPath);
@@ -77,8 +99,7 @@ std::string PrepareCacheFolder(const std::string& url, bool isShared) {
 }
 
 void NoteUse(Queue& queue, const std::string& folder, const std::string& sourceName) {
-  const auto now = std::chrono::time_point_cast<std::chrono::microseconds>(std::chrono::system_clock::now());
-  Bytes note = Encoder().U64(now.time_since_epoch().count()).Raw(sourceName.substr(0, kLongestName)).Take();
+  Bytes note = Encoder().U64(MicrosecondsNow()).Raw(sourceName.substr(0, kLongestName)).Take();
   const std::uint64_t checksum = Checksum(note);
   note.resize(note.size() + kChecksumSize);
   StoreLittleEndian(checksum, &note[note.size() - kChecksumSize]);
@@ -91,7 +112,7 @@ std::vector<SourceFolder> TakeInventory(Store& store, const std::vector<std::str
   for (const std::string& cache : cacheFolders)
     std::ranges::move(store.List(cache, IsCacheBlob), std::back_inserter(blobs));
   for (ListedBlob& blob : blobs) {
-    SourceFolder& source = folders[FolderPart(blob.name)];
+    SourceFolder& source = folders[FolderOfSource(blob.name)];
     source.bytes += blob.size;
     source.lastUse = std::max(source.lastUse, blob.modified);
     source.blobs.push_back(std::move(blob));
@@ -125,24 +146,31 @@ std::uint64_t TotalBytes(const std::vector<SourceFolder>& sources) {
 void Evict(Store& store, std::vector<SourceFolder>& sources, std::uint64_t limit, const std::string& spared) {
   std::uint64_t total = TotalBytes(sources);
   std::vector<SourceFolder> kept;
+  std::set<std::string> emptied;  // The folders of links.
   for (SourceFolder& source : sources) {
     if ((total <= limit && limit > 0) || source.folder == spared) {
       kept.push_back(std::move(source));
     } else {
       RemoveSource(store, source);
+      for (const std::string& link : source.Links()) emptied.insert(FolderPart(link));
       total -= source.bytes;
     }
   }
   sources = std::move(kept);
+  for (const SourceFolder& source : sources) {
+    for (const std::string& link : source.Links()) emptied.erase(FolderPart(link));
+  }
+  store.Remove(std::vector(emptied.begin(), emptied.end()));
 }
 
 void Prune(Store& store, std::vector<SourceFolder>& sources, std::uint64_t limit) {
   if (sources.empty()) return;
   Evict(store, sources, limit, std::string(sources.back().folder));
   SourceFolder& last = sources.back();
-  std::ranges::sort(last.blobs, {}, &ListedBlob::size);  // The note and the source's metadata go last.
+  std::ranges::sort(last.blobs, {}, &ListedBlob::size);  // Links, the note and the source's metadata go last.
+  const std::size_t fewest = 2 + last.Links().size();
   std::vector<std::string> names;
-  for (; last.bytes > limit && last.blobs.size() > 2; last.blobs.pop_back()) {
+  for (; last.bytes > limit && last.blobs.size() > fewest; last.blobs.pop_back()) {
     names.push_back(last.blobs.back().name);
     last.bytes -= last.blobs.back().size;
   }

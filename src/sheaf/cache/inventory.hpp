@@ -21,7 +21,14 @@ std::string OwnCacheFolder();
 /// Which of the two the cache at `url` uses. Closes a private one to other users; throws if it is not this user's.
 std::string PrepareCacheFolder(const std::string& url, bool isShared);
 
+constexpr const char* kNoteName = "used";
+std::uint64_t MicrosecondsNow();
+
 struct SourceFolder {
+  std::string Identity() const;
+  /// Those of its blobs that lead to it from a name. Each lies in the folder of that name.
+  std::vector<std::string> Links() const;
+
   std::string folder;
   std::string name;  ///< Of the source. Empty if the note is gone.
   double lastUse = 0;

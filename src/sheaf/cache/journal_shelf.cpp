@@ -16,9 +16,6 @@
 namespace sheaf {
 namespace {
 
-/// Records start at its multiples, which is where a reader looks for the next after a damaged one.
-constexpr std::uint64_t kRecordAlignment = 512;
-
 class JournalShelf final : public Shelf {
  public:
   explicit JournalShelf(ShelfPlace place)
@@ -36,9 +33,9 @@ class JournalShelf final : public Shelf {
     if (std::exchange(lastSize_, size) == size && !hasGrown_.exchange(false)) return records;
     for (std::uint64_t position = next_; position < size;) {
       if (auto record = RecordAt(position); record && record->end <= size) {
-        next_ = position = RoundUp(records.emplace_back(std::move(*record)).end, kRecordAlignment);
+        next_ = position = RoundUp(records.emplace_back(std::move(*record)).end, kJournalAlignment);
       } else {
-        position = NextCandidate(position + kRecordAlignment, size);
+        position = NextCandidate(position + kJournalAlignment, size);
       }
     }
     return records;
@@ -57,7 +54,7 @@ class JournalShelf final : public Shelf {
     if (!file.IsOpen()) return {};
     file.Lock({.offset = 0, .length = 1});
     const std::uint64_t size = file.Stat().st_size;
-    const std::uint64_t position = RoundUp(size, kRecordAlignment);
+    const std::uint64_t position = RoundUp(size, kJournalAlignment);
     if (place_.limit && position + header.size() + data.size() > *place_.limit - (*place_.limit / 64)) return {};
     try {
       file.WriteAt(position + header.size(), data);
@@ -84,7 +81,7 @@ class JournalShelf final : public Shelf {
     Bytes window(kMiB, '\0');
     for (; position < size; position += window.size()) {
       const ByteView bytes(window.data(), reading_.ReadAt(position, window));
-      for (std::size_t offset = 0; offset < bytes.size(); offset += kRecordAlignment) {
+      for (std::size_t offset = 0; offset < bytes.size(); offset += kJournalAlignment) {
         if (CacheHeaderSize(bytes.substr(offset))) return position + offset;
       }
     }

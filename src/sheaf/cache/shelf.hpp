@@ -43,5 +43,7 @@ std::unique_ptr<Shelf> OpenPageShelf(ShelfPlace place);
 std::unique_ptr<Shelf> OpenJournalShelf(ShelfPlace place);
 
 constexpr const char* kJournalName = "journal";
+/// Records start at its multiples, which is where a reader looks for the next after a damaged one.
+constexpr std::uint64_t kJournalAlignment = 512;
 
 }  // namespace sheaf

@@ -72,21 +72,44 @@ void SourceIndex::SplitAt(std::uint64_t offset) {
   stretch->second.end = offset;
 }
 
+void SourceIndex::Erase(Span span) {
+  SplitAt(span.offset);
+  SplitAt(span.End());
+  stretches_.erase(stretches_.lower_bound(span.offset), stretches_.lower_bound(span.End()));
+}
+
 void SourceIndex::Insert(CacheRecord record) {
-  const auto shared = std::make_shared<const CacheRecord>(std::move(record));
+  const auto shared = records_.emplace_back(std::make_shared<const CacheRecord>(std::move(record)));
   for (const CacheRecord::Range& range : shared->ranges) {
-    SplitAt(range.source.offset);
-    SplitAt(range.source.End());
-    stretches_.erase(stretches_.lower_bound(range.source.offset), stretches_.lower_bound(range.source.End()));
+    Erase(range.source);
     stretches_[range.source.offset] = {.end = range.source.End(), .record = shared, .range = &range};
   }
 }
 
 void SourceIndex::Forget(const CacheRecord& record) {
   std::unique_lock lock(mutex_);
-  const auto count = std::erase_if(stretches_, [&](const auto& entry) { return entry.second.record.get() == &record; });
+  std::erase_if(stretches_, [&](const auto& entry) { return entry.second.record.get() == &record; });
+  const auto count = std::erase_if(records_, [&](const auto& known) { return known.get() == &record; });
   lock.unlock();
   if (count > 0) shelf_->Discard(record);
+}
+
+std::vector<std::shared_ptr<const CacheRecord>> SourceIndex::RecordsAt(const ReadPart& part) {
+  const std::scoped_lock lock(mutex_);
+  for (CacheRecord& record : shelf_->Discover({&part, 1})) Insert(std::move(record));
+  const auto overlaps = [&](const CacheRecord::Range& range) {
+    return range.source.offset < part.End() && part.offset < range.source.End();
+  };
+  std::vector<std::shared_ptr<const CacheRecord>> found;
+  for (const auto& record : records_) {
+    if (std::ranges::any_of(record->ranges, overlaps)) found.push_back(record);
+  }
+  return found;
+}
+
+void SourceIndex::Hide(Span span) {
+  const std::scoped_lock lock(mutex_);
+  Erase(span);
 }
 
 std::vector<SourceIndex::Hit> SourceIndex::Find(std::span<const ReadPart> parts, std::vector<ReadPart>& misses) {

@@ -21,6 +21,12 @@ class SourceIndex {
   };
   Served Serve(std::span<const ReadPart> parts);
   void Add(ByteView header, ByteView data);
+  /// The records that hold some of the part, also those that later ones hide.
+  std::vector<std::shared_ptr<const CacheRecord>> RecordsAt(const ReadPart& part);
+  /// Serves nothing of the record from now on, and has the shelf discard it.
+  void Forget(const CacheRecord& record);
+  /// Serves nothing of `span` until it is added again.
+  void Hide(Span span);
 
  private:
   /// A stretch of the source that lies in one range of one record.
@@ -35,11 +41,12 @@ class SourceIndex {
   void Insert(CacheRecord record);
   /// Makes `offset` the start of a stretch if it lies inside one.
   void SplitAt(std::uint64_t offset);
-  void Forget(const CacheRecord& record);
+  void Erase(Span span);
   std::vector<Hit> Find(std::span<const ReadPart> parts, std::vector<ReadPart>& misses);
 
   std::unique_ptr<Shelf> shelf_;
-  std::mutex mutex_;  ///< Guards `stretches_`, and calls of Discover.
+  std::mutex mutex_;  ///< Guards what follows, and calls of Discover.
+  std::vector<std::shared_ptr<const CacheRecord>> records_;
   std::map<std::uint64_t, Stretch> stretches_;
 };
 

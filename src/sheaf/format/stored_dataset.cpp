@@ -5,6 +5,8 @@
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/format/healing.hpp"
+#include "sheaf/format/seals.hpp"
 #include "sheaf/rootio/compression.hpp"
 
 namespace sheaf {
@@ -21,11 +23,8 @@ StoredDataset::StoredDataset(const Container& container, const Key& anchor) : so
   const rootio::Anchor decoded = rootio::DecodeAnchor(container.ReadPayload(anchor));
   maxKeySize_ = decoded.maxKeySize;
   descriptor_ = rootio::LoadDescriptor(decoded, [&](const rootio::EnvelopeLink& link) {
-    source_->Require({.offset = 0, .length = link.stored.length});
-    Bytes stored(link.stored.length, '\0');
-    ReadBlob(*source_, link.stored.offset, maxKeySize_, stored);
     envelopes_.push_back(link.stored);
-    return rootio::Unzip(stored, link.size);
+    return ReadEnvelope(*source_, link, maxKeySize_);
   });
   for (const auto& cluster : descriptor_->GetClusterIterable()) {
     clusters_.push_back(
@@ -96,22 +95,27 @@ std::vector<StoredColumn> StoredDataset::Load(const Cluster& cluster, std::span<
     for (const StoredPage& page : loaded.emplace_back(Locate(cluster, column)).pages) spans.push_back(page.span);
   }
 
-  const std::vector<ByteView> blobs = reader_.Read(*source_, spans, maxKeySize_);
-  auto blob = blobs.begin();
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    for (StoredPage& page : loaded[i].pages) {
-      page.bytes = *blob++;
-      if (!page.hasChecksum) continue;
-      if (!HasValidChecksum(page.bytes)) {
-        const auto field = descriptor_->GetColumnDescriptor(columns[i]).GetFieldId();
-        throw Error(Format("the checksum of the page at offset {} is wrong (field '{}', entries {} to {})",
-                           page.span.offset, descriptor_->GetQualifiedFieldName(field), cluster.firstEntry,
-                           cluster.firstEntry + cluster.entries - 1));
+  for (int reading = 1;; ++reading) {
+    const std::vector<ByteView> blobs = reader_.Read(*source_, spans, maxKeySize_);
+    auto blob = blobs.begin();
+    bool isSound = true;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      for (StoredPage& page : loaded[i].pages) {
+        page.bytes = *blob++;
+        if (!page.hasChecksum) continue;
+        if (!HasValidChecksum(page.bytes)) {
+          isSound = false;
+          if (source_->Distrust(page.span) && reading < kMostReadings) continue;
+          const auto field = descriptor_->GetColumnDescriptor(columns[i]).GetFieldId();
+          throw Error(Format("the checksum of the page at offset {} is wrong (field '{}', entries {} to {})",
+                             page.span.offset, descriptor_->GetQualifiedFieldName(field), cluster.firstEntry,
+                             cluster.firstEntry + cluster.entries - 1));
+        }
+        page.bytes.remove_suffix(kChecksumSize);
       }
-      page.bytes.remove_suffix(kChecksumSize);
     }
+    if (isSound) return loaded;
   }
-  return loaded;
 }
 
 }  // namespace sheaf

@@ -21,7 +21,7 @@ struct Detour {
 }  // namespace
 
 std::uint64_t Fetcher::ReadParts(std::span<const ReadPart> parts) const {
-  if (!settings_.remembers || parts.size() != 1) {
+  if (!settings_.isRemote || parts.size() != 1) {
     Fetch(parts);
     return 0;
   }
@@ -40,6 +40,13 @@ std::uint64_t Fetcher::ReadParts(std::span<const ReadPart> parts) const {
     rememberedBytes_ += span.length + kKiB;
   }
   return 0;
+}
+
+bool Fetcher::Distrust(Span span) const {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(remembered_,
+                [&](const auto& known) { return known.first.offset < span.End() && span.offset < known.first.End(); });
+  return settings_.isRemote;
 }
 
 void Fetcher::Fetch(std::span<const ReadPart> parts) const {

@@ -15,7 +15,7 @@ class Fetcher final : public VectorSource<ByteSource> {
   struct Settings {
     bool vectorReads = true;
     std::uint64_t gapSize = 0;
-    bool remembers = false;  ///< Keeps small reads: opening a dataset asks for the same metadata several times.
+    bool isRemote = false;  ///< Then it keeps small reads: opening a dataset asks for the same metadata several times.
   };
 
   Fetcher(std::shared_ptr<const Origin> origin, std::shared_ptr<Meter> meter, const Settings& settings)
@@ -24,6 +24,8 @@ class Fetcher final : public VectorSource<ByteSource> {
   const std::string& Name() const override { return origin_->Name(); }
   std::uint64_t Size() const override { return origin_->Size(); }
   std::uint64_t ReadParts(std::span<const ReadPart> parts) const override;
+  /// The way from a server or store may have damaged the bytes.
+  bool Distrust(Span span) const override;
 
  private:
   void Fetch(std::span<const ReadPart> parts) const;

@@ -18,6 +18,15 @@
 #include "sheaf/rootio/source_file.hpp"
 
 namespace sheaf {
+namespace {
+
+std::string PlaceOf(const std::string& url) {
+  std::error_code error;
+  const std::string path = std::filesystem::absolute(url, error);
+  return error || !SchemeOf(url).empty() ? url : path;
+}
+
+}  // namespace
 
 class Inputs::State {
  public:
@@ -34,7 +43,7 @@ class Inputs::State {
       return known->second;
     }
     lock.unlock();
-    const auto source = opener_.Open(url, Seen(url));
+    const auto source = opener_.Open(url, Seen(place));
     std::shared_ptr<OpenedInput> input;
     try {
       input = std::make_shared<OpenedInput>(source);
@@ -47,8 +56,7 @@ class Inputs::State {
     return input;
   }
 
-  std::shared_ptr<SeenVersions> Seen(const std::string& url) {
-    const std::string place = PlaceOf(url);
+  std::shared_ptr<SeenVersions> Seen(const std::string& place) {
     const std::scoped_lock lock(ForkSafeMutex());
     return seen_.try_emplace(place, std::make_shared<SeenVersions>()).first->second;
   }
@@ -65,12 +73,6 @@ class Inputs::State {
     std::list<Opened> inputs;
   };
 
-  static std::string PlaceOf(const std::string& url) {
-    std::error_code error;
-    const std::string path = std::filesystem::absolute(url, error);
-    return error || !SchemeOf(url).empty() ? url : path;
-  }
-
   Opener opener_;
   std::map<std::string, std::shared_ptr<SeenVersions>> seen_;  ///< Guarded by ForkSafeMutex.
   PerProcess<Recent> recent_{[] { return std::make_shared<Recent>(); }};
@@ -82,11 +84,11 @@ Contents Inputs::ListContents(const std::string& url) const { return state_->Ope
 
 std::string Inputs::GetVersion(const std::string& url) const {
   state_->Open(url);
-  return state_->Seen(url)->First();
+  return state_->Seen(PlaceOf(url))->First();
 }
 
 void Inputs::RequireVersion(const std::string& url, const std::string& version) const {
-  state_->Seen(url)->Add(Redact(url), version);
+  state_->Seen(PlaceOf(url))->Add(Redact(url), version);
 }
 
 std::unique_ptr<TFile> Inputs::OpenForObjects(const std::string& url, const std::vector<std::string>& objects) const {
@@ -95,7 +97,7 @@ std::unique_ptr<TFile> Inputs::OpenForObjects(const std::string& url, const std:
   for (const ListedKey& listed : input->GetContainer().Keys()) {
     if (!wanted.contains(listed.path)) continue;
     SourceName{.path = Redact(url), .dataset = listed.path}.Explain(
-        [&] { rootio::RequireSelfContained(listed.key.className, input->GetContainer().CheckObject(listed.key)); });
+        [&] { rootio::RequireSelfContained(listed.key.className, input->CheckObject(listed.key)); });
   }
   return input->TakeRootFile();
 }

@@ -23,7 +23,6 @@ std::string CsvField(std::string text) {
 }  // namespace
 
 Meter::Meter(const std::string& tracePath, std::int64_t rank) : rank_(rank) {
-  if (tracePath.find('\0') != std::string::npos) throw UsageError("the name of the trace holds a NUL character");
   if (!tracePath.empty()) trace_ = Descriptor(tracePath, O_WRONLY | O_CREAT | O_NONBLOCK);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/format/healing.hpp"
 #include "sheaf/format/shape_check.hpp"
 #include "sheaf/read/digest.hpp"
 #include "sheaf/read/opened_input.hpp"
@@ -122,9 +123,34 @@ class NTupleSource final : public SourceBackend {
 
   std::vector<StoredColumn> Load(const StoredDataset::Cluster& cluster, std::span<const std::uint64_t> columns) {
     std::vector<StoredColumn> loaded = dataset_.Load(cluster, columns);
+    unzipped_.Clear();
+    for (StoredColumn& column : loaded) {
+      for (StoredPage& page : column.pages) {
+        if (!page.hasChecksum && page.span.length != 0 && page.bytes.size() != page.packedSize) Unzip(page);
+      }
+    }
     check_->Take(columns, loaded);
     check_->EndCluster(cluster);
     return loaded;
+  }
+
+  /// Only this shows that a page without a checksum is damaged, and later it would be too late to fetch it again.
+  void Unzip(StoredPage& page) {
+    const ByteSource& source = input_->GetContainer().Source();
+    Bytes again;
+    bool isFirst = true;
+    page.bytes = Insist(source, page.span, [&] {
+      if (!std::exchange(isFirst, false)) {
+        again.resize(page.span.length);
+        ReadBlob(source, page.span.offset, dataset_.MaxKeySize(), again);
+        page.bytes = again;
+      }
+      rootio::CheckUnzippedSize(page.bytes, page.packedSize);
+      const std::span<char> to = unzipped_.Reserve(page.packedSize);
+      rootio::Unzip(page.bytes, to);
+      unzipped_.Keep(to.size());
+      return ByteView(to.data(), to.size());
+    });
   }
 
   static void PassOn(const StoredPage& page, std::uint32_t column, bool hasSameCompression, PageReceiver& receiver) {
@@ -154,6 +180,7 @@ class NTupleSource final : public SourceBackend {
 
   std::shared_ptr<OpenedInput> input_;
   StoredDataset dataset_;
+  Arena unzipped_;
   std::vector<std::string> columns_;
   std::optional<ShapeCheck> check_;
   std::optional<AttributeSets> attributes_;

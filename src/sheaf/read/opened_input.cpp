@@ -2,6 +2,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/per_process.hpp"
+#include "sheaf/format/healing.hpp"
 #include "sheaf/rootio/envelopes.hpp"
 #include "sheaf/rootio/objects.hpp"
 #include "sheaf/rootio/source_file.hpp"
@@ -26,6 +27,10 @@ OpenedInput::~OpenedInput() = default;
 const Key* OpenedInput::FindDataset(const std::string& path) const {
   const auto found = datasets_.find(path);
   return found == datasets_.end() ? nullptr : found->second;
+}
+
+Bytes OpenedInput::CheckObject(const Key& listed) const {
+  return Insist(container_.Source(), listed.span, [&] { return container_.CheckObject(listed); });
 }
 
 std::unique_ptr<rootio::SourceFile> OpenedInput::TakeRootFile() {

@@ -27,6 +27,8 @@ class OpenedInput {
   const Contents& GetContents() const { return contents_; }
   /// The newest key of an RNTuple or TTree, or null.
   const Key* FindDataset(const std::string& path) const;
+  /// As the container's, but a cache that holds the key damaged fetches it again.
+  Bytes CheckObject(const Key& listed) const;
 
   /// The same bytes as a TFile, for trees and objects, and for one thread.
   std::unique_ptr<rootio::SourceFile> TakeRootFile();

@@ -1,7 +1,6 @@
 #include "sheaf/read/opener.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/per_process.hpp"
@@ -11,18 +10,13 @@
 #include "sheaf/cache/identity.hpp"
 #include "sheaf/objstore/registry.hpp"
 #include "sheaf/objstore/virtual_file.hpp"
+#include "sheaf/read/checked_input.hpp"
 #include "sheaf/read/fetcher.hpp"
 #include "sheaf/remote/remote_file.hpp"
 #include "sheaf/storage/input_file.hpp"
 
 namespace sheaf {
 namespace {
-
-Patience PatienceWithOrigin(const ReadOptions& options) {
-  Patience patience = Patience::Of(options);
-  if (options.onWarning) patience.warn = options.onWarning;
-  return patience;
-}
 
 /// While there is an origin to read from, a cache is not worth a long wait.
 Patience PatienceWithCache(const ReadOptions& options) {
@@ -31,54 +25,45 @@ Patience PatienceWithCache(const ReadOptions& options) {
   return patience;
 }
 
-class ThroughCache final : public VectorSource<ByteSource> {
- public:
-  ThroughCache(std::shared_ptr<const ByteSource> origin, std::unique_ptr<Cache::Entry> entry,
-               std::shared_ptr<Meter> meter)
-      : origin_(std::move(origin)), entry_(std::move(entry)), meter_(std::move(meter)) {}
-
-  const std::string& Name() const override { return origin_->Name(); }
-  std::uint64_t Size() const override { return origin_->Size(); }
-
-  std::uint64_t ReadParts(std::span<const ReadPart> parts) const override {
-    for (const ReadPart& part : parts) Require({.offset = part.offset, .length = part.to.size()});
-    const double start = meter_->Now();
-    const SourceIndex::Served served = entry_->Serve(parts);
-    const std::uint64_t cached = meter_->Note(Meter::From::kCache, Name(), start, served.hits);
-    if (served.misses.empty()) return cached;
-    origin_->ReadParts(served.misses);
-    entry_->Add(served.misses);
-    return cached;
-  }
-
- private:
-  std::shared_ptr<const ByteSource> origin_;
-  std::unique_ptr<Cache::Entry> entry_;
-  std::shared_ptr<Meter> meter_;
-};
-
 class OpenedInEachProcess final : public VectorSource<ByteSource> {
  public:
-  explicit OpenedInEachProcess(std::function<std::shared_ptr<const ByteSource>()> open)
-      : source_(std::move(open)), name_(source_->Name()), size_(source_->Size()) {}
+  explicit OpenedInEachProcess(std::function<std::shared_ptr<const OpenedBytes>()> open)
+      : opened_(std::move(open)), name_(opened_->source->Name()), size_(opened_->source->Size()) {}
 
   const std::string& Name() const override { return name_; }
   std::uint64_t Size() const override { return size_; }
-  std::uint64_t ReadParts(std::span<const ReadPart> parts) const override { return source_->ReadParts(parts); }
+  std::uint64_t ReadParts(std::span<const ReadPart> parts) const override { return opened_->source->ReadParts(parts); }
+  bool Distrust(Span span) const override { return opened_->source->Distrust(span); }
+  bool IsCached() const { return opened_->isCached; }
 
  private:
-  PerProcess<const ByteSource> source_;
+  PerProcess<const OpenedBytes> opened_;
   std::string name_;
   std::uint64_t size_;
 };
+
+Bytes VersionOf(const CachedVersion& cached) { return MakeVersion(0, cached.identity, "", ""); }
+
+/// Whether it is on a server, and TLS does not guard the way from there.
+bool IsUnguarded(const std::string& url) { return !IsLocal(url) && !IsStoreUrl(url) && !SchemeOf(url).ends_with('s'); }
 
 }  // namespace
 
 bool IsLocal(const std::string& url) { return SchemeOf(url).empty() || SchemeOf(url) == "file"; }
 
+void RequireNoNul(const std::string& name, const char* owner) {
+  if (name.find('\0') != std::string::npos) throw UsageError(Format("the name of {} holds a NUL character", owner));
+}
+
+Patience PatienceWithOrigin(const ReadOptions& options) {
+  Patience patience = Patience::Of(options);
+  if (options.onWarning) patience.warn = options.onWarning;
+  return patience;
+}
+
 std::shared_ptr<const Origin> OpenOrigin(const std::string& url, const ReadOptions& options) {
   const std::string scheme = SchemeOf(url);
-  if (url.find('\0') != std::string::npos) throw UsageError("the name of an input holds a NUL character");
+  RequireNoNul(url, "an input");
   if (IsLocal(url)) return OpenSteadyInput(AddressOf(url));
   const Patience patience = PatienceWithOrigin(options);
   if (scheme == "http" || scheme == "https" || scheme == "dav" || scheme == "davs") return OpenHttpFile(url, patience);
@@ -123,27 +108,34 @@ class Opener::Path {
                                                    .warn = options_.onWarning});
   }
 
-  std::shared_ptr<const ByteSource> Open(const std::string& url, SeenVersions& seen) const {
+  OpenedBytes Open(Reader reader, const std::string& url, SeenVersions& seen) const {
     ThrowIfStopped();
+    if (options_.offline) return OpenOffline(reader, url, seen);
     const auto origin = OpenOrigin(url, options_);
     seen.Add(origin->Name(), origin->GetVersion());
     std::shared_ptr<const ByteSource> fetcher = std::make_shared<Fetcher>(
         origin, meter_,
-        Fetcher::Settings{
-            .vectorReads = options_.vectorReads, .gapSize = options_.gapSize, .remembers = !IsLocal(url)});
-    if (!cache_) return fetcher;
+        Fetcher::Settings{.vectorReads = options_.vectorReads, .gapSize = options_.gapSize, .isRemote = !IsLocal(url)});
+    if (!cache_) return {.source = fetcher};
 
-    std::optional<std::string> identity;
+    std::optional<Identity> identity;
     try {
       identity = Identify(fetcher, origin->GetStamp());
     } catch (const UsageError& error) {
       cache_->WarnOnce(Format("'{}' is not cached: {}", origin->Name(), error.what()));
     }
-    const std::string name = IsLocal(url) ? std::filesystem::absolute(origin->Name()).string() : origin->Name();
-    auto entry = identity ? cache_->Open(*identity, name) : nullptr;
-    if (!entry) return fetcher;
-    return std::make_shared<ThroughCache>(std::move(fetcher), std::move(entry), meter_);
+    if (!identity) return {.source = fetcher};
+    auto entry = cache_->Open(SourceAddress(url), {.identity = identity->digits, .size = origin->Size()}, true);
+    if (!entry) return {.source = fetcher};
+    auto input = std::make_shared<const CachedInput>(fetcher, std::move(identity->outline), std::move(entry), meter_);
+    return {.source = CheckFor(reader, std::move(input), IsUnguarded(url)), .isCached = true};
   }
+
+  Bytes GetVersion(const std::string& url) const {
+    return options_.offline ? VersionOf(FindLast(url)) : OpenOrigin(url, options_)->GetVersion();
+  }
+
+  std::vector<std::string> ListCached() const { return cache_ ? cache_->ListNames() : std::vector<std::string>(); }
 
   Traffic GetTraffic() const { return meter_->GetTraffic(); }
 
@@ -153,6 +145,20 @@ class Opener::Path {
   }
 
  private:
+  CachedVersion FindLast(const std::string& url) const {
+    RequireNoNul(url, "an input");
+    return cache_->FindLast(SourceAddress(url));
+  }
+
+  OpenedBytes OpenOffline(Reader reader, const std::string& url, SeenVersions& seen) const {
+    const CachedVersion version = FindLast(url);
+    seen.Add(Redact(url), VersionOf(version));
+    auto entry = cache_->Open(SourceAddress(url), version, false);
+    if (!entry) throw IoError(Format("cannot read '{}' offline: {} does not work", Redact(url), cache_->Title()));
+    auto input = std::make_shared<const CachedInput>(Redact(url), version.size, std::move(entry), meter_);
+    return {.source = CheckFor(reader, std::move(input), false), .isCached = true};
+  }
+
   ReadOptions options_;
   std::shared_ptr<Meter> meter_;
   std::shared_ptr<Cache> cache_;
@@ -170,9 +176,19 @@ Opener::Opener(ReadOptions options, std::int64_t rank)
 
 std::shared_ptr<const ByteSource> Opener::Open(const std::string& url,
                                                const std::shared_ptr<SeenVersions>& seen) const {
-  return std::make_shared<OpenedInEachProcess>(
-      [shared = shared_, url, seen] { return shared->path->Open(url, *seen); });
+  return OpenFor(Reader::kOwn, url, seen).source;
 }
+
+OpenedBytes Opener::OpenFor(Reader reader, const std::string& url, const std::shared_ptr<SeenVersions>& seen) const {
+  const auto source = std::make_shared<const OpenedInEachProcess>([shared = shared_, reader, url, seen] {
+    return std::make_shared<const OpenedBytes>(shared->path->Open(reader, url, *seen));
+  });
+  return {.source = source, .isCached = source->IsCached()};
+}
+
+Bytes Opener::GetVersion(const std::string& url) const { return shared_->path->GetVersion(url); }
+
+std::vector<std::string> Opener::ListCached() const { return shared_->path->ListCached(); }
 
 Traffic Opener::GetTraffic() const { return shared_->path->GetTraffic(); }
 

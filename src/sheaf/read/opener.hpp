@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sheaf/read_options.hpp"
+#include "sheaf/remote/retry.hpp"
 #include "sheaf/storage/origin.hpp"
 #include "sheaf/traffic.hpp"
 
@@ -13,6 +14,17 @@ namespace sheaf {
 /// A path, or the URL of a server or store, with nothing in between.
 std::shared_ptr<const Origin> OpenOrigin(const std::string& url, const ReadOptions& options = {});
 bool IsLocal(const std::string& url);
+Patience PatienceWithOrigin(const ReadOptions& options);
+/// The system would take it for the end of the name. `owner` is as in "the name of an input".
+void RequireNoNul(const std::string& name, const char* owner);
+
+/// Who gets the bytes. sheaf's own readers say when these fail a checksum; for the others, they are checked beforehand.
+enum class Reader : std::uint8_t { kOwn, kRootNTuple, kRootFile, kOther };
+
+struct OpenedBytes {
+  std::shared_ptr<const ByteSource> source;
+  bool isCached = false;  ///< Then the file's header and keys are at hand, however small the reads of them.
+};
 
 /// What the openings of one input in one job have met. Thread-safe.
 class SeenVersions {
@@ -35,6 +47,11 @@ class Opener {
 
   std::shared_ptr<const ByteSource> Open(
       const std::string& url, const std::shared_ptr<SeenVersions>& seen = std::make_shared<SeenVersions>()) const;
+  OpenedBytes OpenFor(Reader reader, const std::string& url, const std::shared_ptr<SeenVersions>& seen) const;
+  /// The version that Open would meet now.
+  Bytes GetVersion(const std::string& url) const;
+  /// The inputs that the cache knows.
+  std::vector<std::string> ListCached() const;
   Traffic GetTraffic() const;
   /// Waits for the cache, and completes the trace.
   void Finish() const;

@@ -19,6 +19,8 @@ settings::Table TableOf(ReadOptions& options) {
       Switch("cache_shared", "Let the other users of the cache's folder read it, and trust what they put there",
              options.cacheShared)
           .With(kForCache | kNotTuned),
+      Switch("offline", "Read the version that was cached last, and never ask the origin", options.offline)
+          .With(kForCache | kNotTuned),
       Count("connections", "N", "Connections to each XRootD server, shared by the threads", options.connections, 1024),
       Switch("vector_reads", "Ask for all of a cluster's ranges at once", options.vectorReads),
       Size("gap_size", "Fetch ranges that are at most this far apart as one", options.gapSize, 0, kGiB),

@@ -4,6 +4,7 @@
 #include "sheaf/base/url.hpp"
 #include "sheaf/cache/inventory.hpp"
 #include "sheaf/objstore/registry.hpp"
+#include "sheaf/read/opener.hpp"
 #include "sheaf/read/option_table.hpp"
 
 namespace sheaf {
@@ -13,13 +14,14 @@ void ReadOptions::Set(std::string_view key, std::string_view text) { settings::S
 void ReadOptions::Check() const {
   ReadOptions copy = *this;
   settings::Check(TableOf(copy));
+  RequireNoNul(cache, "the cache");
+  RequireNoNul(trace, "the trace");
   if (cache.empty()) {
     for (const settings::Option& option : ChangedOptions(*this)) {
       if (option.Has(settings::kForCache)) throw UsageError(Format("option {} needs the option cache", option.Flag()));
     }
     return;
   }
-  if (cache.find('\0') != std::string::npos) throw UsageError("option cache: the name holds a NUL character");
   if (!IsStoreUrl(CacheUrl(cache))) {
     throw UsageError(Format("option cache: '{}' is neither a folder nor a {} URL", Redact(cache), SpellStoreSchemes()));
   }

@@ -10,13 +10,16 @@
 #include <utility>
 
 #include "sheaf/base/checksum.hpp"
+#include "sheaf/base/failure.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/per_process.hpp"
 #include "sheaf/base/random.hpp"
+#include "sheaf/base/thread.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/format/head.hpp"
 #include "sheaf/read/opener.hpp"
 #include "sheaf/read/option_table.hpp"
+#include "sheaf/read/patterns.hpp"
 #include "sheaf/read/route_name.hpp"
 #include "sheaf/read/routing.hpp"
 #include "sheaf/rootio/forked_readers.hpp"
@@ -104,7 +107,10 @@ struct RouteMemory {
   std::map<std::string, std::shared_ptr<SeenVersions>> seen;        ///< By name.
 };
 
-std::shared_ptr<const ByteSource> OpenRouted(const std::string& name) {
+rootio::Served ForRoot(const OpenedBytes& opened) { return {.source = opened.source, .holdsKeys = opened.isCached}; }
+
+template <Reader kReader>
+rootio::Served OpenRouted(const std::string& name) {
   const RouteName route = RouteName::Decode(name);
   std::string url = route.place;
   std::shared_ptr<SeenVersions> seen;
@@ -119,28 +125,28 @@ std::shared_ptr<const ByteSource> OpenRouted(const std::string& name) {
         "the password or query of '{}' does not travel with its route; route it in this process too", route.place));
   }
   if (!route.version.empty()) seen->Add(route.place, route.version);
-  return Openers::Get().For(route.options)->Open(url, seen);
+  return ForRoot(SharedOpener(route.options)->OpenFor(kReader, url, seen));
 }
 
-std::shared_ptr<const ByteSource> OpenRemote(const std::string& url) {
-  return Openers::Get().For(Variable(kOptionsVariable))->Open(url);
+rootio::Served OpenRemote(const std::string& url) {
+  return ForRoot(
+      SharedOpener(Variable(kOptionsVariable))->OpenFor(Reader::kRootNTuple, url, std::make_shared<SeenVersions>()));
 }
 
 /// ROOT's RNTuple reader searches a file whose key list is at offset 0 for minutes.
 template <auto kOpen>
-std::shared_ptr<const ByteSource> OpenFinished(const std::string& name) {
-  auto source = kOpen(name);
+rootio::Served OpenFinished(const std::string& name) {
+  rootio::Served served = kOpen(name);
   Head head;
   try {
-    head = ReadHead(*source);
+    head = ReadHead(*served.source);
   } catch (const IoError&) {
     throw;
   } catch (const Error&) {
-    return source;  // ROOT reads other formats this way too.
+    return served;  // ROOT reads other formats this way too.
   }
-  if (head.IsCommitted()) return source;
-  // PyROOT drops the message of an exception whose class it does not know.
-  throw std::runtime_error(Format("cannot read '{}': {}", source->Name(), DescribeUnfinished(head)));
+  if (head.IsCommitted()) return served;
+  throw Error(Format("cannot read '{}': {}", served.source->Name(), DescribeUnfinished(head)));
 }
 
 }  // namespace
@@ -156,18 +162,21 @@ std::string EncodeReadOptions(ReadOptions options) {
   return text;
 }
 
+std::shared_ptr<const Opener> SharedOpener(const std::string& options) { return Openers::Get().For(options); }
+
 void EnableRoutes() {
   static std::once_flag once;
   std::call_once(once, [] {
     rootio::Initialize();
-    rootio::ServeRawFiles(Format("^{}", kRoutePrefix), OpenFinished<OpenRouted>);
-    rootio::ServeFiles(Format("^{}", kRoutePrefix), OpenRouted);
+    rootio::ServeRawFiles(Format("^{}", kRoutePrefix), OpenFinished<OpenRouted<Reader::kRootNTuple>>);
+    rootio::ServeFiles(Format("^{}", kRoutePrefix), OpenRouted<Reader::kRootFile>);
   });
 }
 
 void ServeRemoteNames() {
   static std::once_flag once;
   std::call_once(once, [] {
+    rootio::ThrowStandardErrors();
     // Spelt unlike ROOT's own patterns, which would replace them.
     rootio::ServeRawFiles("^roots?://", OpenFinished<OpenRemote>);
     rootio::ServeRawFiles("^https?://", OpenFinished<OpenRemote>);
@@ -176,7 +185,7 @@ void ServeRemoteNames() {
 
 std::string RouteToVersion(const std::string& url, const ReadOptions& options, const std::string& version) {
   if (url.empty()) throw UsageError("the input's name is empty");
-  if (url.find('\0') != std::string::npos) throw UsageError("the name of an input holds a NUL character");
+  RequireNoNul(url, "an input");
   const std::string shown = Redact(url);
   RouteName route{.shown = shown, .place = Absolute(shown), .options = EncodeReadOptions(options), .version = version};
   if (version.empty()) route.serial = Encoder().U64(RandomNumber()).Take();
@@ -195,11 +204,45 @@ std::string Route(const std::string& url, const ReadOptions& options) {
   // No server is asked yet. The name then keeps to the version that each process meets first.
   Bytes version;
   try {
-    if (IsLocal(url)) version = OpenOrigin(url)->GetVersion();
+    if (IsLocal(url) && !options.offline) version = OpenOrigin(url)->GetVersion();
   } catch (const Error&) {
     version.clear();  // It may exist by the time that it is read, or on another node.
   }
   return RouteToVersion(url, options, version);
+}
+
+std::vector<RoutedInput> RouteAll(const std::vector<std::string>& patterns, const ReadOptions& options) {
+  constexpr std::size_t kMostAsked = 8;
+  const auto opener = SharedOpener(EncodeReadOptions(options));
+  std::vector<RoutedInput> inputs;
+  std::map<std::string, Bytes> versions;
+  for (const std::string& pattern : patterns) {
+    if (pattern.empty()) throw UsageError("the input's name is empty");
+    const std::vector<std::string> urls = MatchInputs(pattern, options);
+    if (urls.empty()) {
+      throw Error(Format("no {}input matches '{}'", options.offline ? "cached " : "", Redact(pattern)));
+    }
+    for (const std::string& url : urls) versions[inputs.emplace_back(url).url];
+  }
+
+  // Each takes a few round trips.
+  Failure failure;
+  std::mutex mutex;
+  auto next = versions.begin();
+  const auto ask = [&] {
+    for (std::unique_lock lock(mutex); next != versions.end() && !failure.IsSet(); lock.lock()) {
+      auto& [url, version] = *next++;
+      lock.unlock();
+      failure.Catch([&] { version = opener->GetVersion(url); });
+    }
+  };
+  std::vector<std::jthread> helpers;
+  while (helpers.size() + 1 < std::min(kMostAsked, versions.size())) helpers.push_back(StartThread("open inputs", ask));
+  ask();
+  helpers.clear();
+  failure.ThrowIfSet();
+  for (RoutedInput& input : inputs) input.name = RouteToVersion(input.url, options, versions[input.url]);
+  return inputs;
 }
 
 std::unique_ptr<ROOT::RNTupleReader> OpenReader(const std::string& dataset, const std::string& url,

@@ -8,6 +8,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/suspect.hpp"
+#include "sheaf/format/healing.hpp"
 #include "sheaf/read/branch_converter.hpp"
 #include "sheaf/read/digest.hpp"
 #include "sheaf/read/opened_input.hpp"
@@ -153,6 +154,7 @@ class TreeSource final : public SourceBackend {
  private:
   struct Column {
     TBranch* branch;
+    TBranch* counter;  ///< Of its array, if that is another branch.
     std::string field;
     std::function<void*(void*)> fetch;
   };
@@ -168,17 +170,40 @@ class TreeSource final : public SourceBackend {
       throw Error(Format("it has {} of the tree's {} entries", branch.GetEntries(), tree_->GetEntries()));
     }
     BranchConverter converter = ConvertBranch(branch);
-    converted_.push_back(
-        {.branch = &branch, .field = converter.field->GetFieldName(), .fetch = std::move(converter.fetch)});
+    converted_.push_back({.branch = &branch,
+                          .counter = rootio::CounterOf(branch),
+                          .field = converter.field->GetFieldName(),
+                          .fetch = std::move(converter.fetch)});
     converter.field->SetDescription(branch.GetTitle());
     model_->AddField(std::move(converter.field));
   }
 
   void Prefetch(EntryRange range) {
+    end_ = range.last;
     if (tree_->SetCacheSize(32 * kMiB) != 0) return;
     tree_->SetCacheEntryRange(static_cast<Long64_t>(range.first), static_cast<Long64_t>(range.last));
     for (const Column& column : converted_) tree_->AddBranchToCache(column.branch, true);
     tree_->StopCacheLearningPhase();
+  }
+
+  /// Returns whether its baskets are sound.
+  bool ReadEntry(TBranch& branch, Long64_t index, TBranch* counter) {
+    // ROOT does not pass on the failure of a branch that it reads on the way, such as an array's counter.
+    const bool isCounted = counter == nullptr || counter->GetReadEntry() == index || counter->GetEntry(index, 1) >= 0;
+    const bool isRead = isCounted && branch.GetEntry(index, 1) >= 0;
+    if (const auto& failure = file_->Failure()) throw Error(*failure);
+    return isRead;
+  }
+
+  /// Returns whether the entry may be read with more luck.
+  bool DistrustBaskets(TBranch& branch, Long64_t index) {
+    bool mayDiffer = false;
+    for (const Span& basket : rootio::ForgetBaskets(branch, index)) {
+      mayDiffer |= input_->GetContainer().Source().Distrust(basket);
+    }
+    tree_->SetCacheSize(0);  // ROOT's own cache holds them too.
+    Prefetch({.first = static_cast<std::uint64_t>(index), .last = end_});
+    return mayDiffer;
   }
 
   void Load(Long64_t index, std::vector<Binding>& bindings, ROOT::REntry& entry) {
@@ -186,9 +211,8 @@ class TreeSource final : public SourceBackend {
     for (std::size_t i = 0; i < converted_.size(); ++i) {
       const Column& column = converted_[i];
       try {
-        // ROOT does not pass on the failure of a branch that it reads on the way, such as an array's counter.
-        if (column.branch->GetEntry(index, 1) < 0 || file_->Failure()) {
-          throw Error(file_->Failure().value_or("its data is damaged"));
+        for (int reading = 1; !ReadEntry(*column.branch, index, column.counter); ++reading) {
+          if (!DistrustBaskets(*column.branch, index) || reading == kMostReadings) throw Error("its data is damaged");
         }
         void* value = column.fetch(bindings[i].own.get());
         if (value != bindings[i].bound) entry.BindRawPtr(bindings[i].token, bindings[i].bound = value);
@@ -201,7 +225,8 @@ class TreeSource final : public SourceBackend {
   std::shared_ptr<OpenedInput> input_;
   std::vector<Column> converted_;  ///< Before the file, whose tree points into it until it is destroyed.
   std::unique_ptr<rootio::SourceFile> file_;
-  TTree* tree_;  ///< Owned by the file.
+  TTree* tree_;            ///< Owned by the file.
+  std::uint64_t end_ = 0;  ///< Of the entries that are prefetched.
   std::vector<std::string> columns_;
   std::unique_ptr<ROOT::RNTupleModel> model_ = ROOT::RNTupleModel::CreateBare();
 };
@@ -211,7 +236,7 @@ class TreeSource final : public SourceBackend {
 std::unique_ptr<SourceBackend> OpenTree(const SourceName& name, std::shared_ptr<OpenedInput> input, const Key& key,
                                         const std::vector<std::string>& patterns) {
   NoteSuspect(name.path, name.dataset);
-  input->GetContainer().CheckObject(key);
+  input->CheckObject(key);
   return std::make_unique<TreeSource>(name, std::move(input), patterns);
 }
 

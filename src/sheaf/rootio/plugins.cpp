@@ -20,6 +20,18 @@ namespace {
 
 using ROOT::Internal::RRawFile;
 
+std::atomic<bool> throwsStandardErrors = false;
+
+template <typename Step>
+void ForAnyCaller(const Step& step) {
+  try {
+    step();
+  } catch (const sheaf::Error& error) {
+    if (throwsStandardErrors) throw std::runtime_error(error.what());
+    throw;
+  }
+}
+
 class RawFile final : public RRawFile {
  public:
   RawFile(std::string_view name, ROptions options, OpenByName open, std::shared_ptr<const ByteSource> source = {})
@@ -30,9 +42,11 @@ class RawFile final : public RRawFile {
 
  protected:
   void OpenImpl() override {
-    if (!source_) source_ = open_(fUrl);
+    Served served{.source = source_};
+    if (!source_) ForAnyCaller([&] { served = open_(fUrl); });
+    source_ = served.source;
     // ROOT reads a file's keys a few bytes at a time.
-    if (fOptions.fBlockSize == ROptions::kUseDefaultBlockSize) fOptions.fBlockSize = 4 * kKiB;
+    if (fOptions.fBlockSize == ROptions::kUseDefaultBlockSize) fOptions.fBlockSize = served.holdsKeys ? 0 : 4 * kKiB;
   }
 
   std::uint64_t GetSizeImpl() override { return source_->Size(); }
@@ -50,7 +64,7 @@ class RawFile final : public RRawFile {
       if (request.fOutBytes == 0) continue;
       parts.push_back({.offset = request.fOffset, .to = {static_cast<char*>(request.fBuffer), request.fOutBytes}});
     }
-    source_->ReadParts(parts);
+    ForAnyCaller([&] { source_->ReadParts(parts); });
   }
 
  private:
@@ -81,7 +95,7 @@ void* NewFile(void* open, const char* name, const char* option) {
       throw UsageError(Format("it can only be read, not opened with '{}'", option));
     }
     const bool isListed = mode.find("_without_globalregistration") == std::string::npos;
-    const auto source = reinterpret_cast<OpenByName>(open)(name);
+    const auto source = reinterpret_cast<OpenByName>(open)(name).source;
     return static_cast<TFile*>(new SourceFile(source, WithAllSlashes(name, source->Name()), isListed));
   } catch (const std::exception& error) {
     ::Error("sheaf", "%s", Describe(error).c_str());
@@ -104,6 +118,8 @@ void AddHandler(const char* base, const std::string& pattern, const char* parame
 }
 
 }  // namespace
+
+void ThrowStandardErrors() { throwsStandardErrors = true; }
 
 void ServeRawFiles(const std::string& pattern, OpenByName open) {
   AddHandler("ROOT::Internal::RRawFile", pattern, "std::string_view, ROOT::Internal::RRawFile::ROptions",

@@ -7,7 +7,15 @@
 
 namespace sheaf::rootio {
 
-using OpenByName = std::shared_ptr<const ByteSource> (*)(const std::string& name);
+struct Served {
+  std::shared_ptr<const ByteSource> source;
+  bool holdsKeys = false;  ///< Small reads of the file's header and keys cost no request.
+};
+using OpenByName = Served (*)(const std::string& name);
+
+/// From now on, what fails under these names is thrown as std::runtime_error. PyROOT drops the message of an exception
+/// whose class it does not know.
+void ThrowStandardErrors();
 
 /// From now on, ROOT's RNTuple readers read names that match `pattern` through `open`. ROOT asks its plugins only about
 /// names that start with root:// or http(s)://, in any letter case, and takes the first whose pattern matches.

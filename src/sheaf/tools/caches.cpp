@@ -9,6 +9,7 @@
 #include "sheaf/base/url.hpp"
 #include "sheaf/cache/inventory.hpp"
 #include "sheaf/cache/shelf.hpp"
+#include "sheaf/cache/tally.hpp"
 #include "sheaf/objstore/registry.hpp"
 
 namespace sheaf {
@@ -31,8 +32,7 @@ std::vector<CachedSource> ListCache(const std::string& cache) {
   std::vector<CachedSource> listed;
   for (const SourceFolder& source : TakeInventory(*OpenStore(CacheUrl(cache)), CacheFoldersAt(CacheUrl(cache)))) {
     CachedSource& entry = listed.emplace_back();
-    entry.identity = source.folder.substr(source.folder.find('/') + 1);
-    entry.identity.pop_back();
+    entry.identity = source.Identity();
     entry.name = source.name;
     entry.lastUse = source.lastUse;
     entry.bytes = source.bytes;
@@ -47,6 +47,8 @@ std::uint64_t PruneCache(const std::string& cache, std::uint64_t limit) {
   std::vector<SourceFolder> sources = TakeInventory(*store, folders);
   const std::uint64_t before = TotalBytes(sources);
   Prune(*store, sources, limit);
+  // It would be too large now. The next process with a limit starts it anew.
+  for (const std::string& folder : folders) Tally::Clear(*store, folder);
   if (limit == 0) store->Remove(folders);
   return before - TotalBytes(sources);
 }

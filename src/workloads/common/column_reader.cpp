@@ -130,7 +130,9 @@ ColumnReader::ColumnReader(const std::string& url, const std::string& version, c
   }
   if (columns_) return;
   // ROOT does not say why, so this throws the cause.
-  const Inputs inputs({.timeout = options.timeout, .retryTime = options.retryTime});
+  ReadOptions untraced = options;
+  untraced.trace.clear();
+  const Inputs inputs(untraced);
   inputs.RequireVersion(url, version);
   inputs.ListContents(url);
   Fail("ROOT cannot open it");
