@@ -1,6 +1,7 @@
 """The commands of the README and the tutorial work as printed, and the manual's other examples use flags that exist."""
 
 import re
+import sys
 from pathlib import Path
 
 import uproot
@@ -40,6 +41,14 @@ def test_the_tutorial_up_to_the_plan_of_its_sweep():
     assert re.search(r"^mine +4 +0 ", Path("sheaf-tutorial/results/plan.txt").read_text(), re.MULTILINE)
     site = yaml.safe_load(Path("sheaf-tutorial/site.yaml").read_text())
     assert re.search(r"recommended/(\w+)\.json", tuned)[1] in site["targets"]
+
+
+def test_the_examples_of_tasks():
+    Path("example.py").write_text(blocks("docs/tasks.md", "python")[0])
+    assert run(sys.executable, "example.py").stdout == "8000\n"
+    with uproot.open("out.root") as file:
+        assert file["Runs"]["seed"].array().tolist() == list(range(8))
+        assert 7990 < file["x"].values().sum() <= 8000
 
 
 def test_the_commands_in_the_manual_have_the_flags_that_they_are_given():

@@ -76,6 +76,7 @@ def test_the_headers_calls_and_members_that_it_shows_are_in_the_public_headers()
     assert included <= {path.name for path in public.iterdir()}
 
     cpp = prose(CHECKOUT / "docs/library.md").partition("## RDataFrame")[0]
+    cpp += prose(CHECKOUT / "docs/tasks.md").partition("## From C++")[2].partition("## What the commit")[0]
     shown = set(re.findall(r"\b(?:[A-Z][a-z]+)+\b|\b[a-z]+(?:[A-Z][a-z]+)+\b", " ".join(re.findall("`(.+?)`", cpp))))
     assert len(shown) > 40
     assert shown - declared == {"readOptions"}  # The name of an argument.
