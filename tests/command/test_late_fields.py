@@ -24,7 +24,7 @@ KINDS = {
     "real": ("float32", 1.5, 0),
     "text": ("string", "µ", ""),
     "grid": ("2 * 2 * float64", [[1, 2], [3, 4]], [[0, 0], [0, 0]]),
-    "nested": ("var * var * int32", [[1], []], []),
+    "nested": (None, [[1], []], []),
     "maybe": ("?int64", 7, None),
 }
 
@@ -32,7 +32,7 @@ KINDS = {
 @functools.cache
 def one_of(name):
     kind, value, _ = KINDS[name]
-    return ak.enforce_type([value], kind)
+    return ak.enforce_type([value], kind) if kind else ak.Array([value])
 
 
 def draw(generator):

@@ -76,7 +76,7 @@ class Recovery : public InFolder {
       };
       if (!std::ranges::all_of(clusters[n].needed, isIntact)) continue;
       std::ranges::copy(Sequence(n * kEntriesPerCluster, kEntriesPerCluster),
-                        std::back_inserter(expected.at(clusters[n].record.dataset)));
+                        std::back_inserter(expected.at(clusters[n].record.dataset == sheaf::Checksum(kDatasets[0]) ? 0 : 1)));
     }
     WriteFile(partial, damaged);
     for (const bool inPlace : {false, true}) {
@@ -342,10 +342,10 @@ TEST_F(Recovery, RefusesRecordsOfALaterVersionInsteadOfSkippingThem) {
   WriteUnfinished({}, 2, random);
   const Span record = ListClusters().back().needed.front();
   std::string bytes = ReadFile(partial);
-  bytes[record.offset + 9] = 2;
+  bytes[record.offset + 9] = 3;
   const auto checksum = sheaf::Checksum(std::string_view(bytes).substr(record.offset, record.length - 8));
   WriteFile(partial, bytes.replace(record.End() - 8, 8, sheaf::Encoder().U64(checksum).View()));
-  EXPECT_THAT(ErrorOf([&] { sheaf::Recover(partial, path); }), HasSubstr("format version 2"));
+  EXPECT_THAT(ErrorOf([&] { sheaf::Recover(partial, path); }), HasSubstr("format version 3"));
   EXPECT_THAT(ListFolder(folder), testing::ElementsAre("out.root.partial"));
 }
 
