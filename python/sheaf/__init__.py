@@ -1,6 +1,7 @@
 """Writes arrays and data frames from many ranks, and reads any path or URL with ROOT's own classes."""
 
 from sheaf.byte_reading import open_bytes
+from sheaf.dask_writing import to_rntuple
 from sheaf.dataset import Dataset
 from sheaf.library import SheafError
 from sheaf.reading import Traffic, data_frame, open_reader, traffic
@@ -24,5 +25,6 @@ __all__ = [
     "open_reader",
     "route",
     "snapshot",
+    "to_rntuple",
     "traffic",
 ]

@@ -23,6 +23,10 @@ _TEMPLATES = {"list": "vector", "array": "array", "optional": "optional", "tuple
 _UNTYPED = {"tuple": "record"}
 
 
+class NoTypeError(SheafError):
+    """An array holds nothing that would show its type."""
+
+
 @dataclass(frozen=True)
 class Field:
     """`kind` is "record", "tuple", "list", "array" (of `size` items), "optional", "variant", or a type."""
@@ -95,7 +99,7 @@ def _field(name: str, values: Any, path: str) -> Field:
         return _sequence(name, _field("_0", np.empty((0, *values.shape[2:]), values.dtype), path), values.shape[1])
     layout = layout_of(values, path)
     if layout.is_unknown:
-        raise SheafError(f"'{path}' is empty and has no type; give it one with ak.enforce_type")
+        raise NoTypeError(f"'{path}' is empty and has no type; give it one with ak.enforce_type")
     if layout.is_numpy:
         return Field(name, _number(layout.dtype, path))
     if layout.is_option:
@@ -240,6 +244,15 @@ def _emptied(values: Any) -> Any:
 def fields_of(arrays: Any) -> tuple[Field, ...]:
     columns = _columns(_emptied(arrays))
     return tuple(_for_rdataframe(_field(name, _emptied(values), name)) for name, values in columns.items())
+
+
+def like_of(arrays: Any) -> dict[str, Any]:
+    """Arrays of the same types without entries. Raises as `fields_of` does."""
+    fields_of(arrays)
+    return {
+        name: values[:0].copy() if _is_plain(values) else layout_of(_emptied(values), name).form.length_zero_array()
+        for name, values in _columns(_emptied(arrays)).items()
+    }
 
 
 def _fits(field: Field, values: Any) -> bool:

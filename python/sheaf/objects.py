@@ -29,7 +29,7 @@ def _model(value: Any) -> Any:
         import uproot
     except ModuleNotFoundError:
         raise SheafError("it is no PyROOT object, and anything else needs uproot") from None
-    from sheaf import histograms
+    import sheaf.histograms as histograms
 
     if isinstance(value, str | uproot.Model):
         return uproot.to_writable(value)
@@ -50,7 +50,7 @@ def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(value, Mapping) and not (value and all(map(_is_count, value.values()))):
         for key, inner in value.items():
             yield from _leaves(f"{name}/{key}", inner)
-    elif getattr(type(value), "__cpp_name__", "").startswith("ROOT::RDF::RResultPtr<"):
+    elif type(value).__name__.startswith(("RResultPtr<", "ResultPtrProxy")):  # Of a local or a distributed frame.
         yield name, value.GetValue()
     else:
         yield name, value

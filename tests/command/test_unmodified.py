@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
+import uproot
 
-from tests.command.support import SOURCE, built, record, run, sheaf
+from tests.command.support import SOURCE, built, event_ids, record, run, sheaf
 from tests.command.web_server import NO_PROXY, web_server
 
 pytestmark = pytest.mark.xdist_group("remote")
@@ -25,6 +26,11 @@ def test_one_call_gives_a_reader_or_a_frame_in_threads_or_on_dask(xrootd, events
     assert found["threads"] == found["dask"] == 2 * events.id_sum
     assert found["warm"][1] < 5000 < found["cold"][1]
     assert found["dask_traffic"]["cache_bytes"] > 0
+    failed, refused, entries = found["snapshot"]
+    assert ("range_error" in failed, "for other work" in refused, entries) == (True, True, events.entries // 2)
+    assert event_ids("snapshot.root").tolist() == [i for i in event_ids(events.path).tolist() if i % 2 == 0]
+    with uproot.open("snapshot.root") as file:
+        assert file["sum"].values().tolist() == [sum(range(0, events.entries, 2))]
     assert found["forked"] == 0
     assert found["tree"] == 2421
     assert "cache-limit: 'much' is not a size" in found["error"]

@@ -4,6 +4,7 @@ import dataclasses
 import json
 import multiprocessing
 import sys
+from pathlib import Path
 
 import ROOT
 from distributed import Client, LocalCluster
@@ -23,6 +24,26 @@ def origin_bytes(step):
 def read_and_wait(url):
     sheaf.open_reader("Events", url, cache="pages").GetNEntries()
     assert sheaf.traffic().origin_bytes > 0
+
+
+def snapshot_twice(client, url):
+    """The first run fails at its last partition, for as long as a file is missing."""
+
+    def write(partitions):
+        frame = sheaf.data_frame("Events", url, client, npartitions=partitions)
+        kept = frame.Filter(
+            'eventId < 29990 || !gSystem->AccessPathName("mended") || (throw std::range_error("no"), 0)'
+        )
+        kept = kept.Filter("eventId % 2 == 0")
+        objects = {"sum": kept.Sum("eventId")}
+        try:
+            return sheaf.snapshot(kept, "snapshot.root", "Events", ["eventId"], objects=objects, resume=True)
+        except RuntimeError as error:
+            return str(error)
+
+    outcomes = [write(2), write(3)]
+    Path("mended").touch()
+    return [*outcomes, write(2)]
 
 
 def main(store, remote, tree, headers, library):
@@ -58,6 +79,7 @@ def main(store, remote, tree, headers, library):
         found["dask"] = total(sheaf.data_frame("Events", [store, remote], client, npartitions=3, cache="pages"))
         (worker,) = client.run(sheaf.traffic).values()
         found["dask_traffic"] = dataclasses.asdict(worker)
+        found["snapshot"] = snapshot_twice(client, store)
     print(json.dumps(found))
 
 
