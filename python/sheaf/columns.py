@@ -179,7 +179,7 @@ def _buffers(field: Field, values: Any, path: str) -> Iterator[Buffer]:
     elif layout.is_option:
         if (present := layout.project()).length != layout.length:
             raise SheafError(
-                f"'{path}' has missing values, and the dataset's field is not optional; declare it with an option "
+                f"'{path}' has missing values, and the dataset's field is not optional; give `like` an option "
                 "type, or replace them with ak.fill_none"
             )
         yield from _buffers(field, present, path)

@@ -4,7 +4,7 @@ import contextlib
 import operator
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sheaf.columns import NoTypeError, fields_of, like_of
@@ -77,6 +77,18 @@ def commit_with(
             if not re.search("still running|try again$", str(error)) or time.monotonic() > deadline:
                 raise
         time.sleep(0.5)
+
+
+@contextlib.contextmanager
+def advising_to_resume(shared: SharedFile) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        error.add_note(
+            f"'{shared.path}.partial' keeps the finished partitions: repeat the call with resume=True, or remove that "
+            "file if the inputs or steps change"
+        )
+        raise
 
 
 def _is_bag(value: Any) -> bool:
@@ -185,7 +197,8 @@ def to_rntuple(
     works = list(zip(batches, _partitions(bags, count), strict=True))
     writes = [dask.delayed(_write_partition)(shared, key, types, works[key]) for key in todo]
     if compute:
-        return commit_with(shared, count, *_run([dask.delayed(others), types], writes))
+        with advising_to_resume(shared):
+            return commit_with(shared, count, *_run([dask.delayed(others), types], writes))
     lazy = dask.delayed(commit_with)(shared, count, others, types, *writes)
     # The reads keep their keys, though they now lack columns that an array computed beside this may need.
     return clone(lazy) if arrays else lazy

@@ -8,6 +8,7 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
+from sheaf.dask_writing import advising_to_resume
 from sheaf.identities import of_frame
 from sheaf.shared import SharedFile
 
@@ -55,7 +56,8 @@ def run_tasks(frame: Any, step: Step, begin: Callable[[str], SharedFile], *facts
         begun.append((shared, count))
         package = type(head).__module__.rpartition(".")[0]
         settings = {"package": package, "shared": shared, "node_id": node.node_id, "is_alone": not actions}
-        return execute(functools.partial(_map, mapper=mapper, step=step, **settings), actions)
+        with advising_to_resume(shared):
+            return execute(functools.partial(_map, mapper=mapper, step=step, **settings), actions)
 
     head._execute_and_retrieve_results = execute_with_tasks
     try:

@@ -38,7 +38,10 @@ def _find() -> Path:
 def _load() -> ctypes.CDLL:
     if pyroot := sys.modules.get("ROOT"):
         pyroot.gROOT.GetVersion()  # It starts its interpreter lazily, with the settings that the program gave it.
-    return ctypes.CDLL(str(_find()))
+    try:
+        return ctypes.CDLL(str(_find()))
+    except OSError as error:
+        raise SheafError(f"{error}; use the Python that sheaf was built beside, or a venv made from it") from None
 
 
 @functools.cache

@@ -18,6 +18,8 @@ def _is_of(value: Any, module: str, name: str) -> bool:
 
 
 def _is_count(value: Any) -> bool:
+    if isinstance(value, np.ndarray) and value.ndim == 0:  # As ak.num gives it.
+        value = value[()]
     return isinstance(value, numbers.Real | np.bool_)
 
 
@@ -49,7 +51,7 @@ def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         value = dict(zip(value.result().labels, value.result().nevcutflow, strict=True))
     if isinstance(value, Mapping) and not (value and all(map(_is_count, value.values()))):
         for key, inner in value.items():
-            yield from _leaves(f"{name}/{key}", inner)
+            yield from _leaves(f"{name}/{str(key).strip('/')}", inner)  # CMS's datasets start with a slash.
     elif type(value).__name__.startswith(("RResultPtr<", "ResultPtrProxy")):  # Of a local or a distributed frame.
         yield name, value.GetValue()
     else:

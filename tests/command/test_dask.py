@@ -67,7 +67,10 @@ def test_without_compute_nothing_runs_yet():
 
 def test_a_resume_does_what_is_left_and_refuses_other_work():
     Path("broken-3").touch()
-    with pytest.raises(OSError, match="no chunk 3"), dask.config.set(scheduler="sync"):
+    with (
+        pytest.raises(OSError, match=r"no chunk 3\n.*repeat the call with resume=True"),
+        dask.config.set(scheduler="sync"),
+    ):
         write(resume=True)
     Path("broken-3").unlink()
     for other in ({"numbers": range(1, 7)}, {"size": 2}, {"identity": "mine"}):

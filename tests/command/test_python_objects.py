@@ -89,6 +89,16 @@ def test_root_computes_the_statistics_and_adds_its_own_histogram(root):
         assert (file["h"].GetEntries(), file["h"].GetMean(), file["h"].GetName()) == (4, 2, "h")
 
 
+def test_labels_add_up_beside_an_axis_that_has_grown_and_with_a_term_that_has_no_variances():
+    def one(label, x, growth=False, **weight):
+        axes = hist.axis.StrCategory([], growth=True), hist.axis.Regular(1, 0, 1, growth=growth)
+        return hist.Hist(*axes, storage="weight" if weight else "double").fill([label], [x], **weight)
+
+    with add(one("a", 0.5), one("b", 0.5, weight=3), one("b", 0.5), one("c", 1.5, growth=True)) as file:
+        assert file["h"].values().tolist() == [[1, 0], [4, 0], [0, 1]]
+        assert file["h"].variances().tolist() == [[1, 0], [10, 0], [0, 1]]
+
+
 def test_weights_that_cancel_keep_their_variance():
     cancelled = hist.Hist.new.Reg(1, 0, 1).Weight().fill([0.5, 0.5], weight=[1, -1])
     with add(cancelled, cancelled) as file:
@@ -111,7 +121,7 @@ def test_numpys_histograms():
 
 def test_counts_add_up_by_name_and_other_dicts_become_folders():
     first = {"ttbar": {"cuts": {"all": 2**40, "trigger": 0}, "sumw": 0.5, "era": "2018"}, "empty": {}}
-    second = {"ttbar": {"cuts": {"jets": np.int64(3), "all": 1}, "sumw": 2, "era": "2018"}, 7: {"all": 1}}
+    second = {"/ttbar": {"cuts": {"jets": np.array(3), "all": 1}, "sumw": 2, "era": "2018"}, 7: {"all": 1}}
     with add(first, second) as file:
         cuts = file["h/ttbar/cuts"]
         assert dict(zip(cuts.axis().labels(), cuts.values(), strict=True)) == {

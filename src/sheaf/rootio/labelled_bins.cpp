@@ -5,11 +5,14 @@
 #include <THashList.h>
 #include <TProfile.h>
 
+#include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
 #include <memory>
 #include <numeric>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -40,23 +43,42 @@ std::optional<Labels> LabelsOf(const TAxis& axis) {
   return labels;
 }
 
-/// Gives the axis these labels, which include its own. Returns the new number of each old bin, flow bins included.
-std::vector<int> Relabel(TAxis& axis, const std::optional<Labels>& labels) {
-  std::vector<int> moved(axis.GetNbins() + 2);
-  std::iota(moved.begin(), moved.end(), 0);
-  const std::optional<Labels> old = LabelsOf(axis);
-  if (!labels || !old || old == labels) return moved;
+/// For each axis and each of its bins, flow bins included, the bin among other labels.
+using Places = std::array<std::vector<int>, 3>;
+
+/// `labels` include the histogram's own.
+Places PlacesAmong(const TH1& histogram, const AxisLabels& labels) {
+  Places places;
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    const TAxis& axis = *AxesOf(histogram).at(i);
+    std::vector<int>& moved = places.at(i);
+    moved.resize(axis.GetNbins() + 2);
+    std::iota(moved.begin(), moved.end(), 0);
+    const std::optional<Labels>& all = labels.at(i);
+    const std::optional<Labels> own = LabelsOf(axis);
+    if (!all || !own || own == all) continue;
+    std::map<std::string_view, int> bins;
+    for (const std::string& label : *all) bins.emplace(label, static_cast<int>(bins.size()) + 1);
+    for (std::size_t bin = 0; bin < own->size(); ++bin) moved[bin + 1] = bins.at((*own)[bin]);
+    moved.back() = static_cast<int>(all->size()) + 1;
+  }
+  return places;
+}
+
+int PlaceOf(const TH1& from, int bin, const TH1& to, const Places& places) {
+  int x = 0;
+  int y = 0;
+  int z = 0;
+  from.GetBinXYZ(bin, x, y, z);
+  return to.GetBin(places[0][x], places[1][y], places[2][z]);
+}
+
+void Relabel(TAxis& axis, const std::optional<Labels>& labels) {
+  if (!labels || LabelsOf(axis) == labels) return;
   const auto count = static_cast<int>(labels->size());
   axis.GetLabels()->Delete();
   axis.Set(count, 0.0, count);
-  std::map<std::string, int> bins;
-  for (int bin = 1; bin <= count; ++bin) {
-    axis.SetBinLabel(bin, (*labels)[bin - 1].c_str());
-    bins[(*labels)[bin - 1]] = bin;
-  }
-  for (std::size_t i = 0; i < old->size(); ++i) moved[i + 1] = bins.at((*old)[i]);
-  moved.back() = count + 1;
-  return moved;
+  for (int bin = 1; bin <= count; ++bin) axis.SetBinLabel(bin, (*labels)[bin - 1].c_str());
 }
 
 void CopyBin(const TH1& from, int bin, TH1& to, int place) {
@@ -75,18 +97,12 @@ void CopyBin(const TH1& from, int bin, TH1& to, int place) {
 std::unique_ptr<TH1> WithLabels(const TH1& old, const AxisLabels& labels) {
   std::unique_ptr<TH1> wider(dynamic_cast<TH1*>(old.Clone()));
   wider->SetDirectory(nullptr);
-  std::array<std::vector<int>, 3> moved;
-  for (std::size_t i = 0; i < moved.size(); ++i) moved.at(i) = Relabel(*AxesOf(*wider).at(i), labels.at(i));
+  for (std::size_t i = 0; i < labels.size(); ++i) Relabel(*AxesOf(*wider).at(i), labels.at(i));
   wider->SetBinsLength();
   if (old.GetSumw2N() > 0) wider->GetSumw2()->Set(wider->GetNcells());
   wider->Reset("ICES");
-  for (int bin = 0; bin < old.GetNcells(); ++bin) {
-    int x = 0;
-    int y = 0;
-    int z = 0;
-    old.GetBinXYZ(bin, x, y, z);
-    CopyBin(old, bin, *wider, wider->GetBin(moved[0][x], moved[1][y], moved[2][z]));
-  }
+  const Places places = PlacesAmong(old, labels);
+  for (int bin = 0; bin < old.GetNcells(); ++bin) CopyBin(old, bin, *wider, PlaceOf(old, bin, *wider, places));
   wider->ResetStats();
   wider->SetEntries(old.GetEntries());
   return wider;
@@ -96,6 +112,34 @@ bool AddByNumbers(TH1& sum, const TH1& term) {
   TList terms;
   terms.Add(const_cast<TH1*>(&term));
   return sum.Merge(&terms, "NOL") >= 0;
+}
+
+bool AreEqual(const TAxis& left, const TAxis& right) {
+  const auto edges = [](const TAxis& axis) {
+    return std::span(axis.GetXbins()->GetArray(), axis.GetXbins()->GetSize());
+  };
+  return left.GetNbins() == right.GetNbins() && left.GetXmin() == right.GetXmin() &&
+         left.GetXmax() == right.GetXmax() && std::ranges::equal(edges(left), edges(right));
+}
+
+/// For a sum that has all labels and the term's other axes. The time follows the term, which may be far smaller.
+void AddInPlace(TH1& sum, const TH1& term, const AxisLabels& labels) {
+  std::array<double, TH1::kNstat> totals{};
+  std::array<double, TH1::kNstat> more{};
+  sum.GetStats(totals.data());
+  term.GetStats(more.data());
+  std::ranges::transform(totals, more, totals.begin(), std::plus());
+  const double entries = sum.GetEntries() + term.GetEntries();
+  if (term.GetSumw2N() > 0 && sum.GetSumw2N() == 0) sum.Sumw2();
+  const Places places = PlacesAmong(term, labels);
+  for (int bin = 0; bin < term.GetNcells(); ++bin) {
+    const int place = PlaceOf(term, bin, sum, places);
+    const double content = term.GetBinContent(bin);
+    sum.AddBinContent(place, content);
+    if (sum.GetSumw2N() > 0) (*sum.GetSumw2())[place] += term.GetSumw2N() > 0 ? term.GetSumw2()->At(bin) : content;
+  }
+  sum.PutStats(totals.data());
+  sum.SetEntries(entries);
 }
 
 }  // namespace
@@ -110,25 +154,38 @@ std::optional<bool> AddByLabels(TObject& sum, const TObject& term) {
 
   AxisLabels all;
   bool areEqual = true;
+  bool hasNewLabels = false;
+  bool fitsInPlace = !left->InheritsFrom("TProfile") && left->GetBuffer() == nullptr && right->GetBuffer() == nullptr;
   for (std::size_t i = 0; i < all.size(); ++i) {
     const TAxis& ours = *AxesOf(*left).at(i);
     const TAxis& theirs = *AxesOf(*right).at(i);
-    if (ours.GetLabels() == nullptr && theirs.GetLabels() == nullptr) continue;
+    if (ours.GetLabels() == nullptr && theirs.GetLabels() == nullptr) {
+      fitsInPlace = fitsInPlace && AreEqual(ours, theirs);
+      continue;
+    }
     std::optional<Labels> labels = LabelsOf(ours);
     const std::optional<Labels> more = LabelsOf(theirs);
     if (!labels || !more) return std::nullopt;
     areEqual = areEqual && labels == more;
+    const std::size_t count = labels->size();
     std::set known(labels->begin(), labels->end());
     for (const std::string& label : *more) {
       if (known.insert(label).second) labels->push_back(label);
     }
+    hasNewLabels = hasNewLabels || labels->size() > count;
     all.at(i) = std::move(labels);
   }
   if (all == AxisLabels()) return std::nullopt;
-  if (areEqual) return AddByNumbers(*left, *right);
-  const std::unique_ptr<TH1> total = WithLabels(*left, all);
-  if (!AddByNumbers(*total, *WithLabels(*right, all))) return false;
-  total->Copy(*left);
+  if (fitsInPlace) {
+    if (hasNewLabels) WithLabels(*left, all)->Copy(*left);
+    AddInPlace(*left, *right, all);
+  } else if (areEqual) {
+    return AddByNumbers(*left, *right);
+  } else {
+    const std::unique_ptr<TH1> total = WithLabels(*left, all);
+    if (!AddByNumbers(*total, *WithLabels(*right, all))) return false;
+    total->Copy(*left);
+  }
   left->SetDirectory(nullptr);
   return true;
 }
