@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import uuid
 
 import pytest
@@ -9,6 +10,19 @@ import pytest
 from .login_node import RADOS, RADOS_ERASURE, S3, TWO_NODES, XROOTD, XROOTD_FOLDER, record, run
 
 WRITE = ("write", "--entries", 20000, "--cluster-size", "100k", "--page-size", "4k", "--compression", "none")
+# Writes, and dies once its input ends.
+DOOMED = """
+import os, sys, numpy, sheaf
+from mpi4py import MPI
+file = sheaf.File(sys.argv[1], MPI.COMM_WORLD, cluster_size="100k", compression="none", write_behind=False)
+file.add_dataset("Events", {"x": numpy.zeros(0)}).extend({"x": numpy.arange(1e5)})
+MPI.COMM_WORLD.barrier()
+print("written", flush=True)
+sys.stdin.read()
+os.kill(os.getpid(), 9)
+"""
+# It cannot see the job's processes.
+OTHER_MACHINE = ("unshare", "--pid", "--fork", "--mount-proc")
 
 
 @pytest.fixture
@@ -43,14 +57,14 @@ def test_two_nodes_write_read_replace_and_remove(store, replicated):
         assert url.split("/")[3] not in run("rados", "-p", store.split("/")[2], "ls").stdout
 
 
-@pytest.mark.parametrize("store", [RADOS, RADOS_ERASURE, S3])
-def test_a_job_of_two_nodes_is_killed_and_recovered(store, replicated):
+@pytest.mark.parametrize(("store", "elsewhere"), [(RADOS, ()), (RADOS_ERASURE, ()), (S3, OTHER_MACHINE)])
+def test_a_job_of_two_nodes_is_killed_and_recovered(store, elsewhere, replicated):
     url = f"{store}/{uuid.uuid4()}"
-    # Each rank is killed a while after its node has seen that the job lives.
-    until = f"until sheaf recover {url} 2>&1 | grep -q 'still writing'; do sleep 1; done; sleep 3"
-    endless = f"sheaf write -o {url} --entries 1000000000 --compression lzma --cluster-size 100k"
-    run(*TWO_NODES, "sh", "-c", f"{endless} & {until}; kill -9 $!; wait; true")
-    saved = record(replicated, "recover", url, "-o", replicated / "saved.root")
+    command = [*TWO_NODES, "python", "-c", DOOMED, url]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as job:
+        assert job.stdout.readline() == "written\n"
+        assert "a job is still writing" in run(*elsewhere, "sheaf", "recover", url, status=1).stderr
+    saved = record(replicated, "recover", url, "-o", replicated / "saved.root", launcher=elsewhere)
     assert {writer["rank"] for writer in saved["writers"]} == {0, 1}
     assert record(replicated, "recover", url)["entries"] == saved["entries"]
     assert record(replicated, "read", url)["digest"] == record(replicated, "read", replicated / "saved.root")["digest"]
