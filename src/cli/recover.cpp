@@ -80,7 +80,7 @@ Action DeclareRecover(Arguments arguments) {
   arguments.Input("FILE", given->input,
                   "An unfinished or damaged file of sheaf's, or its URL on a server or in a store");
   arguments.Optional("-o,--output", "OUT", given->output,
-                     "The valid file to make; a store needs none, and finishes its dataset");
+                     "The valid file or URL to make; without it, a dataset in a store is finished there");
   arguments.Flag("--in-place", given->inPlace, "Finish FILE itself and rename it to OUT, on the same file system");
   arguments.Flag("--replace", given->replace, "Let the result replace another job's dataset in a store");
   arguments.Add(given->common);

@@ -5,6 +5,7 @@ import shutil
 import stat
 import time
 
+import awkward as ak
 import numpy as np
 import pytest
 
@@ -12,7 +13,18 @@ import sheaf as library
 from tests.command.conftest import skip_outside_ci
 from tests.command.proxy import UP, Proxy
 from tests.command.root_checks import assert_map_walks_all_keys
-from tests.command.support import assert_each_event_once, error_of, event_ids, finish, listing, record, start
+from tests.command.support import (
+    arrays_of,
+    assert_each_event_once,
+    error_of,
+    event_ids,
+    finish,
+    listing,
+    record,
+    sheaf,
+    start,
+)
+from tests.command.test_late_fields import write_tree
 from workflows.config.errors import CannotRunError
 from workflows.services import origin
 
@@ -91,8 +103,9 @@ def test_a_killed_job_leaves_the_old_file_and_is_recovered_on_the_server(server,
         job.kill()
         finish(job)
     assert_each_event_once(folder / "out.root", STEP)
-    saved = record("recover", f"{url}.partial", "-o", "saved.root")
-    assert event_ids("saved.root").tolist() == list(range(saved["entries"]))
+    saved = record("recover", f"{url}.partial", "-o", url)
+    assert listing(folder) == ["out.root", "out.root.old.1", "out.root.partial"]
+    assert event_ids(folder / "out.root").tolist() == list(range(saved["entries"]))
     assert saved["clusters"] > 1
 
 
@@ -124,7 +137,7 @@ def test_what_the_server_refuses(server, folder):
         with pytest.raises((library.SheafError, ValueError), match=cause):
             library.File(f"{server}/{name}", **options)
     assert listing(folder) == ["folder"]
-    with pytest.raises(library.SheafError, match=r"cannot write .*file size exceeded; 'sheaf recover' saves"):
+    with pytest.raises(library.SheafError, match=r"cannot write .*file size exceeded\W+sheaf recover' saves"):
         write(f"{server}/out.root", steps=12)
     assert listing(folder) == ["folder", "out.root.partial"]
 
@@ -177,3 +190,13 @@ def test_through_a_redirector(server, folder, tmp_path):
         write(f"{redirector}/out.root")
     assert (listing(), listing(folder)) == ([], ["out.root"])
     assert_each_event_once(folder / "out.root", 2 * STEP)
+
+
+def test_a_late_array_gets_the_lengths_that_a_server_or_store_holds(server, folder):
+    write_tree("counter.root", {"n": np.int32([3, 0, 1])}, str)
+    write_tree("array.root", {"x": ak.Array([[1.0, 2.0]])}, lambda _: "n")
+    for url in (f"{server}/out.root", "dir://store"):
+        sheaf("copy", "counter.root", "array.root", "-o", url, "--schemas", "union")
+    with library.open_bytes("dir://store") as stored:
+        for place in (folder / "out.root", stored):
+            assert arrays_of(place).x.tolist() == [[0, 0, 0], [], [0], [1, 2]]

@@ -272,7 +272,10 @@ TEST_F(StoreRecovery, TakesTheLatestWriteOrTheOneNamed) {
   fs::last_write_time(Blob("begun"), fs::file_time_type::clock::now() - std::chrono::hours(1));
   const std::string later = Fail(0);
   EXPECT_EQ(sheaf::ListStore(url).at(0).unfinishedUrls, (std::vector{later, earlier}));
-  Recover(earlier, path);
+  Recover(earlier, url + "/copy");
+  EXPECT_THAT(ErrorOf([&] { Recover(earlier, url + "/copy"); }), HasSubstr("holds a dataset"));
+  Recover(url + "/copy", path);
+  sheaf::RemoveFromStore(url + "/copy");
   EXPECT_EQ(ReadIds(path), Sequence(1000, 300));
 
   const std::uint64_t bytes = Recover(url).summary.fileBytes;

@@ -188,6 +188,10 @@ Span WriteFreeList(const Head& head, DirectoryWriter& writer) {
 
 }  // namespace
 
+bool TailMayReadPages(const Catalog& catalog) {
+  return std::ranges::any_of(catalog.Datasets(), [](const auto& dataset) { return dataset.second.united.has_value(); });
+}
+
 Head WriteTail(const Catalog& catalog, Head head, Stager& stager, const ByteSource* written) {
   std::list<StoredObject> anchors;
   std::vector<const StoredObject*> objects;

@@ -10,5 +10,7 @@ namespace sheaf {
 /// directories, the object index, the streamer info and the free list. Returns `head` as it must read once these are
 /// stored. `written` is as for WidenClusters.
 Head WriteTail(const Catalog& catalog, Head head, Stager& stager, const ByteSource* written = nullptr);
+/// Whether WriteTail has a use for `written`.
+bool TailMayReadPages(const Catalog& catalog);
 
 }  // namespace sheaf

@@ -2,6 +2,7 @@
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/format/tail.hpp"
+#include "sheaf/objstore/virtual_file.hpp"
 
 namespace sheaf {
 
@@ -16,10 +17,13 @@ Record Assembly::Append(StoredExtent extent) {
   return std::move(record);
 }
 
-void Assembly::Finish(const Catalog& catalog) {
+void Assembly::Finish(const Catalog& catalog, const std::string& url, const StoreSettings& settings,
+                      std::uint64_t generation) {
+  const auto written =
+      TailMayReadPages(catalog) ? OpenRemains(url, settings, Assembly(*this).TakeImage(generation)) : nullptr;
   Buffer buffer;
   Stager stager(buffer, kMiB, end_, [&](std::uint64_t /*offset*/, ByteView bytes) { skeleton_ += bytes; });
-  head_ = WriteTail(catalog, head_, stager);
+  head_ = WriteTail(catalog, head_, stager, written.get());
   stager.Flush();
   end_ = head_.end;
 }

@@ -16,8 +16,9 @@ class Assembly {
 
   /// Returns the record with its final offsets.
   Record Append(StoredExtent extent);
-  /// Adds the tail of a sealed catalog of those records. Without it, the file is a partial one.
-  void Finish(const Catalog& catalog);
+  /// Adds the tail of a sealed catalog of those records. Without it, the file is a partial one. The rest
+  /// says where their pages are, in case some must be read.
+  void Finish(const Catalog& catalog, const std::string& url, const StoreSettings& settings, std::uint64_t generation);
   const Head& GetHead() const { return head_; }
   /// Call it last.
   StoreImage TakeImage(std::uint64_t generation, std::uint64_t edition = 0);

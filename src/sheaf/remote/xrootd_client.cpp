@@ -91,10 +91,11 @@ bool MayPass(const XrdCl::XRootDStatus& status) {
   using namespace XrdCl;
   constexpr std::array kAnswers{kXR_ServerError, kXR_Overloaded, kXR_noserver,   kXR_NoMemory,   kXR_IOError,
                                 kXR_FileNotOpen, kXR_inProgress, kXR_noReplicas, kXR_ReqTimedOut};
-  constexpr std::array kCodes{errInvalidAddr,     errSocketError,     errSocketDisconnected, errStreamDisconnect,
-                              errConnectionError, errInvalidSession,  errHandShakeFailed,    errOperationInterrupted,
-                              errInvalidMessage,  errInvalidResponse, errSocketOptError,     errPollerError,
-                              errRedirectLimit,   errTlsError};
+  // A broken pipe is an internal error to the client.
+  constexpr std::array kCodes{
+      errInvalidAddr,    errSocketError,     errSocketDisconnected,   errStreamDisconnect, errConnectionError,
+      errInvalidSession, errHandShakeFailed, errOperationInterrupted, errInvalidMessage,   errInvalidResponse,
+      errSocketOptError, errPollerError,     errRedirectLimit,        errTlsError,         errInternal};
   if (status.code == errErrorResponse) return std::ranges::count(kAnswers, static_cast<XErrorCode>(status.errNo)) > 0;
   return IsSilence(status) || std::ranges::count(kCodes, status.code) > 0;
 }

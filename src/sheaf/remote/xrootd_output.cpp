@@ -27,6 +27,9 @@ class XRootDOutput final : public ServerOutput {
   void WriteAt(std::uint64_t offset, ByteView bytes) override {
     Guarded([&] { upload_->WriteAt(offset, bytes); });
   }
+  void ReadAt(std::uint64_t offset, std::span<char> to) override {
+    Guarded([&] { upload_->Read({.offset = offset, .length = to.size()}).copy(to.data(), to.size()); });
+  }
   void Sync() override {
     Guarded([&] { upload_->Sync(); });
   }
@@ -49,6 +52,7 @@ class XRootDOutput final : public ServerOutput {
     const std::scoped_lock lock(mutex_);
     std::string kept;
     Failure().Catch([&] {
+      failure_.Set("the file was given up");
       if (isLost_) return;
       if (isWorthKeeping) kept = names_.Shown(settings_.suffix);
       upload_->Drop();

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "sheaf/base/bytes.hpp"
@@ -32,6 +33,8 @@ class ServerOutput {
 
   /// Returns before the server has answered. Sync before writing a range again.
   virtual void WriteAt(std::uint64_t offset, ByteView bytes) = 0;
+  /// Fills all of `to` with what was written.
+  virtual void ReadAt(std::uint64_t offset, std::span<char> to) = 0;
   virtual void Sync() = 0;
   /// Syncs and closes the file, and gives it its name.
   virtual void Publish() = 0;

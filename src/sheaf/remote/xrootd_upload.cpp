@@ -84,6 +84,14 @@ void XRootDUpload::LandOldest() {
   end_ = std::max(end_, span.End());
 }
 
+Bytes XRootDUpload::Read(Span span) {
+  while (!flying_.empty()) LandOldest();
+  Bytes bytes;
+  Persist([&] { return ReadUpTo(*file_, span, names_->Timeout(), bytes); });
+  if (bytes.size() < span.length) throw IoError(Format("'{}' has got shorter", names_->Shown(suffix_)));
+  return bytes;
+}
+
 void XRootDUpload::Sync() {
   while (!flying_.empty()) LandOldest();
   if (unsynced_.empty()) return;

@@ -20,6 +20,7 @@ class XRootDUpload {
   XRootDUpload(XRootDNames& names, std::string suffix, Bytes mark, std::shared_ptr<XrdCl::File> file);
 
   void WriteAt(std::uint64_t offset, ByteView bytes);
+  Bytes Read(Span span);
   void Sync();
   /// Syncs first.
   void Close();

@@ -211,7 +211,7 @@ void TaskDestination::Open(const std::string& id, Opening& opening) {
 
 }  // namespace
 
-Opener TaskOpener(const std::string& path, const std::string& id, const TaskKey& key) {
+OpenDestination TaskOpener(const std::string& path, const std::string& id, const TaskKey& key) {
   return [=](const Group& group, Opening& opening, Failure& failure) {
     auto task = std::make_unique<TaskDestination>(group, path, key, failure);
     task->Open(id, opening);

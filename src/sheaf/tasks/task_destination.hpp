@@ -8,6 +8,6 @@
 namespace sheaf {
 
 /// Opens one attempt at a task of the shared file with this path and id.
-Opener TaskOpener(const std::string& path, const std::string& id, const TaskKey& key);
+OpenDestination TaskOpener(const std::string& path, const std::string& id, const TaskKey& key);
 
 }  // namespace sheaf

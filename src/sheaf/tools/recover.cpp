@@ -11,10 +11,11 @@
 #include "sheaf/format/task_counter.hpp"
 #include "sheaf/objstore/registry.hpp"
 #include "sheaf/options.hpp"
+#include "sheaf/read/opener.hpp"
 #include "sheaf/rootio/objects.hpp"
 #include "sheaf/storage/claim.hpp"
 #include "sheaf/storage/input_file.hpp"
-#include "sheaf/storage/write_back.hpp"
+#include "sheaf/tools/recovery_output.hpp"
 #include "sheaf/tools/salvage.hpp"
 #include "sheaf/tools/task_recovery.hpp"
 #include "sheaf/tools/url_recovery.hpp"
@@ -85,7 +86,7 @@ Scanned Scan(const ByteSource& source, const Uuid& uuid, const Catalog& catalog,
 /// Appends intact records to a new file, one after the other.
 class Repacker {
  public:
-  Repacker(OutputFile& output, const Head& head) : output_(&output), uuid_(head.uuid), end_(head.length) {}
+  explicit Repacker(RecoveryOutput& output) : output_(&output), end_(output.GetHead().length) {}
 
   Record Append(Record record, std::span<const ByteView> pages) {
     std::vector<ByteView> blobs;
@@ -100,18 +101,11 @@ class Repacker {
       }
     }
     const Geometry geometry{.maxKeySize = record.maxKeySize};
-    record.file = uuid_;
+    record.file = output_->GetHead().uuid;
     record.keys.clear();
     record.paddingBytes = 0;
     Extent extent(std::move(record), blobs, geometry);
-    extent.MoveTo(end_);
-    output_->Watch({.offset = end_, .length = extent.Length()});
-    Stager stager(staging_, kBufferSize, end_, [&](std::uint64_t at, ByteView piece) {
-      output_->WriteAt(at, piece);
-      if (output_->IsBuffered()) writeBack_.Add(output_->GetDescriptor(), {.offset = at, .length = piece.size()}, true);
-    });
-    extent.Emit(stager);
-    stager.Flush();
+    output_->Write(extent, end_);
     end_ += extent.Length();
     return std::move(extent.GetRecord()).value();
   }
@@ -119,11 +113,8 @@ class Repacker {
   std::uint64_t End() const { return end_; }
 
  private:
-  OutputFile* output_;
-  Uuid uuid_;
+  RecoveryOutput* output_;
   std::uint64_t end_;
-  Buffer staging_;
-  WriteBack writeBack_;
 };
 
 /// Returns nothing, and leaves the input as it is, where finishing it could lose something.
@@ -132,6 +123,7 @@ std::optional<Recovery> RecoverInPlace(const std::string& input, const std::stri
     warn(Format("{}, so '{}' is copied instead of finished in place", reason, input));
     return std::nullopt;
   };
+  if (!SchemeOf(path).empty()) return decline("the output is a URL");
   if (!ShowsClaims(input)) return decline("locks cannot tell here whether a job on any node is still writing");
   OutputFile output(input, path);
   const auto source = OpenInput(input);  // Its size is final only now that it is claimed.
@@ -192,46 +184,34 @@ void ReportRecovered(const Catalog& catalog, Recovery& recovery) {
 }
 
 Recovery RecoverByCopy(const std::shared_ptr<const ByteSource>& source, const std::string& original,
-                       const std::string& path, const Warn& warn) {
+                       const std::string& path, bool mayReplace, const Warn& warn) {
   const Identity identity = Identify(*source, warn);
-  // The usual input is the output's own NAME.partial, so the copy needs another working name.
-  OutputFile output(path, {.original = original, .suffix = ".recovering", .warn = warn});
-  output.KeepReplaced(warn);
+  const std::unique_ptr<RecoveryOutput> output = OpenRecoveryOutput(path, original, mayReplace, warn);
   try {
-    Head head;
-    head.name = StoredFileName(path);
-    head.uuid = RandomUuid();
-    head.length = EncodeHead(head).size();
-    WriteHead(output, head);
-
-    Repacker repacker(output, head);
+    Repacker repacker(*output);
     Catalog catalog;
     const auto keep = [&](Record record, std::span<const ByteView> pages, const std::string& owner = {}) {
       catalog.Add(repacker.Append(std::move(record), pages), owner);
-      output.LookForName();
     };
     Scanned scanned = Scan(*source, identity.uuid, catalog, warn, keep);
     Recovery recovery;
     if (!scanned.tasks.IsEmpty()) recovery.tasks = scanned.tasks.Keep(*source, keep, catalog, warn);
     Salvage(source, identity.uuid, identity.head, scanned.end, catalog, warn, !scanned.tasks.IsEmpty());
-    catalog.Seal(head.length, warn);
-    output.RequireUnchanged();  // Before any header changes.
-    CloseGaps(output, head.length, catalog.Keys(), repacker.End(), 0);
-    head.compression = scanned.compression;
-    recovery.summary = Publish(output, head, catalog, repacker.End(), kBufferSize);
+    catalog.Seal(output->GetHead().length, warn);
+    recovery.summary = output->Publish(catalog, scanned.compression, repacker.End());
     recovery.damagedClusters = scanned.lostClusters;
     ReportRecovered(catalog, recovery);
     WarnOfFilled(recovery.summary, warn);
     return recovery;
   } catch (...) {
-    output.GiveUp(false);
+    output->GiveUp();
     throw;
   }
 }
 
 Recovery Recover(const std::string& input, const std::string& output, const RecoverOptions& options) {
   if (output.empty() && !IsStoreUrl(input)) throw UsageError("name the file to make, with --output");
-  if (!SchemeOf(input).empty()) return RecoverAtUrl(input, output, options);
+  if (!IsLocal(input)) return RecoverAtUrl(input, output, options);
   OpenInput(input);  // Says best what is wrong with a name.
   std::error_code ignored;
   if (!options.inPlace && (std::filesystem::equivalent(input, output, ignored) ||
@@ -245,7 +225,7 @@ Recovery Recover(const std::string& input, const std::string& output, const Reco
     if (options.inPlace) {
       if (const auto recovery = RecoverInPlace(input, output, warn)) return *recovery;
     }
-    return RecoverByCopy(OpenInput(input), input, output, warn);
+    return RecoverByCopy(OpenInput(input), input, output, options.replace, warn);
   } catch (const UsageError&) {
     throw;
   } catch (const std::exception& error) {

@@ -10,9 +10,9 @@
 #include "sheaf/objstore/presence.hpp"
 #include "sheaf/objstore/registry.hpp"
 #include "sheaf/objstore/virtual_file.hpp"
-#include "sheaf/options.hpp"
 #include "sheaf/tools/url_recovery.hpp"
 #include "sheaf/write/publish.hpp"
+#include "sheaf/write/summaries.hpp"
 
 namespace sheaf {
 
@@ -121,10 +121,11 @@ Recovery StoreRemains::FinishInPlace() {
   if (catalog.Datasets().empty()) throw Error("it holds no intact schema, so nothing can be recovered");
   if (finished_ && lost > 0) throw Error("it was complete and is damaged; save what is intact under another name");
   catalog.Seal(head.length, warn_);
-  intact.Finish(catalog);
+  intact.Finish(catalog, url_.dataset, {}, generation_);
 
   Recovery recovery{.summary = Summarize(catalog, intact.GetHead()), .damagedClusters = lost};
   ReportRecovered(catalog, recovery);
+  WarnOfFilled(recovery.summary, warn_);
   if (finished_) {  // It has the objects too.
     recovery.summary.fileBytes = committed_->fileSize;
     SwitchTo(*committed_);

@@ -13,7 +13,7 @@ Recovery RecoverAtUrl(const std::string& input, const std::string& output, const
   const Warn warn = options.onWarning ? options.onWarning : PrintWarning;
   const auto copy = [&](const std::shared_ptr<const ByteSource>& source) {
     if (options.inPlace) warn(Format("'{}' cannot become the output where it is, so it is copied", Redact(input)));
-    return RecoverByCopy(source, "", output, warn);
+    return RecoverByCopy(source, "", output, options.replace, warn);
   };
   try {
     rootio::Initialize();

@@ -49,7 +49,7 @@ std::shared_ptr<DatasetState> DeclareVariant(const DatasetState& dataset, Fields
 }  // namespace
 
 std::shared_ptr<Session> StartSession(Group group, const std::string& path, const WriteOptions& options,
-                                      const Opener& open) {
+                                      const OpenDestination& open) {
   std::shared_ptr<Session> session;
   try {
     session = group.SeeThrough([&] { return MakeAtHome<Session>(group, path, options, open); });

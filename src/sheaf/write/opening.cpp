@@ -46,7 +46,7 @@ void RequireEffect(const WriteOptions& options, const std::string& output) {
 }  // namespace
 
 Opening OpenTogether(Group& group, const std::string& output, WriteOptions options, Failure& failure,
-                     const Opener& open) {
+                     const OpenDestination& open) {
   rootio::Initialize();
   Opening opening;
   opening.charter = MakeCharter(options);

@@ -64,9 +64,7 @@ Summary Publish(OutputFile& output, const Head& head, const Catalog& catalog, st
   output.Watch({.offset = offset, .length = std::numeric_limits<std::uint64_t>::max() - offset});
   Buffer buffer;
   Stager stager(buffer, std::min(bufferSize, 4 * kMiB), offset, WriterOf(output));
-  const bool mayRead = !output.IsDevice() && std::ranges::any_of(catalog.Datasets(), [](const auto& dataset) {
-    return dataset.second.united.has_value();
-  });
+  const bool mayRead = !output.IsDevice() && TailMayReadPages(catalog);
   const auto written = mayRead ? OpenInput(output.GetDescriptor().ProcPath()) : nullptr;
   const Head committed = WriteTail(catalog, head, stager, written.get());
   stager.FillWithZerosTo(RoundUp(committed.end, output.IoAlignment()));

@@ -1,18 +1,35 @@
 // A file on a server as the destination. A server takes one writer, so the ranks stream their extents through rank 0.
 #include "sheaf/write/server_destination.hpp"
 
-#include <algorithm>
-
 #include "sheaf/base/clock.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/format/tail.hpp"
 #include "sheaf/placement/send_data.hpp"
+#include "sheaf/storage/origin.hpp"
 #include "sheaf/write/opening.hpp"
 #include "sheaf/write/publish.hpp"
 
 namespace sheaf {
 namespace {
+
+/// What was written, up to `size`.
+class WrittenOnServer final : public ByteSource {
+ public:
+  WrittenOnServer(ServerOutput& output, std::string name, std::uint64_t size)
+      : output_(&output), name_(std::move(name)), size_(size) {}
+
+  const std::string& Name() const override { return name_; }
+  std::uint64_t Size() const override { return size_; }
+  void ReadAt(std::uint64_t offset, std::span<char> to) const override {
+    Transfer([&] { output_->ReadAt(offset, to); });
+  }
+
+ private:
+  ServerOutput* output_;
+  std::string name_;
+  std::uint64_t size_;
+};
 
 class ServerDestination final : public Destination {
  public:
@@ -47,6 +64,8 @@ class ServerDestination final : public Destination {
     if (output_) output_->Sync();
   }
 
+  void Leave() noexcept override { GiveUp(true); }
+
   std::vector<Record> Finish() override {
     std::vector<Record> records = strategy_->Finish();
     failure_->Catch([&] { Sync(false); });  // What the other ranks have sent since this one's own sync.
@@ -54,8 +73,9 @@ class ServerDestination final : public Destination {
   }
 
   Summary Publish(const Catalog& catalog, std::uint64_t end) override {
+    const WrittenOnServer written(*output_, name_, end);
     Head committed;
-    WriteFrom(end, [&](Stager& stager) { committed = WriteTail(catalog, head_, stager); });
+    WriteFrom(end, [&](Stager& stager) { committed = WriteTail(catalog, head_, stager, &written); });
     Summary summary = Summarize(catalog, committed);
     {
       // The header goes last, and only after the rest is durable: a file that looks complete is.

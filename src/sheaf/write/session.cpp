@@ -31,7 +31,7 @@ void AddContribution(ByteView bytes, Catalog& catalog, ObjectPile& objects) {
 
 }  // namespace
 
-Session::Session(const Group& group, const std::string& path, const WriteOptions& options, const Opener& open)
+Session::Session(const Group& group, const std::string& path, const WriteOptions& options, const OpenDestination& open)
     : group_(group), file_(OpenTogether(group_, path, options, failure_, open)) {
   phases_["open"] = sinceStart_.Seconds();
   if (group_.IsRoot()) bytesWritten_ = file_.head.length;

@@ -35,7 +35,7 @@ struct Declaration {
 class Session {
  public:
   /// Collective. Takes over `group`, and frees it in Commit or Abort.
-  Session(const Group& group, const std::string& path, const WriteOptions& options, const Opener& open = {});
+  Session(const Group& group, const std::string& path, const WriteOptions& options, const OpenDestination& open = {});
 
   // These are collective. A rank that commits or aborts while others declare fails the file instead of hanging.
   /// Before any other.
@@ -135,7 +135,7 @@ class Session {
 
 /// Collective. Takes over `group`.
 std::shared_ptr<Session> StartSession(Group group, const std::string& path, const WriteOptions& options,
-                                      const Opener& open = {});
+                                      const OpenDestination& open = {});
 
 /// What follows a message, after "; ".
 std::string RecoveryAdvice(const std::string& unfinishedPath);

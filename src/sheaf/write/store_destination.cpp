@@ -91,6 +91,8 @@ class StoreDestination final : public Destination {
     placed_.Blob(stored);
   }
 
+  void Leave() noexcept override { presence_.reset(); }
+
   std::vector<Record> Finish() override {
     std::vector<Record> records;
     group_.Gather(placed_.View(), [&](ByteView placed) {
@@ -104,7 +106,7 @@ class StoreDestination final : public Destination {
   }
 
   Summary Publish(const Catalog& catalog, std::uint64_t /*end*/) override {
-    assembly_.Finish(catalog);
+    assembly_.Finish(catalog, url_, {.patience = Patience::Of(options_)}, generation_);
     const StoreImage image = assembly_.TakeImage(generation_);
     Summary summary = Summarize(catalog, assembly_.GetHead());
     queues_.Use([&](Queue& queue) {
