@@ -16,7 +16,7 @@ install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${package_folder
 # The Python module and the harness lie as in the checkout.
 set(home "${CMAKE_INSTALL_LIBDIR}/sheaf")
 install(DIRECTORY analysis data paper python reframe workflows DESTINATION "${home}"
-  PATTERN __pycache__ EXCLUDE)
+  PATTERN __pycache__ EXCLUDE PATTERN *.dist-info EXCLUDE)
 install(FILES Snakefile DESTINATION "${home}")
 install(DIRECTORY docs examples DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
@@ -26,6 +26,8 @@ if(SKBUILD)
   file(WRITE "${PROJECT_BINARY_DIR}/sheaf.pth" "../../../lib/sheaf/python\n")
   install(FILES "${PROJECT_BINARY_DIR}/sheaf.pth" DESTINATION "${SKBUILD_PLATLIB_DIR}")
 else()
+  # It declares the entry point that pip otherwise does.
+  install(DIRECTORY python/sheaf_fsspec-1.dist-info DESTINATION "${home}/python")
   file(RELATIVE_PATH python_from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/sheaf/python")
   configure_file(cmake/sheaf-sweep.in installed/sheaf-sweep @ONLY)
   install(PROGRAMS "${PROJECT_BINARY_DIR}/installed/sheaf-sweep" TYPE BIN)

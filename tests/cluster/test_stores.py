@@ -7,7 +7,7 @@ import uuid
 
 import pytest
 
-from .login_node import RADOS, RADOS_ERASURE, S3, TWO_NODES, XROOTD, XROOTD_FOLDER, record, run
+from .login_node import RADOS, RADOS_ERASURE, S3, TWO_NODES, XROOTD, XROOTD_DELAYED, XROOTD_FOLDER, record, run
 
 WRITE = ("write", "--entries", 20000, "--cluster-size", "100k", "--page-size", "4k", "--compression", "none")
 # Writes, and dies once its input ends.
@@ -96,7 +96,17 @@ def test_a_store_is_a_page_cache(store, origin, replicated):
     cold = record(replicated, "read", origin, "--cache", cache, "--cache-limit", "1g")
     warm = record(replicated, "read", origin, "--cache", cache)
     assert (warm["digest"], warm["source_bytes"], warm["cache_bytes"]) == (cold["digest"], 0, cold["source_bytes"])
+    offline = record(replicated, "read", origin, "--cache", cache, "--cache-limit", "1g", "--offline")
+    assert (offline["digest"], offline["origin_requests"]) == (cold["digest"], 0)
+
+    # The tally finds that a second origin does not fit beside the first.
+    limit = cold["source_bytes"] * 3 // 2
+    delayed = origin.replace(XROOTD, XROOTD_DELAYED)
+    run("sheaf", "read", delayed, "--cache", cache, "--cache-limit", limit)
+    assert [source["name"] for source in record(replicated, "cache", "list", cache)["sources"]] == [delayed]
     assert record(replicated, "cache", "clear", cache)["freed_bytes"] > cold["source_bytes"]
+    if store != S3:
+        assert cache.split("/")[3] not in run("rados", "-p", store.split("/")[2], "ls").stdout
 
 
 @pytest.mark.parametrize("kind", ["pages", "journal"])

@@ -1,7 +1,6 @@
-"""open_bytes and sheaf://, under uproot and coffea."""
+"""open_bytes and sheaf://, under uproot. tests/cluster/test_coffea.py has coffea and Dask."""
 
 import io
-import json
 import os
 import pickle
 import shutil
@@ -99,12 +98,11 @@ def test_patterns_match_datasets_and_files(root, xrootd, events, store):
         library.data_frame("Events", ["a/*", "c/*"])
 
 
-def analyse(*arguments, variables=None):
-    script = Path(__file__).with_name("uproot_analyses.py")
-    return json.loads(run(sys.executable, "-P", script, *arguments, variables=variables, limit=600).stdout)
-
-
 def test_a_program_needs_no_import_of_sheaf_and_gets_none_of_pyroot(events, store):
-    found = analyse("plain", f"sheaf://{store}/run1", variables={"FSSPEC_SHEAF_CACHE": "cache"})
-    assert found == {"sum": events.id_sum, "has_pyroot": False}
+    program = """if True:
+        import sys, uproot
+        print(uproot.open({sys.argv[1]: "Events"})["eventId"].array(library="np").sum(), "ROOT" in sys.modules)
+    """
+    result = run(sys.executable, "-c", program, f"sheaf://{store}/run1", variables={"FSSPEC_SHEAF_CACHE": "cache"})
+    assert result.stdout.split() == [str(events.id_sum), "False"]
     assert list(Path("cache").iterdir())

@@ -41,6 +41,14 @@ def test_every_reader_takes_what_the_command_has_cached(root, site, events):
     assert site.requests == asked
 
 
+def test_uproot_takes_the_branches_that_the_command_has_cached(samples):
+    path, columns = samples / "nanoAOD_2015_CMS_Open_Data_ttbar.root", ["nMuon", "Muon_pt", "Muon_phi"]
+    record("read", path, "--columns", ",".join(columns), "--cache", "cache")
+    exact = uproot.source.coalesce.CoalesceConfig(max_range_gap=0)
+    with uproot.open(f"sheaf://{path}:Events", cache="cache", offline=True, coalesce_config=exact) as tree:
+        assert tree.arrays(columns).to_list() == uproot.open(path)["Events"].arrays(columns).to_list()
+
+
 def test_what_is_missing_is_named(root, events, capfd):
     shutil.copy(events.path, "gone.root")
     with uproot.open(library.open_bytes("gone.root", cache="kept")) as file:

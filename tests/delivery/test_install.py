@@ -20,6 +20,7 @@ with sheaf.File("out.root") as file:
     file.add_dataset("Events", {"x": numpy.arange(0)}).extend({"x": numpy.arange(7)})
 print(sheaf.__file__)
 """
+FIND_FILE_SYSTEM = "import fsspec, inspect; print(inspect.getfile(fsspec.get_filesystem_class('sheaf')))"
 
 pytestmark = pytest.mark.xdist_group("packaging")
 
@@ -83,6 +84,8 @@ def test_a_prefix_can_be_moved_and_built_against(call, tmp_path):
     prefix = (tmp_path / "first").rename(tmp_path / "moved here")
     assert call(prefix / "bin/sheaf-sweep", "--version").startswith(f"sheaf {VERSION} (ROOT 6.")
     assert str(prefix) in call("ldd", prefix / "bin/sheaf")
+    (module,) = prefix.glob("lib*/sheaf/python")
+    assert call(sys.executable, "-c", FIND_FILE_SYSTEM, PYTHONPATH=str(module)).startswith(str(prefix))
     assert "aggregation-fig1" in call(prefix / "bin/sheaf-sweep", "plan", "--scale", "smoke", "--site", "local")
     assert "0 failed" in call(prefix / "bin/sheaf-sweep", "check", ".", "--ranks", "1", "--only", "local")
 
@@ -102,6 +105,7 @@ def test_a_wheel_gives_the_command_the_module_and_the_workflow(call, pip):
     pip("install", wheel)
     assert re.match(rf"sheaf {VERSION} \(ROOT 6.*MPI.*stores: dir, .*s3\)", call(pip.bin / "sheaf", "--version"))
     assert call(pip.bin / "python", "-c", WRITE).startswith(str(pip.bin.parent))
+    assert call(pip.bin / "python", "-c", FIND_FILE_SYSTEM).startswith(str(pip.bin.parent))
     assert "7 entries" in call(pip.bin / "sheaf", "verify", "out.root")
     check_in(call, pip.bin / "sheaf-sweep")
     sweep_in(call, pip.bin / "sheaf-sweep")

@@ -2,6 +2,7 @@
 // escaped.
 #include "sheaf/base/url.hpp"
 #include "sheaf/bindings/guard.hpp"
+#include "sheaf/bindings/handle.hpp"
 #include "sheaf/read/patterns.hpp"
 #include "sheaf/read/routing.hpp"
 #include "sheaf/rootio/forked_readers.hpp"
@@ -9,10 +10,6 @@
 #include "sheaf/route.hpp"
 
 namespace sheaf::bindings {
-
-/// Owns an object until sheaf_release.
-using Handle = std::shared_ptr<void>;
-
 namespace {
 
 ReadOptions ToReadOptions(const char* const* settings, int count) {
@@ -78,10 +75,10 @@ const char* sheaf_open_bytes(const char* url, const char* options, const char* v
   return Guard([&] {
     const auto seen = std::make_shared<SeenVersions>();
     if (*version != '\0') seen->Add(Redact(url), Unescape(version));
-    const auto opened = std::make_shared<OpenedBytes>(SharedOpener(options)->OpenFor(Reader::kOther, url, seen));
-    *size = opened->source->Size();
-    Answer(ToWord(opened->source->Name()) + ToWord(Escape(seen->First(), "")), words);
-    *input = new Handle(opened);
+    const OpenedBytes opened = SharedOpener(options)->OpenFor(Reader::kOther, url, seen);
+    *size = opened.source->Size();
+    Answer(ToWord(opened.source->Name()) + ToWord(Escape(seen->First(), "")), words);
+    *input = Own(opened);
   });
 }
 
@@ -94,7 +91,7 @@ const char* sheaf_read_bytes(const Handle* input, const std::uint64_t* offsets, 
     for (std::uint64_t i = 0; i < count; next += sizes[i++]) {
       if (sizes[i] > 0) parts.push_back({.offset = offsets[i], .to = {next, sizes[i]}});
     }
-    if (!parts.empty()) static_cast<const OpenedBytes*>(input->get())->source->ReadParts(parts);
+    if (!parts.empty()) Owned<OpenedBytes>(input).source->ReadParts(parts);
   });
 }
 }

@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL  // As in base/checksum.cpp.
 #include <xxhash.h>
 
+#include <list>
+
 #include "sheaf/base/format.hpp"
 #include "sheaf/format/container.hpp"
 #include "sheaf/format/healing.hpp"
@@ -21,8 +23,17 @@ class Recorder final : public VectorSource<ByteSource> {
   std::uint64_t Size() const override { return source_->Size(); }
   std::uint64_t ReadParts(std::span<const ReadPart> parts) const override {
     if (std::ranges::all_of(parts, [&](const ReadPart& part) { return excerpt_->Fill(part); })) return 0;
-    source_->ReadParts(parts);
-    for (const ReadPart& part : parts) excerpt_->Add(part.offset, Bytes(part.to.data(), part.to.size()));
+    constexpr std::uint64_t kOverreach = 8;  // uproot reads so far past a list of keys, also offline.
+    std::list<Bytes> memory;
+    std::vector<ReadPart> longer;
+    for (const ReadPart& part : parts) {
+      Require({.offset = part.offset, .length = part.to.size()});
+      const std::uint64_t size = std::min(part.End() + kOverreach, Size()) - part.offset;
+      longer.push_back({.offset = part.offset, .to = memory.emplace_back(size, '\0')});
+    }
+    source_->ReadParts(longer);
+    for (const ReadPart& part : longer) excerpt_->Add(part.offset, Bytes(part.to.data(), part.to.size()));
+    for (const ReadPart& part : parts) excerpt_->Fill(part);
     return 0;
   }
 
@@ -32,7 +43,7 @@ class Recorder final : public VectorSource<ByteSource> {
 };
 
 Identity Survey(const ByteSource& origin, const Origin::Stamp& stamp, bool& hasUuid) {
-  constexpr std::uint64_t kStartSize = 448;  // Enough for the first read of sheaf, of ROOT and of uproot.
+  constexpr std::uint64_t kStartSize = 440;  // Enough for the first read of sheaf, of ROOT and of uproot.
   Identity identity;
   const auto source = std::make_shared<const Recorder>(origin, identity.outline);
   source->Read({.offset = 0, .length = std::min(kStartSize, source->Size())});

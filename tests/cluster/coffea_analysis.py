@@ -1,19 +1,17 @@
-"""Programs of users who know only URLs. Each prints what it found as JSON."""
+"""The program of a user of uproot and coffea who knows only URLs. It prints what it found as JSON."""
 
 import json
 import sys
 
 import awkward
 import uproot
+from coffea import processor
+from coffea.nanoevents import NanoAODSchema, NanoEventsFactory
+from distributed import Client, LocalCluster
 
 
 def has_pyroot():
     return bool({"ROOT", "cppyy"} & set(sys.modules))
-
-
-def plain(url):
-    with uproot.open({url: "Events"}) as dataset:
-        return {"sum": int(awkward.sum(dataset["eventId"].array())), "has_pyroot": has_pyroot()}
 
 
 def count_muons(events):
@@ -24,17 +22,13 @@ def origin_requests():
     return sys.modules["sheaf"].traffic().origin_requests
 
 
-def dask(*urls):
-    from coffea import processor
-    from coffea.nanoevents import NanoAODSchema, NanoEventsFactory
-    from distributed import Client, LocalCluster
-
+def main(*urls):
     files = dict.fromkeys(urls, "Events")
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with cluster, Client(cluster) as client:
 
         def lazily(**options):
-            frames = (uproot.dask({url: "Events"}, steps_per_file=3, **options) for url in urls)
+            frames = (uproot.dask({url: "Events"}, steps_per_file=2, **options) for url in urls)
             return sum(int(awkward.sum(awkward.num(frame.Muon_pt)).compute()) for frame in frames)
 
         muons = [lazily(cache="cache")]
@@ -47,7 +41,7 @@ def dask(*urls):
         muons.append(sum(int(awkward.sum(awkward.num(part.Muon.pt)).compute()) for part in events))
 
         runner = processor.Runner(
-            processor.DaskExecutor(client=client, status=False), schema=NanoAODSchema, chunksize=600
+            processor.DaskExecutor(client=client, status=False), schema=NanoAODSchema, chunksize=100
         )
         muons.append(runner({"all": {"files": files}}, count_muons, uproot_options={"cache": "cache"})["muons"])
         anywhere = has_pyroot() or any(client.run(has_pyroot).values())
@@ -55,4 +49,4 @@ def dask(*urls):
 
 
 if __name__ == "__main__":
-    print(json.dumps({"plain": plain, "dask": dask}[sys.argv[1]](*sys.argv[2:])))
+    print(json.dumps(main(*sys.argv[1:])))
