@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/per_process.hpp"
 #include "sheaf/base/stop.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
@@ -142,6 +143,19 @@ class Reads {
   XrdCl::XRootDStatus status_;
 };
 
+/// The client's thread holds on to a file for a moment after it has reported it closed. If that thread is the last to
+/// let go, and the program forks just then, the two wait for each other for ever. So closed files are kept for a while.
+void KeepClosed(std::unique_ptr<XrdCl::File> file) {
+  constexpr std::size_t kKept = 64;
+  static auto* closed = new std::deque<std::unique_ptr<XrdCl::File>>;
+  std::unique_ptr<XrdCl::File> oldest;  // It ends outside the lock.
+  const std::scoped_lock lock(ForkSafeMutex());
+  closed->push_back(std::move(file));
+  if (closed->size() <= kKept) return;
+  oldest = std::move(closed->front());
+  closed->pop_front();
+}
+
 /// The file, open on one data server.
 struct Replica {
   explicit Replica(Patience given) : patience(std::move(given)) {
@@ -153,7 +167,7 @@ struct Replica {
   ~Replica() {
     if (!file.IsOpen() || hasFailed) return;  // The client then closes it without waiting.
     const xrootd::Watch watch(patience);
-    std::ignore = AwaitServer([&] { return file.Close(xrootd::LimitOf(patience)); });
+    if (AwaitServer([&] { return file.Close(xrootd::LimitOf(patience)); }).IsOK()) KeepClosed(std::move(owned));
   }
 
   XrdCl::XRootDStatus Open(const std::string& url) {
@@ -181,7 +195,8 @@ struct Replica {
   }
 
   Patience patience;
-  XrdCl::File file;
+  std::unique_ptr<XrdCl::File> owned = std::make_unique<XrdCl::File>();
+  XrdCl::File& file = *owned;
   ServedVersion version;
   std::atomic<bool> hasFailed = false;
 };
