@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import uproot
 
 from tests.command.conftest import skip_outside_ci
 from tests.command.minio import Minio
@@ -51,14 +52,18 @@ def digest_of(url, *options, variables=NO_PROXY):
 
 def test_reads_outlast_faults_that_pass(xrootd, events):
     size = events.path.stat().st_size
+    with uproot.open(events.path) as file:
+        place = file["Events"].page_link_list[-1][-1].pages[0].locator
+    page = events.path.read_bytes()[place.offset :][: place.num_bytes]
 
     def unsteady(scheme):
         with Proxy(f"{xrootd}/{events.path.name}".replace("root:", f"{scheme}:")) as proxy:
+            proxy.corrupt(page[len(page) // 2 :][:16])
             proxy.plan("cut", size // 5)
             proxy.plan("stall", 2 * size // 5)
             proxy.plan(lambda: proxy.go_away(0.5), 3 * size // 5)
             assert digest_of(proxy.url, "--timeout=1", "--retry-time=100") == events.digest
-        assert len(proxy.faults) == 3
+        assert len(proxy.faults) == 4
         assert proxy.passed[DOWN] < 1.5 * size
 
     def slow():

@@ -12,14 +12,14 @@ from ..config.site import Site, Target
 
 # The kind of a target that is one file on a server, which the check only reads.
 SERVED_FILE = "served file"
-_SERVERS = {"root": "xrootd", "roots": "xrootd", "http": SERVED_FILE, "https": SERVED_FILE}
+_SERVERS = {"root": "xrootd", "roots": "xrootd"} | dict.fromkeys(("http", "https", "dav", "davs"), SERVED_FILE)
 _STORE_FORMS = ", ".join(f"{s.scheme}://FOLDER" if s.is_folder else s.place_form for s in STORES.values())
 _FORMS = f"a folder, {_STORE_FORMS}, root://SERVER//FOLDER, or a file's root:// or http(s):// URL"
 
 
 def without_secrets(text: str) -> str:
     """As sheaf shows URLs: without user, password and query."""
-    return re.sub(r"(\b(?:roots?|https?)://)(?:[^/\s]*@)?([^?\s]*)(?:\?[^\s']*)?", r"\1\2", text)
+    return re.sub(r"(\b(?:roots?|https?|davs?)://)(?:[^/\s]*@)?([^?\s]*)(?:\?[^\s']*)?", r"\1\2", text)
 
 
 def _target(word: str) -> Target:

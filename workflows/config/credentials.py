@@ -10,7 +10,7 @@ _NAME = re.compile(
     re.IGNORECASE,
 )
 _IN_URL = re.compile(
-    r"://[^/@]*:[^/@]*@|https?://[^/@]*@|://.*[?&][^=&]*(auth|token|sig|secret|pass|credential|key|jwt|ticket)",
+    r"://[^/@]*:[^/@]*@|(?:https?|davs?)://[^/@]*@|://.*[?&][^=&]*(auth|token|sig|secret|pass|credential|key|jwt|ticket)",
     re.IGNORECASE,
 )
 _ASSIGNMENT = re.compile(r"""\b(\w+)=["']?([^\s"';]+)""")

@@ -1,10 +1,15 @@
 #include "sheaf/objstore/rados_connection.hpp"
 
+#include <netdb.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
 #include <array>
 #include <cerrno>
 #include <cmath>
 #include <map>
 #include <mutex>
+#include <regex>
 #include <tuple>
 
 #include "sheaf/base/format.hpp"
@@ -14,6 +19,39 @@
 #include "sheaf/base/url.hpp"
 
 namespace sheaf::rados {
+namespace {
+
+bool Refuses(const std::string& host, const std::string& port) {
+  const addrinfo wanted{.ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (getaddrinfo(host.c_str(), port.c_str(), &wanted, &found) != 0) return false;
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> addresses(found, freeaddrinfo);
+  bool refuses = true;
+  for (; found != nullptr && refuses; found = found->ai_next) {
+    const int end = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    const timeval longest{.tv_sec = 0, .tv_usec = 300'000};
+    setsockopt(end, SOL_SOCKET, SO_SNDTIMEO, &longest, sizeof(longest));
+    refuses = connect(end, found->ai_addr, found->ai_addrlen) != 0 && (errno == ECONNREFUSED || errno == ENETUNREACH);
+    close(end);
+  }
+  return refuses;
+}
+
+/// librados does not tell, and goes on trying until its time is up. `monitors` is the option mon_host.
+bool AllRefuse(std::string monitors) {
+  static const std::regex kAddress(
+      R"((?:v[12]:|any:)?(?:\[([0-9a-fA-F:]*:[0-9a-fA-F]*)\]|([\w.-]+))(?::([1-9]\d*))?(?:/\d+)?)");
+  bool hasAny = false;
+  for (std::smatch address; std::regex_search(monitors, address, kAddress); hasAny = true) {
+    const std::string host = address.str(1) + address.str(2);
+    if (address[3].matched ? !Refuses(host, address.str(3)) : !Refuses(host, "3300") || !Refuses(host, "6789"))
+      return false;
+    monitors = address.suffix().str();
+  }
+  return hasAny;
+}
+
+}  // namespace
 
 void Check(int status, const std::string& action) {
   if (status < 0) throw SystemError("cannot " + action, -status);
@@ -42,13 +80,16 @@ Connection::Connection(Patience patience, Use use)
     Check(Calls().create(&cluster, id.empty() ? nullptr : id.c_str()), "start the RADOS client");
     cluster_.reset(cluster);
     Configure(use);
-    const int status = AwaitServer([&] { return Calls().connect(cluster); });
-    if (status != -ETIMEDOUT) {
+    const bool isRefused = (Text("monmap") + Text("mon_host_override")).empty() && AllRefuse(Text("mon_host"));
+    const int status = isRefused ? -ECONNREFUSED : AwaitServer([&] { return Calls().connect(cluster); });
+    if (!isRefused && status != -ETIMEDOUT) {
       Check(status, action);
       break;
     }
     if (!retry) retry.emplace(patience_, kServer);
-    retry->Pause(Format("cannot {}: no monitor has answered for {:.0f} s", action, Limit("client_mount_timeout")));
+    retry->Pause(
+        isRefused ? Format("cannot {}: no monitor listens at {}", action, Text("mon_host"))
+                  : Format("cannot {}: no monitor has answered for {:.0f} s", action, Limit("client_mount_timeout")));
   }
   NoteReached(kServer);
 }
@@ -75,10 +116,11 @@ void Connection::Configure(Use use) {
   set("rados_osd_op_timeout", use == Use::kListing ? longest : 0);
 }
 
-double Connection::Limit(const char* option) const {
-  std::array<char, 64> text{};
-  Check(Calls().conf_get(Cluster(), option, text.data(), text.size()), "read Ceph's time limits");
-  return ParseReal(text.data()).value_or(0);
+std::string Connection::Text(const char* option) const {
+  std::array<char, 4096> text{};
+  return Calls().conf_get(Cluster(), option, text.data(), text.size()) < 0 ? "" : text.data();
 }
+
+double Connection::Limit(const char* option) const { return ParseReal(Text(option)).value_or(0); }
 
 }  // namespace sheaf::rados

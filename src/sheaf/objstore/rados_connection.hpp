@@ -37,7 +37,8 @@ class Connection {
 
  private:
   void Configure(Use use);
-  /// The seconds that Ceph's configuration gives an option.
+  /// What Ceph's configuration gives an option, as text or in seconds.
+  std::string Text(const char* option) const;
   double Limit(const char* option) const;
 
   Patience patience_;

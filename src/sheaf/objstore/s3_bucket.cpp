@@ -114,7 +114,7 @@ void S3Bucket::Expect(const HttpExchange::Answer& answer, const std::string& act
   } else if (answer.status == 403 || MayMeanExpiry(code)) {
     advice = keysOrigin_.empty() ? "; no keys were found" : Format("; check the keys in {}", keysOrigin_);
     if (action == "read" && (code == "AccessDenied" || code.empty())) {
-      advice += ", and the name: who lacks the right s3:ListBucket gets this also if the object does not exist";
+      advice += "; without the right s3:ListBucket, this is also the answer if the object does not exist";
     }
   }
   // Not the server's message, which can quote the credentials.

@@ -170,8 +170,7 @@ struct Replica {
     if (AwaitServer([&] { return file.Close(xrootd::LimitOf(patience)); }).IsOK()) KeepClosed(std::move(owned));
   }
 
-  XrdCl::XRootDStatus Open(const std::string& url) {
-    const std::uint16_t limit = xrootd::LimitOf(patience);
+  XrdCl::XRootDStatus Open(const std::string& url, std::uint16_t limit) {
     XrdCl::XRootDStatus status =
         AwaitServer([&] { return file.Open(url, XrdCl::OpenFlags::Read, XrdCl::Access::None, limit); });
     xrootd::NoteContact(url, status);
@@ -270,14 +269,17 @@ class XRootDFile final : public VectorSource<Origin> {
     for (int tries = 0;; ++tries) {
       std::string url = xrootd::OnConnection(url_, name);
       const bool avoids = isRedirected_ && !failed.empty() && tries % 2 == 0;
+      std::uint16_t limit = xrootd::LimitOf(patience_);
       if (avoids) {
+        // A redirector without another replica puts the client off, while the old server may be back.
+        limit = std::min<int>(limit, 5 * (tries + 1));
         const std::string before = XrdCl::URL::ParamsMap(XrdCl::URL(url_).GetParams())["tried"];
         const std::string host = failed.substr(0, failed.rfind(':'));
         url = xrootd::WithParameter(url, "tried", before.empty() ? host : Format("{},{}", before, host));
         url = xrootd::WithParameter(url, "triedrc", "srverr");
       }
       auto replica = std::make_shared<Replica>(patience_);
-      const XrdCl::XRootDStatus status = replica->Open(url);
+      const XrdCl::XRootDStatus status = replica->Open(url, limit);
       if (status.IsOK()) return replica;
       replica->hasFailed = true;
       // A redirector knows no file whose server is away.
