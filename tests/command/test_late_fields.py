@@ -135,6 +135,9 @@ def test_a_counted_array_gets_the_length_of_its_collection(root):
     write_tree("none.root", {"z": np.int32([1])}, str)
     inputs = ("sibling.root", "all.root", "counter.root", "none.root")
     assert "--schemas union" in error_of("copy", *inputs, "-o", "out.root")
+    write_tree("real.root", {"z": np.float32([1])}, str)
+    assert "'z' has two types" in error_of("copy", *inputs, "real.root", "-o", "out.root", "--schemas", "union")
+    assert not list(Path().glob("out.root*"))
     filled = record("copy", *inputs, "-o", "out.root", "--schemas", "union", ranks=2)["filled"]
     assert {"dataset": "Events", "field": "y", "entries": 7} in filled
     events = arrays_of("out.root")

@@ -120,13 +120,13 @@ FoundFile FindSharedFile(const std::string& path, const std::string& id, bool ma
   };
   auto found = TryShared(partial, mayWrite);
   if (isMeant(found)) return std::move(found).value();
+  if (id.empty() && Exists(partial)) throw Error(Format("'{}' was not begun for tasks", partial));
   auto committed = TryShared(FollowLinks(path), false);
   if (isMeant(committed)) {
     committed.value().isCommitted = true;
     return std::move(committed).value();
   }
-  if (found) throw Error(Format("'{}' was begun anew, and this is a handle of an earlier run", partial));
-  if (Exists(partial)) throw Error(Format("'{}' was not begun for tasks", partial));
+  if (Exists(partial)) throw Error(Format("'{}' was begun anew, and this is a handle of an earlier run", partial));
   throw Error(Format("there is no '{}': {}", partial,
                      id.empty() ? "no task has begun it" : "it was removed, or this node does not share its folder"));
 }

@@ -132,6 +132,7 @@ class TaskCommit {
     summary.paddingBytes += file_.counter.next - file_.counter.FirstOffset();
     for (const Span& key : catalog_.Keys()) summary.paddingBytes -= key.length;
     const Warn& warn = options_->onWarning;
+    if (file_.isCommitted) warn(Format("'{}' was committed before, and stays as it is", path_));
     if (!choice.missing.empty()) warn("the file lacks these tasks: " + ShowKeys(choice.missing));
     if (!choice.unexpected.empty()) {
       warn("these tasks were not among the keys, and come after all others: " + ShowKeys(choice.unexpected));

@@ -134,6 +134,7 @@ void SurveyDatasets(const Group& group, InputPlan& plan, const InputRequest& req
         dataset.columns = DecodeLines(in.Blob());
       } else if (signature != signatures[index] && request.takesOtherFields) {
         part.hasOtherFields = true;
+        dataset.otherFields.emplace(signature, input);
       } else if (signature != signatures[index]) {
         group.OnRoot([&]() -> Bytes { ThrowDifference(plan.inputs, request, dataset.name, first, input); });
       }

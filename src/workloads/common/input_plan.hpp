@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,6 +38,7 @@ struct DatasetPlan {
   std::string name;
   std::vector<std::string> columns;  ///< As the first input orders them.
   std::vector<Part> parts;
+  std::map<std::uint64_t, std::uint64_t> otherFields;  ///< For each further schema, the first input that has it.
   bool hasNTuples = false;
 
   std::uint64_t Entries() const;

@@ -24,6 +24,17 @@ void WarnOfUnusedSizes(const InputPlan& plan, const WriteOptions& options) {
                            ListNames(names)));
 }
 
+/// So that fields that cannot be united fail the copy before any entry is read.
+void AddOtherFields(const InputPlan& plan, const DatasetPlan& planned, const Dataset& dataset) {
+  for (const auto& [signature, input] : planned.otherFields) {
+    try {
+      dataset.WithFields(plan.inputs->Open(plan.paths[input], planned.name, plan.columns));
+    } catch (const UsageError& error) {
+      throw Error(Format("'{}' does not fit the other inputs: {}", Redact(plan.paths[input]), error.what()));
+    }
+  }
+}
+
 /// Returns how many entries an earlier run had copied.
 std::uint64_t CopyDatasets(const Team& team, InputPlan plan, File& file) {
   const std::uint64_t all = plan.Entries();
@@ -33,6 +44,9 @@ std::uint64_t CopyDatasets(const Team& team, InputPlan plan, File& file) {
     team.group.Together(
         [&] { first = plan.inputs->Open(plan.paths[dataset.parts.front().input], dataset.name, dataset.columns); });
     datasets.push_back(file.AddDataset(dataset.name, first.value()));
+    team.group.Together([&] {
+      if (team.group.IsRoot()) AddOtherFields(plan, dataset, datasets.back());
+    });
     dataset.LeaveOut(datasets.back().GetCovered());
   }
   std::atomic<std::uint64_t> copied = 0;
