@@ -14,7 +14,7 @@ import uproot
 import sheaf as library
 from tests.command.support import run, sheaf
 
-pytestmark = pytest.mark.xdist_group("remote")
+pytestmark = pytest.mark.xdist_group("caches")
 
 
 @pytest.fixture(scope="module")

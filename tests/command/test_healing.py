@@ -13,7 +13,7 @@ import sheaf as library
 from tests.command.proxy import Proxy
 from tests.command.support import error_of, record, sheaf
 
-pytestmark = pytest.mark.xdist_group("remote")
+pytestmark = pytest.mark.xdist_group("caches")
 
 BLOCK = 64 * 1024
 ENTRIES = 20_000

@@ -10,7 +10,7 @@ import sheaf as library
 from tests.command.support import error_of, record
 from tests.command.web_server import NO_PROXY, web_server
 
-pytestmark = pytest.mark.xdist_group("remote")
+pytestmark = pytest.mark.xdist_group("caches")
 
 
 @pytest.fixture
