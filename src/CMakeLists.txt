@@ -13,7 +13,7 @@ target_link_libraries(sheaf-internals INTERFACE sheaf)
 target_compile_features(sheaf PUBLIC cxx_std_20)
 target_link_libraries(sheaf
   PUBLIC MPI::MPI_CXX ROOT::ROOTNTuple
-  PRIVATE ROOT::Hist ROOT::RIO ROOT::Tree CURL::libcurl $<LINK_ONLY:LibXml2::LibXml2> $<LINK_ONLY:XRootD::XrdCl> Threads::Threads
+  PRIVATE ROOT::RIO ROOT::Tree CURL::libcurl $<LINK_ONLY:LibXml2::LibXml2> $<LINK_ONLY:XRootD::XrdCl> Threads::Threads
           nlohmann_json::nlohmann_json plain::xxhash plain::zstd ${CMAKE_DL_LIBS})
 set_source_files_properties(sheaf/rootio/version.cpp PROPERTIES COMPILE_DEFINITIONS SHEAF_VERSION="${PROJECT_VERSION}")
 # No header tells whether ROOT reads its user's settings from another folder, but its library names the variable.
@@ -34,6 +34,8 @@ target_compile_options(sheaf PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-inte
 # These inline ROOT's TBufferFile, which stores integers unaligned by design.
 set_source_files_properties(sheaf/rootio/objects.cpp sheaf/rootio/types.cpp PROPERTIES
   COMPILE_OPTIONS -fno-sanitize=alignment)
+# This uses ROOT's histograms without being linked to them, and the check would need their type information.
+set_source_files_properties(sheaf/rootio/labelled_bins.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
 # Only source stays compatible, so a program must not load another release. A wheel holds no links, and copies would
 # load as different libraries.
 if(NOT SKBUILD)

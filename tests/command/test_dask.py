@@ -16,7 +16,7 @@ from tests.command.conftest import skip_outside_ci
 from tests.command.sample_files import NANOAOD
 from tests.command.support import SOURCE, arrays_of, listing, record, run
 
-pytestmark = pytest.mark.xdist_group("pyroot")
+pytestmark = pytest.mark.xdist_group("dask")
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,11 @@
+// The library is not linked to ROOT's histograms, which every rank would have to load. So only their virtual and inline
+// functions may be called here, and no dynamic_cast.
 #include "sheaf/rootio/labelled_bins.hpp"
 
 #include <TClass.h>
 #include <TH1.h>
 #include <THashList.h>
+#include <TInterpreter.h>
 #include <TProfile.h>
 
 #include <algorithm>
@@ -16,12 +19,20 @@
 #include <string>
 #include <vector>
 
+#include "sheaf/base/format.hpp"
+
 namespace sheaf::rootio {
 namespace {
 
 using Labels = std::vector<std::string>;
 /// For x, y and z. An axis of numbers has nothing.
 using AxisLabels = std::array<std::optional<Labels>, 3>;
+
+/// Null unless the object is of that class.
+template <typename Class, typename Object>
+Class* As(Object* object, const char* className) {
+  return object->InheritsFrom(className) ? static_cast<Class*>(object) : nullptr;  // NOLINT(*-static-cast-downcast)
+}
 
 template <typename Histogram>
 auto AxesOf(Histogram& histogram) {
@@ -83,19 +94,19 @@ void Relabel(TAxis& axis, const std::optional<Labels>& labels) {
 
 void CopyBin(const TH1& from, int bin, TH1& to, int place) {
   if (from.GetSumw2N() > 0) to.GetSumw2()->SetAt(from.GetSumw2()->At(bin), place);
-  auto* profile = dynamic_cast<TProfile*>(&to);
+  auto* profile = As<TProfile>(&to, "TProfile");
   if (profile == nullptr) {
     to.AddBinContent(place, from.GetBinContent(bin));
     return;
   }
-  const auto& source = dynamic_cast<const TProfile&>(from);
+  const auto& source = *As<const TProfile>(&from, "TProfile");
   profile->SetAt(source.At(bin), place);
   profile->SetBinEntries(place, source.GetBinEntries(bin));
   if (source.GetBinSumw2()->GetSize() > 0) profile->GetBinSumw2()->SetAt(source.GetBinSumw2()->At(bin), place);
 }
 
 std::unique_ptr<TH1> WithLabels(const TH1& old, const AxisLabels& labels) {
-  std::unique_ptr<TH1> wider(dynamic_cast<TH1*>(old.Clone()));
+  std::unique_ptr<TH1> wider(As<TH1>(old.Clone(), "TH1"));
   wider->SetDirectory(nullptr);
   for (std::size_t i = 0; i < labels.size(); ++i) Relabel(*AxesOf(*wider).at(i), labels.at(i));
   wider->SetBinsLength();
@@ -108,10 +119,13 @@ std::unique_ptr<TH1> WithLabels(const TH1& old, const AxisLabels& labels) {
   return wider;
 }
 
+/// For axes of numbers that differ, as hadd does it.
 bool AddByNumbers(TH1& sum, const TH1& term) {
   TList terms;
   terms.Add(const_cast<TH1*>(&term));
-  return sum.Merge(&terms, "NOL") >= 0;
+  const std::string call =
+      Format(R"(((TH1*){})->Merge((TList*){}, "NOL") >= 0)", static_cast<void*>(&sum), static_cast<void*>(&terms));
+  return gInterpreter->Calc(call.c_str()) != 0;
 }
 
 bool AreEqual(const TAxis& left, const TAxis& right) {
@@ -145,17 +159,16 @@ void AddInPlace(TH1& sum, const TH1& term, const AxisLabels& labels) {
 }  // namespace
 
 std::optional<bool> AddByLabels(TObject& sum, const TObject& term) {
-  auto* left = dynamic_cast<TH1*>(&sum);
-  const auto* right = dynamic_cast<const TH1*>(&term);
+  auto* left = As<TH1>(&sum, "TH1");
+  const auto* right = As<const TH1>(&term, "TH1");
   if (left == nullptr || right == nullptr) return std::nullopt;
   for (const char* other : {"TProfile2D", "TProfile3D", "TH2Poly"}) {
     if (left->InheritsFrom(other)) return std::nullopt;
   }
 
   AxisLabels all;
-  bool areEqual = true;
   bool hasNewLabels = false;
-  bool fitsInPlace = !left->InheritsFrom("TProfile") && left->GetBuffer() == nullptr && right->GetBuffer() == nullptr;
+  bool fitsInPlace = left->GetBuffer() == nullptr && right->GetBuffer() == nullptr;
   for (std::size_t i = 0; i < all.size(); ++i) {
     const TAxis& ours = *AxesOf(*left).at(i);
     const TAxis& theirs = *AxesOf(*right).at(i);
@@ -166,7 +179,6 @@ std::optional<bool> AddByLabels(TObject& sum, const TObject& term) {
     std::optional<Labels> labels = LabelsOf(ours);
     const std::optional<Labels> more = LabelsOf(theirs);
     if (!labels || !more) return std::nullopt;
-    areEqual = areEqual && labels == more;
     const std::size_t count = labels->size();
     std::set known(labels->begin(), labels->end());
     for (const std::string& label : *more) {
@@ -178,15 +190,13 @@ std::optional<bool> AddByLabels(TObject& sum, const TObject& term) {
   if (all == AxisLabels()) return std::nullopt;
   if (fitsInPlace) {
     if (hasNewLabels) WithLabels(*left, all)->Copy(*left);
+    if (left->InheritsFrom("TProfile")) return left->Add(WithLabels(*right, all).get());
     AddInPlace(*left, *right, all);
-  } else if (areEqual) {
-    return AddByNumbers(*left, *right);
   } else {
     const std::unique_ptr<TH1> total = WithLabels(*left, all);
     if (!AddByNumbers(*total, *WithLabels(*right, all))) return false;
     total->Copy(*left);
   }
-  left->SetDirectory(nullptr);
   return true;
 }
 
