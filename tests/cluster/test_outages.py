@@ -159,9 +159,10 @@ def objects_in(pool, *options):
 
 
 def set_quota(pool, size):
+    """Returns once it counts for the OSD, which hears of it later than the monitor."""
     run("ceph", "osd", "pool", "set-quota", pool, "max_bytes", size)
-    flags = lambda: [line for line in run("ceph", "osd", "pool", "ls", "detail").stdout.splitlines() if pool in line]  # noqa: E731
-    wait_for(lambda: ("full_quota" in flags()[0]) == (size > 0), "the quota to count")
+    probe = ("write", "--entries=1", "-o", f"rados://{pool}:probe/{uuid.uuid4()}", "--retry-time=1")
+    wait_for(lambda: ("quota" in sheaf(*probe, status=None).stderr) == (size > 0), "the quota to count")
 
 
 def test_a_pool_at_its_quota_refuses_a_new_job_and_can_be_emptied(pool):

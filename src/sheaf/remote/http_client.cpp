@@ -100,7 +100,8 @@ class Errand {
     if (attempt_->HasMetOtherVersion()) {
       range_ = {.parts = exchange_->parts};
       hasBegunAnew_ = true;
-      return Repeat(Format("'{}' keeps changing", Redact(exchange_->url)), false);
+      Repeat(Format("'{}' keeps changing", Redact(exchange_->url)), false);
+      return;
     }
     // What replicas that take turns send is thrown away again, and must not keep the tries going.
     if (attempt_->HasGained() && !hasBegunAnew_) {
@@ -116,10 +117,12 @@ class Errand {
     if (code != CURLE_OK || isShort) {
       const std::string fault = Format("no answer from '{}': {}", Redact(exchange_->url), Reason(code));
       if (!isShort && !MayPass(code) && verdict == kAsUsual) throw IoError(fault);
-      return Repeat(fault, false);
+      Repeat(fault, false);
+      return;
     }
     if (verdict != kAsUsual || MayPass(answer.status)) {
-      return Repeat(Format("'{}' answers {}", Redact(exchange_->url), answer.status), true);
+      Repeat(Format("'{}' answers {}", Redact(exchange_->url), answer.status), true);
+      return;
     }
     if (!attempt_->HasGained() || hasBegunAnew_) retry_.NoteProgress();
     state_ = State::kAnswered;

@@ -53,7 +53,10 @@ class HttpFile final : public VectorSource<Origin> {
 
   std::uint64_t ReadParts(std::span<const ReadPart> parts) const override {
     Transfer([&] {
-      if (first_.status == 206) return Fetch(parts);
+      if (first_.status == 206) {
+        Fetch(parts);
+        return;
+      }
       const ByteView whole = Downloaded()->View();
       for (const ReadPart& part : parts) whole.copy(part.to.data(), part.to.size(), part.offset);
     });
