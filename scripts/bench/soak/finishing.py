@@ -140,10 +140,10 @@ class Resume(_Finishing):
         while True:
             strategy = self._generator.choice(STRATEGIES)
             ranks = 1 if strategy == "local" else self._generator.randint(1, self._ranks + 1)
-            how = ["--strategy", strategy, "--threads", self._generator.choice((1, 2))]
+            how: list[object] = ["--strategy", strategy, "--threads", self._generator.choice((1, 2))]
             how += ["--direct-io"] * (self._generator.random() < 0.3)
             kind = "resumed copy" if self._partial.exists() else "copy"
-            words = ["copy", *self._inputs(), "-o", self._output, "--resume", *_SIZES, *how]
+            words: list[object] = ["copy", *self._inputs(), "-o", self._output, "--resume", *_SIZES, *how]
             outcome = self._step(kind, words, self._draw(kind, ranks), ranks)
             self._note(kind, outcome)
             if outcome.status == 0:
