@@ -37,7 +37,8 @@ class StandIn:
         self.mount = self.folder / "mount"
         self.mount.mkdir(parents=True)
         escaped = str(self.mount).replace(" ", r"\040")
-        (self.folder / "mounts").write_text(f"0@lo:/test {escaped} lustre rw,checksum,{options},lazystatfs 0 0\n")
+        listed = f"rw,{options},checksum,noencrypt,lazystatfs,lruresize,nolock,nosync_on_close"  # As Lustre 2.17 does.
+        (self.folder / "mounts").write_text(f"0@lo:/test {escaped} lustre {listed} 0 0\n")
         self.variables = preloading("libsheaf-lustre-stand-in.so") | {"SHEAF_LUSTRE_STAND_IN": self.folder}
 
     def serves(self, targets, **pools):

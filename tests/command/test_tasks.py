@@ -189,6 +189,17 @@ def test_other_fields_fail_a_task_at_once_unless_their_task_has_failed():
     assert arrays_of(OUT).tolist() == [{"x": i, "y": 1 + i // 2} for i in range(4)]
 
 
+def test_an_object_makes_way_for_the_folder_of_another_task(capfd):
+    shared = sheaf.SharedFile(OUT)
+    for key, result in enumerate(({"n": 1}, {"n": 2, "h": np.histogram([1])}, {"n": 4})):
+        with shared.task(key) as task:
+            task.add_object("result", result)
+    shared.commit(range(3))
+    assert "NAME_1" in capfd.readouterr().err
+    with uproot.open(OUT) as file:
+        assert (file["result_1"].values().sum(), file["result/n"].values().sum()) == (5, 2)
+
+
 def test_a_task_whose_records_are_damaged_is_no_longer_done():
     shared = sheaf.SharedFile(OUT)
     for key in range(3):

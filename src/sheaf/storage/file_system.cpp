@@ -218,8 +218,11 @@ Layout DecodeLayout(ByteView bytes) {
 }
 
 std::string OptionAgainstSharedLocks(const FileSystem& fileSystem) {
-  if (fileSystem.name != "lustre" && !fileSystem.name.starts_with("nfs")) return "";
-  for (const char* option : {"localflock", "noflock", "nolock", "local_lock=all", "local_lock=posix"}) {
+  // Lustre lists "nolock" on every mount, and does not mean these locks.
+  std::vector<const char*> options;
+  if (fileSystem.name == "lustre") options = {"localflock", "noflock"};
+  if (fileSystem.name.starts_with("nfs")) options = {"nolock", "local_lock=all", "local_lock=posix"};
+  for (const char* option : options) {
     if (Format(",{},", fileSystem.mountOptions).find(Format(",{},", option)) != std::string::npos) {
       return option;
     }

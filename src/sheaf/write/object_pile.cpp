@@ -3,6 +3,7 @@
 #include <TClass.h>
 
 #include <ranges>
+#include <set>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/format/key.hpp"
@@ -122,8 +123,14 @@ void ObjectPile::MoveTo(Catalog& catalog, const Warn& warn) {
     names.Require(dataset.schema.name, true);  // Each task has checked only its own.
     names.Add(dataset.schema.name, true);
   }
-  for (const std::string& path : order_) {
-    names.Require(path, false);  // Another rank may have made it a folder.
+  // Another rank or task may have made a name a folder, which keeps it. Its contents sort after it.
+  std::set<std::string> displaced;
+  for (const std::string& path : heaps_ | std::views::keys | std::views::reverse) {
+    if (names.Has(path)) {
+      displaced.insert(path);
+      continue;
+    }
+    names.Require(path, false);
     names.Add(path, false);
   }
 
@@ -131,9 +138,11 @@ void ObjectPile::MoveTo(Catalog& catalog, const Warn& warn) {
   std::vector<std::string> numbered;
   for (const std::string& path : order_) {
     Heap& heap = heaps_.at(path);
-    std::ranges::move(heap.superseded, std::back_inserter(objects));
-    if (heap.parts.size() == 1) objects.push_back(Settle(heap.parts.front()));
-    if (heap.parts.size() <= 1) continue;
+    if (!displaced.contains(path)) {
+      std::ranges::move(heap.superseded, std::back_inserter(objects));
+      if (heap.parts.size() == 1) objects.push_back(Settle(heap.parts.front()));
+      if (heap.parts.size() <= 1) continue;
+    }
     std::uint64_t count = 0;
     for (Part& part : heap.parts) {
       for (std::uint64_t copy = 0; copy < part.copies; ++copy) {
