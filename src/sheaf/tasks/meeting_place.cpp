@@ -1,6 +1,7 @@
 #include "sheaf/tasks/meeting_place.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <cerrno>
 
@@ -84,18 +85,53 @@ TaskCounter MakeCounter(const OutputFile& output, const WriteOptions& options) {
   return counter;
 }
 
-/// The file gets its name only once it is whole. Until then it is NAME.beginning, whose claim keeps others waiting.
-std::unique_ptr<OutputFile> TryToClaim(const std::string& path, const WriteOptions& options) {
+/// Lets one process at a time begin a file. The lock is on an empty file of its own, as Lustre gives a new file the
+/// folder's layout as soon as anybody else opens it.
+class Turn {
+ public:
+  Turn() = default;
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    if (lock_.IsOpen()) unlink(lock_.Path().c_str());
+  }
+
+  bool TryToTake(const std::string& path) {
+    const std::string name = FollowLinks(path).string() + ".beginning.lock";
+    if (Descriptor(name, O_RDWR | O_CREAT | O_NONBLOCK | O_NOFOLLOW).Stat().st_size > 0) {
+      throw Error(Format("'{}' is in the way; move it elsewhere", name));
+    }
+    try {
+      lock_ = Claim(name);
+    } catch (const LiveError&) {
+      return false;
+    } catch (const SystemError& error) {
+      if (error.GetCode() != ENOENT && error.GetCode() != ESTALE) throw;  // Else the last has just removed it.
+    }
+    return lock_.IsOpen();
+  }
+
+ private:
+  Descriptor lock_;
+};
+
+/// The file gets the name of a partial one only once it is whole.
+std::string BeginAlone(const std::string& path, const WriteOptions& options) {
+  OutputFile output(path, {.directIo = options.directIo,
+                           .striping = options.striping,
+                           .suffix = ".beginning",
+                           .warn = options.onWarning,
+                           .checkLeftover = HoldsMoreThanAHead});
   try {
-    return std::make_unique<OutputFile>(path, OutputSettings{.directIo = options.directIo,
-                                                             .striping = options.striping,
-                                                             .suffix = ".beginning",
-                                                             .warn = options.onWarning,
-                                                             .checkLeftover = HoldsMoreThanAHead});
-  } catch (const LiveError&) {
-    return nullptr;
-  } catch (const SystemError& error) {
-    if (error.GetCode() == ENOENT && Exists(FolderOf(FollowLinks(path)))) return nullptr;  // Another has moved it.
+    const TaskCounter counter = MakeCounter(output, options);
+    output.StopDirectIo();
+    WriteHead(output, HeadOf(counter, path, options.compression), counter.Place().End());
+    output.WriteAt(counter.block, EncodeTaskCounter(counter));
+    output.Sync();
+    output.LeaveAsPartial(options.onWarning);
+    return SpellId(counter.file);
+  } catch (...) {
+    output.GiveUp(false);
     throw;
   }
 }
@@ -151,24 +187,10 @@ std::string BeginSharedFile(const std::string& path, const WriteOptions& options
   for (Backoff backoff(std::chrono::milliseconds(200));; backoff.Pause()) {
     ThrowIfStopped();
     if (const auto id = TryToContinue(path, options, beginning)) return *id;
-    const auto output = TryToClaim(path, options);
-    if (!output) continue;
-    try {
-      if (const auto id = TryToContinue(path, options, beginning)) {
-        output->GiveUp(false);
-        return *id;
-      }
-      const TaskCounter counter = MakeCounter(*output, options);
-      output->StopDirectIo();
-      WriteHead(*output, HeadOf(counter, path, options.compression), counter.Place().End());
-      output->WriteAt(counter.block, EncodeTaskCounter(counter));
-      output->Sync();
-      output->LeaveAsPartial(options.onWarning);
-      return SpellId(counter.file);
-    } catch (...) {
-      output->GiveUp(false);
-      throw;
-    }
+    Turn turn;
+    if (!turn.TryToTake(path)) continue;
+    const auto id = TryToContinue(path, options, beginning);
+    return id ? *id : BeginAlone(path, options);
   }
 }
 
