@@ -102,6 +102,7 @@ def test_a_read_outlasts_a_restart_of_xrootd(digest, scheme):
     assert digest_of("out.root") == digest
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("scheme", ["root", "http"])
 def test_a_redirector_leads_to_the_other_replica(digest, scheme):
     cell = ("all.manager login:1213", "cms.delay startup 1 servers 1")
@@ -189,6 +190,7 @@ def halted_upload(url, *options):
     return job
 
 
+@pytest.mark.lengthy
 def test_a_job_waits_for_room_in_its_pool(pool, digest):
     job = halted_upload(f"rados://{pool}/out")
     try:

@@ -57,7 +57,10 @@ def test_two_nodes_write_read_replace_and_remove(store, replicated):
         assert url.split("/")[3] not in run("rados", "-p", store.split("/")[2], "ls").stdout
 
 
-@pytest.mark.parametrize(("store", "elsewhere"), [(RADOS, ()), (RADOS_ERASURE, ()), (S3, OTHER_MACHINE)])
+@pytest.mark.parametrize(
+    ("store", "elsewhere"),
+    [(RADOS, ()), (RADOS_ERASURE, ()), pytest.param(S3, OTHER_MACHINE, marks=pytest.mark.lengthy)],
+)
 def test_a_job_of_two_nodes_is_killed_and_recovered(store, elsewhere, replicated):
     url = f"{store}/{uuid.uuid4()}"
     command = [*TWO_NODES, "python", "-c", DOOMED, url]

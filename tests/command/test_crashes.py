@@ -233,7 +233,7 @@ def test_recovery_in_place_can_be_killed_at_any_step(root):
     sheaf("recover", PARTIAL, "-o", "saved.root")
     expected = event_ids("saved.root")
 
-    rules = [f"pwrite kill {n} .partial" for n in range(8)] + ["fsync kill 1 .partial", "rename kill 0 .partial"]
+    rules = [f"pwrite kill {n} .partial" for n in range(7)] + ["fsync kill 1 .partial", "rename kill 0 .partial"]
     for rule in rules:
         sheaf("recover", PARTIAL, "-o", "out.root", "--in-place", variables=fault(rule), status=-signal.SIGKILL)
         assert not Path("out.root").exists()

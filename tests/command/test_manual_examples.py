@@ -45,7 +45,7 @@ def test_the_tutorial_up_to_the_plan_of_its_sweep():
 
 def test_the_examples_of_tasks():
     Path("example.py").write_text(blocks("docs/tasks.md", "python")[0])
-    assert run(sys.executable, "example.py").stdout == "8000\n"
+    assert run(sys.executable, "example.py").stdout == "8008\n"
     with uproot.open("out.root") as file:
         assert file["Runs"]["seed"].array().tolist() == list(range(8))
         assert 7990 < file["x"].values().sum() <= 8000

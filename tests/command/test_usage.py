@@ -36,7 +36,10 @@ def test_help_has_examples(command):
             ("write", "-o", "ftp://name", "--entries", 1),
             "a path, or of the form root://HOST//PATH, dir://PATH, daos://POOL/CONTAINER/NAME, ",
         ),
-        (("read", "ftp://name"), "a path, or starts with root://, http(s)://, dir://, daos://, rados:// or s3://"),
+        (
+            ("read", "ftp://name"),
+            "a path, or starts with root://, http(s)://, dav(s)://, dir://, daos://, rados:// or s3://",
+        ),
         (("read", "in.root", "--cache-kind", "journal"), "cache-kind needs the option cache"),
         (("read", "in.root", "--trace", "in.root"), "--trace would overwrite"),
         (("cache", "prune", "cache"), "needs --limit"),

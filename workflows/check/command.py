@@ -154,7 +154,8 @@ def _finish(report: Report, path: Path, log: Path, arguments: argparse.Namespace
     if report.caveat:
         say(f"Caveat: {report.caveat}")
     document = report.document(arguments.anonymous)
-    bounded(lambda: write_document(path, document), "writing the report", arguments.timeout)
+    # A short timeout is meant for the storage that is checked, and must not cost the report.
+    bounded(lambda: write_document(path, document), "writing the report", max(arguments.timeout, 60))
     say(f"Report: {path}")
     if report.counts[FAILED] and log.exists():
         kept, text = path.with_name(f"{path.name}.log"), without_secrets(log.read_text(errors="replace"))

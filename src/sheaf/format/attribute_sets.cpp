@@ -36,7 +36,8 @@ void AddPieces(const AttributeRow& row, const WriterClusters& clusters, std::vec
   if (cluster != clusters.begin()) --cluster;
   if (row.length == 0) {
     AttributeRow& piece = pieces.emplace_back(row);
-    if (cluster == clusters.end()) return void(piece.first = 0);
+    piece.first = 0;
+    if (cluster == clusters.end()) return;
     const auto& [first, placed] = *cluster;
     piece.first = placed.offset + std::min(row.first - std::min(row.first, first), placed.length);
     return;

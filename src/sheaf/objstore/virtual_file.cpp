@@ -133,7 +133,10 @@ class VirtualFile final : public VectorSource<Origin> {
       Transfer([&] { queue.Read(gets); });
       const auto missing = std::ranges::find_if(gets, &Get::isMissing);
       if (missing == gets.end()) return;
-      if (isForRecovery_) return ZeroMissing(queue, gets);
+      if (isForRecovery_) {
+        ZeroMissing(queue, gets);
+        return;
+      }
       const std::optional<StoreAnchor> now = ReadStoreAnchor(queue);
       if (now != anchor_) {
         throw IoError(Format("'{}' was {} while it was read", url_, now ? "replaced" : "removed"));

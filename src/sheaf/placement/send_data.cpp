@@ -40,7 +40,10 @@ class SendData final : public AggregatorStrategy {
       context.group.ReceiveRaw(piece, rank, kDataTag);
       attempt([&] {
         const ByteView bytes(piece.data(), piece.size());
-        if (stream_.write) return stream_.write(offset, bytes);
+        if (stream_.write) {
+          stream_.write(offset, bytes);
+          return;
+        }
         context.output->WriteAt(offset, bytes);
         NoteWrite({.offset = offset, .length = piece.size()}, inbox_);
       });

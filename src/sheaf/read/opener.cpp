@@ -113,7 +113,7 @@ class Opener::Path {
     if (options_.offline) return OpenOffline(reader, url, seen);
     const auto origin = OpenOrigin(url, options_);
     seen.Add(origin->Name(), origin->GetVersion());
-    std::shared_ptr<const ByteSource> fetcher = std::make_shared<Fetcher>(
+    const std::shared_ptr<const ByteSource> fetcher = std::make_shared<Fetcher>(
         origin, meter_,
         Fetcher::Settings{.vectorReads = options_.vectorReads, .gapSize = options_.gapSize, .isRemote = !IsLocal(url)});
     if (!cache_) return {.source = fetcher};

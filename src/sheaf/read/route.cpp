@@ -231,9 +231,9 @@ std::vector<RoutedInput> RouteAll(const std::vector<std::string>& patterns, cons
   auto next = versions.begin();
   const auto ask = [&] {
     for (std::unique_lock lock(mutex); next != versions.end() && !failure.IsSet(); lock.lock()) {
-      auto& [url, version] = *next++;
+      const auto input = next++;
       lock.unlock();
-      failure.Catch([&] { version = opener->GetVersion(url); });
+      failure.Catch([&] { input->second = opener->GetVersion(input->first); });
     }
   };
   std::vector<std::jthread> helpers;

@@ -43,7 +43,8 @@ HttpAttempt::HttpAttempt(CURLM* multi, const HttpSettings& settings, HttpExchang
   Set(CURLOPT_FOLLOWLOCATION, settings.followsRedirects ? 1L : 0L);
   Set(CURLOPT_MAXREDIRS, 30L);
   // Under HTTP/2 all requests would share one connection, and their retries too if it stalls.
-  Set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+  const long version = CURL_HTTP_VERSION_1_1;  // An enumerator in older releases.
+  Set(CURLOPT_HTTP_VERSION, version);
   Set(CURLOPT_FRESH_CONNECT, isRetry ? 1L : 0L);  // The idle ones may be just as dead.
   Set(CURLOPT_NOSIGNAL, 1L);
   Set(CURLOPT_USERAGENT, "sheaf");

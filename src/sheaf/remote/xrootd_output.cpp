@@ -141,7 +141,10 @@ class XRootDOutput final : public ServerOutput {
   void TakeName() {
     if (!isRedirected_ && !settings_.keepsReplaced) {
       const Status status = Rename();
-      if (!IsServerError(status, kXR_ItExists)) return names_.Require(status, "rename", settings_.suffix);
+      if (!IsServerError(status, kXR_ItExists)) {
+        names_.Require(status, "rename", settings_.suffix);
+        return;
+      }
     }
     std::vector<std::string> replaced;
     try {

@@ -34,7 +34,10 @@ class TaskDestination final : public Destination {
   std::string Name() const override { return Format("{}, task {}", path_, key_.Show()); }
 
   void Place(Extent& extent, Lane& lane) override {
-    if (extent.GetRecord() && extent.GetRecord()->kind == RecordKind::kSchema) return PlaceSchema(extent, lane);
+    if (extent.GetRecord() && extent.GetRecord()->kind == RecordKind::kSchema) {
+      PlaceSchema(extent, lane);
+      return;
+    }
     strategy_->Place(extent, lane);
     output_->LookForName();
   }

@@ -193,7 +193,7 @@ Recovery RecoverByCopy(const std::shared_ptr<const ByteSource>& source, const st
     const auto keep = [&](Record record, std::span<const ByteView> pages, const std::string& owner = {}) {
       catalog.Add(repacker.Append(std::move(record), pages), owner);
     };
-    Scanned scanned = Scan(*source, identity.uuid, catalog, warn, keep);
+    const Scanned scanned = Scan(*source, identity.uuid, catalog, warn, keep);
     Recovery recovery;
     if (!scanned.tasks.IsEmpty()) recovery.tasks = scanned.tasks.Keep(*source, keep, catalog, warn);
     Salvage(source, identity.uuid, identity.head, scanned.end, catalog, warn, !scanned.tasks.IsEmpty());

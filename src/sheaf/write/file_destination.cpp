@@ -115,7 +115,10 @@ class FileDestination final : public Destination {
   }
   bool HasLostName() const override { return hasLostName_ && !hasFailedToPlace_; }
   void Sync(bool evenIfClean) override {
-    if (!evenIfClean || output_->IsDevice()) return output_->Sync();
+    if (!evenIfClean || output_->IsDevice()) {
+      output_->Sync();
+      return;
+    }
     output_->GetDescriptor().Sync();
     if (group_.IsRoot() && !hasSyncedName_.exchange(true)) SyncFolder(folder_);
   }
