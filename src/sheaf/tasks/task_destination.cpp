@@ -14,6 +14,9 @@
 namespace sheaf {
 namespace {
 
+/// Tasks share the cost of watching the file as ranks do, and none knows how many others there are.
+constexpr int kUsualTasks = 16;
+
 class LedgerStrategy final : public OffsetStrategy {
  public:
   LedgerStrategy(const PlacementContext& context, Ledger& ledger) : OffsetStrategy(context), ledger_(&ledger) {}
@@ -165,7 +168,8 @@ TaskCounter TaskDestination::Enter(const std::string& id, const WriteOptions& op
   board_ = std::make_unique<SchemaBoard>(*ledger_, key_);
   output_ = std::make_unique<OutputFile>(
       OutputFile::Address{.path = partial},
-      OutputSettings{.directIo = options.directIo, .preallocate = options.preallocate, .ranks = group_.Size()});
+      OutputSettings{
+          .directIo = options.directIo, .preallocate = options.preallocate, .ranks = kUsualTasks * group_.Size()});
   RequireName();
   const std::uint64_t block = output_->IoAlignment();
   if (found.counter.alignment % block != 0 || options.bufferSize % block != 0) {
