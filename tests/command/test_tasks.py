@@ -213,6 +213,16 @@ def test_a_task_whose_records_are_damaged_is_no_longer_done():
     assert_holds(range(3))
 
 
+def test_large_and_small_extents_of_one_task_come_back_in_order():
+    shared, values = sheaf.SharedFile(OUT, compression="none"), np.arange(400_000)
+    with shared.task(0) as task:
+        for order, part in enumerate(np.split(values, [10, 200_000, 200_010])):
+            task.extend("Events", {"id": part}, order)
+    shared.commit([0])
+    np.testing.assert_array_equal(arrays_of(OUT).id, values)
+    assert_valid(OUT)
+
+
 def test_many_small_tasks_take_little_space():
     shared = sheaf.SharedFile(OUT)
     keys = [f"{'/long' * 60}/{number:02}" for number in range(40)]

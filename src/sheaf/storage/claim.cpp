@@ -58,6 +58,14 @@ void AwaitSharedClaim(const Descriptor& file) {
   }
 }
 
+void EndAllLocks(const Descriptor& file) noexcept {
+  try {
+    file.Unlock({.offset = 0, .length = 0});
+  } catch (const std::exception&) {
+    return;  // They end with the descriptor.
+  }
+}
+
 void ShareClaim(const Descriptor& claim) {
   WithLocks([&] { claim.Unlock(kOtherRanksClaim); });
 }

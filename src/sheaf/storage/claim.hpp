@@ -21,6 +21,8 @@ Descriptor Claim(const std::filesystem::path& path);
 void JoinClaim(const Descriptor& file);
 /// The same, but it waits for a claim of rank 0 to end, and throws where there are no locks.
 void AwaitSharedClaim(const Descriptor& file);
+/// Also where a forked child has the file open, and would keep them after it is closed here.
+void EndAllLocks(const Descriptor& file) noexcept;
 /// Lets other ranks join.
 void ShareClaim(const Descriptor& claim);
 

@@ -153,14 +153,6 @@ void Ledger::Hold(std::uint64_t number) const { file_.TryLockShared(LockOf(numbe
 
 bool Ledger::IsHeldByOthers(std::uint64_t number) const { return file_.IsLockedByOthers(LockOf(number)); }
 
-void Ledger::Leave() const noexcept {
-  try {
-    file_.Unlock({.offset = 0, .length = 0});
-  } catch (const std::exception&) {
-    return;  // They end with the descriptor.
-  }
-}
-
 std::uint64_t Ledger::ThisHost() {
   utsname node{};
   uname(&node);

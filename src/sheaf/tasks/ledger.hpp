@@ -36,11 +36,9 @@ class Ledger {
   /// The entries from the position `from` on.
   std::vector<Bytes> Read(const TaskCounter& counter, const Log& log, std::uint64_t from = 0);
 
-  /// A lock that shows others that something with this number is in use. It ends with the process, or with Leave.
+  /// A lock that shows others that something with this number is in use. It ends with the other locks of File.
   void Hold(std::uint64_t number) const;
   bool IsHeldByOthers(std::uint64_t number) const;
-  /// Ends all locks, also where a forked child has the file open.
-  void Leave() const noexcept;
 
   /// Inside Change. Notes this host, or throws if its locks and those of the others may not meet.
   void AdmitHost(TaskCounter& counter) const;

@@ -5,28 +5,14 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/random.hpp"
 #include "sheaf/storage/claim.hpp"
-#include "sheaf/storage/input_file.hpp"
 #include "sheaf/tasks/meeting_place.hpp"
 #include "sheaf/tasks/schema_board.hpp"
+#include "sheaf/tasks/task_output.hpp"
 #include "sheaf/tasks/task_records.hpp"
 #include "sheaf/write/publish.hpp"
 
 namespace sheaf {
 namespace {
-
-/// Tasks share the cost of watching the file as ranks do, and none knows how many others there are.
-constexpr int kUsualTasks = 16;
-
-class LedgerStrategy final : public OffsetStrategy {
- public:
-  LedgerStrategy(const PlacementContext& context, Ledger& ledger) : OffsetStrategy(context), ledger_(&ledger) {}
-
- protected:
-  std::uint64_t Reserve(std::uint64_t length) override { return ledger_->Reserve(length); }
-
- private:
-  Ledger* ledger_;
-};
 
 class TaskDestination final : public Destination {
  public:
@@ -41,8 +27,7 @@ class TaskDestination final : public Destination {
       PlaceSchema(extent, lane);
       return;
     }
-    strategy_->Place(extent, lane);
-    output_->LookForName();
+    output_->Place(extent, lane);
   }
 
   /// Rank 0 syncs once, with the record that ends the task.
@@ -51,9 +36,9 @@ class TaskDestination final : public Destination {
   }
 
   std::vector<Record> Finish() override {
-    std::vector<Record> records = strategy_->Finish();
+    std::vector<Record> records;
     failure_->Catch([&] {
-      std::ranges::move(records, std::back_inserter(sharedSchemas_));
+      std::ranges::move(output_->TakeRecords(), std::back_inserter(sharedSchemas_));
       records = std::move(sharedSchemas_);
       if (!group_.IsRoot() && !failure_->IsSet()) output_->RequireUnchanged();
     });
@@ -93,12 +78,8 @@ class TaskDestination final : public Destination {
   }
 
   void Leave() noexcept override {
-    try {
-      if (output_ && output_->GetDescriptor().IsOpen()) output_->GetDescriptor().Unlock({.offset = 0, .length = 0});
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it ends with the descriptor.
-    }
-    if (output_) output_->GiveUp(true);
-    if (ledger_) ledger_->Leave();
+    output_.reset();
+    if (ledger_) EndAllLocks(ledger_->File());
     board_.reset();
     ledger_.reset();
   }
@@ -119,7 +100,7 @@ class TaskDestination final : public Destination {
       sharedSchemas_.push_back(std::move(*kept));
       return;
     }
-    strategy_->Place(extent, lane);
+    output_->Place(extent, lane);
     schema.offset = extent.BlobOffset();
     board_->Post(schema);
   }
@@ -135,7 +116,7 @@ class TaskDestination final : public Destination {
     record.attachment = task.Encode();
     Extent extent(std::move(record), {}, geometry_);
     Lane lane;
-    strategy_->Place(extent, lane);
+    output_->Place(extent, lane);
     return extent.Keys().back();
   }
 
@@ -150,8 +131,7 @@ class TaskDestination final : public Destination {
   std::vector<Record> sharedSchemas_;
   std::unique_ptr<Ledger> ledger_;
   std::unique_ptr<SchemaBoard> board_;
-  std::unique_ptr<OutputFile> output_;
-  std::unique_ptr<Strategy> strategy_;
+  std::unique_ptr<TaskOutput> output_;
 };
 
 /// Opens the file, and keeps any commit away from now on.
@@ -166,15 +146,7 @@ TaskCounter TaskDestination::Enter(const std::string& id, const WriteOptions& op
   RequireAsBegun(found, options);
   ledger_ = std::move(found.ledger);
   board_ = std::make_unique<SchemaBoard>(*ledger_, key_);
-  output_ = std::make_unique<OutputFile>(
-      OutputFile::Address{.path = partial},
-      OutputSettings{
-          .directIo = options.directIo, .preallocate = options.preallocate, .ranks = kUsualTasks * group_.Size()});
-  RequireName();
-  const std::uint64_t block = output_->IoAlignment();
-  if (found.counter.alignment % block != 0 || options.bufferSize % block != 0) {
-    throw UsageError(Format("Direct I/O needs an alignment and a buffer size that are multiples of {}", block));
-  }
+  output_ = std::make_unique<TaskOutput>(*ledger_, found.counter.alignment, options, group_.Size());
   return found.counter;
 }
 
@@ -184,7 +156,7 @@ void TaskDestination::Begin(const WriteOptions& options) {
     if (!group_.IsRoot()) return;
     if (std::exchange(counter.isClosed, false)) {
       // A commit has failed or was killed, or this task would have no claim. What it wrote goes.
-      OutputFile buffered(output_->GetAddress(), {});
+      OutputFile buffered(OutputFile::Address{.path = ledger_->File().Path()}, {});
       WriteHead(buffered, HeadOf(counter, path_, options.compression));
       buffered.Truncate(counter.next);
       buffered.Sync();
@@ -204,15 +176,10 @@ void TaskDestination::Open(const std::string& id, Opening& opening) {
     identity_ = {.kind = RecordKind::kDone, .file = counter.file, .attempt = opening.attempt, .isOfTask = true};
     Begin(options);
     opening.head = HeadOf(counter, path_, options.compression);
-    opening.layout = ReadLayout(output_->GetDescriptor(), ExamineFileSystem(FolderOf(ledger_->File().Path())));
+    opening.layout = ReadLayout(ledger_->File(), ExamineFileSystem(FolderOf(ledger_->File().Path())));
     opening.geometry = geometry_ = {
         .alignment = counter.alignment, .writtenPadding = counter.alignment, .maxKeySize = counter.maxKeySize};
     options.alignment = counter.alignment;
-    strategy_ = std::make_unique<LedgerStrategy>(PlacementContext{.output = output_.get(),
-                                                                  .failure = failure_,
-                                                                  .bufferSize = options.bufferSize,
-                                                                  .releasesPages = options.writeBehind},
-                                                 *ledger_);
   });
 }
 
