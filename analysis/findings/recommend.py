@@ -18,6 +18,7 @@ _CASE = (
     "ranks",
     "threads",
     "compression",
+    "events",
     "fill",
     "input",
     "files",

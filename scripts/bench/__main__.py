@@ -8,13 +8,13 @@ from pathlib import Path
 from .arrays import python
 from .files import commit, scan
 from .reading import cache, store
-from .speed import disk, seal, speed, stock
+from .speed import disk, events, seal, speed, stock
 from .tasks import many, tasks
 from .wide import wide
 from .workloads import analyze, memory, skim
 
 BENCHMARKS = {
-    **{"speed": speed, "disk": disk, "seal": seal, "python": python, "write": stock},
+    **{"events": events, "speed": speed, "disk": disk, "seal": seal, "python": python, "write": stock},
     **{"scan": scan, "commit": commit, "cache": cache, "store": store, "wide": wide},
     **{"skim": skim, "analyze": analyze, "memory": memory, "tasks": tasks, "many": many},
 }
@@ -36,7 +36,7 @@ def main() -> None:
     origins = ["local", "remote"]
     parser.add_argument("--origins", nargs="+", choices=origins, default=origins, help="of cache; default: both")
     parser.add_argument(
-        "--size", type=float, default=1, help="scales the inputs of wide, many, skim, analyze and memory"
+        "--size", type=float, default=1, help="scales the inputs of events, wide, many, skim, analyze and memory"
     )
     parser.add_argument("--samples", type=Path, help="a folder with the real files that seal takes")
     arguments = parser.parse_args()

@@ -40,7 +40,7 @@ def with_sheaf(output: object, compression: object, *options: object, entries: i
 
 
 def stock(_folder: Path, arguments: argparse.Namespace) -> None:
-    """Two ranks with ROOT's own filling and compression, against two threads of ROOT's writer."""
+    """Two ranks with ROOT's own compression, against two threads of ROOT's writer."""
     for setting in ("505", "none"):
         cases = {
             "sheaf": partial(with_sheaf, "/dev/null", setting, "--codec", "stock"),
@@ -50,6 +50,25 @@ def stock(_folder: Path, arguments: argparse.Namespace) -> None:
         print(
             f"write {setting}: sheaf {timing(ours)}; ROOT {timing(root)}; rate {root['seconds'] / ours['seconds']:.2f}"
         )
+
+
+def events(_folder: Path, arguments: argparse.Namespace) -> None:
+    """One thread fills events like an experiment's, against RNTupleWriter; then with two threads that seal."""
+    for name, entries in (("nanoaod", 150_000), ("particles", 10_000)):
+        write = partial(sheaf, "write", "-o", "/dev/null", "--events", name, "--entries", int(entries * arguments.size))
+        cases = {
+            "sheaf": write,
+            "sheaf, two threads seal": partial(write, "--seal-threads", 2),
+            **{f"ROOT {level}": partial(write, "--baseline", "root", "--compression", level) for level in (505, 501)},
+        }
+        results = interleave(cases, arguments.repeats)
+        usual, lowest = results["ROOT 505"], results["ROOT 501"]
+        for case, result in results.items():
+            rates = [peer["seconds"] / result["seconds"] for peer in (usual, lowest)]
+            print(
+                f"events {name}, {case}: {timing(result)}; rate {rates[0]:.2f} of 505 and {rates[1]:.2f} of 501; "
+                f"size {result['payload_bytes'] / usual['payload_bytes']:.3f}"
+            )
 
 
 def read_with_root(path: Path) -> Record:

@@ -5,7 +5,9 @@
 #include "cli/common/numbers.hpp"
 #include "cli/common/result_record.hpp"
 #include "sheaf/version.hpp"
-#include "workloads/synthetic/synthetic.hpp"
+#include "workloads/generate/generate.hpp"
+#include "workloads/simulate/particle_feed.hpp"
+#include "workloads/synthetic/fed.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -15,10 +17,25 @@ struct WriteArguments {
   Arguments::Parallel parallel;
   Arguments::Common common;
   std::string entries;
+  std::string events = "synthetic";
   std::string fill = "entry";
   std::string baseline;
   bool separateFiles = false;
 };
+
+workloads::WriteResult Write(const WriteArguments& given, const workloads::Team& team, const workloads::SyntheticJob& job) {
+  const bool isRoot = !given.baseline.empty();
+  if (isRoot) baselines::RequireFitForRoot(team, job);
+  if (given.events == "synthetic") {
+    if (isRoot) return baselines::WriteWithRoot(team, job);
+    return given.separateFiles ? workloads::WriteSyntheticSeparately(team, job) : workloads::WriteSynthetic(team, job);
+  }
+  workloads::Feeds feeds(team, job.entriesPerWriter, [&](std::uint64_t writer) {
+    if (given.events == "nanoaod") return workloads::MakeFeed(workloads::MakeNanoAod(), 1);
+    return workloads::MakeParticleFeed(writer, job.entriesPerWriter, job.options.pageSize);
+  });
+  return isRoot ? baselines::WriteFedWithRoot(team, job, feeds) : workloads::WriteFed(team, job, feeds);
+}
 
 void Run(const WriteArguments& given, Job& job) {
   const workloads::SyntheticJob synthetic{.output = given.writing.output,
@@ -31,14 +48,16 @@ void Run(const WriteArguments& given, Job& job) {
   if (given.separateFiles && synthetic.options.strategy != "auto" && synthetic.options.strategy != "local") {
     throw UsageError("with --separate-files nothing is shared, so the strategy must be local");
   }
+  if (given.events != "synthetic" && (given.separateFiles || synthetic.fillsBatches)) {
+    throw UsageError("--fill batch and --separate-files are for the synthetic events");
+  }
   const ResultRecord record(job, "write", given.common.json, {synthetic.output});
   Initialize();
   const workloads::Team team = job.MakeTeam(given.parallel.threads, given.parallel.showsProgress);
 
-  auto* write = given.separateFiles ? workloads::WriteSyntheticSeparately : workloads::WriteSynthetic;
-  if (!given.baseline.empty()) write = baselines::WriteWithRoot;
-  record.Report(write(team, synthetic), team.threads,
-                {{"fill", given.fill},
+  record.Report(Write(given, team, synthetic), team.threads,
+                {{"events", given.events},
+                 {"fill", given.fill},
                  {"separate_files", given.separateFiles},
                  {"baseline", given.baseline.empty() ? Json() : Json(given.baseline)}});
 }
@@ -50,10 +69,11 @@ Action DeclareWrite(Arguments arguments) {
   arguments.Add(given->writing);
   arguments.Required("--entries", "N", given->entries, "Entries for each writer (rank x thread)");
   arguments.Add(given->parallel);
+  arguments.Choice("--events", given->events, {"synthetic", "nanoaod", "particles"}, "What is written");
   arguments.Choice("--fill", given->fill, {"entry", "batch"}, "How entries are filled");
   arguments.Flag("--separate-files", given->separateFiles,
                  "Each writer writes its own file: out.0.root, out.1.root, ...");
-  arguments.Choice("--baseline", given->baseline, {"root"}, "Write with ROOT's RNTupleParallelWriter, to compare");
+  arguments.Choice("--baseline", given->baseline, {"root"}, "Write with ROOT's own writer, to compare");
   arguments.Add(given->common);
   arguments.Examples(
       "  mpirun -n 4 sheaf write -o out.root --entries 1000000 --strategy one-sided --direct-io\n"

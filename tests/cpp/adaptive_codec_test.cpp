@@ -23,9 +23,9 @@ std::string MakePlane(Kind kind, std::size_t size, std::mt19937& random) {
 }
 
 /// Fails the test unless ROOT's own routine gives the page back.
-std::string Compress(sheaf::AdaptiveCodec& codec, const std::string& page) {
+std::string Compress(sheaf::AdaptiveCodec& codec, const std::string& page, std::size_t planes = 1) {
   std::string stored(page.size(), '\0');
-  stored.resize(codec.Compress(0, page, stored));
+  stored.resize(codec.Compress(page, planes, stored));
   EXPECT_TRUE(sheaf::rootio::Unzip(stored, page.size()) == page);
   return stored;
 }
@@ -33,14 +33,14 @@ std::string Compress(sheaf::AdaptiveCodec& codec, const std::string& page) {
 TEST(AdaptiveCodec, AnyMixOfPlanesIsReadByRootAndRepeatable) {
   std::mt19937 random(1);
   for (const std::uint8_t planes : {1, 2, 4, 8}) {
-    sheaf::AdaptiveCodec codec({planes});
-    sheaf::AdaptiveCodec twin({planes});
+    sheaf::AdaptiveCodec codec;
     // Around the limits of a frame's header, and of a block.
     for (const std::size_t size : {0, 8, 24, 32, 248, 256, 264, 4000, 65784, 65792, 131072, 131080, 300000}) {
       for (int round = 0; round < (size < 5000 ? 60 : 3); ++round) {
         std::string page;
         while (page.size() < size) page += MakePlane(static_cast<Kind>(random() % 6), size / planes, random);
-        EXPECT_TRUE(Compress(codec, page) == Compress(twin, page));
+        sheaf::AdaptiveCodec fresh;
+        EXPECT_TRUE(Compress(codec, page, planes) == Compress(fresh, page, planes));
       }
     }
   }
@@ -49,26 +49,26 @@ TEST(AdaptiveCodec, AnyMixOfPlanesIsReadByRootAndRepeatable) {
 TEST(AdaptiveCodec, EachKindOfPlaneIsNearlyAsSmallAsRootMakesIt) {
   std::mt19937 random(2);
   for (int kind = 0; kind < 6; ++kind) {
-    sheaf::AdaptiveCodec codec({1});
+    sheaf::AdaptiveCodec codec;
     const std::string page = MakePlane(static_cast<Kind>(kind), 200000, random);
     EXPECT_LE(Compress(codec, page).size(), sheaf::rootio::Zip(page, 505).size() + 2000) << kind;
   }
 }
 
-TEST(AdaptiveCodec, NoticesWhenAColumnBeginsToRepeat) {
+TEST(AdaptiveCodec, NoticesAPlaneThatChangesItsWays) {
   std::mt19937 random(3);
-  sheaf::AdaptiveCodec codec({1});
-  Compress(codec, MakePlane(Kind::kNoise, 100000, random));
-  const std::string page = MakePlane(Kind::kFarRepeats, 100000, random);
-  for (int i = 0; i < 31; ++i) Compress(codec, page);
-  EXPECT_LT(Compress(codec, page).size(), 21000);
+  sheaf::AdaptiveCodec codec;
+  for (const std::size_t start : {0, 45000, 90000}) {
+    const std::string page = std::string(100000, 'a').replace(start, 10000, MakePlane(Kind::kNoise, 10000, random));
+    EXPECT_LT(Compress(codec, page).size(), 10500) << start;
+  }
 }
 
 TEST(AdaptiveCodec, APageBeyondOneRootBlockTakesSeveral) {
-  sheaf::AdaptiveCodec codec({2});
+  sheaf::AdaptiveCodec codec;
   std::string page(40'000'000, 'a');
   page[123456] = 'b';
-  EXPECT_LT(Compress(codec, page).size(), 5000);
+  EXPECT_LT(Compress(codec, page, 2).size(), 5000);
 }
 
 }  // namespace

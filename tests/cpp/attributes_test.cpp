@@ -50,7 +50,8 @@ Rows ReadRuns(const std::string& path) {
     EXPECT_EQ(*entry->GetPtr<bool>("isOdd"), *wanted->GetPtr<bool>("isOdd"));
     EXPECT_EQ(*entry->GetPtr<std::vector<float>>("weights"), ValuesOf(run));
     EXPECT_EQ(*entry->GetPtr<Either>("either"), *wanted->GetPtr<Either>("either"));
-    rows.push_back(std::to_string(run) + ": " + std::to_string(range.GetStart()) + "-" + std::to_string(range.GetEnd()));
+    rows.push_back(std::to_string(run) + ": " + std::to_string(range.GetStart()) + "-" +
+                   std::to_string(range.GetEnd()));
   }
   return rows;
 }
@@ -112,7 +113,8 @@ TEST_F(AttributeSets, OfRootAreCopiedByManyWriters) {
     writer.Copy(source, piece % 2 == 0 ? 0 : 2, piece % 2 == 0 ? 2 : 8);
   }
   file.Commit();
-  EXPECT_EQ(ReadRuns(path), (Rows{"1: 0-4", "9: 0-8", "2: 4-4", "3: 4-8", "1: 8-12", "9: 8-16", "2: 12-12", "3: 12-16"}));
+  EXPECT_EQ(ReadRuns(path),
+            (Rows{"1: 0-4", "9: 0-8", "2: 4-4", "3: 4-8", "1: 8-12", "9: 8-16", "2: 12-12", "3: 12-16"}));
 }
 
 }  // namespace

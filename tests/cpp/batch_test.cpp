@@ -186,7 +186,9 @@ TEST(PlaneSplit, VectorisedAndPortableCodeFollowTheDefinition) {
         const std::string expected = SplitByDefinition(transform, width, memory, count);
         for (const auto split : {sheaf::SplitPlanes, sheaf::SplitPlanesPortably}) {
           std::string planes(expected.size(), '\0');
-          split(transform, width, memory.data(), count, planes.data());
+          const std::string_view bytes(reinterpret_cast<const char*>(memory.data()), expected.size());
+          const std::size_t cut = count / 3 * width;
+          split(transform, width, std::array{bytes.substr(0, cut), bytes.substr(cut)}, planes);
           EXPECT_TRUE(planes == expected) << width << " bytes, " << count;
         }
       }

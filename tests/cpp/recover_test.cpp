@@ -75,8 +75,9 @@ class Recovery : public InFolder {
                damaged.compare(span.offset, span.length, whole, span.offset, span.length) == 0;
       };
       if (!std::ranges::all_of(clusters[n].needed, isIntact)) continue;
-      std::ranges::copy(Sequence(n * kEntriesPerCluster, kEntriesPerCluster),
-                        std::back_inserter(expected.at(clusters[n].record.dataset == sheaf::Checksum(kDatasets[0]) ? 0 : 1)));
+      std::ranges::copy(
+          Sequence(n * kEntriesPerCluster, kEntriesPerCluster),
+          std::back_inserter(expected.at(clusters[n].record.dataset == sheaf::Checksum(kDatasets[0]) ? 0 : 1)));
     }
     WriteFile(partial, damaged);
     for (const bool inPlace : {false, true}) {

@@ -1,4 +1,6 @@
-// What makes writing fast must not change what is written: plain entries, and writing behind.
+// What makes writing fast must not change what is written: the codec, threads that seal, and writing behind.
+#include <TROOT.h>
+
 #include <ROOT/RNTupleReader.hxx>
 #include <chrono>
 #include <thread>
@@ -12,48 +14,40 @@ namespace {
 
 using namespace test;
 
-using PlainEntries = InFolder;
+using Codecs = InFolder;
 
-TEST_F(PlainEntries, GiveTheValuesSizesAndBytesThatRootsFieldsGive) {
-  constexpr int kEntries = 3000;
-  const auto write = [&](const std::string& codec) {
-    auto model = ROOT::RNTupleModel::CreateBare();
-    model->MakeField<bool>("flag");
-    model->MakeField<std::int16_t>("charge");
-    model->MakeField<std::string>("label");
-    model->MakeField<ROOT::RVec<bool>>("good");
-    model->MakeField<std::vector<double>>("pt");
-    auto coarse = std::make_unique<ROOT::RField<float>>("coarse");
-    coarse->SetTruncated(20);
-    model->AddField(std::move(coarse));
-    auto file =
-        sheaf::File::Create(path, {.compression = 0, .codec = codec, .pageSize = 512, .samePageMerging = false});
-    auto writer = file.AddDataset("Events", std::move(model)).CreateWriter();
-    const auto entry = writer.CreateEntry();
-    std::size_t bytes = 0;
-    for (int i = 0; i < kEntries; ++i) {
-      std::vector<double> pt(i % 100, i);  // Bound anew, and sometimes longer than a page.
-      entry->BindRawPtr("pt", &pt);
-      *entry->GetPtr<bool>("flag") = i % 3 == 0;
-      *entry->GetPtr<std::int16_t>("charge") = static_cast<std::int16_t>(-i);
-      *entry->GetPtr<std::string>("label") = std::string(i % 5, 'x');
-      *entry->GetPtr<ROOT::RVec<bool>>("good") = ROOT::RVec<bool>(i % 4, i % 2 == 0);
-      *entry->GetPtr<float>("coarse") = static_cast<float>(i);
-      bytes += writer.Fill(*entry);
-      if (i == 1000) writer.FlushCluster();
-    }
-    const sheaf::Summary summary = file.Commit();
-    return std::tuple(bytes, summary.clusters, sheaf::Source::Open(path, "Events").Read(0, kEntries).digest);
-  };
-  EXPECT_EQ(write("adaptive"), write("stock"));
-}
-
-TEST_F(PlainEntries, AreWhatTheDefaultCodecTakesUnlessAnotherAlgorithmIsAskedFor) {
+TEST_F(Codecs, TheDefaultIsAdaptiveUnlessAnotherAlgorithmIsAskedFor) {
   for (const auto& [compression, codec] : {std::pair{505U, "adaptive"}, {0U, "adaptive"}, {404U, "stock"}}) {
     auto file = sheaf::File::Create(path, {.compression = compression});
     EXPECT_EQ(file.GetOptions().codec, codec);
     file.Commit();
   }
+}
+
+TEST_F(Codecs, SealOnSeveralThreadsWhatOneWould) {
+  const auto threadsNow = [] { return ListFolder("/proc/self/task").size(); };
+  const auto write = [&](std::uint32_t compression, std::optional<std::uint64_t> threads) {
+    auto file = sheaf::File::Create(path, {.writeBehind = false,
+                                           .compression = compression,
+                                           .clusterSize = 300000,
+                                           .pageSize = 20000,
+                                           .sealThreads = threads});
+    auto writer = file.AddDataset("Events", EventModel()).CreateWriter();
+    const std::size_t before = threadsNow();
+    FillEvents(writer, 0, 60000);
+    const std::size_t started = threadsNow() - before;
+    const sheaf::Summary summary = file.Commit();
+    EXPECT_EQ(ReadIds(path), Sequence(0, 60000));
+    return std::pair(std::pair(summary.payloadBytes, summary.clusters), started);
+  };
+  for (const std::uint32_t compression : {505, 404}) {
+    const auto [alone, none] = write(compression, {});
+    EXPECT_EQ(none, 0);
+    EXPECT_EQ(write(compression, 4), std::pair(alone, std::size_t{3}));
+  }
+  ROOT::EnableImplicitMT(2);
+  EXPECT_EQ(write(505, {}).second, ROOT::GetThreadPoolSize() - 1);
+  ROOT::DisableImplicitMT();
 }
 
 /// Clusters of 1 MiB hold 37,450 events, and take 256 writes.

@@ -20,6 +20,8 @@ from .workloads import WORKLOADS
 # The synthetic workload.
 RAW_BYTES_PER_ENTRY = 36
 _COMPRESSED_SHARE = 0.47
+# Its other events.
+_RAW_BYTES_PER_EVENT = {"nanoaod": 7e3, "particles": 20e3}
 # Of the largest step. Making it takes about as long as compressing this much.
 _RAW_BYTES_PER_SIMULATED_EVENT = 500e3
 # Guesses for a machine without records, in bytes a second.
@@ -46,7 +48,8 @@ class Volume:
 def _sizes(sample: str, options: Json, files: int) -> tuple[float, float]:
     """The bytes of a sample or of synthetic data, before and after compression."""
     if sample == SYNTHETIC:
-        raw = options["ranks"] * options["threads"] * options["entries"] * RAW_BYTES_PER_ENTRY
+        raw = options["ranks"] * options["threads"] * options["entries"]
+        raw *= _RAW_BYTES_PER_EVENT.get(options.get("events", ""), RAW_BYTES_PER_ENTRY)
         share = _COMPRESSED_SHARE
     elif sample == SIMULATED:
         copies = options["ranks"] if "each_rank" in options else 1

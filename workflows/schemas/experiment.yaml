@@ -83,6 +83,7 @@ $defs:
       # Options of the subcommands.
       separate_files: {type: boolean}
       baseline: {enum: [default, root]}
+      events: {enum: [default, synthetic, nanoaod, particles]}
       fill: {enum: [default, entry, batch]}
       dataset: {type: string}
       columns: {type: string, description: "Names and patterns, or `analysis` for those that a sample's analysis reads."}

@@ -88,6 +88,10 @@ struct WriteOptions {
   std::optional<std::uint64_t> timeout;
   std::optional<std::uint64_t> retryTime;
 
+  /// How many threads compress one writer's pages, its own included. If not set, the process's writers share those of
+  /// ROOT's implicit multithreading, which is off unless the program turns it on.
+  std::optional<std::uint64_t> sealThreads;
+
   /// Sets an option by the key and text of a settings file or command line, as in Set("page_size", "64 KiB").
   void Set(std::string_view key, std::string_view text);
   /// Sets the options that a settings file names, such as a sweep's recommended/TARGET.json.

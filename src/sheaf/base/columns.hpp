@@ -47,19 +47,4 @@ struct ColumnarSchema {
   std::vector<ColumnCoding> columns;
 };
 
-/// The values of one field in one entry.
-struct Elements {
-  const void* data = nullptr;
-  std::size_t count = 0;
-};
-
-/// Takes what ROOT's fields have filled, before it is packed.
-class ElementReceiver {
- public:
-  virtual ~ElementReceiver() = default;
-  virtual void AddElements(std::uint32_t column, const void* elements, std::size_t count) = 0;
-  /// Ends what ROOT takes for a cluster. Returns the bytes that it is expected to take.
-  virtual std::uint64_t EndElements(std::uint64_t entries) = 0;
-};
-
 }  // namespace sheaf

@@ -46,6 +46,8 @@ class PageReceiver {
   /// Room for a page's packed, uncompressed bytes. EndPage follows once they are there.
   virtual std::span<char> BeginPage(std::size_t packedSize) = 0;
   virtual void EndPage(std::uint32_t column, std::uint32_t elements) = 0;
+  /// The page that ended last, once more for another column. False if it must be given again.
+  virtual bool RepeatPage(std::uint32_t /*column*/) { return false; }
   /// A page that is already compressed with the dataset's setting, without its checksum.
   virtual void AddCompressedPage(std::uint32_t column, std::uint32_t elements, ByteView bytes,
                                  std::size_t packedSize) = 0;

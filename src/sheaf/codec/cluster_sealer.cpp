@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "sheaf/base/checksum.hpp"
-#include "sheaf/rootio/compression.hpp"
 
 namespace sheaf {
 
 ClusterSealer::ClusterSealer(const SealSettings& settings)
-    : mergesEqualPages_(settings.mergesEqualPages), arena_(settings.blockSize) {
-  if (settings.isAdaptive && settings.compression != 0) adaptive_.emplace(settings.planes, settings.compression % 100);
+    : mergesEqualPages_(settings.mergesEqualPages),
+      planes_(settings.planes),
+      compressor_(settings.compression, settings.isAdaptive),
+      arena_(settings.blockSize) {
   cluster_.content.compression = settings.compression;
   cluster_.content.columns.resize(settings.planes.size());
 }
@@ -24,10 +25,8 @@ std::span<char> ClusterSealer::BeginPage(std::size_t packedSize) {
 void ClusterSealer::EndPage(std::uint32_t column, std::uint32_t elements) {
   const std::span<char> sealed = arena_.Reserve(packed_.size() + kChecksumSize);
   std::size_t size = packed_.size();
-  if (adaptive_) {
-    size = adaptive_->Compress(column, {packed_.data(), size}, sealed.first(size));
-  } else if (cluster_.content.compression != 0) {
-    size = rootio::Zip({packed_.data(), packed_.size()}, cluster_.content.compression, sealed);
+  if (cluster_.content.compression != 0) {
+    size = compressor_.Compress({packed_.data(), size}, planes_.at(column), sealed.first(size));
   }
   Keep(column, elements, sealed.first(size + kChecksumSize), packed_.size());
 }
@@ -56,8 +55,8 @@ void ClusterSealer::Keep(std::uint32_t column, std::uint32_t elements, std::span
     cluster_.storedBytes += size;
     cluster_.uncompressedBytes += packedSize;
   }
-  cluster_.content.columns.at(column).pages.push_back(
-      {.offset = index, .size = static_cast<std::uint32_t>(size), .elements = elements});
+  last_ = {.offset = index, .size = static_cast<std::uint32_t>(size), .elements = elements};
+  RepeatPage(column);
 }
 
 void ClusterSealer::DropBlobs() {

@@ -1,14 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
 #include "sheaf/base/buffer.hpp"
 #include "sheaf/base/pages.hpp"
-#include "sheaf/codec/adaptive_codec.hpp"
+#include "sheaf/codec/page_compressor.hpp"
 
 namespace sheaf {
 
@@ -36,6 +35,7 @@ class ClusterSealer {
   /// As in PageReceiver.
   std::span<char> BeginPage(std::size_t packedSize);
   void EndPage(std::uint32_t column, std::uint32_t elements);
+  void RepeatPage(std::uint32_t column) { cluster_.content.columns.at(column).pages.push_back(last_); }
   void AddCompressedPage(std::uint32_t column, std::uint32_t elements, ByteView bytes, std::size_t packedSize);
 
   /// Valid until Clear.
@@ -51,7 +51,9 @@ class ClusterSealer {
   void Keep(std::uint32_t column, std::uint32_t elements, std::span<char> sealed, std::size_t packedSize);
 
   bool mergesEqualPages_;
-  std::optional<AdaptiveCodec> adaptive_;
+  std::vector<std::uint8_t> planes_;
+  PageCompressor compressor_;
+  Page last_;
   Arena arena_;
   Buffer scratch_;
   std::span<char> packed_;

@@ -13,66 +13,73 @@ namespace {
 constexpr std::size_t kBlock = 512;
 
 template <typename Word>
-[[gnu::always_inline]] inline void SplitWords(Transform transform, const char* from, std::size_t count, char* to) {
+[[gnu::always_inline]] inline void SplitWords(Transform transform, std::span<const ByteView> pieces,
+                                              std::span<char> page) {
   constexpr std::size_t kWidth = sizeof(Word);
-  std::array<Word, kBlock + 1> given{};  // The first is the last of the block before.
-  std::array<Word, kBlock> words{};
-  std::array<std::array<char, kBlock>, kWidth> planes{};
-  for (std::size_t first = 0; first < count; first += kBlock) {
-    const std::size_t size = std::min(kBlock, count - first);
-    const char* bytes = from + (first * kWidth);
-    if (transform != Transform::kNone) {
-      given.front() = given.back();
-      std::memcpy(&given[1], bytes, size * kWidth);
-      bytes = reinterpret_cast<const char*>(words.data());
-    }
-    if (transform == Transform::kDelta) {
-      for (std::size_t i = 0; i < size; ++i) words[i] = given[i + 1] - given[i];
-    } else if (transform == Transform::kZigzag) {
-      for (std::size_t i = 0; i < size; ++i) {
-        const Word sign = 0 - static_cast<Word>(given[i + 1] >> ((8 * kWidth) - 1));
-        words[i] = static_cast<Word>(given[i + 1] << 1U) ^ sign;
+  const std::size_t count = page.size() / kWidth;
+  std::array<Word, kBlock + 1> given;  // The first is the last of the block before.
+  std::array<Word, kBlock> words;
+  std::array<std::array<char, kBlock>, kWidth> planes;
+  given.front() = 0;
+  char* to = page.data();
+  for (ByteView piece : pieces) {
+    while (!piece.empty()) {
+      const std::size_t size = std::min(kBlock, piece.size() / kWidth);
+      const char* bytes = piece.data();
+      piece.remove_prefix(size * kWidth);
+      if (transform != Transform::kNone) {
+        std::memcpy(&given[1], bytes, size * kWidth);
+        bytes = reinterpret_cast<const char*>(words.data());
       }
-    }
-    for (std::size_t i = 0; i < size; ++i) {
-      for (std::size_t plane = 0; plane < kWidth; ++plane) planes[plane][i] = bytes[(i * kWidth) + plane];
-    }
-    for (std::size_t plane = 0; plane < kWidth; ++plane) {
-      std::memcpy(to + (plane * count) + first, planes[plane].data(), size);
+      if (transform == Transform::kDelta) {
+        for (std::size_t i = 0; i < size; ++i) words[i] = given[i + 1] - given[i];
+        given.front() = given[size];
+      } else if (transform == Transform::kZigzag) {
+        for (std::size_t i = 0; i < size; ++i) {
+          const Word sign = 0 - static_cast<Word>(given[i + 1] >> ((8 * kWidth) - 1));
+          words[i] = static_cast<Word>(given[i + 1] << 1U) ^ sign;
+        }
+      }
+      for (std::size_t i = 0; i < size; ++i) {
+        for (std::size_t plane = 0; plane < kWidth; ++plane) planes[plane][i] = bytes[(i * kWidth) + plane];
+      }
+      for (std::size_t plane = 0; plane < kWidth; ++plane)
+        std::memcpy(to + (plane * count), planes[plane].data(), size);
+      to += size;
     }
   }
 }
 
-[[gnu::always_inline]] inline void Split(Transform transform, std::size_t width, const void* from, std::size_t count,
-                                         char* to) {
-  const auto* bytes = static_cast<const char*>(from);
+[[gnu::always_inline]] inline void Split(Transform transform, std::size_t width, std::span<const ByteView> pieces,
+                                         std::span<char> page) {
   switch (width) {
-    case 2: SplitWords<std::uint16_t>(transform, bytes, count, to); break;
-    case 4: SplitWords<std::uint32_t>(transform, bytes, count, to); break;
-    default: SplitWords<std::uint64_t>(transform, bytes, count, to);
+    case 2: SplitWords<std::uint16_t>(transform, pieces, page); break;
+    case 4: SplitWords<std::uint32_t>(transform, pieces, page); break;
+    default: SplitWords<std::uint64_t>(transform, pieces, page);
   }
 }
 
 #ifdef __x86_64__
-[[gnu::target("avx2")]] void SplitWithAvx2(Transform transform, std::size_t width, const void* from, std::size_t count,
-                                           char* to) {
-  Split(transform, width, from, count, to);
+[[gnu::target("avx2")]] void SplitWithAvx2(Transform transform, std::size_t width, std::span<const ByteView> pieces,
+                                           std::span<char> page) {
+  Split(transform, width, pieces, page);
 }
 #endif
 
 }  // namespace
 
-void SplitPlanesPortably(Transform transform, std::size_t width, const void* from, std::size_t count, char* to) {
-  Split(transform, width, from, count, to);
+void SplitPlanesPortably(Transform transform, std::size_t width, std::span<const ByteView> pieces,
+                         std::span<char> page) {
+  Split(transform, width, pieces, page);
 }
 
-void SplitPlanes(Transform transform, std::size_t width, const void* from, std::size_t count, char* to) {
+void SplitPlanes(Transform transform, std::size_t width, std::span<const ByteView> pieces, std::span<char> page) {
 #ifdef __x86_64__
   static const auto split = __builtin_cpu_supports("avx2") ? SplitWithAvx2 : SplitPlanesPortably;
 #else
   const auto split = SplitPlanesPortably;
 #endif
-  split(transform, width, from, count, to);
+  split(transform, width, pieces, page);
 }
 
 }  // namespace sheaf

@@ -98,7 +98,7 @@ class Frame {
 std::size_t CountForFrame(std::span<const Stretch> stretches, std::size_t& contentSize) {
   std::size_t count = 0;
   for (bool hasSearch = false; count < stretches.size(); ++count) {
-    const bool isSearch = stretches[count].method >= Method::kQuickSearch;
+    const bool isSearch = stretches[count].method >= Method::kLongMatches;
     if ((isSearch && hasSearch) || contentSize + stretches[count].bytes.size() > ZstdPageWriter::kLargestStretch) break;
     hasSearch |= isSearch;
     contentSize += stretches[count].bytes.size();
@@ -110,12 +110,13 @@ std::size_t CountForFrame(std::span<const Stretch> stretches, std::size_t& conte
 
 void ZstdPageWriter::FreeContext::operator()(ZSTD_CCtx_s* context) const { ZSTD_freeCCtx(context); }
 
-ZstdPageWriter::ZstdPageWriter(SearchLevels levels)
-    : levels_(levels), entropy_(ZSTD_createCCtx()), search_(ZSTD_createCCtx()) {
+ZstdPageWriter::ZstdPageWriter(int level)
+    : level_(level), entropy_(ZSTD_createCCtx()), search_(ZSTD_createCCtx()) {
   if (!entropy_ || !search_) throw std::bad_alloc();
   // It searches nothing, so its table is kept too small to cost anything.
   Checked(ZSTD_CCtx_setParameter(entropy_.get(), ZSTD_c_compressionLevel, 1));
   Checked(ZSTD_CCtx_setParameter(entropy_.get(), ZSTD_c_hashLog, ZSTD_HASHLOG_MIN));
+  Checked(ZSTD_CCtx_setParameter(search_.get(), ZSTD_c_compressionLevel, std::max(1, level)));
 }
 
 std::span<char> ZstdPageWriter::Compress(const Stretch& stretch) {
@@ -128,19 +129,15 @@ std::span<char> ZstdPageWriter::Compress(const Stretch& stretch) {
     size =
         Checked(ZSTD_compressSequences(entropy_.get(), to.data(), to.size(), nullptr, 0, bytes.data(), bytes.size()));
   } else {
-    const int level = stretch.method == Method::kQuickSearch ? levels_.quick : levels_.thorough;
-    Checked(ZSTD_CCtx_setParameter(search_.get(), ZSTD_c_compressionLevel, level));
-    // A repeated number is a match of one byte in each plane, so short matches count for more than in text.
-    Checked(ZSTD_CCtx_setParameter(search_.get(), ZSTD_c_minMatch, stretch.method == Method::kSearch ? 4 : 0));
+    if (level_ == 0) {
+      const bool isShort = stretch.method == Method::kShortMatches;
+      Checked(ZSTD_CCtx_setParameter(search_.get(), ZSTD_c_minMatch, isShort ? 4 : 7));
+      Checked(ZSTD_CCtx_setParameter(search_.get(), ZSTD_c_hashLog, isShort ? 16 : 12));
+    }
     size = Checked(ZSTD_compress2(search_.get(), to.data(), to.size(), bytes.data(), bytes.size()));
   }
   const std::span<char> blocks = to.first(size).subspan(Checked(ZSTD_frameHeaderSize(to.data(), size)));
   return blocks.size() < bytes.size() ? blocks : std::span<char>();
-}
-
-std::size_t ZstdPageWriter::Measure(const Stretch& stretch) {
-  const std::size_t size = Compress(stretch).size();
-  return size == 0 ? stretch.bytes.size() : size;
 }
 
 std::optional<std::size_t> ZstdPageWriter::Write(std::span<const Stretch> stretches, std::span<char> to) {

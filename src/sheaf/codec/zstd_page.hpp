@@ -13,17 +13,11 @@ struct ZSTD_CCtx_s;
 namespace sheaf {
 
 /// How a stretch of a page is stored. The searches are in the order of their effort.
-enum class Method : std::uint8_t { kConstant, kRaw, kEntropy, kQuickSearch, kSearch };
+enum class Method : std::uint8_t { kConstant, kRaw, kEntropy, kLongMatches, kShortMatches };
 
 struct Stretch {
   ByteView bytes;
   Method method = Method::kRaw;
-};
-
-/// zstd's levels for the two searches.
-struct SearchLevels {
-  int quick = 0;
-  int thorough = 0;
 };
 
 /// Compresses each stretch of a page in its own way, into ordinary ROOT blocks of one standard zstd frame each.
@@ -33,13 +27,12 @@ class ZstdPageWriter {
   /// The most that a ROOT block holds, and so a stretch.
   static constexpr std::size_t kLargestStretch = 0xffffff;
 
-  explicit ZstdPageWriter(SearchLevels levels);
+  /// Unless it is 0, every search has this level of zstd.
+  explicit ZstdPageWriter(int level);
 
   /// The stretches follow one another in memory, and `to` is as long as all of them. Returns the size, or nothing if
   /// they do not shrink.
   std::optional<std::size_t> Write(std::span<const Stretch> stretches, std::span<char> to);
-  /// What a stretch would take.
-  std::size_t Measure(const Stretch& stretch);
 
  private:
   struct FreeContext {
@@ -49,7 +42,7 @@ class ZstdPageWriter {
   /// The zstd blocks of a stretch, without a frame. They are in the scratch memory, or empty if it stays raw.
   std::span<char> Compress(const Stretch& stretch);
 
-  SearchLevels levels_;
+  int level_;
   std::unique_ptr<ZSTD_CCtx_s, FreeContext> entropy_;
   std::unique_ptr<ZSTD_CCtx_s, FreeContext> search_;
   Buffer scratch_;

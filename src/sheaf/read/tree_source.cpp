@@ -1,4 +1,4 @@
-// A TTree as a source. ROOT reads its entries, and a Filler turns them into pages.
+// A TTree as a source. ROOT reads its entries, and an EntryFiller turns them into pages.
 #include <TBranch.h>
 #include <TTree.h>
 
@@ -8,11 +8,13 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/suspect.hpp"
+#include "sheaf/fill/entry_filler.hpp"
 #include "sheaf/format/healing.hpp"
 #include "sheaf/read/branch_converter.hpp"
 #include "sheaf/read/digest.hpp"
 #include "sheaf/read/opened_input.hpp"
 #include "sheaf/read/source_backend.hpp"
+#include "sheaf/rootio/columnar_schema.hpp"
 #include "sheaf/rootio/schema.hpp"
 #include "sheaf/rootio/source_file.hpp"
 #include "sheaf/rootio/trees.hpp"
@@ -117,8 +119,10 @@ class TreeSource final : public SourceBackend {
     constexpr std::uint64_t kEntriesPerReport = 64;
     if (range.first == range.last) return;
     Prefetch(range);
-    rootio::Filler filler(*model_, settings, receiver);
-    const auto entry = filler.CreateEntry();
+    PageBuilder builder(rootio::CodingsOf(rootio::MakeSchema("unstored", *model_, settings).header), settings,
+                        receiver);
+    EntryFiller filler(*model_, settings, builder);
+    const auto entry = filler.Model().CreateEntry();
     std::vector<Binding> bindings;
     for (const Column& column : converted_) {
       const auto value = entry->GetPtr<void>(column.field);
@@ -129,11 +133,11 @@ class TreeSource final : public SourceBackend {
       const std::uint64_t count = std::min(kEntriesPerReport, range.last - next);
       for (const std::uint64_t end = next + count; next < end; ++next) {
         Load(static_cast<Long64_t>(next), bindings, *entry);
-        filler.Entries().Fill(*entry);
+        filler.Fill(*entry);
       }
       if (!progress(count)) break;
     }
-    filler.FlushCluster();
+    filler.EndCluster();
   }
 
   ReadResult DoRead(EntryRange range, const Progress& progress) override {

@@ -53,6 +53,21 @@ const std::map<std::string, std::type_index>& Numbers() {
   return numbers;
 }
 
+std::type_index TypeInMemory(const ROOT::RFieldDescriptor& field, Type column) {
+  if (const auto number = Numbers().find(field.GetTypeName()); number != Numbers().end()) return number->second;
+  switch (column) {
+    case Type::kSplitIndex64:
+    case Type::kSplitIndex32:
+    case Type::kIndex64:
+    case Type::kIndex32: return typeid(ROOT::Internal::RColumnIndex);
+    case Type::kSwitch: return typeid(ROOT::Internal::RColumnSwitch);
+    case Type::kBit: return typeid(bool);
+    case Type::kChar: return typeid(char);
+    case Type::kByte: return typeid(std::byte);
+    default: throw UsageError(Format("field '{}' has the unknown type {}", field.GetFieldName(), field.GetTypeName()));
+  }
+}
+
 ColumnCoding CodingOf(const ROOT::RColumnDescriptor& column, std::type_index inMemory) {
   const std::shared_ptr<ROOT::Internal::RColumnElementBase> element =
       ROOT::Internal::GenerateColumnElement(inMemory, column.GetType());
@@ -80,8 +95,7 @@ void MarkItems(FieldShape& shape) {
 
 class ShapeBuilder {
  public:
-  ShapeBuilder(const ROOT::RNTupleDescriptor& schema, std::vector<ColumnCoding>& columns)
-      : schema_(&schema), columns_(&columns) {}
+  explicit ShapeBuilder(const ROOT::RNTupleDescriptor& schema) : schema_(&schema) {}
 
   void AddChildren(const ROOT::RFieldDescriptor& field, FieldShape& shape) const {
     for (const auto& child : schema_->GetFieldIterable(field)) {
@@ -108,7 +122,7 @@ class ShapeBuilder {
       AddChildren(field, shape);
       shape.kind = Kind::kVariant;
       shape.type = "std::int8_t";
-      shape.column = Use(field, 0, typeid(ROOT::Internal::RColumnSwitch));
+      shape.column = ColumnOf(field, 0);
       return shape;
     }
     if (type == "std::string" && columns == 2) {
@@ -123,24 +137,30 @@ class ShapeBuilder {
     }
     if (columns == 0) return shape;
     shape.kind = Kind::kCollection;
-    shape.column = Use(field, 0, typeid(ROOT::Internal::RColumnIndex));
+    shape.column = ColumnOf(field, 0);
     return shape;
   }
 
   FieldShape Number(const ROOT::RFieldDescriptor& field, std::size_t index, const std::string& name,
                     const std::string& type) const {
-    return {.kind = Kind::kNumber, .name = name, .type = type, .column = Use(field, index, Numbers().at(type))};
+    return {.kind = Kind::kNumber, .name = name, .type = type, .column = ColumnOf(field, index)};
   }
 
-  std::uint32_t Use(const ROOT::RFieldDescriptor& field, std::size_t index, std::type_index inMemory) const {
-    const auto& column = schema_->GetColumnDescriptor(field.GetLogicalColumnIds()[index]);
-    columns_->at(column.GetPhysicalId()) = CodingOf(column, inMemory);
-    return column.GetPhysicalId();
+  std::uint32_t ColumnOf(const ROOT::RFieldDescriptor& field, std::size_t index) const {
+    return schema_->GetColumnDescriptor(field.GetLogicalColumnIds()[index]).GetPhysicalId();
   }
 
   const ROOT::RNTupleDescriptor* schema_;
-  std::vector<ColumnCoding>* columns_;
 };
+
+std::vector<ColumnCoding> CodingsOf(const ROOT::RNTupleDescriptor& schema) {
+  std::vector<ColumnCoding> codings;
+  for (std::size_t id = 0; id < schema.GetNPhysicalColumns(); ++id) {
+    const auto& column = schema.GetColumnDescriptor(id);
+    codings.push_back(CodingOf(column, TypeInMemory(schema.GetFieldDescriptor(column.GetFieldId()), column.GetType())));
+  }
+  return codings;
+}
 
 }  // namespace
 
@@ -154,11 +174,14 @@ std::vector<std::uint8_t> CountPlanes(ByteView header) {
   return planes;
 }
 
+std::vector<ColumnCoding> CodingsOf(ByteView header) { return CodingsOf(*DecodeHeader(header)); }
+
 ColumnarSchema MakeColumnarSchema(ByteView header) {
   const auto schema = DecodeHeader(header);
-  ColumnarSchema columnar{.columns = std::vector<ColumnCoding>(schema->GetNPhysicalColumns())};
-  ShapeBuilder(*schema, columnar.columns).AddChildren(schema->GetFieldZero(), columnar.top);
+  ColumnarSchema columnar;
+  ShapeBuilder(*schema).AddChildren(schema->GetFieldZero(), columnar.top);
   MarkItems(columnar.top);
+  columnar.columns = CodingsOf(*schema);
   return columnar;
 }
 

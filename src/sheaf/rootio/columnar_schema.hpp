@@ -15,6 +15,9 @@ inline constexpr const char* kUntypedOptional = "std::optional<>";
 /// For each physical column, how many byte planes its pages are split into. 1 if they are not.
 std::vector<std::uint8_t> CountPlanes(ByteView header);
 
+/// For each physical column, how the elements that ROOT's field would hold are packed.
+std::vector<ColumnCoding> CodingsOf(ByteView header);
+
 /// Throws UsageError, naming the field, unless columnar arrays can fill every field of the header.
 ColumnarSchema MakeColumnarSchema(ByteView header);
 

@@ -1,6 +1,7 @@
 #include "sheaf/rootio/compression.hpp"
 
 #include <RZip.h>
+#include <TROOT.h>
 
 #include <ROOT/RNTupleZip.hxx>
 
@@ -18,6 +19,8 @@ Bytes Zip(ByteView bytes, std::uint32_t compression) {
   stored.resize(Zip(bytes, compression, stored));
   return stored;
 }
+
+std::size_t ImplicitThreads() { return ROOT::IsImplicitMTEnabled() ? ROOT::GetThreadPoolSize() : 0; }
 
 void CheckUnzippedSize(ByteView stored, std::uint64_t size) {
   if (stored.size() == size) return;

@@ -11,6 +11,9 @@ namespace sheaf::rootio {
 std::size_t Zip(ByteView bytes, std::uint32_t compression, std::span<char> to);
 Bytes Zip(ByteView bytes, std::uint32_t compression);
 
+/// How many threads ROOT's own writer would compress with: 0 unless implicit multithreading is on.
+std::size_t ImplicitThreads();
+
 /// Throws unless the block headers of `stored` add up to `size`. Call it before `size` sizes an allocation.
 void CheckUnzippedSize(ByteView stored, std::uint64_t size);
 

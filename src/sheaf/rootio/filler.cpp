@@ -5,14 +5,12 @@
 
 #include <ROOT/RField.hxx>
 #include <ROOT/RNTupleModel.hxx>
-#include <ROOT/RNTupleWriter.hxx>
 #include <ROOT/RPageStorageFile.hxx>
-#include <algorithm>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/rootio/envelopes.hpp"
-#include "sheaf/rootio/sink.hpp"
+#include "sheaf/rootio/features.hpp"
 #include "sheaf/rootio/types.hpp"
 #include "sheaf/rootio/write_options.hpp"
 
@@ -60,43 +58,6 @@ Schema MakeSchema(const std::string& name, const ROOT::RNTupleModel& model, cons
 
   schema.header = HeaderOf(name, model, settings);
   return schema;
-}
-
-Filler::Filler(const ROOT::RNTupleModel& model, const FillSettings& settings, PageReceiver& receiver) {
-  auto clone = model.Clone();
-  auto sink = std::make_unique<Sink>(ToRootOptions(settings, model), receiver);
-  model_ = clone.get();
-  sink_ = sink.get();
-  writer_ = ROOT::Internal::CreateRNTupleWriter(std::move(clone), std::move(sink));
-}
-
-Filler::~Filler() { sink_->Disconnect(); }
-
-const ROOT::RNTupleModel& Filler::Model() const { return *model_; }
-
-std::unique_ptr<ROOT::REntry> Filler::CreateEntry() const { return writer_->CreateEntry(); }
-
-void Filler::FlushCluster() { writer_->FlushCluster(); }
-
-void Filler::Divert(ElementReceiver& elements) {
-  FlushCluster();
-  sink_->Divert(elements);
-}
-
-void Filler::SetRepresentation(const std::string& field, std::uint16_t index) {
-  auto& top = ROOT::Internal::GetFieldZeroOfModel(*model_);
-  // NOLINTNEXTLINE(modernize-use-ranges): ROOT's iterators need not satisfy the concepts.
-  const auto found = std::find_if(top.begin(), top.end(), [&](const ROOT::RFieldBase& candidate) {
-    return candidate.GetQualifiedFieldName() == field;
-  });
-  if (found == top.end()) throw UsageError(Format("the model has no field '{}'", field));
-  const std::size_t count = found->GetColumnRepresentatives().size();
-  if (count < 2 || index >= count) {
-    throw UsageError(
-        Format("field '{}' has no column representation {} to switch to; see SetColumnRepresentatives", field, index));
-  }
-  FlushCluster();
-  ROOT::Internal::RFieldRepresentationModifier::SetPrimaryColumnRepresentation(*found, index);
 }
 
 }  // namespace sheaf::rootio

@@ -9,9 +9,7 @@
 #include "sheaf/base/pages.hpp"
 
 namespace ROOT {
-class REntry;
 class RNTupleModel;
-class RNTupleWriter;
 }  // namespace ROOT
 
 namespace sheaf::rootio {
@@ -33,36 +31,7 @@ struct FillSettings {
   }
 };
 
-/// The schema that a Filler of this model writes. Throws UsageError for a model that cannot be written.
+/// The schema of this model. Throws UsageError for a model that cannot be written.
 Schema MakeSchema(const std::string& name, const ROOT::RNTupleModel& model, const FillSettings& settings);
-
-class Sink;
-
-/// Turns entries into packed pages with ROOT's own fields. For one thread at a time.
-class Filler {
- public:
-  /// Works on a clone of `model`. `receiver` must outlive the Filler.
-  Filler(const ROOT::RNTupleModel& model, const FillSettings& settings, PageReceiver& receiver);
-  Filler(const Filler&) = delete;
-  Filler& operator=(const Filler&) = delete;
-  /// Drops the entries that were not flushed.
-  ~Filler();
-
-  const ROOT::RNTupleModel& Model() const;
-  std::unique_ptr<ROOT::REntry> CreateEntry() const;
-  /// To fill with. Its Fill is inline, and a call less per entry shows. After an exception from it, the open cluster
-  /// may hold a part of an entry and must not be flushed.
-  ROOT::RNTupleWriter& Entries() { return *writer_; }
-  void FlushCluster();
-  /// Ends the cluster, and from now on hands `elements` what is filled instead of packing it.
-  void Divert(ElementReceiver& elements);
-  /// Ends the cluster, and stores the field with another of its column representations from now on.
-  void SetRepresentation(const std::string& field, std::uint16_t index);
-
- private:
-  ROOT::RNTupleModel* model_ = nullptr;  ///< Owned by `writer_`.
-  Sink* sink_ = nullptr;                 ///< Owned by `writer_`.
-  std::unique_ptr<ROOT::RNTupleWriter> writer_;
-};
 
 }  // namespace sheaf::rootio

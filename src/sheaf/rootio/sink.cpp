@@ -2,8 +2,6 @@
 
 #include <ROOT/RColumn.hxx>
 #include <ROOT/RNTupleModel.hxx>
-#include <algorithm>
-#include <cstring>
 
 #include "sheaf/rootio/types.hpp"
 
@@ -13,11 +11,14 @@ void Sink::Refuse(const std::string& what) { throw UsageError("sheaf's writers t
 
 void Sink::InitImpl(ROOT::RNTupleModel& model) {
   for (ROOT::RFieldBase& field : ROOT::Internal::GetFieldZeroOfModel(model)) {
+    connecting_ = &field;
     ROOT::Internal::CallConnectPageSinkOnField(field, *this, 0);
   }
 }
 
 Sink::ColumnHandle_t Sink::AddColumn(ROOT::DescriptorId_t /*field*/, ROOT::Internal::RColumn& column) {
+  firstColumns_.try_emplace(connecting_, FirstColumn{.column = static_cast<std::uint32_t>(columns_),
+                                                     .packedSize = column.GetElement()->GetPackedSize()});
   return {columns_++, &column};
 }
 
@@ -30,36 +31,9 @@ void Sink::UpdateExtraTypeInfo(const ROOT::RExtraTypeInfoDescriptor& info) {
 }
 
 void Sink::CommitPage(ColumnHandle_t column, const ROOT::Internal::RPage& page) {
-  if (receiver_ != nullptr && elements_ != nullptr) {
-    elements_->AddElements(column.fPhysicalId, page.GetBuffer(), page.GetNElements());
-  } else if (receiver_ != nullptr) {
-    const auto& element = *column.fColumn->GetElement();
-    const std::span<char> packed = receiver_->BeginPage(element.GetPackedSize(page.GetNElements()));
-    if (element.IsMappable()) {  // Stored as it is in memory. ROOT's Pack must not be called for these.
-      std::memcpy(packed.data(), page.GetBuffer(), packed.size());
-    } else {
-      element.Pack(packed.data(), page.GetBuffer(), page.GetNElements());
-    }
-    receiver_->EndPage(column.fPhysicalId, page.GetNElements());
-  }
+  receiver_->AddElements(column.fPhysicalId, {static_cast<const char*>(page.GetBuffer()), page.GetNBytes()});
 }
 
-void Sink::CommitSuppressedColumn(ColumnHandle_t column) {
-  if (receiver_ != nullptr) receiver_->SuppressColumn(column.fPhysicalId);
-}
-
-Sink::RStagedCluster Sink::StageCluster(ROOT::NTupleSize_t entries) {
-  std::uint64_t bytes = 0;
-  if (receiver_ != nullptr && elements_ != nullptr) {
-    bytes = elements_->EndElements(entries);
-  } else if (receiver_ != nullptr) {
-    // Streamer fields tell which classes they have met only when the dataset is committed, but a cluster must be
-    // readable after a crash. Committing stores nothing here, so it can be done after every cluster.
-    CommitDataset();
-    bytes = receiver_->EndCluster(entries, streamedTypes_);
-  }
-  // ROOT divides by it to estimate the compression factor.
-  return {.fNBytesWritten = std::max<std::uint64_t>(1, bytes), .fNEntries = entries};
-}
+void Sink::CommitSuppressedColumn(ColumnHandle_t column) { receiver_->SuppressColumn(column.fPhysicalId); }
 
 }  // namespace sheaf::rootio

@@ -3,32 +3,30 @@
 #include <ROOT/RPageStorage.hxx>
 #include <set>
 
-#include "sheaf/base/columns.hpp"
 #include "sheaf/base/pages.hpp"
+#include "sheaf/rootio/connected_model.hpp"
 #include "sheaf/rootio/features.hpp"
 
 namespace sheaf::rootio {
 
-/// Hands the pages of ROOT's fields straight to a PageReceiver. It keeps nothing that ROOT wants stored: the header
+/// Hands the elements of ROOT's fields to an ElementReceiver. It keeps nothing that ROOT wants stored: the header
 /// comes from MakeSchema, and the footer from the cluster records. Columns are numbered depth-first, as in a header.
 class Sink final : public ROOT::Internal::RPageSink {
  public:
-  Sink(const ROOT::RNTupleWriteOptions& options, PageReceiver& receiver)
+  Sink(const ROOT::RNTupleWriteOptions& options, ElementReceiver& receiver)
       : RPageSink("unstored", options), receiver_(&receiver) {}
 
-  /// From now on, passes on elements instead of pages. Call it between clusters.
-  void Divert(ElementReceiver& elements) { elements_ = &elements; }
-  /// Drops whatever ROOT commits from now on.
-  void Disconnect() { receiver_ = nullptr; }
+  const FirstColumns& Columns() const { return firstColumns_; }
+  const TypeSet& StreamedTypes() const { return streamedTypes_; }
 
   ColumnHandle_t AddColumn(ROOT::DescriptorId_t field, ROOT::Internal::RColumn& column) override;
   void UpdateSchema(const ROOT::Internal::RNTupleModelChangeset& changeset, ROOT::NTupleSize_t firstEntry) override;
   void UpdateExtraTypeInfo(const ROOT::RExtraTypeInfoDescriptor& info) override;
   void CommitPage(ColumnHandle_t column, const ROOT::Internal::RPage& page) override;
   void CommitSuppressedColumn(ColumnHandle_t column) override;
-  RStagedCluster StageCluster(ROOT::NTupleSize_t entries) override;
 
-  // ROOT asks for these, and a Filler has no use for them.
+  // ROOT asks for these, and sheaf has no use for them.
+  RStagedCluster StageCluster(ROOT::NTupleSize_t /*entries*/) override { return {}; }
   const ROOT::RNTupleDescriptor& GetDescriptor() const override { return noDescriptor_; }
   ROOT::NTupleSize_t GetNEntries() const override { return 0; }
   void CommitStagedClusters(std::span<RStagedCluster> /*clusters*/) override {}
@@ -56,8 +54,9 @@ class Sink final : public ROOT::Internal::RPageSink {
  private:
   [[noreturn]] static void Refuse(const std::string& what);
 
-  PageReceiver* receiver_;
-  ElementReceiver* elements_ = nullptr;
+  ElementReceiver* receiver_;
+  const ROOT::RFieldBase* connecting_ = nullptr;
+  FirstColumns firstColumns_;
   ROOT::RNTupleDescriptor noDescriptor_;
   ROOT::DescriptorId_t columns_ = 0;
   std::set<Bytes> extraTypeInfos_;  ///< What `streamedTypes_` was decoded from.

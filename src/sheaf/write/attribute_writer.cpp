@@ -1,7 +1,6 @@
 // The user's values become pages as an entry's do, and these become a row.
 #include <ROOT/REntry.hxx>
 #include <ROOT/RNTupleModel.hxx>
-#include <ROOT/RNTupleWriter.hxx>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/fill/checked_batch.hpp"
@@ -19,19 +18,20 @@ class AttributeFiller final : public PageReceiver {
         fields_(rootio::DecodeHeader(own_.header)),
         stored_{.header = rootio::MakeAttributeHeader(name_, *fields_, false), .types = own_.types},
         columns_(fields_->GetNPhysicalColumns()),
-        filler_(model, kSettings, *this) {
+        builder_(rootio::CodingsOf(own_.header), kSettings, *this),
+        filler_(model, kSettings, builder_) {
     core_->ChangeAttributes([&](PendingAttributes& pending) { pending.Declare(name_, stored_); });
   }
 
-  rootio::Filler& GetFiller() { return filler_; }
+  EntryFiller& GetFiller() { return filler_; }
 
   void AddBatch(const Batch& batch) {
     if (batch.GetEntries() != 1) throw UsageError("a batch of attributes must have one entry");
-    ColumnarSchema schema = rootio::MakeColumnarSchema(own_.header);
-    const CheckedBatch checked(batch, schema.top, columns_.size());
-    PageBuilder builder(std::move(schema.columns), kSettings, *this);
-    checked.AddTo(builder);
-    builder.EndCluster();
+    const FieldShape top = rootio::MakeColumnarSchema(own_.header).top;
+    const CheckedBatch checked(batch, top, columns_.size());
+    filler_.Yield();
+    checked.AddTo(builder_);
+    builder_.EndCluster();
   }
 
   /// `fill` makes one cluster of one entry.
@@ -71,7 +71,8 @@ class AttributeFiller final : public PageReceiver {
   Bytes page_;
   std::vector<std::vector<rootio::PlainPage>> columns_;
   rootio::Words row_;
-  rootio::Filler filler_;  ///< Feeds this object, so it is destroyed first.
+  PageBuilder builder_;
+  EntryFiller filler_;
 };
 
 AttributeWriter Writer::CreateAttributeWriter(const std::string& name, const ROOT::RNTupleModel& model) {
@@ -85,16 +86,18 @@ AttributeWriter Writer::CreateAttributeWriter(const std::string& name, const ROO
   return AttributeWriter(MakeAtHome<AttributeFiller>(core_, name, *frozen));
 }
 
-std::unique_ptr<ROOT::REntry> AttributeWriter::CreateEntry() const { return filler_->GetFiller().CreateEntry(); }
+std::unique_ptr<ROOT::REntry> AttributeWriter::CreateEntry() const {
+  return filler_->GetFiller().Model().CreateEntry();
+}
 
 void AttributeWriter::Fill(ROOT::REntry& entry, std::uint64_t first, std::uint64_t last) {
-  rootio::Filler& filler = filler_->GetFiller();
+  EntryFiller& filler = filler_->GetFiller();
   if (entry.GetModelId() != filler.Model().GetModelId()) {
     throw UsageError("the entry belongs to another writer or model; use this attribute writer's CreateEntry");
   }
   filler_->AddRow(first, last, [&] {
-    filler.Entries().Fill(entry);
-    filler.FlushCluster();
+    filler.Fill(entry);
+    filler.EndCluster();
   });
 }
 

@@ -1,5 +1,5 @@
-// What a memory budget leaves beside the staging buffer has seven equal shares. One is for the open pages of ROOT's
-// fields, and one for those of batches. Two are for a sealed cluster even if nothing in it shrinks, and one for the
+// What a memory budget leaves beside the staging buffer has seven equal shares. One is for open pages, and one
+// for those of ROOT's fields. Two are for a sealed cluster even if nothing in it shrinks, and one for the
 // start of the next while that one is written. Two are for the ends of memory blocks, the heap's gaps and page lists.
 #include "sheaf/write/budget.hpp"
 
@@ -7,6 +7,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
+#include "sheaf/rootio/compression.hpp"
 
 namespace sheaf {
 namespace {
@@ -44,6 +45,12 @@ rootio::FillSettings FillSettingsOf(const WriteOptions& options) {
 }
 
 std::uint64_t HeadStart(const WriteOptions& options) { return options.writeBehind ? options.clusterSize / 4 : 0; }
+
+std::size_t SealThreads(const WriteOptions& options, std::size_t writers) {
+  const std::size_t threads = options.sealThreads.value_or(rootio::ImplicitThreads() / writers);
+  // Each has two pages, before and after compression.
+  return options.memoryBudget ? std::min<std::size_t>(threads, kPagesPerShare / 4) : threads;
+}
 
 std::size_t BlockSize(const WriteOptions& options) {
   // Large blocks waste least at their ends. Writing behind, two clusters each hold one that is partly used.

@@ -18,4 +18,7 @@ rootio::FillSettings FillSettingsOf(const WriteOptions& options);
 std::uint64_t HeadStart(const WriteOptions& options);
 std::size_t BlockSize(const WriteOptions& options);
 
+/// How many threads compress the pages of one of the process's `writers`.
+std::size_t SealThreads(const WriteOptions& options, std::size_t writers);
+
 }  // namespace sheaf

@@ -10,6 +10,8 @@ namespace {
 
 /// A smaller cluster is written in less time than a thread takes to start and be waited for.
 constexpr std::uint64_t kSmallestBehind = 256 * kKiB;
+/// A writer whose pages are all smaller gains nothing from threads that seal.
+constexpr std::size_t kSmallestQueued = 16 * kKiB;
 
 }  // namespace
 
@@ -27,12 +29,35 @@ void ClusterStream::MakeRoom(std::size_t size) {
   if (isFull || behind_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) Await();
 }
 
+void ClusterStream::StartQueue() {
+  const std::size_t threads = std::exchange(settings_.sealThreads, {})();
+  if (threads < 2 || settings_.sealing.compression == 0 || settings_.placesEachPage) return;
+  queue_.emplace(settings_.sealing, threads, [this](const SealQueue::Job& job) {
+    Keep(job.columns.front(), job.elements, job.stored, job.packed.size());
+    for (const std::uint32_t column : std::span(job.columns).subspan(1)) {
+      sealer_.RepeatPage(column);
+      NotePage(column);
+    }
+  });
+}
+
+void ClusterStream::FinishQueue() {
+  const ScopedTimer timer(sealSeconds_);
+  if (queue_) queue_->Finish();
+}
+
 std::span<char> ClusterStream::BeginPage(std::size_t packedSize) {
+  if (settings_.sealThreads && packedSize >= kSmallestQueued) StartQueue();
+  if (queue_) {
+    const ScopedTimer timer(sealSeconds_);
+    return queue_->BeginPage(packedSize);
+  }
   MakeRoom(packedSize);
   return sealer_.BeginPage(packedSize);
 }
 
 void ClusterStream::EndPage(std::uint32_t column, std::uint32_t elements) {
+  if (queue_) return queue_->EndPage(column, elements);
   {
     const ScopedTimer timer(sealSeconds_);
     sealer_.EndPage(column, elements);
@@ -40,8 +65,23 @@ void ClusterStream::EndPage(std::uint32_t column, std::uint32_t elements) {
   NotePage(column);
 }
 
+bool ClusterStream::RepeatPage(std::uint32_t column) {
+  if (!settings_.sealing.mergesEqualPages || settings_.placesEachPage) return false;
+  if (queue_) return queue_->RepeatPage(column);
+  sealer_.RepeatPage(column);
+  NotePage(column);
+  return true;
+}
+
+void ClusterStream::Keep(std::uint32_t column, std::uint32_t elements, ByteView bytes, std::size_t packedSize) {
+  MakeRoom(bytes.size());
+  sealer_.AddCompressedPage(column, elements, bytes, packedSize);
+  NotePage(column);
+}
+
 void ClusterStream::AddCompressedPage(std::uint32_t column, std::uint32_t elements, ByteView bytes,
                                       std::size_t packedSize) {
+  FinishQueue();
   MakeRoom(bytes.size());
   {
     const ScopedTimer timer(sealSeconds_);
@@ -89,6 +129,7 @@ void ClusterStream::PlaceAttributes() {
 }
 
 std::uint64_t ClusterStream::EndCluster(std::uint64_t entries, const TypeSet& streamedTypes) {
+  FinishQueue();
   const SealedCluster& cluster = sealer_.Cluster();
   const std::uint64_t storedBytes = cluster.storedBytes;
   Record record = identity_;

@@ -2,8 +2,9 @@
 
 #include <functional>
 #include <future>
+#include <optional>
 
-#include "sheaf/codec/cluster_sealer.hpp"
+#include "sheaf/codec/seal_queue.hpp"
 #include "sheaf/format/extent.hpp"
 #include "sheaf/write/pending_attributes.hpp"
 
@@ -12,6 +13,8 @@ namespace sheaf {
 struct StreamSettings {
   Geometry geometry;
   SealSettings sealing;
+  /// How many threads compress. It is asked at the first large page, when the other writers have begun too.
+  std::function<std::size_t()> sealThreads;
   bool placesEachPage = false;  ///< Instead of holding a cluster's pages until it ends.
   /// How much of the next cluster is sealed while another thread places the last. With 0, there is no such thread.
   std::uint64_t headStart = 0;
@@ -46,12 +49,16 @@ class ClusterStream final : public PageReceiver {
 
   std::span<char> BeginPage(std::size_t packedSize) override;
   void EndPage(std::uint32_t column, std::uint32_t elements) override;
+  bool RepeatPage(std::uint32_t column) override;
   void AddCompressedPage(std::uint32_t column, std::uint32_t elements, ByteView bytes, std::size_t packedSize) override;
   void SuppressColumn(std::uint32_t column) override;
   std::uint64_t EndCluster(std::uint64_t entries, const TypeSet& streamedTypes) override;
 
  private:
   void MakeRoom(std::size_t size);
+  void StartQueue();
+  void Keep(std::uint32_t column, std::uint32_t elements, ByteView bytes, std::size_t packedSize);
+  void FinishQueue();
   void NotePage(std::uint32_t column);
   /// Returns false if no thread can be had.
   bool PlaceBehind(const std::shared_ptr<Extent>& extent);
@@ -64,6 +71,7 @@ class ClusterStream final : public PageReceiver {
   StreamSettings settings_;
   Place place_;
   ClusterSealer sealer_;
+  std::optional<SealQueue> queue_;
   double sealSeconds_ = 0;
   std::vector<Buffer> lent_;  ///< Holds the pages of the cluster that is being placed.
   std::future<void> behind_;  ///< Last, as its destructor waits for a thread that uses the above.

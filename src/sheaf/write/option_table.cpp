@@ -143,6 +143,10 @@ settings::Table TableOf(WriteOptions& options) {
              "Whose code compresses pages, ROOT's (stock) or sheaf's (adaptive); auto is sheaf's for zstd and none",
              options.codec, {"auto", "stock", "adaptive"})
           .With(kShapesPages),
+      AutoCount("seal_threads", "N",
+                "How many threads compress one writer's pages; auto follows ROOT's implicit multithreading",
+                options.sealThreads, 1024)
+          .With(kNotTuned),
       Size("cluster_size", "The size to aim at for a compressed cluster", options.clusterSize, 256, 64 * kGiB)
           .With(kShapesPages),
       Size("page_size", "The most bytes in a page before compression", options.pageSize, 64, 512 * kMiB)

@@ -1,7 +1,7 @@
 #include "sheaf/writer.hpp"
 
 #include <ROOT/REntry.hxx>
-#include <ROOT/RNTupleWriter.hxx>
+#include <ROOT/RNTupleModel.hxx>
 #include <utility>
 
 #include "sheaf/dataset.hpp"
@@ -49,10 +49,7 @@ WriterCore& Writer::Core() const {
   return *core_;
 }
 
-std::unique_ptr<ROOT::REntry> Writer::CreateEntry() const {
-  Core().KeepToOwnThread();
-  return Core().GetFiller().CreateEntry();
-}
+std::unique_ptr<ROOT::REntry> Writer::CreateEntry() const { return GetModel().CreateEntry(); }
 
 const ROOT::RNTupleModel& Writer::GetModel() const {
   Core().KeepToOwnThread();
@@ -61,13 +58,8 @@ const ROOT::RNTupleModel& Writer::GetModel() const {
 
 std::size_t Writer::Fill(ROOT::REntry& entry) {
   WriterCore& core = Core();
-  ROOT::RNTupleWriter& entries = core.GetFiller().Entries();
-  if (entry.GetModelId() != entries.GetModel().GetModelId()) [[unlikely]] {
-    throw UsageError("the entry belongs to another writer or model; use this writer's CreateEntry");
-  }
-  const bool isPlain = core.FillsPlainly();
-  const std::size_t size = core.Change([&] { return isPlain ? core.FillPlainly(entry) : entries.Fill(entry); });
-  if (!isPlain) core.NoteFilled(size);
+  EntryFiller& filler = core.GetFiller();
+  const std::size_t size = core.Change([&] { return filler.Fill(entry); });
   core.CountEntry();
   return size;
 }
@@ -96,7 +88,8 @@ void Writer::Skip(std::uint64_t entries) { Core().Skip(entries); }
 void Writer::SetRepresentation(const std::string& field, std::uint16_t index) {
   WriterCore& core = Core();
   core.KeepToOwnThread();
-  core.Change([&] { core.GetFiller().SetRepresentation(field, index); });
+  EntryFiller& filler = core.GetFiller();
+  core.Change([&] { filler.SetRepresentation(field, index); });
 }
 
 void Writer::Close() { Core().Close(); }

@@ -7,11 +7,15 @@
 #include "sheaf/write/budget.hpp"
 
 namespace sheaf {
+namespace {
+
+std::atomic<std::size_t> writersAlive = 0;
+
+}  // namespace
 
 WriterCore::WriterCore(std::shared_ptr<DatasetState> dataset) : dataset_(std::move(dataset)) {
   Session& session = *dataset_->session;
   const WriteOptions& options = session.GetOptions();
-  const std::scoped_lock lock(dataset_->mutex);
   Record identity = dataset_->declaration.identity;
   identity.writer = session.NumberWriter(dataset_->declaration.name);
   stream_.emplace(std::move(identity),
@@ -21,23 +25,25 @@ WriterCore::WriterCore(std::shared_ptr<DatasetState> dataset) : dataset_(std::mo
                                              .isAdaptive = options.codec == "adaptive",
                                              .mergesEqualPages = options.samePageMerging,
                                              .blockSize = BlockSize(options)},
+                                 .sealThreads = [&options] { return SealThreads(options, writersAlive); },
                                  .placesEachPage = options.localLock == "page",
                                  .headStart = HeadStart(options)},
                   [this, &session](Extent& extent) { session.Place(extent, lane_); });
-  if (!dataset_->model) return;
-  filler_.emplace(*dataset_->model, session.GetFillSettings(), *stream_);
-  if (options.codec == "adaptive") plain_ = PlainEntry::Of(filler_->Model());
-  if (plain_) StartBuilder();
+  ++writersAlive;
 }
 
-void WriterCore::StartBuilder() {
-  rootio::Filler& filler = GetFiller();
-  ColumnarSchema schema = rootio::MakeColumnarSchema(dataset_->declaration.header);
-  shape_ = std::move(schema.top);
-  filler.Divert(builder_.emplace(std::move(schema.columns), dataset_->session->GetFillSettings(), *stream_));
+WriterCore::~WriterCore() { --writersAlive; }
+
+void WriterCore::StartFiller() {
+  RequireModel();
+  const rootio::FillSettings settings = GetSession().GetFillSettings();
+  const std::scoped_lock lock(closing_, dataset_->mutex);
+  if (!builder_) builder_.emplace(rootio::CodingsOf(dataset_->declaration.header), settings, *stream_);
+  filler_.emplace(*dataset_->model, settings, *builder_);
 }
 
-void WriterCore::ThrowWithoutModel() const {
+void WriterCore::RequireModel() const {
+  if (dataset_->model) return;
   throw UsageError(
       Format("dataset '{}' was made from a Source and has no model; fill it with Copy", dataset_->declaration.name));
 }
@@ -54,22 +60,24 @@ void WriterCore::Fail(const std::exception& error) {
 
 void WriterCore::FillBatch(const Batch& batch) {
   const std::scoped_lock lock(closing_);
-  rootio::Filler& filler = GetFiller();
+  RequireModel();
   Change([&] {
-    if (!builder_) StartBuilder();
-    const CheckedBatch checked(batch, shape_, dataset_->declaration.planes.size());
-    builder_->TakeFromRoot([&] { filler.FlushCluster(); });
+    if (!shape_) {
+      ColumnarSchema schema = rootio::MakeColumnarSchema(dataset_->declaration.header);
+      if (!builder_) builder_.emplace(std::move(schema.columns), GetSession().GetFillSettings(), *stream_);
+      shape_ = std::move(schema.top);
+    }
+    const CheckedBatch checked(batch, *shape_, dataset_->declaration.planes.size());
+    if (filler_) filler_->Yield();
     checked.AddTo(*builder_);
-    roomAfterBatch_ = builder_->Room();
   });
   entries_ += batch.GetEntries();
   if (isFlushDue_) FlushAsDue();
 }
 
 void WriterCore::EndCluster() {
-  roomAfterBatch_ = 0;
   Change([&] {
-    if (filler_) filler_->FlushCluster();
+    if (filler_) filler_->EndCluster();
     if (builder_) builder_->EndCluster();
   });
 }

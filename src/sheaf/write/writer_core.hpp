@@ -5,10 +5,8 @@
 #include <mutex>
 #include <optional>
 
-#include "sheaf/fill/page_builder.hpp"
-#include "sheaf/fill/plain_entry.hpp"
+#include "sheaf/fill/entry_filler.hpp"
 #include "sheaf/read/source_backend.hpp"
-#include "sheaf/rootio/filler.hpp"
 #include "sheaf/write/cluster_stream.hpp"
 #include "sheaf/write/session.hpp"
 #include "sheaf/writer.hpp"
@@ -26,11 +24,12 @@ struct DatasetState {
 class WriterCore final : public OpenWriter {
  public:
   explicit WriterCore(std::shared_ptr<DatasetState> dataset);
+  ~WriterCore() override;
 
   Session& GetSession() const { return *dataset_->session; }
-  rootio::Filler& GetFiller() {
+  EntryFiller& GetFiller() {
     if (!filler_) [[unlikely]]
-      ThrowWithoutModel();
+      StartFiller();
     return *filler_;
   }
 
@@ -68,15 +67,6 @@ class WriterCore final : public OpenWriter {
     Change([&] { step(stream_->Attributes()); });
   }
 
-  /// Whether Fill goes past ROOT's fields.
-  bool FillsPlainly() const { return plain_.has_value(); }
-  std::size_t FillPlainly(const ROOT::REntry& entry) { return builder_->AddPlainEntry(shape_, plain_->Find(entry)); }
-  /// After ROOT's Fill. ROOT counts only its own entries towards a cluster that batches have begun.
-  void NoteFilled(std::size_t size) {
-    if (roomAfterBatch_ == 0) return;
-    roomAfterBatch_ -= std::min<std::uint64_t>(roomAfterBatch_, size);
-    if (roomAfterBatch_ == 0) EndCluster();
-  }
   void FillBatch(const Batch& batch);
   void FlushCluster();
   void SetOrderKey(OrderKey key, bool covers);
@@ -86,9 +76,9 @@ class WriterCore final : public OpenWriter {
   void FlushSoon() noexcept override;
 
  private:
-  [[noreturn]] void ThrowWithoutModel() const;
+  void RequireModel() const;
   [[noreturn]] void ThrowClosed() const;
-  void StartBuilder();
+  void StartFiller();
   /// Returns while the cluster may still be being written.
   void EndCluster();
   void WriteCluster();
@@ -98,16 +88,14 @@ class WriterCore final : public OpenWriter {
   std::shared_ptr<DatasetState> dataset_;
   Lane lane_;
   std::optional<ClusterStream> stream_;
-  FieldShape shape_;
-  std::optional<PageBuilder> builder_;  ///< From the first batch on, or for plain entries.
-  std::optional<PlainEntry> plain_;
-  std::optional<rootio::Filler> filler_;  ///< Feeds `stream_` or `builder_`, so it is destroyed first.
-  std::mutex closing_;                    ///< Commit may close from another thread, and waits for a batch.
+  std::optional<FieldShape> shape_;     ///< From the first batch on.
+  std::optional<PageBuilder> builder_;  ///< From the first batch or entry on.
+  std::optional<EntryFiller> filler_;
+  std::mutex closing_;  ///< Commit may close from another thread, and waits for a batch.
   bool isClosed_ = false;
   bool isDriven_ = false;
   std::atomic<bool> isFlushDue_ = false;
   std::uint64_t entries_ = 0;
-  std::uint64_t roomAfterBatch_ = 0;  ///< In the open cluster. 0 if no batch is in it.
 };
 
 }  // namespace sheaf

@@ -20,4 +20,7 @@ struct GenerateJob {
 /// Writes the events in their order as an RNTuple, with the fields that a copy of the same TTree would have.
 WriteResult Generate(const Team& team, const GenerateJob& job);
 
+class EventFeed;
+std::unique_ptr<EventFeed> MakeFeed(std::unique_ptr<StandIn> events, std::uint64_t seed);
+
 }  // namespace sheaf::workloads

@@ -38,16 +38,19 @@ class StandIn {
   virtual const char* Dataset() const = 0;
   const std::vector<Column>& Columns() const { return columns_; }
 
-  /// Draws the events [first, last) and calls `take` after each, until the worker must stop. An event depends on the
-  /// seed and its number only.
+  /// An event depends on the seed and its number only.
+  void DrawEvent(std::uint64_t seed, std::uint64_t event) {
+    Random random(seed, event);
+    Draw(event, random);
+  }
+  /// Draws the events [first, last) and calls `take` after each, until the worker must stop.
   void DrawRange(std::uint64_t seed, std::uint64_t first, std::uint64_t last, Worker& worker,
                  const std::function<void()>& take) {
     constexpr std::uint64_t kEntriesPerReport = 256;
     for (std::uint64_t next = first; next < last;) {
       const std::uint64_t count = std::min(kEntriesPerReport, last - next);
       for (const std::uint64_t end = next + count; next < end; ++next) {
-        Random random(seed, next);
-        Draw(next, random);
+        DrawEvent(seed, next);
         take();
       }
       if (!worker.Advance(count)) return;

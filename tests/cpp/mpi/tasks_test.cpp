@@ -67,10 +67,12 @@ TEST_F(Tasks, TwoTypesOnTwoRanksFailTheCommitAndAreRecoveredApart) {
   const auto dataset = file.AddDataset("Events", EventModel());
   if (rank == 0) FillLate(dataset, "late", 1.0F);
   if (IsLast()) FillLate(dataset, "late", 2.0);
-  EXPECT_THAT(ErrorOf([&] { file.Commit(); }), AllOf(HasSubstr("'late' has two types"), HasSubstr("(float,"), HasSubstr("(double,")));
+  EXPECT_THAT(ErrorOf([&] { file.Commit(); }),
+              AllOf(HasSubstr("'late' has two types"), HasSubstr("(float,"), HasSubstr("(double,")));
   if (rank != 0) return;
   std::string warned;
-  const auto recovery = sheaf::Recover(path + ".partial", path, {.onWarning = [&](const auto& text) { warned += text; }});
+  const auto recovery =
+      sheaf::Recover(path + ".partial", path, {.onWarning = [&](const auto& text) { warned += text; }});
   EXPECT_THAT(warned, HasSubstr("'Events_1' to 'Events_3'"));
   EXPECT_EQ(recovery.summary.entries, 2);
   EXPECT_EQ(ReadIds(path, "Events_3"), Ids{0});

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <TObject.h>
+
+#include <array>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +18,20 @@ struct TestTrack {
   std::string label;
   std::vector<TestHit> hits;
   bool operator==(const TestTrack&) const = default;
+};
+
+enum class TestKind : short { kLight = 3, kHeavy = -400 };
+
+/// Base classes, padding, a transient member, and members that only ROOT's fields can fill.
+struct TestParticle : TObject, TestHit {
+  char tag = 0;
+  Double32_t mass = 0;
+  int unstored = 0;  //!
+  TestKind kind = TestKind::kLight;
+  float vertex[3] = {};  // NOLINT(modernize-avoid-c-arrays)
+  std::optional<TestHit> seed;
+  std::array<TestTrack, 2> legs;
+  ClassDefOverride(TestParticle, 3);  // NOLINT
 };
 
 struct TestShape {

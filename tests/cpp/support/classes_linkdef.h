@@ -4,3 +4,5 @@
 #pragma link C++ struct TestShape + ;
 #pragma link C++ struct TestCircle + ;
 #pragma link C++ struct TestDrawing + ;
+#pragma link C++ enum TestKind;
+#pragma link C++ struct TestParticle + ;
