@@ -1,6 +1,8 @@
 # What `cmake --install` and the wheel hold. Every part finds the others by a relative path, so the prefix can be moved.
 include(CMakePackageConfigHelpers)
 
+option(SHEAF_INSTALL_HARNESS "Install sheaf-sweep and its workflows" ON)
+
 install(TARGETS sheaf EXPORT sheafTargets)
 install(TARGETS sheaf-command)
 
@@ -15,9 +17,11 @@ install(DIRECTORY "${PROJECT_BINARY_DIR}/package/" DESTINATION "${package_folder
 
 # The Python module and the harness lie as in the checkout.
 set(home "${CMAKE_INSTALL_LIBDIR}/sheaf")
-install(DIRECTORY analysis data paper python reframe workflows DESTINATION "${home}"
-  PATTERN __pycache__ EXCLUDE PATTERN *.dist-info EXCLUDE)
-install(FILES Snakefile DESTINATION "${home}")
+install(DIRECTORY python/sheaf DESTINATION "${home}/python" PATTERN __pycache__ EXCLUDE)
+if(SHEAF_INSTALL_HARNESS)
+  install(DIRECTORY analysis data paper reframe workflows DESTINATION "${home}" PATTERN __pycache__ EXCLUDE)
+  install(FILES Snakefile DESTINATION "${home}")
+endif()
 install(DIRECTORY docs examples DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
@@ -28,6 +32,8 @@ if(SKBUILD)
 else()
   # It declares the entry point that pip otherwise does.
   install(DIRECTORY python/sheaf_fsspec-1.dist-info DESTINATION "${home}/python")
+endif()
+if(SHEAF_INSTALL_HARNESS AND NOT SKBUILD)
   file(RELATIVE_PATH python_from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/sheaf/python")
   configure_file(cmake/sheaf-sweep.in installed/sheaf-sweep @ONLY)
   install(PROGRAMS "${PROJECT_BINARY_DIR}/installed/sheaf-sweep" TYPE BIN)

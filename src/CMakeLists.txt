@@ -1,5 +1,5 @@
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS sheaf/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/sheaf/objstore/daos/[^/]*$")
+list(FILTER library_sources EXCLUDE REGEX "/sheaf/(objstore/daos|rootio/frame)/[^/]*$")
 add_library(sheaf SHARED ${library_sources})
 add_library(sheaf::sheaf ALIAS sheaf)
 unity_by_folder(sheaf)
@@ -67,3 +67,4 @@ configure_file(../cmake/sheaf-sweep.in "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sheaf-
 
 add_subdirectory(workloads/simulate/toolkit)
 add_subdirectory(sheaf/objstore/daos)
+add_subdirectory(sheaf/rootio/frame)

@@ -7,10 +7,11 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sheaf.columns import NoTypeError, fields_of, like_of
+from sheaf.fields import NoTypeError, fields_of, like_of
 from sheaf.identities import of_collections
 from sheaf.library import Location, SheafError
 from sheaf.shared import SharedFile
+from sheaf.tables import with_arrays_for_types
 from sheaf.writing import Summary
 
 # By dataset, arrays that show its types.
@@ -101,7 +102,7 @@ def _likes(datasets: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, A
     """What declares each dataset whose types are known beforehand. A fault shows here, before any work is done."""
     if unknown := given.keys() - datasets.keys():
         raise SheafError(f"`like` has '{unknown.pop()}', and there is no such dataset")
-    likes = dict(given)
+    likes: Likes = with_arrays_for_types(given)
     for name, collection in datasets.items():
         if type(collection).__module__.startswith("dask_awkward.") and hasattr(collection, "form"):
             likes.setdefault(name, collection.form.length_zero_array())
@@ -154,6 +155,7 @@ def to_rntuple(
     *,
     objects: Mapping[str, Any] | None = None,
     like: Any = None,
+    precision: Mapping[str, Any] | None = None,
     resume: bool = False,
     identity: str | None = None,
     compute: bool = True,
@@ -163,7 +165,7 @@ def to_rntuple(
 
     `data` may also be a dict of these, by dataset. `objects` has, by name, what `add_object` takes: as it is, lazy, or
     as the items of a bag. All is computed in one pass. `like` gives the types, by dataset if `data` does; by default
-    a bag has those of its first partition.
+    a bag has those of its first partition. So does `precision` for floats, as in `add_dataset`.
 
     `resume` leaves out the partitions that an earlier call has finished. That call must have had the same
     inputs and steps, or else the same `identity`. Returns the `Summary`, or without `compute` a Delayed for it.
@@ -183,7 +185,11 @@ def to_rntuple(
     count = max(collection.npartitions for collection in split.values())
     listed = ", ".join(f"{key} in {collection.npartitions} partitions" for key, collection in split.items())
     token = identity or of_collections(list(split.values()))
-    shared = SharedFile(path, resume=resume, identity=f"{', '.join([listed, *others])}: {token}", **options)
+    by_dataset = precision if isinstance(data, Mapping) or precision is None else {name: precision}
+    if unknown := (by_dataset or {}).keys() - datasets.keys():
+        raise SheafError(f"`precision` has '{unknown.pop()}', and there is no such dataset")
+    work = f"{', '.join([listed, *others])}: {token}"
+    shared = SharedFile(path, resume=resume, identity=work, precision=by_dataset, **options)
 
     # Together, they read each input once, and of that only the columns that any of them needs. Bags are left as they
     # are, since Dask would give each a copy of the steps that they share.

@@ -7,16 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from sheaf.columns import Buffer, Field, buffers_of, fields_like, fields_of
+from sheaf.columns import Buffer, buffers_of, fields_like
+from sheaf.fields import Field, fields_of, with_precision
 from sheaf.library import Handle, SheafError, call, encode
+from sheaf.precision import Precision
 from sheaf.signatures import ArrayEntry, FieldEntry
 
 Fields = tuple[Field, ...]
 
 
+def _entry(of: Field) -> FieldEntry:
+    kind = of.type or ("record" if of.kind == "tuple" else of.kind)
+    precision = (b"", 0, 0, 0) if of.precision is None else of.precision.entry()
+    return FieldEntry(encode(of.name), kind.encode(), len(of.children), of.size, encode(of.description), *precision)
+
+
 def field_list(fields: Fields) -> tuple[object, int]:
     """An array of fields and its length, as two arguments."""
-    listed = [FieldEntry(encode(n), kind.encode(), count) for f in fields for n, kind, count in f.entries()]
+    listed = [_entry(inner) for top in fields for _, inner in top.walk()]
     return (FieldEntry * len(listed))(*listed), len(listed)
 
 
@@ -44,11 +52,14 @@ class _Writer:
 class Dataset:
     """An RNTuple in a `File`, from its `add_dataset`."""
 
-    def __init__(self, handle: Handle, fields: Fields, takes_late_fields: bool) -> None:
+    def __init__(
+        self, handle: Handle, fields: Fields, takes_late_fields: bool, precision: Mapping[str, Precision], exact: bool
+    ) -> None:
         self._first = fields
         self._variants = {fields: handle}
         self._known = {known.name: known for known in fields}
         self._takes_late_fields = takes_late_fields
+        self._precision, self._exact = dict(precision), exact
         self._threads = threading.local()
 
     def _take_apart(self, arrays: Any, fields: Fields) -> tuple[Fields, int, list[Buffer]]:
@@ -57,7 +68,7 @@ class Dataset:
         except SheafError:
             if not self._takes_late_fields:
                 raise
-        fields = fields_like(arrays, self._known)
+        fields = with_precision(fields_like(arrays, self._known, self._exact), self._precision)[0]
         entries, buffers = buffers_of(arrays, fields)
         if fields not in self._variants:
             variant = Handle()

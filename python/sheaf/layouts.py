@@ -6,26 +6,33 @@ from typing import Any
 import numpy as np
 
 from sheaf.library import SheafError
+from sheaf.tables import as_array
 
 
-def layout_of(values: Any, path: str) -> Any:
-    """A layout with no indirection at its top but that of an option or a union. Its NumPy data has one dimension."""
+def layout_of(values: Any, path: str, exact: bool = False) -> Any:
+    """A layout with no indirection at its top but that of an option or a union. Its NumPy data has one dimension.
+
+    Unless it is to be `exact`, a union of records becomes one record.
+    """
     try:
         import awkward as ak
     except ModuleNotFoundError:
         raise SheafError(f"'{path}' is no NumPy array of numbers, and anything else needs Awkward Array") from None
     if hasattr(values, "__dask_graph__"):
         raise SheafError(f"'{path}' is a Dask collection; write it with sheaf.to_rntuple, or compute it first")
+    if isinstance(values := as_array(values), Mapping):
+        members = {name: layout_of(member, f"{path}.{name}", exact=True) for name, member in values.items()}
+        if len(lengths := {member.length for member in members.values()}) != 1:
+            raise SheafError(f"the members of '{path}' need one length, and have {sorted(lengths) or 'none'}")
+        return ak.contents.RecordArray(list(members.values()), list(map(str, members)))
     try:
-        if isinstance(values, Mapping):
-            values = ak.Array(dict(values))
         layout = ak.to_layout(values, allow_record=False, primitive_policy="error", string_policy="error")
     except (TypeError, ValueError) as error:
         raise SheafError(f"'{path}' is no array: {str(error).splitlines()[0]}") from None
     while layout.is_indexed and not layout.is_option:
         layout = layout.project()
     if layout.is_union:
-        layout = _merge_records(_without_unknown(layout), path)
+        layout = _without_unknown(layout) if exact else _merge_records(_without_unknown(layout), path)
     return layout.to_RegularArray() if layout.is_numpy and layout.inner_shape else layout
 
 
@@ -74,7 +81,7 @@ def _merge_records(union: Any, path: str) -> Any:
     if all(kind.is_record and not kind.is_tuple for kind in kinds):
         return layout_of(ak.merge_union_of_records(union, axis=0, highlevel=False), path)
     if not all(kind.is_list and not is_text(kind) for kind in kinds):
-        raise SheafError(f"'{path}' mixes records with other types, which ROOT could not read; split it")
+        return union
     counts = ak.num(union, axis=1)
     offsets = np.r_[0, np.cumsum(ak.to_numpy(ak.fill_none(counts, 0)), dtype=np.int64)]
     lists = ak.contents.ListOffsetArray(ak.index.Index64(offsets), ak.flatten(union, axis=1, highlevel=False))

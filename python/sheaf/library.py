@@ -22,7 +22,7 @@ class SheafError(RuntimeError):
     """The library refused or failed. The message names the cause."""
 
 
-def _find() -> Path:
+def library_path() -> Path:
     if named := os.environ.get("SHEAF_LIBRARY"):
         return Path(named)
     folders = [HOME.parent]
@@ -39,9 +39,11 @@ def _load() -> ctypes.CDLL:
     if pyroot := sys.modules.get("ROOT"):
         pyroot.gROOT.GetVersion()  # It starts its interpreter lazily, with the settings that the program gave it.
     try:
-        return ctypes.CDLL(str(_find()))
+        library = ctypes.CDLL(str(library_path()))
     except OSError as error:
         raise SheafError(f"{error}; use the Python that sheaf was built beside, or a venv made from it") from None
+    library.sheaf_defer_interpreter()
+    return library
 
 
 @functools.cache

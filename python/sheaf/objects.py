@@ -8,13 +8,9 @@ from typing import Any
 import numpy as np
 
 from sheaf.library import Handle, SheafError, call, encode
+from sheaf.tables import is_of
 
 _KINDS = "ROOT objects, histograms of hist, boost-histogram, NumPy or uproot, numbers, strings, and dicts of these"
-
-
-def _is_of(value: Any, module: str, name: str) -> bool:
-    """Imports nothing, as no object is of a class that was never imported."""
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
 def _is_count(value: Any) -> bool:
@@ -35,7 +31,7 @@ def _model(value: Any) -> Any:
 
     if isinstance(value, str | uproot.Model):
         return uproot.to_writable(value)
-    if _is_of(value, "boost_histogram", "Histogram"):
+    if is_of(value, "boost_histogram", "Histogram"):
         return histograms.of_boost(value)
     if isinstance(value, tuple | list) and value and isinstance(value[0], np.ndarray):
         return histograms.of_numpy(*value)
@@ -47,7 +43,7 @@ def _model(value: Any) -> Any:
 
 
 def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    if _is_of(value, "coffea.analysis_tools", "Cutflow"):
+    if is_of(value, "coffea.analysis_tools", "Cutflow"):
         value = dict(zip(value.result().labels, value.result().nevcutflow, strict=True))
     if isinstance(value, Mapping) and not (value and all(map(_is_count, value.values()))):
         for key, inner in value.items():

@@ -9,6 +9,7 @@ from typing import Any, SupportsIndex
 
 from sheaf.dataset import Dataset
 from sheaf.library import Handle, Location, SheafError, ask, call, encode, texts
+from sheaf.precision import Precision
 from sheaf.writing import File, Summary, read_summary, write_settings
 
 Key = int | str
@@ -31,14 +32,26 @@ class Task(File):
 
     _NOTHING_LEFT = "the task is not done"
 
-    def __init__(self, shared: Handle, key: Key) -> None:
+    def __init__(self, shared: Handle, key: Key, precision: Mapping[str, Mapping[str, Precision]]) -> None:
         self.key = key
+        self._precision = precision
         self._datasets: dict[str, Dataset] = {}
         self._declaring = threading.Lock()
         self._open("sheaf_shared_task", shared, encode(_spell(key)))
 
-    def add_dataset(self, name: str, like: Any) -> Dataset:
-        self._datasets[name] = super().add_dataset(name, like)
+    def add_dataset(
+        self,
+        name: str,
+        like: Any,
+        *,
+        precision: Mapping[str, Precision] | None = None,
+        exact: bool = False,
+        description: str = "",
+    ) -> Dataset:
+        precision = self._precision.get(name) if precision is None else precision
+        self._datasets[name] = super().add_dataset(
+            name, like, precision=precision, exact=exact, description=description
+        )
         return self._datasets[name]
 
     def extend(
@@ -57,7 +70,8 @@ class Task(File):
 class SharedFile:
     """Begins NAME.partial or, with `resume`, continues it. It holds nothing open, and can be pickled.
 
-    `identity` is any text that stands for the work; a file that was begun with another is not resumed.
+    `identity` is any text that stands for the work; a file that was begun with another is not resumed. `precision` has,
+    by dataset, the default for that argument of `add_dataset`.
     """
 
     def __init__(
@@ -66,6 +80,7 @@ class SharedFile:
         resume: bool = False,
         *,
         identity: str = "",
+        precision: Mapping[str, Mapping[str, Precision]] | None = None,
         settings: Location | None = None,
         **options: object,
     ) -> None:
@@ -73,6 +88,7 @@ class SharedFile:
         self.path = os.fspath(path) if "://" in os.fspath(path) else os.fspath(Path(path).absolute())
         self._settings = None if settings is None else Path(settings).absolute()
         self._options = options
+        self._precision = dict(precision or {})
         self._id = ask(
             "sheaf_shared_create", encode(self.path), resume, encode(identity), *write_settings(self._settings, options)
         )
@@ -85,7 +101,7 @@ class SharedFile:
 
     def task(self, key: SupportsIndex | str) -> Task:
         """Starts an attempt. A key counts once, however often it runs: the last attempt to finish is kept."""
-        return Task(self._find(), _plain(key))
+        return Task(self._find(), _plain(key), self._precision)
 
     def done(self) -> set[Key]:
         lines = ask("sheaf_shared_done", self._find()).split("\n")[:-1]

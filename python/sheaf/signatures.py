@@ -1,11 +1,21 @@
 """The functions of src/sheaf/bindings and their structures, as ctypes calls them. A test compares the two."""
 
-from ctypes import POINTER, Structure, c_bool, c_char_p, c_int, c_uint, c_uint64, c_void_p
+from ctypes import POINTER, Structure, c_bool, c_char_p, c_double, c_int, c_uint64, c_void_p
 from typing import Any
 
 
 class FieldEntry(Structure):
-    _fields_ = (("name", c_char_p), ("type", c_char_p), ("members", c_uint64))
+    _fields_ = (
+        ("name", c_char_p),
+        ("type", c_char_p),
+        ("members", c_uint64),
+        ("size", c_uint64),
+        ("description", c_char_p),
+        ("precision", c_char_p),
+        ("bits", c_uint64),
+        ("low", c_double),
+        ("high", c_double),
+    )
 
 
 class ArrayEntry(Structure):
@@ -43,9 +53,10 @@ ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "sheaf_encode_read_options": (*_TEXTS, _ANSWER),
     "sheaf_open_bytes": (c_char_p, c_char_p, c_char_p, _NEW_HANDLE, POINTER(c_uint64), _ANSWER),
     "sheaf_read_bytes": (_HANDLE, POINTER(c_uint64), POINTER(c_uint64), c_uint64, c_void_p),
+    "sheaf_defer_interpreter": (),
     "sheaf_release": (_HANDLE,),
     "sheaf_create": (c_char_p, POINTER(c_int), c_char_p, *_TEXTS, _NEW_HANDLE),
-    "sheaf_add_dataset": (_HANDLE, c_char_p, POINTER(FieldEntry), c_int, _NEW_HANDLE),
+    "sheaf_add_dataset": (_HANDLE, c_char_p, c_char_p, POINTER(FieldEntry), c_int, _NEW_HANDLE),
     "sheaf_add_object": (_HANDLE, c_char_p, c_void_p, c_char_p, c_bool),
     "sheaf_add_streamed": (_HANDLE, c_char_p, c_char_p, c_char_p, c_uint64, c_bool),
     "sheaf_create_writer": (_HANDLE, _NEW_HANDLE),
@@ -64,9 +75,6 @@ ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "sheaf_shared_task": (_HANDLE, c_char_p, _NEW_HANDLE),
     "sheaf_shared_done": (_HANDLE, _ANSWER),
     "sheaf_shared_commit": (_HANDLE, *_TEXTS, c_bool, _ANSWER),
+    "sheaf_book_snapshot": (_HANDLE, c_char_p, *_TEXTS, c_int, c_bool, c_void_p, c_void_p),
     "sheaf_abort": (_HANDLE, c_char_p, _ANSWER),
-    "sheaf_frame_columns": (*_TEXTS, _ANSWER),
-    "sheaf_frame_filter": (*_TEXTS, _ANSWER),
-    "sheaf_frame_require_nominal": _TEXTS,
-    "sheaf_frame_writer": (_HANDLE, c_char_p, *_TEXTS, c_uint, _NEW_HANDLE, _ANSWER),
 }

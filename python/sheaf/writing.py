@@ -2,16 +2,19 @@
 
 import ctypes
 import os
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from types import TracebackType
 from typing import Any, Self
 
-from sheaf.columns import fields_of
 from sheaf.dataset import Dataset, field_list
+from sheaf.fields import Field, fields_of, with_precision
 from sheaf.library import Handle, Location, SheafError, ask, call, encode
 from sheaf.library import settings as pairs
 from sheaf.objects import add_object
+from sheaf.precision import Precision
+from sheaf.tables import with_arrays_for_types
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,16 @@ def write_settings(settings: Location | None, options: Mapping[str, object]) -> 
     return None if settings is None else encode(settings), *pairs(options)
 
 
+def _warn_of_mixed_unions(fields: tuple[Field, ...]) -> None:
+    for path, inner in (found for top in fields for found in top.walk()):
+        if inner.kind == "variant" and inner.type is None:
+            warnings.warn(
+                f"'{path}' mixes records with other types; uproot reads that, but ROOT reads only the other fields",
+                RuntimeWarning,
+                stacklevel=3,
+            )
+
+
 class File:
     """Collective over `comm`, a communicator of mpi4py; without one, MPI is never called.
 
@@ -64,13 +77,29 @@ class File:
         call(function, *arguments, self.handle.out)
         self._is_open = True
 
-    def add_dataset(self, name: str, like: Any) -> Dataset:
-        """Collective. `like` is a dict of arrays or an array of records, of which only names and types count."""
-        fields = fields_of(like)
+    def add_dataset(
+        self,
+        name: str,
+        like: Any,
+        *,
+        precision: Mapping[str, Precision] | None = None,
+        exact: bool = False,
+        description: str = "",
+    ) -> Dataset:
+        """Collective. `like` is what `extend` takes, of which only names and types count; or has types for arrays.
+
+        `precision` stores the floats that match a pattern in fewer bits. `exact` keeps arrays and unions of records as
+        uproot does, although ROOT cannot read them.
+        """
+        fields, unused = with_precision(fields_of(with_arrays_for_types(like), exact), precision or {})
+        if not exact:
+            _warn_of_mixed_unions(fields)
         dataset, takes_late_fields = Handle(), ctypes.c_bool()
-        call("sheaf_add_dataset", self.handle, encode(name), *field_list(fields), dataset.out)
         call("sheaf_takes_late_fields", self.handle, ctypes.byref(takes_late_fields))
-        return Dataset(dataset, fields, takes_late_fields.value)
+        if unused and not takes_late_fields:
+            raise SheafError(f"`precision` has '{min(unused)}', which matches no float of '{name}'")
+        call("sheaf_add_dataset", self.handle, encode(name), encode(description), *field_list(fields), dataset.out)
+        return Dataset(dataset, fields, takes_late_fields.value, precision or {}, exact)
 
     def add_object(self, name: str, root_object: Any, once: bool = False) -> None:
         """Stores a copy of a ROOT object, a histogram, a number, a string, or a dict of these. Never collective.
@@ -102,6 +131,10 @@ class File:
         """Collective. Publishes nothing, and returns the path of the unfinished file if it holds entries."""
         self._is_open = False
         return ask("sheaf_abort", self.handle, cause.replace("\0", " ").encode(errors="replace")) or None
+
+    def leave_open(self) -> None:
+        """For sheaf's own use. The `with` block does not end the file, as the library will."""
+        self._is_open = False
 
     def __enter__(self) -> Self:
         return self

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .arrays import python
 from .files import commit, scan
+from .from_python import snapshot, start
 from .reading import cache, store
 from .speed import disk, events, seal, speed, stock
 from .tasks import many, tasks
@@ -15,6 +16,7 @@ from .workloads import analyze, memory, skim
 
 BENCHMARKS = {
     **{"events": events, "speed": speed, "disk": disk, "seal": seal, "python": python, "write": stock},
+    **{"start": start, "snapshot": snapshot},
     **{"scan": scan, "commit": commit, "cache": cache, "store": store, "wide": wide},
     **{"skim": skim, "analyze": analyze, "memory": memory, "tasks": tasks, "many": many},
 }
@@ -38,7 +40,7 @@ def main() -> None:
     parser.add_argument(
         "--size", type=float, default=1, help="scales the inputs of events, wide, many, skim, analyze and memory"
     )
-    parser.add_argument("--samples", type=Path, help="a folder with the real files that seal takes")
+    parser.add_argument("--samples", type=Path, help="a folder with the real files that seal and snapshot take")
     arguments = parser.parse_args()
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}; medians of {arguments.repeats} interleaved runs")
     with tempfile.TemporaryDirectory(prefix="sheaf-bench-", dir=arguments.dir) as folder:

@@ -7,7 +7,6 @@
 #include "cli/common/task_keys.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/shared_file.hpp"
-#include "sheaf/version.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -24,7 +23,6 @@ void Run(const CommitArguments& given, Job& job) {
   const std::string output = CommittedName(given.output);
   const ResultRecord record(job, "commit", given.common.json, {output, output + ".partial"});
   const Group& group = job.GetGroup();
-  Initialize();
   HandleSignals(OnSignal::kRequestStop);
   Summary summary;
   const double seconds = workloads::TimeTogether(group, [&] {

@@ -7,7 +7,6 @@
 #include "cli/common/task_keys.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/shared_file.hpp"
-#include "sheaf/version.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -47,7 +46,6 @@ void Run(const CopyArguments& given, Job& job) {
     record.Write(ToJson(Summary(), 0));
     return;
   }
-  Initialize();
   const workloads::Team team = job.MakeTeam(given.parallel.threads, given.parallel.showsProgress);
   record.Report(workloads::Copy(team, copy), team.threads);
 }

@@ -33,7 +33,7 @@ void Run(const GenerateArguments& given, Job& job) {
                                         .output = given.writing.output,
                                         .options = given.writing.Resolve(job)};
   const ResultRecord record(job, "generate", given.common.json, {generate.output});
-  Initialize();
+  if (given.format == "ttree") Initialize();
   const workloads::Team team = job.MakeTeam(given.parallel.threads, given.parallel.showsProgress);
   auto* write = given.format == "ttree" ? baselines::GenerateTree : workloads::Generate;
   record.Report(write(team, generate), team.threads,

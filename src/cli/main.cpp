@@ -8,6 +8,7 @@
 #include "cli/common/signals.hpp"
 #include "cli/common/standard_streams.hpp"
 #include "sheaf/base/stop.hpp"
+#include "sheaf/rootio/objects.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -46,6 +47,7 @@ int main(int argc, char** argv) {
   const auto reaction = sheaf::cli::FirstReaction(argc > 1 ? argv[1] : "");
   HandleSignals(reaction);
   sheaf::cli::QuietenRoot();
+  sheaf::rootio::DeferInterpreter();
   sheaf::cli::Job job;
   try {
     job.StartMpi();           // First, so that only rank 0 answers a wrong command line.

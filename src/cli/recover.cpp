@@ -10,7 +10,6 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/shared_file.hpp"
-#include "sheaf/version.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -49,7 +48,6 @@ void Report(const Recovery& result, Job& job, Json& fields) {
 void Run(const RecoverArguments& given, Job& job) {
   const ResultRecord record(job, "recover", given.common.json, {given.input, given.output});
   const Group& group = job.GetGroup();
-  Initialize();
   HandleSignals(OnSignal::kRequestStop);
   Recovery result;
   const double seconds = workloads::TimeTogether(group, [&] {

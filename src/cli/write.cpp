@@ -52,7 +52,7 @@ void Run(const WriteArguments& given, Job& job) {
     throw UsageError("--fill batch and --separate-files are for the synthetic events");
   }
   const ResultRecord record(job, "write", given.common.json, {synthetic.output});
-  Initialize();
+  if (!given.baseline.empty()) Initialize();
   const workloads::Team team = job.MakeTeam(given.parallel.threads, given.parallel.showsProgress);
 
   record.Report(Write(given, team, synthetic), team.threads,

@@ -17,9 +17,9 @@ JETS = ak.Array([[{"pt": 1.5, "n": 1}, {"pt": 2.5, "n": 2}], [], [{"pt": 3.5, "n
 MUONS = ak.Array([[{"pt": 9.5, "tight": True}], [{"pt": 8.5, "tight": False}], []])
 
 
-def write(*batches, path="out.root", **options):
+def write(*batches, path="out.root", exact=False, **options):
     with sheaf.File(path, **options) as file:
-        events = file.add_dataset("Events", batches[0])
+        events = file.add_dataset("Events", batches[0], exact=exact)
         for batch in batches:
             events.extend(batch)
     return arrays_of(path)
@@ -30,20 +30,22 @@ def types_of(path="out.root"):
         return {field.name: field.typename for field in file["Events"].fields}
 
 
-def random_layout(rng, length, depth, above=""):
-    """Any nesting that Awkward allows and ROOT reads, in any of the layouts that can hold it."""
+def random_layout(rng, length, depth, above="", for_root=True):
+    """Any nesting that Awkward allows, and if so asked ROOT reads, in any of the layouts that can hold it."""
     draw, kinds, index = np.random.default_rng(rng.getrandbits(32)), ak.contents, ak.index
 
     def inner(count, kind=""):
-        return random_layout(rng, count, depth - 1, kind + ("typed" if "typed" in above else ""))
+        return random_layout(rng, count, depth - 1, kind + ("typed" if "typed" in above else ""), for_root)
 
     choices = ["number", "string"]
     if depth > 0:
-        choices += ["list", "regular", "tuple"] + ["record"] * ("typed" not in above)
+        choices += ["list", "regular", "tuple"] + ["record"] * ("typed" not in above or not for_root)
         choices += ["option", "option", "indexed", "union"] * ("wrapped" not in above)
     match rng.choice(choices):
         case "number":
-            return kinds.NumpyArray(draw.integers(0, 2 + 98 * rng.randrange(2), length).astype(rng.choice("?ilfd")))
+            return kinds.NumpyArray(
+                draw.integers(0, 2 + 98 * rng.randrange(2), length).astype(rng.choice("?bBhHiIlLfd"))
+            )
         case "string":
             return ak.to_layout([rng.choice(["", "a", "bcd"]) for _ in range(length + 1)])[1:]
         case "list":
@@ -85,6 +87,53 @@ def test_random_layouts_come_back_from_uproot_and_root(root):
     assert str(root.ListLeaves("out.root", "Events")).split(";")[:-1] == leaves(wanted)
     columns = root.RDataFrame("Events", "out.root").GetColumnNames()
     assert {str(column).partition(".")[0] for column in columns} == set(events.fields)
+
+
+def without_unmasked(layout, **_):
+    """uproot drops an option that has no mask. sheaf goes by the type alone."""
+    return layout.to_IndexedOptionArray64() if isinstance(layout, ak.contents.UnmaskedArray) else None
+
+
+def test_random_layouts_come_back_as_from_uproots_own_writer():
+    rng = random.Random(2)
+    layouts = {f"f{number}": random_layout(rng, 20, 3, for_root=False) for number in range(40)}
+    events = ak.transform(without_unmasked, ak.Array(layouts))
+    with uproot.recreate("theirs.root") as theirs:
+        theirs.mkrntuple("Events", events)
+    found, wanted = write(events, exact=True), arrays_of("theirs.root")
+    assert all(kind in str(wanted.type) for kind in ("2 * {", "2 * (", "union[", "?{", "var * ("))
+    for name in events.fields:
+        assert (found[name].type, found[name].tolist()) == (wanted[name].type, events[name].tolist())
+
+
+def test_bytes_nested_dicts_empty_dimensions_and_names_that_root_forbids(root):
+    events = {
+        "raw": [b"a\xff", b""],
+        "a.b/c d": {"x.y": np.arange(2), "inner": {"z": [[1.5], []]}},
+        "none": np.zeros((2, 0)),
+        "nested": np.zeros((2, 1, 0), "i2"),
+        "empty": [{}, {}],
+    }
+    found = write(events)
+    assert str(found.type.content) == (
+        "{raw: var * uint8, a_b_c_d: {x_y: int64, inner: {z: var * float64}}, none: var * float64, "
+        "nested: 1 * var * int16, empty: ()}"
+    )
+    assert found[0].tolist() == {
+        "raw": [97, 255],
+        "a_b_c_d": {"x_y": 0, "inner": {"z": [1.5]}},
+        "none": [],
+        "nested": [[]],
+        "empty": (),
+    }
+    assert root.RDataFrame("Events", "out.root").Sum["long"]("a_b_c_d.x_y").GetValue() == 1
+
+
+def test_a_union_of_records_and_numbers_is_written_with_a_warning(root):
+    with pytest.warns(RuntimeWarning, match="'x' mixes records with other types"):
+        found = write({"x": [1, {"a": 2}], "n": [1, 2]}, {"x": [{"a": 3}], "n": [3]})
+    assert found.x.tolist() == [1, {"a": 2}, {"a": 3}]
+    assert root.RDataFrame("Events", "out.root").Sum["long"]("n").GetValue() == 6
 
 
 def test_the_types_are_those_that_uproot_writes():
@@ -144,9 +193,11 @@ def test_a_union_of_records_becomes_one_record_whose_unshared_members_are_option
         ([{"x": [1, "a"]}, {"x": [2.5]}], r"'x' holds float64, and the dataset has std::variant<std::int64_t,std::s"),
         ([{"x": [1]}, {"x": [None]}], "'x' has missing values, and the dataset's field is not optional"),
         ([{"x": [None]}], "'x' is empty and has no type"),
-        ([{"x": [1, {"a": 2}]}], "'x' mixes records with other types"),
         ([ak.firsts(JETS)], "whole entries are missing"),
-        ([{"a.b": [1]}], "'a.b' cannot name a field"),
+        ([{"a.b": [1], "a_b": [2]}], "'a.b' and 'a_b' would both be written as 'a_b'"),
+        ([{"a\n": [1]}], "cannot name a field"),
+        ([{"x": {"a": [1], "b": [1, 2]}}], r"the members of 'x' need one length, and have \[1, 2\]"),
+        ([{"x": [b"a"]}, {"x": ["a"]}], "'x' is string, and the dataset has std::vector<std::uint8_t>"),
     ],
 )
 def test_what_cannot_be_stored_is_named(batches, message):

@@ -1,11 +1,12 @@
 """The RDataFrame action, against RDataFrame's own Snapshot."""
 
 import awkward as ak
+import numpy as np
 import pytest
 import uproot
 
 import sheaf
-from tests.command.sample_files import NANOAOD
+from tests.command.sample_files import IMPORTED, NANOAOD
 from tests.command.support import SOURCE, arrays_of, built, listing, run
 
 pytestmark = pytest.mark.xdist_group("pyroot")
@@ -30,7 +31,7 @@ def test_it_writes_what_snapshot_writes(root, samples):
     )
     options = root.RDF.RSnapshotOptions()
     options.fOutputFormat = root.RDF.ESnapshotOutputFormat.kRNTuple
-    columns = ["hard", "name", "pairs", "nJet", "nMuon", "HLT_IsoMu20", "Jet_pt", "Muon_tightId", "Muon_genPartFlav"]
+    columns = ["hard", "name", "pairs", "HLT_IsoMu20", "Jet_pt", "Muon_tightId", "Muon_genPartFlav"]
     if root.gROOT.GetVersionInt() < 64000:  # Its own Snapshot has no name for that type.
         columns.remove("pairs")
     frame.Snapshot("Events", "theirs.root", columns, options)
@@ -38,7 +39,8 @@ def test_it_writes_what_snapshot_writes(root, samples):
         entries = sheaf.snapshot(frame, file, "Events", columns)
     with uproot.open("ours.root") as ours, uproot.open("theirs.root") as theirs:
         found, wanted = ours["Events"].arrays(), theirs["Events"].arrays()
-    assert (entries, sorted(found.fields)) == (len(wanted), sorted(wanted.fields))
+    assert (entries, found.type) == (len(wanted), wanted.type)
+    assert {"nJet", "nMuon"} < set(found.fields)
     assert entries > 50
     for name in wanted.fields:
         assert found[name].tolist() == wanted[name].tolist(), name
@@ -51,7 +53,71 @@ def test_members_are_written_once_and_dots_become_underscores(root):
     with sheaf.File("out.root") as file:
         sheaf.snapshot(root.RDataFrame("Events", "in.root"), file, "Events")
     with uproot.open("out.root") as written:
-        assert written["Events"].arrays().tolist() == [{"jets_pt": [1.5], "n": 1}, {"jets_pt": [], "n": 2}]
+        assert written["Events"].arrays().tolist() == [{"n": 1, "jets_pt": [1.5]}, {"n": 2, "jets_pt": []}]
+
+
+def names_of(path="out.root"):
+    with uproot.open(path) as file:
+        return [field.name for field in file["Events"].fields]
+
+
+@pytest.mark.parametrize("sample", [NANOAOD, IMPORTED])
+def test_each_column_is_written_once_in_the_inputs_order_and_patterns_bring_counters(root, samples, sample):
+    frame = root.RDataFrame("Events", str(samples / sample))
+    with uproot.open(samples / sample) as file:
+        names = [name for name in file["Events"].keys(recursive=False) if not name.startswith("_collection")]
+        counts = file["Events"]["nJet"].array().tolist()
+    sheaf.snapshot(frame.Range(2), "out.root", "Events")
+    assert sorted(names_of()) == sorted(names)
+    assert [name for name in names_of() if name[0] != "n"] == [name for name in names if name[0] != "n"]
+
+    sheaf.snapshot(frame, "out.root", "Events", ["run", "Jet_p?", "(Muon|Jet)_(pt|eta)"])
+    assert names_of() == ["run", "nJet", "Jet_pt", "Jet_eta", "nMuon", "Muon_eta", "Muon_pt"]
+    assert arrays_of("out.root").nJet.tolist() == counts
+    sheaf.snapshot(
+        frame.Alias("pt", "Muon_pt").Redefine("Jet_pt", "Jet_pt[Jet_pt > 50]"), "out.root", "Events", "pt|Jet_pt"
+    )
+    assert sorted(names_of()) == ["Jet_pt", "nMuon", "pt"]
+    with pytest.raises(sheaf.SheafError, match=r"no column that matches 'Jets_\*'"):
+        sheaf.snapshot(frame, "out.root", "Events", ["run", "Jets_*"])
+
+
+def test_lazy_snapshots_share_one_loop_and_a_path_is_committed_after_it(root):
+    frame = root.RDF.FromNumpy({"x": np.arange(6.0)})
+    low, high = frame.Filter("x < 2"), frame.Range(2, 0)
+    with sheaf.File("both.root") as file:
+        results = [sheaf.snapshot(low, file, "Low", lazy=True), sheaf.snapshot(high, "high.root", "Events", lazy=True)]
+        assert (frame.GetNRuns(), "high.root" in listing()) == (0, False)
+        assert frame.Count().GetValue() == 6
+    assert ([result.GetValue() for result in results], frame.GetNRuns()) == ([2, 4], 1)
+    assert (arrays_of("both.root", "Low").x.tolist(), arrays_of("high.root").x.tolist()) == ([0, 1], [2, 3, 4, 5])
+
+
+def test_variations_hold_what_roots_varied_actions_see(root):
+    frame = (
+        root.RDataFrame(8)
+        .Define("pt", "ROOT::RVecD(1, rdfentry_)")
+        .Define("w", "rdfentry_ + 1.")
+        .Vary("pt", "ROOT::RVec<ROOT::RVecD>{pt - 2, pt + 2}", ["down", "up"], "scale")
+        .Vary("w", "ROOT::RVecD{2 * w}", ["twice"])
+        .Define("hard", "pt[pt > 4]")
+        .Filter("!hard.empty()")
+        .Define("first", "hard.at(0)")  # Throws for an entry that fails.
+    )
+    take = root.RDF.Experimental.VariationsFor
+    wanted = {name: take(frame.Take["double"](name)) for name in ("first", "w")}
+    assert sheaf.snapshot(frame, "out.root", "Events", ["first", "w"], variations=True) == 5
+    found = arrays_of("out.root")
+    cases = ["nominal", "scale_down", "scale_up", "w_twice"]
+    assert found.fields == ["first", "first__scale_down", "first__scale_up", "w", "w__w_twice"] + [
+        f"selected__{case}" for case in cases
+    ]
+    for name, results in wanted.items():
+        for case in map(str, results.GetKeys()):
+            suffix = "__" + case.replace(":", "_")
+            column = name + suffix if name + suffix in found.fields else name
+            assert found[column][found["selected" + suffix]].tolist() == list(results[case]), (name, case)
+    assert found.first.tolist() == [0, 0, 5, 6, 7]
 
 
 def test_a_commit_before_the_booked_loop_has_run_fails(root):

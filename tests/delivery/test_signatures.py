@@ -13,7 +13,7 @@ C_TYPES = {
     "bool": ctypes.c_bool,
     "int": ctypes.c_int,
     "MPI_Fint": ctypes.c_int,
-    "unsigned": ctypes.c_uint,
+    "double": ctypes.c_double,
     "std::uint64_t": ctypes.c_uint64,
     "char*": ctypes.c_char_p,
     "void*": ctypes.c_void_p,

@@ -6,23 +6,18 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/group.hpp"
 #include "sheaf/batch.hpp"
+#include "sheaf/bindings/fields.hpp"
 #include "sheaf/bindings/guard.hpp"
 #include "sheaf/bindings/handle.hpp"
 #include "sheaf/file.hpp"
 #include "sheaf/frame_writer.hpp"
-#include "sheaf/rootio/columnar_schema.hpp"
 #include "sheaf/rootio/live_object.hpp"
+#include "sheaf/rootio/objects.hpp"
+#include "sheaf/rootio/plugins.hpp"
 
 namespace sheaf::bindings {
 
-// NOLINTBEGIN(misc-use-internal-linkage): the exported functions take these.
-/// A field, followed by its members or its item.
-struct FieldEntry {
-  const char* name;
-  const char* type;  ///< As RNTuple spells it; or "record", or "list" or "optional" if its item holds a record.
-  std::uint64_t members;
-};
-
+// NOLINTBEGIN(misc-use-internal-linkage): the exported functions take it.
 struct ArrayEntry {
   const char* field;
   const char* type;
@@ -33,31 +28,6 @@ struct ArrayEntry {
 // NOLINTEND(misc-use-internal-linkage)
 
 namespace {
-
-/// ROOT lets only a field's own class set its alias.
-struct AliasAccess : ROOT::RFieldBase {
-  static constexpr auto kAlias = &AliasAccess::fTypeAlias;
-};
-
-std::unique_ptr<ROOT::RFieldBase> NextField(const FieldEntry*& next) {
-  const FieldEntry& entry = *next++;
-  const std::string type = entry.type;
-  if (type == "list" || type == "optional") {
-    std::unique_ptr<ROOT::RFieldBase> field = ROOT::RVectorField::CreateUntyped(entry.name, NextField(next));
-    if (type == "optional") (*field).*AliasAccess::kAlias = rootio::kUntypedOptional;
-    return field;
-  }
-  if (type != "record") return ROOT::RFieldBase::Create(entry.name, type).Unwrap();
-  std::vector<std::unique_ptr<ROOT::RFieldBase>> members(entry.members);
-  for (auto& member : members) member = NextField(next);
-  return std::make_unique<ROOT::RRecordField>(entry.name, std::move(members));
-}
-
-std::unique_ptr<ROOT::RNTupleModel> ModelOf(const FieldEntry* fields, int count) {
-  auto model = ROOT::RNTupleModel::CreateBare();
-  for (const FieldEntry* next = fields; next != fields + count;) model->AddField(NextField(next));
-  return model;
-}
 
 Batch BatchOf(std::uint64_t entries, const ArrayEntry* arrays, int count) {
   Batch batch(entries);
@@ -71,6 +41,8 @@ Batch BatchOf(std::uint64_t entries, const ArrayEntry* arrays, int count) {
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
+
+const char* sheaf_defer_interpreter() { return Guard(rootio::DeferInterpreter); }
 
 const char* sheaf_release(const Handle* handle) {
   return Guard([&] { delete handle; });
@@ -102,9 +74,13 @@ const char* sheaf_create(const char* path, const MPI_Fint* comm, const char* set
   });
 }
 
-const char* sheaf_add_dataset(const Handle* file, const char* name, const FieldEntry* fields, int count,
-                              Handle** dataset) {
-  return Guard([&] { *dataset = Own(Owned<File>(file).AddDataset(name, ModelOf(fields, count))); });
+const char* sheaf_add_dataset(const Handle* file, const char* name, const char* description, const FieldEntry* fields,
+                              int count, Handle** dataset) {
+  return Guard([&] {
+    auto model = ModelOf(fields, count);
+    model->SetDescription(description);
+    *dataset = Own(Owned<File>(file).AddDataset(name, std::move(model)));
+  });
 }
 
 const char* sheaf_with_fields(const Handle* dataset, const FieldEntry* fields, int count, Handle** variant) {
@@ -114,6 +90,7 @@ const char* sheaf_with_fields(const Handle* dataset, const FieldEntry* fields, i
 const char* sheaf_add_object(const Handle* file, const char* name, const void* object, const char* className,
                              bool isOnce) {
   return Guard([&] {
+    rootio::Initialize();
     const TClass* type = TClass::GetClass(className);
     if (type == nullptr || type->GetTypeInfo() == nullptr) {
       throw UsageError(Format("the class of object '{}' has no dictionary", name));
@@ -186,34 +163,15 @@ const char* sheaf_abort(const Handle* file, const char* cause, const char** unfi
   return Guard([&] { Answer(Owned<File>(file).Abort(cause).value_or(""), unfinished); });
 }
 
-const char* sheaf_frame_columns(const char* const* all, int count, const char** chosen) {
+/// With `commits`, the action shares the file, and commits it after the loop.
+const char* sheaf_book_snapshot(const Handle* file, const char* name, const char* const* columns, int count,
+                                int variations, bool commits, void* node, void* result) {
+  rootio::ThrowStandardErrors();
   return Guard([&] {
-    std::string lines;
-    for (const std::string& name : FrameWriter::DefaultColumns({all, all + count})) lines += name + '\n';
-    Answer(lines, chosen);
-  });
-}
-
-const char* sheaf_frame_filter(const char* const* columns, int count, const char** code) {
-  return Guard([&] { Answer(FrameWriter::FilterOn({columns, columns + count}), code); });
-}
-
-const char* sheaf_frame_require_nominal(const char* const* keys, int count) {
-  return Guard([&] { FrameWriter::RequireNominal({keys, keys + count}); });
-}
-
-/// `columns` are names and types in turn. Each step takes four lines.
-const char* sheaf_frame_writer(const Handle* file, const char* name, const char* const* columns, int count,
-                               unsigned slots, Handle** writer, const char** steps) {
-  return Guard([&] {
-    std::vector<FrameWriter::Column> typed;
-    for (int i = 0; i + 1 < count; i += 2) typed.push_back({.name = columns[i], .type = columns[i + 1]});
-    *writer = Own(FrameWriter(Owned<File>(file), name, typed, slots));
-    std::string lines;
-    for (const FrameWriter::Step& step : Owned<FrameWriter>(*writer).GetSteps()) {
-      lines += Format("{}\n{}\n{}\n{}\n", step.column, step.alias, step.name, step.expression);
-    }
-    Answer(lines, steps);
+    FrameWriter::Request request{
+        .dataset = name, .columns = {columns, columns + count}, .variations = static_cast<Variations>(variations)};
+    if (commits) request.afterLoop = [shared = *file] { Owned<File>(&shared).Commit(); };
+    FrameWriter::Book(node, Owned<File>(file), request, result);
   });
 }
 }

@@ -7,6 +7,7 @@
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/rootio/anchor_class.hpp"
 #include "sheaf/rootio/features.hpp"
 #include "sheaf/rootio/objects.hpp"
 #include "sheaf/rootio/types.hpp"
@@ -190,12 +191,7 @@ Bytes StoreEnvelopes(ByteView header, std::span<const ClusterPages* const> clust
   }
   for (const LinkedSet& set : attributeSets) builder.Link(set);
   const EnvelopeLink foot = builder.Finish(streamedTypes);
-
-  using ROOT::RNTuple;
-  const RNTuple anchor = ROOT::Internal::CreateAnchor(
-      RNTuple::kVersionEpoch, RNTuple::kVersionMajor, RNTuple::kVersionMinor, RNTuple::kVersionPatch,
-      head.stored.offset, head.stored.length, head.size, foot.stored.offset, foot.stored.length, foot.size, maxKeySize);
-  return StreamObject(&anchor, *RNTuple::Class(), 0, &fileTypes);
+  return StreamAnchor(head, foot, maxKeySize, fileTypes);
 }
 
 Anchor DecodeAnchor(ByteView payload) {

@@ -1,7 +1,6 @@
 #include "sheaf/rootio/filler.hpp"
 
 #include <TClass.h>
-#include <TMemFile.h>
 
 #include <ROOT/RField.hxx>
 #include <ROOT/RNTupleModel.hxx>
@@ -32,9 +31,9 @@ Bytes HeaderOf(const std::string& name, const ROOT::RNTupleModel& model, FillSet
   // The header only tells whether there is compression, and the sink compresses it.
   if (settings.compression != 0)
     settings.compression = ROOT::CompressionSettings(ROOT::RCompressionSetting::EAlgorithm::kLZ4, 1);
-  const TDirectory::TContext keepsCurrentDirectory;
-  TMemFile dropped("unstored", "RECREATE", "", 0, 16 * kKiB);
-  ROOT::Internal::RPageSinkFile sink(name, dropped, ToRootOptions(settings, model));
+  ROOT::RNTupleWriteOptions options = ToRootOptions(settings, model);
+  options.SetWriteBufferSize(16 * kKiB);
+  ROOT::Internal::RPageSinkFile sink(name, "/dev/null", options);  // A TMemFile would load the interpreter.
   const auto connected = model.Clone();  // Its pages go back to the sink, so it is destroyed first.
   connected->Freeze();
   sink.Init(*connected);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "sheaf/rootio/labelled_bins.hpp"
+#include "sheaf/rootio/objects.hpp"
 
 namespace sheaf::rootio {
 namespace {
@@ -66,6 +67,7 @@ LiveObject::LiveObject(void* object, TClass& type)
 }
 
 std::optional<LiveObject> LiveObject::Read(const std::string& className, ByteView payload, std::size_t keyLength) {
+  Initialize();
   TClass* type = TClass::GetClass(className.c_str(), true, true);
   if (type == nullptr || !type->HasDictionary()) return std::nullopt;
   const TDirectory::TContext inNoFolder(nullptr);

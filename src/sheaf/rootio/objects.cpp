@@ -3,10 +3,12 @@
 #include <RVersion.h>
 #include <TBufferFile.h>
 #include <TClass.h>
+#include <TInterpreter.h>
 #include <TROOT.h>
 #include <TVirtualStreamerInfo.h>
 
 #include <ROOT/RNTuple.hxx>
+#include <atomic>
 #include <mutex>
 #include <set>
 
@@ -14,6 +16,8 @@
 
 namespace sheaf::rootio {
 namespace {
+
+std::atomic<bool> isInterpreterDeferred = false;
 
 /// Notes which classes pass through, as a TFile would.
 class RecordingBuffer : public TBufferFile {
@@ -49,6 +53,7 @@ std::string TitleOf(const void* object, const TClass& type) {
 }
 
 bool IsTreeClass(const std::string& className) {
+  Initialize();
   const TClass* type = TClass::GetClass(className.c_str(), true, true);
   return type != nullptr && type->InheritsFrom("TTree");
 }
@@ -64,6 +69,12 @@ void Initialize() {
     TypeSet types;
     AddClass(types, *ROOT::RNTuple::Class());
   });
+}
+
+void DeferInterpreter() { isInterpreterDeferred = true; }
+
+void InitializeUnlessDeferred() {
+  if (!isInterpreterDeferred || gCling != nullptr) Initialize();
 }
 
 }  // namespace sheaf::rootio

@@ -24,6 +24,13 @@ std::uint32_t RootVersionNumber();
 std::string RootVersion();
 
 /// Makes ROOT safe for threads and loads its interpreter, which takes a few tenths of a second the first time.
+///
+/// ROOT loads it by itself for any TClass, TFile or use of gROOT, but not safely if two threads do so at once. So
+/// whatever needs one of these calls this first. Fields of numbers, strings and their containers need none.
 void Initialize();
+
+/// For a program whose own threads leave ROOT alone: its files then do without the interpreter for as long as they can.
+void DeferInterpreter();
+void InitializeUnlessDeferred();
 
 }  // namespace sheaf::rootio

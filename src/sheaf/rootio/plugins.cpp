@@ -26,9 +26,8 @@ template <typename Step>
 void ForAnyCaller(const Step& step) {
   try {
     step();
-  } catch (const sheaf::Error& error) {
-    if (throwsStandardErrors) throw std::runtime_error(error.what());
-    throw;
+  } catch (const sheaf::Error&) {
+    RethrowForAnyCaller();
   }
 }
 
@@ -120,6 +119,15 @@ void AddHandler(const char* base, const std::string& pattern, const char* parame
 }  // namespace
 
 void ThrowStandardErrors() { throwsStandardErrors = true; }
+
+void RethrowForAnyCaller() {
+  try {
+    throw;
+  } catch (const sheaf::Error& error) {
+    if (throwsStandardErrors) throw std::runtime_error(error.what());
+    throw;
+  }
+}
 
 void ServeRawFiles(const std::string& pattern, OpenByName open) {
   AddHandler("ROOT::Internal::RRawFile", pattern, "std::string_view, ROOT::Internal::RRawFile::ROptions",

@@ -16,6 +16,8 @@ using OpenByName = Served (*)(const std::string& name);
 /// From now on, what fails under these names is thrown as std::runtime_error. PyROOT drops the message of an exception
 /// whose class it does not know.
 void ThrowStandardErrors();
+/// In a handler of sheaf::Error: throws it again, as that setting has it.
+[[noreturn]] void RethrowForAnyCaller();
 
 /// From now on, ROOT's RNTuple readers read names that match `pattern` through `open`. ROOT asks its plugins only about
 /// names that start with root:// or http(s)://, in any letter case, and takes the first whose pattern matches.

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/rootio/anchor_class.hpp"
 #include "sheaf/rootio/objects.hpp"
 
 namespace sheaf::rootio {
@@ -30,6 +31,7 @@ Bytes WriteWithClass(const TObject& object) {
 
 template <typename T>
 std::unique_ptr<T> ReadWithClass(ByteView stored) {
+  Initialize();
   Bytes bytes(stored);
   TBufferFile buffer(TBuffer::kRead, static_cast<Int_t>(bytes.size()), bytes.data(), false);
   std::unique_ptr<T> object(static_cast<T*>(buffer.ReadObjectAny(T::Class())));
@@ -81,6 +83,7 @@ void AddClass(TypeSet& types, const TClass& type) {
 }
 
 void AddClass(TypeSet& types, const std::string& name) {
+  Initialize();
   const TClass* type = TClass::GetClass(name.c_str(), true, true);
   if (type != nullptr && type->HasDictionary()) AddClass(types, *type);
 }
@@ -88,11 +91,13 @@ void AddClass(TypeSet& types, const std::string& name) {
 bool HasChecksum(const std::string& id, std::uint32_t checksum) { return id.ends_with(Format(";{}", checksum)); }
 
 Bytes EncodeStreamerInfoKey(const TypeSet& types, std::size_t keyLength) {
+  if (auto plain = EncodePlainStreamerInfoKey(types)) return std::move(*plain);
   const InfoList infos(types);
   return StreamObject(&infos.list, *TList::Class(), keyLength, nullptr);
 }
 
 TypeSet DecodeStreamerInfoKey(ByteView payload, std::size_t keyLength) {
+  Initialize();
   Bytes bytes(keyLength, '\0');
   bytes += payload;
   TBufferFile buffer(TBuffer::kRead, static_cast<Int_t>(bytes.size()), bytes.data(), false);

@@ -9,7 +9,6 @@
 #include "sheaf/base/stop.hpp"
 #include "sheaf/format/extent.hpp"
 #include "sheaf/format/scanner.hpp"
-#include "sheaf/rootio/objects.hpp"
 #include "sheaf/storage/claim.hpp"
 #include "sheaf/storage/input_file.hpp"
 #include "sheaf/tasks/meeting_place.hpp"
@@ -234,7 +233,6 @@ class TaskCommit {
 
 Summary CommitTasks(const std::string& path, const std::string& id, const WriteOptions& options,
                     const std::vector<TaskKey>& keys, bool allowMissing) {
-  rootio::Initialize();
   TaskCommit commit(path, id, options);
   try {
     return commit.Run(keys, allowMissing);

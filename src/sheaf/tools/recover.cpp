@@ -12,7 +12,6 @@
 #include "sheaf/objstore/registry.hpp"
 #include "sheaf/options.hpp"
 #include "sheaf/read/opener.hpp"
-#include "sheaf/rootio/objects.hpp"
 #include "sheaf/storage/claim.hpp"
 #include "sheaf/storage/input_file.hpp"
 #include "sheaf/tools/recovery_output.hpp"
@@ -220,7 +219,6 @@ Recovery Recover(const std::string& input, const std::string& output, const Reco
   }
   try {
     RequireNotLive(input);
-    rootio::Initialize();
     const Warn warn = options.onWarning ? options.onWarning : PrintWarning;
     if (options.inPlace) {
       if (const auto recovery = RecoverInPlace(input, output, warn)) return *recovery;

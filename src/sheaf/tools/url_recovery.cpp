@@ -4,7 +4,6 @@
 #include "sheaf/base/url.hpp"
 #include "sheaf/objstore/registry.hpp"
 #include "sheaf/read/opener.hpp"
-#include "sheaf/rootio/objects.hpp"
 #include "sheaf/tools/store_recovery.hpp"
 
 namespace sheaf {
@@ -16,7 +15,6 @@ Recovery RecoverAtUrl(const std::string& input, const std::string& output, const
     return RecoverByCopy(source, "", output, options.replace, warn);
   };
   try {
-    rootio::Initialize();
     if (!IsStoreUrl(input)) return copy(OpenOrigin(input));
     StoreRemains remains(input, options.replace, warn);
     if (output.empty() || remains.IsFor(output)) return remains.FinishInPlace();

@@ -6,6 +6,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/read/source_backend.hpp"
+#include "sheaf/rootio/objects.hpp"
 #include "sheaf/source.hpp"
 #include "sheaf/write/session.hpp"
 #include "sheaf/write/writer_core.hpp"
@@ -104,6 +105,7 @@ void File::AddObject(const std::string& name, const void* object, const std::typ
   Session& session = Open();
   CheckPath(name);
   if (object == nullptr) throw UsageError(Format("the object for '{}' is null", name));
+  rootio::Initialize();
   const TClass* known = TClass::GetClass(type);
   if (known == nullptr || !known->HasDictionary()) {
     throw UsageError(Format("the class of object '{}' has no dictionary", name));

@@ -3,145 +3,124 @@
 #include <ROOT/REntry.hxx>
 #include <ROOT/RNTupleModel.hxx>
 #include <algorithm>
-#include <atomic>
-#include <cstring>
 #include <map>
-#include <set>
+#include <optional>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
+#include "sheaf/rootio/frame_module.hpp"
 #include "sheaf/write/writer_core.hpp"
 
 namespace sheaf {
 namespace {
 
-struct SlotField {
-  ROOT::RFieldToken token;
-  void* value = nullptr;
-  std::size_t copiedSize = 0;  ///< Not 0 for a number, which the frame passes by value. Anything else is bound.
-};
-
-/// Each has a cache line of its own, as its thread writes to it for every value.
-struct alignas(64) Slot {
-  Writer writer;
-  std::unique_ptr<ROOT::REntry> entry;
-  std::vector<SlotField> fields;
-  std::size_t next = 0;
-};
-
-// The interpreted definitions call these three by address.
-
-Slot* BeginEntry(std::vector<Slot>* slots, unsigned index) {
-  Slot& slot = slots->at(index);
-  slot.next = 0;
-  return &slot;
-}
-
-Slot* TakeValue(Slot* slot, void* value) {
-  SlotField& field = slot->fields[slot->next++];
-  if (field.copiedSize > 0) {
-    std::memcpy(field.value, value, field.copiedSize);
-  } else if (value != field.value) {
-    slot->entry->BindRawPtr(field.token, field.value = value);
+/// Binds the frame's own values to an entry, so none is copied.
+class SlotFiller {
+ public:
+  explicit SlotFiller(const Dataset& dataset) : writer_(dataset.CreateWriter()), entry_(writer_.CreateEntry()) {
+    for (const auto& value : *entry_) {
+      tokens_.push_back(entry_->GetToken(value.GetField().GetFieldName()));
+      zeros_.push_back(value.GetPtr<void>());
+    }
+    bound_.resize(tokens_.size());
   }
-  return slot;
+
+  void Fill(std::span<void* const> values) {
+    if (!std::ranges::equal(values, bound_)) Bind(values);
+    writer_.Fill(*entry_);
+    writer_.ThrowIfFailed();  // Or the event loop would run to its end for nothing.
+  }
+
+ private:
+  void Bind(std::span<void* const> values) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (values[i] == bound_[i]) continue;
+      entry_->BindRawPtr(tokens_[i], values[i] == nullptr ? zeros_[i].get() : values[i]);
+      bound_[i] = values[i];
+    }
+  }
+
+  Writer writer_;
+  std::unique_ptr<ROOT::REntry> entry_;
+  std::vector<ROOT::RFieldToken> tokens_;
+  std::vector<std::shared_ptr<void>> zeros_;
+  std::vector<void*> bound_;
+};
+
+class FrameFiller final : public rootio::FrameReceiver {
+ public:
+  FrameFiller(Dataset dataset, unsigned slots, std::function<void()> afterLoop)
+      : afterLoop_(std::move(afterLoop)), dataset_(std::move(dataset)), slots_(slots) {}
+
+  void Fill(unsigned slot, std::span<void* const> values) override {
+    if (!slots_[slot]) slots_[slot] = std::make_unique<SlotFiller>(dataset_);
+    slots_[slot]->Fill(values);
+  }
+  void EndLoop() override { afterLoop_(); }
+
+ private:
+  std::function<void()> afterLoop_;  ///< It may own the file, so it goes last.
+  Dataset dataset_;
+  std::vector<std::unique_ptr<SlotFiller>> slots_;
+};
+
+void DropVariations(rootio::FrameSelection& selection, Variations variations) {
+  if (variations == Variations::kRefuse && !selection.variations.empty()) {
+    throw UsageError(
+        Format("the frame has variations ({}); write them with Variations::kAll (Python: variations=True), or only its "
+               "nominal entries and values with Variations::kNominalOnly (nominal_only=True)",
+               ListNames(selection.variations, 10)));
+  }
+  selection.variations.clear();
+  for (rootio::FrameColumn& column : selection.columns) column.variations.clear();
 }
 
-Slot* EndEntry(Slot* slot) {
-  slot->writer.Fill(*slot->entry);
-  slot->writer.ThrowIfFailed();  // Or the event loop would run to its end for nothing.
-  return slot;
+/// A counter of an RNTuple is written as the number that it holds.
+std::string WritableType(const std::string& type) {
+  constexpr std::string_view kCounter = "ROOT::RNTupleCardinality<";
+  return type.starts_with(kCounter) ? type.substr(kCounter.size(), type.size() - kCounter.size() - 1) : type;
 }
 
-template <typename Function>
-std::string CallOf(Function* function, const char* parameters, const std::string& arguments) {
-  return Format("(ULong64_t)((void* (*)({})){})({})", parameters, reinterpret_cast<void*>(function), arguments);
-}
-
-std::unique_ptr<ROOT::RNTupleModel> ModelOf(const std::vector<FrameWriter::Column>& columns) {
-  if (columns.empty()) throw UsageError("the frame has no column to write");
+std::unique_ptr<ROOT::RNTupleModel> ModelOf(const rootio::FrameSelection& selection) {
+  if (selection.columns.empty()) throw UsageError("the frame has no column to write");
   auto model = ROOT::RNTupleModel::CreateBare();
   std::map<std::string, std::string> taken;
-  for (const auto& [name, type] : columns) {
-    const std::string field = ToFieldName(name);
+  const auto add = [&](const std::string& name, const std::string& type) {
+    std::string field = ToFieldName(name);
+    std::ranges::replace(field, ':', '_');
     if (const auto [other, isNew] = taken.emplace(field, name); !isNew) {
       throw UsageError(Format("the columns '{}' and '{}' would both be written as '{}'", other->second, name, field));
     }
     try {
-      model->AddField(ROOT::RFieldBase::Create(field, type).Unwrap());
+      model->AddField(ROOT::RFieldBase::Create(field, WritableType(type)).Unwrap());
     } catch (const std::exception& error) {
       throw UsageError(Format("column '{}' of type {} cannot be written: {}", name, type, Describe(error)));
     }
+  };
+  for (const auto& [name, type, variations] : selection.columns) {
+    add(name, type);
+    for (const std::string& variation : variations) add(Format("{}__{}", name, variation), type);
   }
+  if (!selection.variations.empty()) add("selected__nominal", "bool");
+  for (const std::string& variation : selection.variations) add("selected__" + variation, "bool");
   return model;
-}
-
-Slot MakeSlot(const Dataset& dataset) {
-  Slot slot{.writer = dataset.CreateWriter()};
-  slot.entry = slot.writer.CreateEntry();
-  for (const auto& value : *slot.entry) {
-    const ROOT::RFieldBase& field = value.GetField();
-    const bool isTrivial =
-        (field.GetTraits() & ROOT::RFieldBase::kTraitTrivialType) == ROOT::RFieldBase::kTraitTrivialType;
-    slot.fields.push_back({.token = slot.entry->GetToken(field.GetFieldName()),
-                           .value = value.GetPtr<void>().get(),
-                           .copiedSize = isTrivial && field.GetConstSubfields().empty() ? field.GetValueSize() : 0});
-  }
-  return slot;
 }
 
 }  // namespace
 
-std::vector<std::string> FrameWriter::DefaultColumns(const std::vector<std::string>& all) {
-  const std::set<std::string> known(all.begin(), all.end());
-  std::vector<std::string> chosen;
-  std::ranges::copy_if(all, std::back_inserter(chosen), [&](const std::string& name) {
-    for (std::size_t dot = name.find('.'); dot != std::string::npos; dot = name.find('.', dot + 1)) {
-      if (known.contains(name.substr(0, dot))) return false;
-    }
-    return !name.starts_with('#') && !name.starts_with("R_rdf_");
-  });
-  return chosen;
+void FrameWriter::Book(void* node, File& file, const Request& request, void* result) {
+  const rootio::FrameModule& frames = rootio::LoadFrameModule();
+  rootio::FrameSelection selection = frames.select(node, request.columns);
+  if (request.variations != Variations::kAll) DropVariations(selection, request.variations);
+  const Dataset dataset = file.AddDataset(request.dataset, ModelOf(selection));
+
+  // Until the loop has run, the file refuses to commit, as the dataset would lack its entries.
+  dataset.state_->session->SetAwaited(dataset.GetName(), true);
+  const auto afterLoop = [dataset, next = request.afterLoop] {
+    dataset.state_->session->SetAwaited(dataset.GetName(), false);
+    if (next) next();
+  };
+  frames.book(node, selection, std::make_shared<FrameFiller>(dataset, frames.countSlots(node), afterLoop), result);
 }
-
-std::string FrameWriter::FilterOn(const std::vector<std::string>& columns) {
-  std::string code;
-  for (const std::string& column : columns) code += Format("(void){}; ", column);
-  return code + "return true;";
-}
-
-void FrameWriter::RequireNominal(std::vector<std::string> keys) {
-  std::erase(keys, "nominal");
-  if (keys.empty()) return;
-  throw UsageError(
-      Format("the frame has variations ({}), and only its nominal entries and values would be written; if that is "
-             "meant, pass Variations::kNominalOnly, or in Python nominal_only=True",
-             ListNames(keys, 10)));
-}
-
-FrameWriter::FrameWriter(File& file, const std::string& dataset, const std::vector<Column>& columns, unsigned slots)
-    : dataset_(file.AddDataset(dataset, ModelOf(columns))) {
-  const auto all = std::make_shared<std::vector<Slot>>();
-  while (all->size() < slots) all->push_back(MakeSlot(dataset_));
-  slots_ = all;
-
-  static std::atomic<unsigned> writers = 0;
-  const std::string prefix = Format("sheaf_{}_", writers++);
-  const std::string first = Format("(void*){}, rdfslot_", static_cast<void*>(all.get()));
-  steps_.push_back({.name = prefix + "begin", .expression = CallOf(BeginEntry, "void*, unsigned", first)});
-  for (const Column& column : columns) {
-    const std::string name = prefix + std::to_string(steps_.size());
-    const std::string arguments = Format("(void*){}, (void*)std::addressof({}_value)", steps_.back().name, name);
-    steps_.push_back({.column = column.name,
-                      .alias = name + "_value",
-                      .name = name,
-                      .expression = CallOf(TakeValue, "void*, void*", arguments)});
-  }
-  steps_.push_back({.name = prefix + "end", .expression = CallOf(EndEntry, "void*", "(void*)" + steps_.back().name)});
-}
-
-void FrameWriter::AwaitLoop() const { dataset_.state_->session->SetAwaited(dataset_.GetName(), true); }
-
-void FrameWriter::NoteLoopEnd() const { dataset_.state_->session->SetAwaited(dataset_.GetName(), false); }
 
 }  // namespace sheaf

@@ -47,7 +47,7 @@ void RequireEffect(const WriteOptions& options, const std::string& output) {
 
 Opening OpenTogether(Group& group, const std::string& output, WriteOptions options, Failure& failure,
                      const OpenDestination& open) {
-  rootio::Initialize();
+  rootio::InitializeUnlessDeferred();
   Opening opening;
   opening.charter = MakeCharter(options);
   const bool isUrl = !SchemeOf(output).empty();

@@ -5,6 +5,7 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/shared_file.hpp"
+#include "sheaf/version.hpp"
 #include "workloads/common/several_outputs.hpp"
 #include "workloads/copy/carried_objects.hpp"
 
@@ -97,6 +98,7 @@ WriteResult Copy(const Team& team, const CopyJob& job) {
   request.wantsOneDataset = !request.columns.empty();
   request.takesOtherFields = job.options.schemas == "union";
   const InputPlan plan = PlanInputs(group, request);
+  if (!std::ranges::all_of(plan.datasets, &DatasetPlan::hasNTuples)) Initialize();  // Trees need it; it is not timed.
 
   std::uint64_t resumed = 0;
   const auto fill = [&](File& file) {
