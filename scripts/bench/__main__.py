@@ -10,6 +10,7 @@ from .files import commit, scan
 from .from_python import snapshot, start
 from .reading import cache, store
 from .speed import disk, events, seal, speed, stock
+from .scale import ranks, reserve, scale
 from .tasks import many, tasks
 from .wide import wide
 from .workloads import analyze, memory, skim
@@ -19,6 +20,7 @@ BENCHMARKS = {
     **{"start": start, "snapshot": snapshot},
     **{"scan": scan, "commit": commit, "cache": cache, "store": store, "wide": wide},
     **{"skim": skim, "analyze": analyze, "memory": memory, "tasks": tasks, "many": many},
+    **{"scale": scale, "ranks": ranks, "reserve": reserve},
 }
 
 

@@ -17,8 +17,7 @@ namespace {
 struct RecoverArguments {
   std::string input;
   std::string output;
-  bool inPlace = false;
-  bool replace = false;
+  RecoverOptions options;
   Arguments::Common common;
 };
 
@@ -51,11 +50,8 @@ void Run(const RecoverArguments& given, Job& job) {
   HandleSignals(OnSignal::kRequestStop);
   Recovery result;
   const double seconds = workloads::TimeTogether(group, [&] {
-    group.Together([&] {
-      if (group.IsRoot())
-        result =
-            Recover(given.input, given.output, {.inPlace = given.inPlace, .onWarning = {}, .replace = given.replace});
-    });
+    result = group.UsesMpi() ? Recover(group.Comm(), given.input, given.output, given.options)
+                             : Recover(given.input, given.output, given.options);
   });
   const Summary& summary = result.summary;
   job.Print(Format("{}: recovered {}; skipped {}", Redact(given.output.empty() ? given.input : given.output),
@@ -79,12 +75,14 @@ Action DeclareRecover(Arguments arguments) {
                   "An unfinished or damaged file of sheaf's, or its URL on a server or in a store");
   arguments.Optional("-o,--output", "OUT", given->output,
                      "The valid file or URL to make; without it, a dataset in a store is finished there");
-  arguments.Flag("--in-place", given->inPlace, "Finish FILE itself and rename it to OUT, on the same file system");
-  arguments.Flag("--replace", given->replace, "Let the result replace another job's dataset in a store");
+  arguments.Flag("--in-place", given->options.inPlace,
+                 "Finish FILE itself and rename it to OUT, on the same file system");
+  arguments.Flag("--replace", given->options.replace, "Let the result replace another job's dataset in a store");
+  arguments.Threads(given->options.threads);
   arguments.Add(given->common);
   arguments.Examples(
       "  sheaf recover out.root.partial -o saved.root\n"
-      "  sheaf recover out.root.partial -o saved.root --in-place\n"
+      "  mpirun -n 8 sheaf recover out.root.partial -o saved.root --in-place --threads 4\n"
       "  sheaf recover s3://bucket/events");
   return [given](Job& job) { Run(*given, job); };
 }

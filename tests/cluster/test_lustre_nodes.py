@@ -21,7 +21,7 @@ def test_locks_that_stay_on_a_node_are_refused(tmp_path, strategy, option):
     lustre = StandIn(tmp_path, option)
     error = write(lustre, strategy, status=1).stderr
     assert f"is mounted with {option}" in error
-    assert "use the strategy send-metadata or one-sided" in error
+    assert "use the strategy send-length or one-sided" in error
     assert not list(lustre.mount.iterdir())
 
 

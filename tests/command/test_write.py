@@ -61,7 +61,7 @@ def test_the_workload_and_its_record():
     assert result["uncompressed_bytes"] == 16 * len(sizes) + 4 * len(values)
     assert 16.2 < result["payload_bytes"] / result["entries"] < 16.5
     assert result["file_bytes"] == Path("out.root").stat().st_size
-    assert result["settings"]["strategy"] == "send-metadata"
+    assert result["settings"]["strategy"] == "send-length"
     assert result["settings"]["alignment"] == result["layout"]["block_size"] == os.statvfs(".").f_bsize
     assert 0 < sum(result["phases"][phase] for phase in ("open", "fill", "commit")) < 1.5 * result["seconds"]
     assert result["peak_rss_bytes"] > 10**7

@@ -18,7 +18,7 @@ _MORE_NODES = "give --nodes 2 where there is Slurm, or --launcher 'mpirun -H NOD
 _SHARE_IT = "mount it at the same path on every node; for a node's own disk, run the check on that node alone"
 _LOCK_REMEDY = (
     "mount it with locks that reach all nodes (Lustre: flock; NFS: without nolock or local_lock; BeeGFS: "
-    "tuneUseGlobalFileLocks). Until then use send-metadata or one-sided, and never run two jobs on one output"
+    "tuneUseGlobalFileLocks). Until then use send-length or one-sided, and never run two jobs on one output"
 )
 
 

@@ -16,7 +16,7 @@ from .trial import ENTRIES, SMALL_CLUSTERS, Trial
 _MOST_ALIGNMENT = 64 << 10
 # What sheaf says if MPI lacks what a strategy needs, and what that is.
 _MPI_LACKS = {"needs MPI_THREAD_MULTIPLE": "MPI_THREAD_MULTIPLE", "creating the window": "window between these ranks"}
-_WITHOUT_LOCKS = "use the strategy send-metadata or one-sided"
+_WITHOUT_LOCKS = "use the strategy send-length or one-sided"
 _LOCK_DOUBTS = ("cannot be shared with another host", "tasks need locks")
 
 

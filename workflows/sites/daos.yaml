@@ -47,4 +47,4 @@ targets:
 
 nightly:
   # CHECK: add lock-file and lock-output only if your dfuse's locks hold between nodes.
-  strategies: [local, send-data, send-metadata, aggregator-key, one-sided]
+  strategies: [local, send-data, send-metadata, aggregator-key, one-sided, send-length]

@@ -108,11 +108,13 @@ void Arguments::Flag(const std::string& flags, bool& value, const std::string& h
 
 void Arguments::Add(Common& common) { Optional("--json", "FILE", common.json, "Write a result record"); }
 
-void Arguments::Add(Parallel& parallel) {
+void Arguments::Threads(int& threads) {
   constexpr int kMostThreads = 4096;
-  app_->add_option("--threads", parallel.threads, "Threads in each rank")
-      ->check(CLI::Range(1, kMostThreads))
-      ->type_name("N");
+  app_->add_option("--threads", threads, "Threads in each rank")->check(CLI::Range(1, kMostThreads))->type_name("N");
+}
+
+void Arguments::Add(Parallel& parallel) {
+  Threads(parallel.threads);
   parallel.showsProgress = isatty(STDERR_FILENO) != 0;
   Flag("--progress,!--no-progress", parallel.showsProgress, "Show a progress bar (default: on a terminal)");
 }

@@ -46,6 +46,7 @@ class Arguments {
   };
   void Add(Common& common);
 
+  void Threads(int& threads);
   struct Parallel {
     int threads = 1;
     bool showsProgress = false;

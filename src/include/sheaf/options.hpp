@@ -16,7 +16,7 @@ namespace sheaf {
 /// How a file is written. All ranks must give the same. `sheaf describe` lists the ranges.
 struct WriteOptions {
   /// Who reserves and writes; `sheaf describe` lists the names.
-  /// "auto" is "send-metadata" with a communicator and "local" without.
+  /// "auto" is "local" without a communicator, and with one whatever suits its thread level: usually "send-length".
   std::string strategy = "auto";
   /// For the strategy local. "none" writes outside any lock, "cluster" under one, "page" takes it for each page.
   std::string localLock = "none";

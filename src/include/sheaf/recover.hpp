@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mpi.h>
+
 #include <cstdint>
 #include <functional>
 #include <set>
@@ -21,6 +23,8 @@ struct RecoverOptions {
   std::function<void(const std::string&)> onWarning;
   /// Lets the output replace another job's dataset in a store, where the old one cannot be kept.
   bool replace = false;
+  /// In each rank. They share the reading, and the writing of a file.
+  int threads = 1;
 };
 
 struct Recovery {
@@ -47,8 +51,13 @@ struct Recovery {
 
 /// Makes a valid file `output` of every intact cluster in `input`, an unfinished or damaged file of sheaf's.
 /// An earlier `output` is kept as OUTPUT.old.N, with a warning.
-/// Unless it works in place, it does not change `input`. Memory use is one cluster's, plus the page lists.
+/// Unless it works in place, it does not change `input`. Memory use is one cluster's for each thread, and about
+/// eight bytes for each page.
 /// Either may be a URL. For a store's, an `output` that is empty or the same finishes the dataset where it lies.
 Recovery Recover(const std::string& input, const std::string& output, const RecoverOptions& options = {});
+/// Collective: the ranks share a file, but leave a store to rank 0. All throw the same error, but only rank 0 gets the
+/// report and the warnings.
+Recovery Recover(MPI_Comm comm, const std::string& input, const std::string& output,
+                 const RecoverOptions& options = {});
 
 }  // namespace sheaf

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <exception>
 #include <optional>
 
 #include "sheaf/base/clock.hpp"
@@ -12,6 +14,16 @@ namespace {
 
 /// Strategies use small tags of their own.
 constexpr int kGatherTag = 100;
+constexpr int kScatterTag = 101;
+constexpr int kScanTag = 102;
+constexpr int kExchangeTag = 103;
+
+bool HaveEnded(std::span<MPI_Request> requests) {
+  int done = 0;
+  CheckMpi(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE),
+           "waiting for another rank");
+  return done != 0;
+}
 
 void Wait(MPI_Request& request, Backoff backoff = Backoff()) {
   for (int done = 0;; backoff.Pause()) {
@@ -128,13 +140,121 @@ Bytes Group::Broadcast(Bytes bytes, int root) const {
   return bytes;
 }
 
-void Group::Gather(ByteView bytes, const std::function<void(ByteView)>& take) const {
-  if (!IsRoot()) {
-    Send(bytes, 0, kGatherTag);
-    return;
+void Group::StartSending(ByteView bytes, int destination, int tag, std::vector<MPI_Request>& requests) const {
+  for (std::size_t done = 0; done < bytes.size(); done += maxMessageSize_) {
+    const auto count = static_cast<int>(std::min<std::uint64_t>(maxMessageSize_, bytes.size() - done));
+    CheckMpi(MPI_Issend(&bytes[done], count, MPI_BYTE, destination, tag, comm_, &requests.emplace_back()),
+             "exchanging data with another rank");
   }
-  take(bytes);
-  for (int rank = 1; rank < size_; ++rank) take(Receive(rank, kGatherTag));
+}
+
+// MPI_Iexscan may pass from rank to rank. Here the distance doubles with each step.
+std::vector<std::uint64_t> Group::SumsBefore(std::vector<std::uint64_t> values) const {
+  std::vector<std::uint64_t> before(values.size());
+  std::vector<std::uint64_t> lower(values.size());
+  const std::size_t size = values.size() * sizeof(std::uint64_t);
+  for (int distance = 1; distance < size_; distance *= 2) {
+    std::vector<MPI_Request> requests;
+    if (rank_ + distance < size_) {
+      StartSending({reinterpret_cast<const char*>(values.data()), size}, rank_ + distance, kScanTag, requests);
+    }
+    if (rank_ >= distance) ReceiveRaw({reinterpret_cast<char*>(lower.data()), size}, rank_ - distance, kScanTag);
+    for (MPI_Request& request : requests) Wait(request);
+    for (std::size_t i = 0; rank_ >= distance && i < values.size(); ++i) {
+      values[i] += lower[i];
+      before[i] += lower[i];
+    }
+  }
+  return before;
+}
+
+void Group::Climb(const std::function<void(Bytes)>& add, const std::function<Bytes()>& pass) const {
+  for (int distance = 1; distance < size_; distance *= 2) {
+    if (rank_ % (2 * distance) != 0) {
+      Send(pass(), rank_ - distance, kGatherTag);
+      return;
+    }
+    if (rank_ + distance < size_) add(Receive(rank_ + distance, kGatherTag));
+  }
+}
+
+void Group::Gather(ByteView bytes, const std::function<void(ByteView)>& take) const {
+  Encoder passed;
+  IsRoot() ? take(bytes) : void(passed.Blob(bytes));
+  const auto add = [&](const Bytes& others) {
+    if (!IsRoot()) passed.Raw(others);
+    for (Decoder in(others); IsRoot() && !in.AtEnd();) take(in.Blob());
+  };
+  Climb(add, [&] { return passed.Take(); });
+}
+
+void Group::Fold(const std::function<void(ByteView)>& add, const std::function<Bytes()>& pass) const {
+  std::exception_ptr failure;
+  const auto attempt = [&](const auto& step) {
+    try {
+      if (!failure) step();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  };
+  const auto tryAdd = [&](const Bytes& others) {
+    if (!others.empty()) attempt([&] { add(others); });
+  };
+  Climb(tryAdd, [&] {
+    Bytes passed;
+    attempt([&] { passed = pass(); });
+    return passed;
+  });
+  Together([&] {
+    if (failure) std::rethrow_exception(failure);
+  });
+}
+
+Bytes Group::Scatter(std::vector<Bytes> parts) const {
+  if (!IsRoot()) {
+    const int distance = 1 << std::countr_zero(static_cast<unsigned>(rank_));
+    parts = DecodeLines(Receive(rank_ - distance, kScatterTag));
+  }
+  while (parts.size() > 1) {
+    const std::size_t distance = std::bit_floor(parts.size() - 1);
+    Encoder further;
+    for (std::size_t i = distance; i < parts.size(); ++i) further.Blob(parts[i]);
+    Send(further.View(), rank_ + static_cast<int>(distance), kScatterTag);
+    parts.resize(distance);
+  }
+  return std::move(parts.at(0));
+}
+
+// Nobody knows its senders. A rank enters a barrier once its own parcels have been taken, and receives until all have.
+std::map<int, Bytes> Group::Exchange(std::map<int, Bytes> parcels) const {
+  std::map<int, Bytes> received;
+  received.insert(parcels.extract(rank_));
+  if (size_ == 1) return received;
+  std::vector<MPI_Request> requests;
+  for (const auto& [rank, bytes] : parcels) StartSending(bytes, rank, kExchangeTag, requests);
+  bool hasSent = false;
+  for (Backoff backoff;;) {
+    int found = 0;
+    MPI_Status status;
+    CheckMpi(MPI_Iprobe(MPI_ANY_SOURCE, kExchangeTag, comm_, &found, &status), "looking for messages");
+    if (found != 0) {
+      int count = 0;
+      MPI_Get_count(&status, MPI_BYTE, &count);
+      Bytes& bytes = received[status.MPI_SOURCE];
+      bytes.resize(bytes.size() + count);
+      ReceiveRaw(std::span(bytes).last(count), status.MPI_SOURCE, kExchangeTag);
+      backoff = Backoff();
+    } else if (!HaveEnded(requests)) {
+      backoff.Pause();
+    } else if (std::exchange(hasSent, true)) {
+      break;
+    } else {
+      requests.assign(1, MPI_REQUEST_NULL);
+      CheckMpi(MPI_Ibarrier(comm_, requests.data()), "meeting the other ranks");
+    }
+  }
+  Barrier();  // Or a rank that is still looking could take a parcel of the next exchange.
+  return received;
 }
 
 void Group::Together(const std::function<void()>& step) const {

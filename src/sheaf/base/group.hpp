@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -71,16 +72,25 @@ class Group {
     }
   }
 
-  // Everything below is collective.
+  // Everything below is collective. The number of steps grows with the logarithm of the ranks.
 
   void Barrier() const { Sum(0); }
   std::uint64_t Sum(std::uint64_t value) const { return Sums({value}).front(); }
   std::vector<std::uint64_t> Sums(std::vector<std::uint64_t> values) const;
+  /// The sums over the ranks below this one.
+  std::vector<std::uint64_t> SumsBefore(std::vector<std::uint64_t> values) const;
   double Max(double value) const { return Maxima({value}).front(); }
   std::vector<double> Maxima(std::vector<double> values) const;
   Bytes Broadcast(Bytes bytes, int root = 0) const;
   /// Hands each rank's bytes to `take` on rank 0, in rank order. `take` must not throw.
   void Gather(ByteView bytes, const std::function<void(ByteView)>& take) const;
+  /// Returns the rank's own of rank 0's `parts`.
+  Bytes Scatter(std::vector<Bytes> parts) const;
+  /// Merges what the ranks have up a tree: `add` gets that of the next ranks, in their order, and all but rank 0 then
+  /// `pass` on the result. If either throws, every rank does, as in Together.
+  void Fold(const std::function<void(ByteView)>& add, const std::function<Bytes()>& pass) const;
+  /// Sends each parcel to the rank of its key, all at once. Returns those that came, by sender.
+  std::map<int, Bytes> Exchange(std::map<int, Bytes> parcels) const;
 
   /// Runs `step` on each rank. If it throws anywhere, every rank throws the lowest such rank's error, as Agreed.
   void Together(const std::function<void()>& step) const;
@@ -91,6 +101,10 @@ class Group {
 
  private:
   void Reduce(void* values, std::size_t count, MPI_Datatype type, MPI_Op operation) const;
+  /// A request ends once its piece is being received.
+  void StartSending(ByteView bytes, int destination, int tag, std::vector<MPI_Request>& requests) const;
+  /// Fold, for functions that do not throw.
+  void Climb(const std::function<void(Bytes)>& add, const std::function<Bytes()>& pass) const;
 
   MPI_Comm comm_ = MPI_COMM_NULL;
   int rank_ = 0;

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/format/packed_pages.hpp"
 
 namespace sheaf {
 namespace {
@@ -92,7 +93,17 @@ void Catalog::Add(Record record, const std::string& owner) {
     dataset.streamedTypes.merge(DecodeTypesAttachment(attachment.second));
     lastAttachment_ = std::move(attachment);
   }
+  Pack(record);
   (record.kind == RecordKind::kCluster ? dataset.clusters : dataset.attributeRecords).push_back(std::move(record));
+}
+
+void Catalog::Add(std::vector<Record> records) {
+  for (Record& record : records) Add(std::move(record));
+}
+
+void Catalog::SetListed(std::uint32_t dataset, std::vector<rootio::ClusterGroup> groups, std::uint64_t end) {
+  datasets_.at(dataset).listed = std::move(groups);
+  listsEnd_ = end;
 }
 
 // A resumed job writes again what it did not find, and that may turn up after all.
@@ -145,7 +156,7 @@ void Catalog::SplitUp(Dataset& dataset, const Warn& warn, const std::string& cau
 void Catalog::Seal(std::uint64_t firstOffset, const Warn& keepApart) {
   for (auto& [index, dataset] : datasets_) {
     DropRepeated(dataset);
-    std::ranges::sort(dataset.clusters, ComesBefore);
+    if (!std::ranges::is_sorted(dataset.clusters, ComesBefore)) std::ranges::sort(dataset.clusters, ComesBefore);
     try {
       if (dataset.variants.size() > 1) Unite(dataset);
     } catch (const UsageError& error) {

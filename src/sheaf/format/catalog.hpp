@@ -9,6 +9,7 @@
 
 #include "sheaf/base/text.hpp"
 #include "sheaf/format/record.hpp"
+#include "sheaf/rootio/envelopes.hpp"
 #include "sheaf/rootio/schema_union.hpp"
 
 namespace sheaf {
@@ -41,8 +42,9 @@ class Catalog {
     std::optional<rootio::SchemaUnion> united;  ///< If there are several, with a member for each.
     std::uint64_t maxKeySize = 0;
     TypeSet streamedTypes;
-    std::vector<Record> clusters;
+    std::vector<Record> clusters;  ///< Packed.
     std::vector<Record> attributeRecords;
+    std::optional<std::vector<rootio::ClusterGroup>> listed;  ///< If the page lists are written already.
 
     /// For each variant's hash, its index.
     std::map<std::uint64_t, std::size_t> IndexVariants() const;
@@ -50,6 +52,7 @@ class Catalog {
 
   /// A schema must come before its clusters, and may come again. `owner` says in messages who wrote it.
   void Add(Record record, const std::string& owner = {});
+  void Add(std::vector<Record> records);
   void Add(StoredObject object) { objects_.push_back(std::move(object)); }
   /// Whether the record needs no schema, or that has been added.
   bool Knows(const Record& record) const;
@@ -59,6 +62,11 @@ class Catalog {
   /// a `keepApart` to tell, they become datasets of their own.
   /// Throws if any two keys overlap, or one starts before `firstOffset`.
   void Seal(std::uint64_t firstOffset, const Warn& keepApart = {});
+
+  /// Notes that a dataset's page lists are written, and that they and those before reach to `end`.
+  void SetListed(std::uint32_t dataset, std::vector<rootio::ClusterGroup> groups, std::uint64_t end);
+  /// 0 unless there are any.
+  std::uint64_t ListsEnd() const { return listsEnd_; }
 
   const std::map<std::uint32_t, Dataset>& Datasets() const { return datasets_; }
   const std::vector<StoredObject>& Objects() const { return objects_; }
@@ -78,6 +86,7 @@ class Catalog {
   std::vector<StoredObject> objects_;
   std::vector<Span> keys_;
   std::uint64_t paddingBytes_ = 0;
+  std::uint64_t listsEnd_ = 0;
   std::pair<std::uint32_t, Bytes> lastAttachment_;  ///< A writer repeats its types in every cluster.
 };
 

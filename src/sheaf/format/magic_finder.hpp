@@ -14,8 +14,8 @@ class MagicFinder {
  public:
   MagicFinder(const ByteSource& source, ByteView magic) : source_(&source), magic_(magic) {}
 
-  /// Throws IoError if a stop is requested.
-  std::optional<std::uint64_t> Next(std::uint64_t from);
+  /// The first place in [from, to) where they start. Throws IoError if a stop is requested.
+  std::optional<std::uint64_t> Next(std::uint64_t from, std::uint64_t to = UINT64_MAX);
 
  private:
   const ByteSource* source_;

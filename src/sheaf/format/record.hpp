@@ -55,6 +55,11 @@ struct Record {
   std::uint64_t firstEntry = 0;            ///< Among its writer's.
   std::uint64_t covered = 0;               ///< Entries of the job's input, from the order key's first number on.
   Bytes notes;                             ///< A schema's job, as a Charter; or attributes.
+
+  // These are not stored, and are set by Pack and GatherRecords.
+  Bytes packed;                 ///< In the place of `content.columns`.
+  std::uint64_t listItems = 0;  ///< Measures its part of the page list: the cluster, its columns and its pages.
+  std::uint32_t holder = 0;     ///< The rank that has `packed`.
 };
 
 /// One page's share of Record::pagesDigest.

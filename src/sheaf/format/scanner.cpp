@@ -87,11 +87,11 @@ std::optional<Uuid> FindUuid(const ByteSource& source, const std::optional<Uuid>
   return first;
 }
 
-std::uint64_t ScanRecords(const ByteSource& source, const Uuid& uuid, const IntactRecordHandler& handle) {
+std::uint64_t ScanRecords(const ByteSource& source, const Uuid& uuid, const IntactRecordHandler& handle, Span range) {
   MagicFinder finder(source, kRecordMagic);
   BlobReader reader;
   std::uint64_t damaged = 0;
-  for (std::uint64_t from = 0; const auto offset = finder.Next(from);) {
+  for (std::uint64_t from = range.offset; const auto offset = finder.Next(from, range.End());) {
     from = *offset + kRecordMagic.size();
     std::optional<Record> record;
     std::vector<ByteView> pages;

@@ -26,7 +26,8 @@ using IntactRecordHandler = std::function<void(Record record, std::span<const By
 
 /// Finds every intact record of file `uuid`, in file order, whatever lies between them: it trusts no key header.
 /// Intact means that the record's checksum and those of all its pages hold. Memory use is one cluster's.
-/// Returns how many records were found but not intact.
-std::uint64_t ScanRecords(const ByteSource& source, const Uuid& uuid, const IntactRecordHandler& handle);
+/// It takes only those that start in `range`. Returns how many were found but not intact.
+std::uint64_t ScanRecords(const ByteSource& source, const Uuid& uuid, const IntactRecordHandler& handle,
+                          Span range = {.offset = 0, .length = UINT64_MAX});
 
 }  // namespace sheaf

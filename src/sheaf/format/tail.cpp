@@ -1,7 +1,6 @@
 #include "sheaf/format/tail.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <limits>
 #include <list>
 
@@ -9,7 +8,7 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/format/attribute_sets.hpp"
 #include "sheaf/format/extent.hpp"
-#include "sheaf/format/late_fields.hpp"
+#include "sheaf/format/list_writer.hpp"
 #include "sheaf/format/object_index.hpp"
 #include "sheaf/rootio/compression.hpp"
 #include "sheaf/rootio/envelopes.hpp"
@@ -116,19 +115,31 @@ class DatasetEnder {
       sets.push_back({.name = name, .anchor = StoreAttributes(set, anchor.types)});
     }
 
-    std::vector<ClusterPages> widened;
-    if (dataset_->united) widened = WidenClusters(*dataset_, std::bind_front(&DatasetEnder::StorePage, this), written);
-    std::vector<const ClusterPages*> clusters;
-    clusters.reserve(dataset_->clusters.size());
-    for (const Record& record : dataset_->clusters) {
-      clusters.push_back(dataset_->united ? &widened[clusters.size()] : &record.content);
-    }
     anchor.payload =
-        StoreEnvelopes(dataset_->schema.schema.header, clusters, dataset_->streamedTypes, sets, anchor.types);
+        StoreEnvelopes(dataset_->schema.schema.header, dataset_->listed ? *dataset_->listed : StoreLists(written),
+                       dataset_->streamedTypes, sets, anchor.types);
     return anchor;
   }
 
  private:
+  std::vector<rootio::ClusterGroup> StoreLists(const ByteSource* written) {
+    std::vector<const Record*> clusters;
+    clusters.reserve(dataset_->clusters.size());
+    for (const Record& record : dataset_->clusters) clusters.push_back(&record);
+    ListOutput output{.offset = stager_->Offset(),
+                      .compression = compression_,
+                      .write = [this](Span /*range*/, const auto& emit) { emit(*stager_); },
+                      .written = [written] { return written; }};
+    ListWriter writer(Group(), *dataset_, clusters, output);
+    std::vector<rootio::ClusterGroup> groups;
+    std::size_t first = 0;
+    for (const std::size_t end : CutIntoGroups(*dataset_, 1)) {
+      groups.push_back(writer.WriteRound(std::span(clusters).subspan(first, end - first)).value());
+      first = end;
+    }
+    return groups;
+  }
+
   Span StoreBlob(ByteView blob, std::uint64_t maxKeySize) {
     Extent extent(blob, {.maxKeySize = maxKeySize});
     extent.MoveTo(stager_->Offset());
@@ -136,20 +147,21 @@ class DatasetEnder {
     return {.offset = extent.BlobOffset(), .length = blob.size()};
   }
 
-  Page StorePage(ByteView packed, std::uint32_t elements, std::uint32_t compression) {
-    Bytes sealed = rootio::Zip(packed, compression);
-    const auto size = static_cast<std::uint32_t>(sealed.size());
-    sealed.resize(size + kChecksumSize);
-    StoreLittleEndian(Checksum({sealed.data(), size}), &sealed[size]);
-    return {.offset = StoreBlob(sealed, dataset_->maxKeySize).offset, .size = size, .elements = elements};
+  Page StorePage(ByteView packed, std::uint32_t elements) {
+    const Bytes sealed = SealPage(packed, compression_);
+    return {.offset = StoreBlob(sealed, dataset_->maxKeySize).offset,
+            .size = static_cast<std::uint32_t>(sealed.size() - kChecksumSize),
+            .elements = elements};
   }
 
-  Bytes StoreEnvelopes(ByteView header, std::span<const ClusterPages* const> clusters, const TypeSet& streamedTypes,
+  rootio::EnvelopeLink StoreEnvelope(ByteView envelope) {
+    return {.stored = StoreBlob(rootio::Zip(envelope, compression_), dataset_->maxKeySize), .size = envelope.size()};
+  }
+
+  Bytes StoreEnvelopes(ByteView header, std::span<const rootio::ClusterGroup> groups, const TypeSet& streamedTypes,
                        std::span<const rootio::LinkedSet> sets, TypeSet& fileTypes) {
-    const auto store = [&](ByteView envelope) -> rootio::EnvelopeLink {
-      return {.stored = StoreBlob(rootio::Zip(envelope, compression_), dataset_->maxKeySize), .size = envelope.size()};
-    };
-    return rootio::StoreEnvelopes(header, clusters, streamedTypes, sets, dataset_->maxKeySize, store, fileTypes);
+    const auto store = [this](ByteView envelope) { return StoreEnvelope(envelope); };
+    return rootio::StoreEnvelopes(header, groups, streamedTypes, sets, dataset_->maxKeySize, store, fileTypes);
   }
 
   rootio::EnvelopeLink StoreAttributes(const AttributeSet& set, TypeSet& fileTypes) {
@@ -162,10 +174,17 @@ class DatasetEnder {
     ClusterPages cluster{.entries = rows.size(), .compression = compression_, .columns = {}};
     for (const auto& [bytes, elements] : rootio::JoinRows(set.schema.header, rows)) {
       std::vector<Page>& pages = cluster.columns.emplace_back().pages;
-      if (elements > 0) pages.push_back(StorePage(bytes, elements, compression_));
+      if (elements > 0) pages.push_back(StorePage(bytes, elements));
     }
-    const std::vector<const ClusterPages*> clusters(rows.empty() ? 0 : 1, &cluster);
-    const Bytes anchor = StoreEnvelopes(set.schema.header, clusters, {}, {}, fileTypes);
+    std::vector<rootio::ClusterGroup> groups;
+    if (!rows.empty()) {
+      rootio::PageListBuilder list(set.schema.header);
+      const std::vector<std::uint64_t> none = list.Counts();
+      list.Begin(1, 0);
+      list.Add(cluster);
+      groups.push_back({.entries = rows.size(), .clusters = 1, .pageList = StoreEnvelope(list.Finish(none, {}))});
+    }
+    const Bytes anchor = StoreEnvelopes(set.schema.header, groups, {}, {}, fileTypes);
     return {.stored = StoreBlob(anchor, kRootMaxKeySize), .size = anchor.size()};
   }
 
@@ -189,7 +208,9 @@ Span WriteFreeList(const Head& head, DirectoryWriter& writer) {
 }  // namespace
 
 bool TailMayReadPages(const Catalog& catalog) {
-  return std::ranges::any_of(catalog.Datasets(), [](const auto& dataset) { return dataset.second.united.has_value(); });
+  return std::ranges::any_of(catalog.Datasets(), [](const auto& dataset) {
+    return !dataset.second.listed && MayReadCounters(dataset.second);
+  });
 }
 
 Head WriteTail(const Catalog& catalog, Head head, Stager& stager, const ByteSource* written) {

@@ -9,10 +9,14 @@
 
 namespace sheaf {
 
-/// Lays extents end to end as a file would have them, and keeps all of that file that is not their pages.
+/// Moves a packed record and its blobs from offset 0 to `offset`. Returns the extent's bytes that are not pages.
+Bytes LayDown(Record& record, std::span<PageBlob> blobs, std::uint64_t offset);
+
+/// For recovery. Lays extents end to end as a file would have them, and keeps all of that file that is not their pages.
 class Assembly {
  public:
-  explicit Assembly(const Head& head) : head_(head), end_(head.length), skeleton_(head.length, '\0') {}
+  /// Makes room for the `expected` extents.
+  Assembly(const Head& head, std::span<const StoredExtent> expected);
 
   /// Returns the record with its final offsets.
   Record Append(StoredExtent extent);

@@ -7,6 +7,7 @@
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/stop.hpp"
+#include "sheaf/format/packed_pages.hpp"
 #include "sheaf/objstore/manifest.hpp"
 
 namespace sheaf {
@@ -91,7 +92,7 @@ FoundExtents FindStoredExtents(Store& store, Queue& queue, std::uint64_t generat
     const auto some = std::span(listed).subspan(first, std::min(kReadTogether, listed.size() - first));
     for (const Bytes& encoded : ReadExtents(queue, some)) {
       try {
-        found.extents.push_back(DecodeStoredExtent(encoded, generation));
+        Pack(found.extents.emplace_back(DecodeStoredExtent(encoded, generation)).record);
       } catch (const NewerFormatError&) {
         throw;
       } catch (const Error&) {

@@ -24,7 +24,7 @@ std::vector<Put> PutsOfStoredExtent(ByteView encoded, std::uint64_t generation, 
                                     std::uint64_t number);
 
 struct FoundExtents {
-  std::vector<StoredExtent> extents;  ///< By rank and number. Their pages may be missing.
+  std::vector<StoredExtent> extents;  ///< Packed, by rank and number. Their pages may be missing.
   std::uint64_t damaged = 0;
 };
 

@@ -42,6 +42,12 @@ class VirtualFile final : public VectorSource<Origin> {
     ReadIndex();
   }
 
+  void OpenPages(const StoreAnchor& anchor, ByteView index) {
+    isForRecovery_ = true;
+    anchor_ = anchor;
+    UseIndex(index);
+  }
+
   const std::string& Name() const override { return url_; }
   std::uint64_t Size() const override { return anchor_.fileSize; }
   Stamp GetStamp() const override { return {.text = Edition(), .isExact = true}; }
@@ -86,8 +92,11 @@ class VirtualFile final : public VectorSource<Origin> {
     if (metadata_.empty() && size <= kSmallMetadata) metadata_ = ReadMetadata({.offset = 0, .length = size});
     const Bytes index = ReadMetadata({.offset = anchor_.skeletonSize, .length = anchor_.indexSize});
     if (Checksum(index) != anchor_.indexChecksum) throw Error("its index is damaged");
-    blobs_ = DecodeIndex(index, anchor_.generation);
+    UseIndex(index);
+  }
 
+  void UseIndex(ByteView index) {
+    blobs_ = DecodeIndex(index, anchor_.generation);
     std::uint64_t pageBytes = 0;
     for (const PageBlob& blob : blobs_) {
       const Span span{.offset = blob.offset, .length = blob.Size()};
@@ -181,6 +190,13 @@ std::shared_ptr<const Origin> OpenVirtualFile(const std::string& url, const Stor
 std::shared_ptr<const Origin> OpenRemains(const std::string& url, const StoreSettings& settings, StoreImage image) {
   const auto file = std::make_shared<VirtualFile>(url, settings, true);
   file->OpenRemains(std::move(image));
+  return file;
+}
+
+std::shared_ptr<const Origin> OpenStoredPages(const std::string& url, const StoreSettings& settings,
+                                              const StoreAnchor& anchor, ByteView index) {
+  const auto file = std::make_shared<VirtualFile>(url, settings, true);
+  file->OpenPages(anchor, index);
   return file;
 }
 

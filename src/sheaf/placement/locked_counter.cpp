@@ -11,7 +11,7 @@
 namespace sheaf {
 namespace {
 
-constexpr const char* kAlternative = "use the strategy send-metadata or one-sided";
+constexpr const char* kAlternative = "use the strategy send-length or one-sided";
 
 }  // namespace
 

@@ -25,7 +25,7 @@ class OneSided final : public OffsetStrategy {
     group.Together([&] {
       CheckMpi(MPI_Win_allocate(group.IsRoot() ? sizeof(*counter) : 0, sizeof(*counter), MPI_INFO_NULL, group.Comm(),
                                 static_cast<void*>(&counter), &window_),
-               "creating the window that the strategy one-sided needs (send-metadata needs none)");
+               "creating the window that the strategy one-sided needs (send-length needs none)");
     });
     MPI_Win_set_errhandler(window_, MPI_ERRORS_RETURN);
     group.Together([&] {

@@ -18,10 +18,17 @@ const StrategyKind* FindStrategy(std::string_view name) {
   return found == Strategies().end() ? nullptr : &*found;
 }
 
+std::vector<const StrategyKind*> AutoStrategies(const Group& group, bool writesUnderLock) {
+  if (!group.UsesMpi() || writesUnderLock) return {FindStrategy("local")};
+  if (group.Size() == 1 || group.Sum(HasThreadMultiple() ? 0 : 1) == 0) return {FindStrategy("send-length")};
+  // Locks need no MPI, so any thread can write. Without them, only the one that opened the file can.
+  return {FindStrategy("lock-file"), FindStrategy("one-sided")};
+}
+
 std::unique_ptr<Strategy> MakeStrategy(const StrategyKind& kind, const PlacementContext& context) {
   if (kind.isForOneProcess && context.group.Size() > 1) {
-    throw Agreed<UsageError>(Format("the strategy {} is for one process, and there are {} ranks; use send-metadata",
-                                    kind.name, context.group.Size()));
+    throw Agreed<UsageError>(Format("the strategy {} is for one process, and there are {} ranks; use auto", kind.name,
+                                    context.group.Size()));
   }
   if (kind.needsMpi && !context.group.UsesMpi()) {
     throw Agreed<UsageError>(

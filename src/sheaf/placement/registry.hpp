@@ -42,6 +42,7 @@ std::unique_ptr<Strategy> MakeAs(const PlacementContext& context) {
   EACH(OneSidedKind) \
   EACH(LockFileKind) \
   EACH(LockOutputKind) \
+  EACH(SendLengthKind) \
   /* The end. */
 // clang-format on
 #define SHEAF_DECLARE(Function) StrategyKind Function();
@@ -51,6 +52,9 @@ SHEAF_STRATEGIES(SHEAF_DECLARE)
 const std::vector<StrategyKind>& Strategies();
 /// Null for "auto", or any other name that no strategy has.
 const StrategyKind* FindStrategy(std::string_view name);
+/// Collective. What "auto" stands for with a file: strategies that the ranks' thread level allows, and whose
+/// reservations send only a length. The first that can be made is taken. They all lay out a file alike.
+std::vector<const StrategyKind*> AutoStrategies(const Group& group, bool writesUnderLock);
 /// Collective. Throws UsageError if the strategy cannot serve this group.
 std::unique_ptr<Strategy> MakeStrategy(const StrategyKind& kind, const PlacementContext& context);
 

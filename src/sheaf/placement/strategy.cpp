@@ -6,6 +6,7 @@
 
 #include "sheaf/base/clock.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/format/packed_pages.hpp"
 
 namespace sheaf {
 namespace {
@@ -58,6 +59,7 @@ void Strategy::Settle(Lane& lane) const {
 }
 
 void Strategy::Keep(Record record) {
+  Pack(record);
   const std::scoped_lock lock(recordsMutex_);
   records_.push_back(std::move(record));
 }

@@ -39,7 +39,7 @@ struct Lane {
   double writeSeconds = 0;
 };
 
-/// Decides who reserves an extent, who writes it, and when its record travels to rank 0.
+/// Decides who reserves an extent, who writes it, and on which rank its record waits for the commit.
 /// Construction and Finish are collective, and construction has the same outcome on every rank.
 class Strategy {
  public:
@@ -53,7 +53,7 @@ class Strategy {
   virtual void CheckThread() const {}
   /// Moves the extent to a place of its own, has it written, and takes its record. Any thread, any time.
   virtual void Place(Extent& extent, Lane& lane) = 0;
-  /// Called once no rank is inside Place. Returns the records that are on this rank.
+  /// Called once no rank is inside Place. Returns the records that are on this rank, packed.
   std::vector<Record> Finish();
 
  protected:

@@ -19,10 +19,6 @@ namespace {
 using ROOT::Internal::RNTupleDescriptorBuilder;
 using Serializer = ROOT::Internal::RNTupleSerializer;
 
-/// A cluster group ends after this many pages and column ranges. That bounds the memory of ROOT's descriptor while
-/// its page list is built, and keeps the list far below the 4 GiB that the serializer can count.
-constexpr std::size_t kItemsPerGroup = 200'000;
-
 ROOT::RNTupleLocator ToLocator(std::uint64_t offset, std::uint64_t size) {
   ROOT::RNTupleLocator locator;
   locator.SetPosition(offset);
@@ -92,25 +88,14 @@ class FooterBuilder {
     footer_.SetNTuple("unstored", "");
     context_ = Serializer::SerializeHeader(nullptr, footer_.GetDescriptor()).Unwrap();
     context_.SetHeaderXxHash3(TrailingChecksum(header));
-    nextElement_.resize(footer_.GetDescriptor().GetNPhysicalColumns());
   }
 
-  void AddGroup(std::span<const ClusterPages* const> clusters) {
-    const std::uint64_t firstEntry = nextEntry_;
-    RNTupleDescriptorBuilder group;
-    group.SetSchemaFromExisting(footer_.GetDescriptor());
-    Serializer::RContext context = context_;
-    std::vector<ROOT::DescriptorId_t> ids;
-    for (const ClusterPages* cluster : clusters) {
-      group.AddCluster(Describe(*cluster, ids.size())).ThrowOnError();
-      ids.push_back(context.MapClusterId(ids.size()));
-    }
-    const EnvelopeLink link = (*store_)(SerializeEnvelope(
-        [&](void* to) { return Serializer::SerializePageList(to, group.GetDescriptor(), ids, context); }));
-
+  void AddGroup(const ClusterGroup& group) {
+    const EnvelopeLink& link = group.pageList;
     const ROOT::DescriptorId_t id = footer_.GetDescriptor().GetNClusterGroups();
     ROOT::Internal::RClusterGroupDescriptorBuilder summary;
-    summary.ClusterGroupId(id).MinEntry(firstEntry).EntrySpan(nextEntry_ - firstEntry).NClusters(clusters.size());
+    summary.ClusterGroupId(id).MinEntry(nextEntry_).EntrySpan(group.entries).NClusters(group.clusters);
+    nextEntry_ += group.entries;
     summary.PageListLocator(ToLocator(link.stored.offset, link.stored.length)).PageListLength(link.size);
     footer_.AddClusterGroup(summary.MoveDescriptor().Unwrap()).ThrowOnError();
     context_.MapClusterGroupId(id);
@@ -139,56 +124,20 @@ class FooterBuilder {
   }
 
  private:
-  ROOT::RClusterDescriptor Describe(const ClusterPages& cluster, ROOT::DescriptorId_t id) {
-    if (cluster.columns.size() != nextElement_.size()) {
-      throw Error(Format("a cluster has {} columns and its schema {}", cluster.columns.size(), nextElement_.size()));
-    }
-    ROOT::Internal::RClusterDescriptorBuilder builder;
-    builder.ClusterId(id).FirstEntryIndex(nextEntry_).NEntries(cluster.entries);
-    nextEntry_ += cluster.entries;
-    for (std::size_t column = 0; column < cluster.columns.size(); ++column) {
-      if (cluster.columns[column].suppressed) {
-        builder.MarkSuppressedColumnRange(column).ThrowOnError();
-        continue;
-      }
-      ROOT::RClusterDescriptor::RPageRange range;
-      range.SetPhysicalColumnId(column);
-      for (const Page& page : cluster.columns[column].pages) {
-        range.GetPageInfos().emplace_back(page.elements, ToLocator(page.offset, page.size), true);
-      }
-      builder.CommitColumnRange(column, nextElement_[column], cluster.compression, range).ThrowOnError();
-    }
-    // A suppressed column advances with the representation that stands in for it.
-    builder.CommitSuppressedColumnRanges(footer_.GetDescriptor()).ThrowOnError();
-    for (std::size_t column = 0; column < nextElement_.size(); ++column) {
-      const auto& range = builder.GetColumnRange(column);
-      nextElement_[column] = range.GetFirstElementIndex() + range.GetNElements();
-    }
-    return builder.MoveDescriptor().Unwrap();
-  }
-
   const EnvelopeStore* store_;
   RNTupleDescriptorBuilder footer_;
   Serializer::RContext context_;
   std::uint64_t nextEntry_ = 0;
-  std::vector<std::uint64_t> nextElement_;
 };
 
 }  // namespace
 
-Bytes StoreEnvelopes(ByteView header, std::span<const ClusterPages* const> clusters, const TypeSet& streamedTypes,
+Bytes StoreEnvelopes(ByteView header, std::span<const ClusterGroup> groups, const TypeSet& streamedTypes,
                      std::span<const LinkedSet> attributeSets, std::uint64_t maxKeySize, const EnvelopeStore& store,
                      TypeSet& fileTypes) {
   const EnvelopeLink head = store(header);
   FooterBuilder builder(header, store);
-  while (!clusters.empty()) {
-    std::size_t count = 0;
-    for (std::size_t items = 0; count < clusters.size() && items < kItemsPerGroup; ++count) {
-      for (const ColumnPages& column : clusters[count]->columns) items += 1 + column.pages.size();
-    }
-    builder.AddGroup(clusters.first(count));
-    clusters = clusters.subspan(count);
-  }
+  for (const ClusterGroup& group : groups) builder.AddGroup(group);
   for (const LinkedSet& set : attributeSets) builder.Link(set);
   const EnvelopeLink foot = builder.Finish(streamedTypes);
   return StreamAnchor(head, foot, maxKeySize, fileTypes);

@@ -39,12 +39,19 @@ struct LinkedSet {
 };
 constexpr std::uint16_t kAttributeSetVersion = 1;
 
+/// Consecutive clusters with one page list.
+struct ClusterGroup {
+  std::uint64_t entries = 0;
+  std::uint64_t clusters = 0;
+  EnvelopeLink pageList;
+};
+
 using EnvelopeStore = std::function<EnvelopeLink(ByteView envelope)>;
 using EnvelopeLoader = std::function<Bytes(const EnvelopeLink& link)>;
 
-/// Hands `store` the header, the page lists and the footer of a dataset whose clusters are `clusters`, in this order.
+/// Hands `store` the header and the footer of a dataset whose page lists are stored.
 /// Returns the payload of its anchor key, and adds the anchor's class to `fileTypes`.
-Bytes StoreEnvelopes(ByteView header, std::span<const ClusterPages* const> clusters, const TypeSet& streamedTypes,
+Bytes StoreEnvelopes(ByteView header, std::span<const ClusterGroup> groups, const TypeSet& streamedTypes,
                      std::span<const LinkedSet> attributeSets, std::uint64_t maxKeySize, const EnvelopeStore& store,
                      TypeSet& fileTypes);
 

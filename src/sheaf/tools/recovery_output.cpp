@@ -4,7 +4,6 @@
 #include "sheaf/base/url.hpp"
 #include "sheaf/objstore/generations.hpp"
 #include "sheaf/objstore/registry.hpp"
-#include "sheaf/storage/write_back.hpp"
 #include "sheaf/write/key_chain.hpp"
 #include "sheaf/write/opening.hpp"
 #include "sheaf/write/publish.hpp"
@@ -15,12 +14,14 @@ namespace {
 
 /// The usual input is the output's own NAME.partial, so the copy needs another working name.
 constexpr const char* kRecoveringSuffix = ".recovering";
+constexpr std::uint64_t kStaged = 4 * kMiB;
 
 class RecoveredFile final : public RecoveryOutput {
  public:
-  RecoveredFile(const std::string& path, const std::string& original, const Warn& warn)
+  RecoveredFile(const std::string& path, const std::string& original, const Warn& warn, int ranks)
       : head_(AgreeOnHead(Group(), path, 0)),
-        output_(path, {.original = original, .suffix = kRecoveringSuffix, .warn = warn}) {
+        output_(path, {.original = original, .suffix = kRecoveringSuffix, .ranks = ranks, .warn = warn}),
+        write_(output_) {
     try {
       output_.KeepReplaced(warn);
       WriteHead(output_, head_);
@@ -32,34 +33,24 @@ class RecoveredFile final : public RecoveryOutput {
 
   const Head& GetHead() const override { return head_; }
 
-  void Write(Extent& extent, std::uint64_t offset) override {
-    extent.MoveTo(offset);
-    output_.Watch({.offset = offset, .length = extent.Length()});
-    Stager stager(staging_, kStaged, offset, [&](std::uint64_t at, ByteView piece) {
-      output_.WriteAt(at, piece);
-      if (output_.IsBuffered()) writeBack_.Add(output_.GetDescriptor(), {.offset = at, .length = piece.size()}, true);
-    });
-    extent.Emit(stager);
-    stager.Flush();
-    output_.LookForName();
-  }
+  OutputFile* File() override { return &output_; }
+  void Write(Extent& extent, std::uint64_t offset) override { write_(extent, offset); }
 
   Summary Publish(const Catalog& catalog, std::uint32_t compression, std::uint64_t end) override {
     output_.RequireUnchanged();  // Before any header changes.
-    CloseGaps(output_, head_.length, catalog.Keys(), end, 0);
+    const std::uint64_t gaps = CloseGaps(output_, head_.length, catalog.Keys(), end, 0);
     head_.compression = compression;
-    return sheaf::Publish(output_, head_, catalog, end, kStaged);
+    Summary summary = sheaf::Publish(output_, head_, catalog, end, kStaged);
+    summary.paddingBytes += gaps;
+    return summary;
   }
 
   void GiveUp() noexcept override { output_.GiveUp(false); }
 
  private:
-  static constexpr std::uint64_t kStaged = 4 * kMiB;
-
   Head head_;
   OutputFile output_;
-  Buffer staging_;
-  WriteBack writeBack_;
+  ExtentWriter write_;
 };
 
 class RecoveredAtUrl final : public RecoveryOutput {
@@ -103,9 +94,21 @@ class RecoveredAtUrl final : public RecoveryOutput {
 
 }  // namespace
 
+void ExtentWriter::operator()(Extent& extent, std::uint64_t offset) {
+  extent.MoveTo(offset);
+  output_->Watch({.offset = offset, .length = extent.Length()});
+  Stager stager(staging_, kStaged, offset, [&](std::uint64_t at, ByteView piece) {
+    output_->WriteAt(at, piece);
+    if (output_->IsBuffered()) writeBack_.Add(output_->GetDescriptor(), {.offset = at, .length = piece.size()}, true);
+  });
+  extent.Emit(stager);
+  stager.Flush();
+  output_->LookForName();
+}
+
 std::unique_ptr<RecoveryOutput> OpenRecoveryOutput(const std::string& output, const std::string& original,
-                                                   bool mayReplace, const Warn& warn) {
-  if (SchemeOf(output).empty()) return std::make_unique<RecoveredFile>(output, original, warn);
+                                                   bool mayReplace, const Warn& warn, int ranks) {
+  if (SchemeOf(output).empty()) return std::make_unique<RecoveredFile>(output, original, warn, ranks);
   return std::make_unique<RecoveredAtUrl>(output, mayReplace, warn);
 }
 

@@ -6,11 +6,11 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/random.hpp"
 #include "sheaf/base/url.hpp"
-#include "sheaf/format/scanner.hpp"
+#include "sheaf/format/shared_scan.hpp"
 #include "sheaf/objstore/presence.hpp"
 #include "sheaf/objstore/registry.hpp"
 #include "sheaf/objstore/virtual_file.hpp"
-#include "sheaf/tools/url_recovery.hpp"
+#include "sheaf/tools/findings.hpp"
 #include "sheaf/write/publish.hpp"
 #include "sheaf/write/summaries.hpp"
 
@@ -97,27 +97,28 @@ Head StoreRemains::MakeHead() const {
 
 std::shared_ptr<const ByteSource> StoreRemains::AsFile() const {
   if (finished_) return finished_;
-  Assembly partial(MakeHead());
+  Assembly partial(MakeHead(), found_.extents);
   for (const StoredExtent& extent : found_.extents) partial.Append(extent);
   return OpenRemains(url_.dataset, {}, partial.TakeImage(generation_));
 }
 
-Recovery StoreRemains::FinishInPlace() {
+Recovery StoreRemains::FinishInPlace(int threads) {
   ReplacedAnchor();  // Now, not after all has been read.
   const Head head = MakeHead();
-  Assembly partial(head);
+  Assembly partial(head, found_.extents);
   std::map<std::uint64_t, const StoredExtent*> extentAt;
   for (const StoredExtent& extent : found_.extents) extentAt[partial.Append(extent).offset] = &extent;
-  const auto source = OpenRemains(url_.dataset, {}, partial.TakeImage(generation_));
+  const ScannedShare scanned = ScanShare(
+      {.source = OpenRemains(url_.dataset, {}, partial.TakeImage(generation_)), .threads = threads}, head.uuid);
 
-  Assembly intact(head);
+  Assembly intact(head, found_.extents);
   Catalog catalog;
   std::uint64_t lost = found_.damaged + found_.extents.size();
-  ScanRecords(*source, head.uuid, [&](const Record& record, auto /*pages*/) {
-    if (!catalog.Knows(record)) return;
+  for (const Record& record : scanned.records) {
+    if (!catalog.Knows(record)) continue;
     catalog.Add(intact.Append(*extentAt.at(record.offset)));
     --lost;
-  });
+  }
   if (catalog.Datasets().empty()) throw Error("it holds no intact schema, so nothing can be recovered");
   if (finished_ && lost > 0) throw Error("it was complete and is damaged; save what is intact under another name");
   catalog.Seal(head.length, warn_);

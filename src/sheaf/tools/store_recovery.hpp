@@ -25,7 +25,7 @@ class StoreRemains {
 
   /// Makes a dataset of the intact clusters, whose pages stay where they are. It removes or changes nothing that the
   /// job wrote, so it can be killed and repeated, and a job that only seemed dead still commits.
-  Recovery FinishInPlace();
+  Recovery FinishInPlace(int threads);
 
  private:
   void Choose();

@@ -1,31 +1,34 @@
 #pragma once
 
-#include <functional>
-#include <map>
 #include <set>
-#include <span>
-#include <string>
+#include <vector>
 
-#include "sheaf/base/byte_source.hpp"
-#include "sheaf/format/catalog.hpp"
 #include "sheaf/task_key.hpp"
+#include "sheaf/tools/repacker.hpp"
+#include "sheaf/write/object_pile.hpp"
 
 namespace sheaf {
 
 /// The intact records of a shared file. It needs neither the counter nor the logs.
 class FoundTasks {
  public:
-  using Handler = std::function<void(Record record, std::span<const ByteView> pages, const std::string& owner)>;
+  /// In file order.
+  void Add(const Record& record);
+  bool IsEmpty() const { return offsets_.empty(); }
 
-  void Add(Record record) { records_.emplace(record.offset, std::move(record)); }
-  bool IsEmpty() const { return records_.empty(); }
-
-  /// Hands on the records of each task that is whole, as those of a file without tasks, and puts their objects into
-  /// `catalog`. These are the attempts that a commit has kept, in its order, or else the last of each key.
-  std::set<TaskKey> Keep(const ByteSource& source, const Handler& keep, Catalog& catalog, const Warn& warn) const;
+  /// Appends the records of each task that is whole to `taken`, and adds its objects. These are the attempts that a
+  /// commit has kept, in its order, or else the last of each key.
+  std::set<TaskKey> Choose(std::vector<Taken>& taken, ObjectPile& objects, const Warn& warn) const;
 
  private:
-  std::map<std::uint64_t, Record> records_;  ///< By offset.
+  struct Done {
+    std::uint64_t attempt = 0;
+    Bytes attachment;
+  };
+
+  std::vector<std::uint64_t> offsets_;
+  std::vector<Done> done_;
+  std::optional<Bytes> outcome_;  ///< If that is the last record. Nothing follows the one that counts.
 };
 
 }  // namespace sheaf

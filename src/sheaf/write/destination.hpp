@@ -36,9 +36,15 @@ class Destination {
   /// Instead of all that follows, when the File is dropped.
   virtual void Leave() noexcept {}
 
-  /// Collective, once no rank is inside Place. Returns the records that are on this rank, with their final offsets.
-  /// What fails is remembered, not thrown.
+  /// Collective, once no rank is inside Place. Returns the records that are on this rank, packed and with their final
+  /// offsets. What fails is remembered, not thrown.
   virtual std::vector<Record> Finish() = 0;
+  /// Collective. Whether all ranks write the page lists of those records, so that their pages need not go to rank 0.
+  virtual bool SharesLists(std::span<const Record> /*records*/) const { return false; }
+  /// Collective, before Publish, if they do. The arguments are as for WriteListsTogether and Publish.
+  virtual void WriteLists(Catalog& /*catalog*/, std::vector<Record> /*held*/, std::uint64_t /*end*/) {}
+  /// On the other ranks, once they write nothing more. It may be repeated.
+  virtual void Close() {}
   /// On rank 0, before Publish.
   virtual void TakeObjects(ObjectPile& objects, Catalog& catalog, const Warn& warn) { objects.MoveTo(catalog, warn); }
   /// On rank 0. The catalog's extents reach to `end`.

@@ -3,6 +3,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/random.hpp"
+#include "sheaf/format/shared_lists.hpp"
 #include "sheaf/format/task_counter.hpp"
 #include "sheaf/placement/registry.hpp"
 #include "sheaf/storage/alignment.hpp"
@@ -69,19 +70,8 @@ struct Decision {
   }
 };
 
-/// Opens rank 0's file, and makes sure that it is the same one, not another under the same name.
 std::unique_ptr<OutputFile> Join(const Decision& decision, const OutputSettings& settings) {
-  const std::string advice = "the output must be on a file system that all ranks share";
-  std::unique_ptr<OutputFile> output;
-  try {
-    output = std::make_unique<OutputFile>(decision.address, settings);
-  } catch (const SystemError& error) {
-    throw Error(Format("{}; {}", error.what(), advice));
-  }
-  const ByteView uuid(decision.uuid.data(), decision.uuid.size());
-  if (!output->IsDevice() && output->ReadStart(kFirstKeyOffset).find(uuid) == Bytes::npos) {
-    throw Error(Format("'{}' is not the file that rank 0 created; {}", decision.address.path, advice));
-  }
+  std::unique_ptr<OutputFile> output = JoinFile(decision.address, settings, decision.uuid);
   if (decision.block % output->IoAlignment() != 0) {
     throw Error(
         Format("Direct I/O needs blocks of {} bytes here and of {} on rank 0", output->IoAlignment(), decision.block));
@@ -136,9 +126,20 @@ class FileDestination final : public Destination {
     });
     group_.Barrier();  // Rank 0 sees any cut that comes too late for another rank's check.
     if (!failure_->IsSet()) failure_->Catch([&] { output_->RequireUnchanged(); });
-    if (!group_.IsRoot()) failure_->Catch([&] { output_->Close(); });
     return records;
   }
+
+  bool SharesLists(std::span<const Record> records) const override {
+    return !hasOneWriter_ && IsWorthSharing(group_, records);
+  }
+
+  void WriteLists(Catalog& catalog, std::vector<Record> held, std::uint64_t end) override {
+    group_.Together([&] { std::ranges::move(earlierHeld_, std::back_inserter(held)); });
+    WriteListsToFile(group_, *output_, catalog, held,
+                     {.offset = end, .alignment = writtenPadding_, .compression = head_.compression});
+  }
+
+  void Close() override { output_->Close(); }
 
   Summary Publish(const Catalog& catalog, std::uint64_t end) override {
     if (resumedAt_ > 0) output_->StopDirectIo();  // The earlier runs need not have kept to its blocks.
@@ -161,7 +162,10 @@ class FileDestination final : public Destination {
   }
 
  private:
-  Decision Decide(const std::string& path, const Opening& opening, OutputSettings settings);
+  Decision Decide(const std::string& path, const WriteOptions& options, OutputSettings settings,
+                  std::optional<Resumed>& resumed);
+  /// Collective. Takes the first that can be made, and names it in the options.
+  void StartStrategy(std::span<const StrategyKind* const> kinds, PlacementContext context, WriteOptions& options);
 
   Group group_;
   Failure* failure_;
@@ -170,6 +174,9 @@ class FileDestination final : public Destination {
   bool isResumed_ = false;  ///< Known on rank 0, as are the earlier records and the folder.
   std::uint64_t resumedAt_ = 0;
   std::vector<Record> earlierRecords_;
+  std::vector<Record> earlierHeld_;  ///< On the other ranks.
+  bool hasOneWriter_ = false;
+  std::uint64_t writtenPadding_ = 1;
   std::filesystem::path folder_;
   std::atomic<bool> hasSyncedName_ = false;
   std::atomic<bool> hasLostName_ = false;
@@ -178,10 +185,10 @@ class FileDestination final : public Destination {
   std::unique_ptr<Strategy> strategy_;  ///< Uses `output_`, so it is destroyed first.
 };
 
-Decision FileDestination::Decide(const std::string& path, const Opening& opening, OutputSettings settings) {
-  const WriteOptions& options = opening.options;
+Decision FileDestination::Decide(const std::string& path, const WriteOptions& options, OutputSettings settings,
+                                 std::optional<Resumed>& resumed) {
   Decision decision{.uuid = RandomUuid()};
-  if (auto resumed = options.resume ? Resume(path, opening.charter, options) : std::nullopt) {
+  if (resumed) {
     isResumed_ = true;
     output_ = std::move(resumed->output);
     output_->GoOn(settings);
@@ -201,12 +208,27 @@ Decision FileDestination::Decide(const std::string& path, const Opening& opening
   CheckDirectIo(options, output_->IoAlignment());
   decision.address = output_->GetAddress();
   decision.layout = output_->GetLayout();
-  decision.alignment =
-      ChooseAlignment(options, *output_, FindStrategy(options.strategy)->hasOneWriter ? 1 : group_.Nodes());
+  decision.alignment = ChooseAlignment(options, *output_, hasOneWriter_ ? 1 : group_.Nodes());
   decision.block = output_->IoAlignment();
   std::error_code ignored;
   folder_ = std::filesystem::absolute(FolderOf(decision.address.path), ignored);
   return decision;
+}
+
+void FileDestination::StartStrategy(std::span<const StrategyKind* const> kinds, PlacementContext context,
+                                    WriteOptions& options) {
+  const bool asksToWriteBehind = options.writeBehind;
+  for (const StrategyKind* kind : kinds) {
+    options.strategy = kind->name;
+    options.writeBehind = asksToWriteBehind && MayWriteBehind(options, *kind, group_, output_->IsDevice());
+    context.releasesPages = options.writeBehind;
+    try {
+      strategy_ = MakeStrategy(*kind, context);
+      return;
+    } catch (const Error& error) {
+      if (kind == kinds.back() || !group_.HasAgreedOn(error)) throw;
+    }
+  }
 }
 
 void FileDestination::Open(const std::string& path, Opening& opening) {
@@ -216,13 +238,21 @@ void FileDestination::Open(const std::string& path, Opening& opening) {
                                 .striping = options.striping,
                                 .ranks = group_.Size(),
                                 .warn = options.onWarning};
-  const StrategyKind& kind = *FindStrategy(options.strategy);
-  const Decision decision = Decision::Decode(group_.OnRoot([&] { return Decide(path, opening, settings).Encode(); }));
+  const std::vector<const StrategyKind*> kinds = options.strategy == "auto"
+                                                     ? AutoStrategies(group_, options.localLock != "none")
+                                                     : std::vector{FindStrategy(options.strategy)};
+  const StrategyKind& kind = *kinds.front();
+  hasOneWriter_ = kind.hasOneWriter;
+  std::optional<Resumed> resumed;
+  if (options.resume) resumed = Resume(group_, path, opening.charter, options, !hasOneWriter_);
+  if (resumed) earlierHeld_ = std::move(resumed->held);
+  const Decision decision =
+      Decision::Decode(group_.OnRoot([&] { return Decide(path, options, settings, resumed).Encode(); }));
   const auto [alignment, written] = decision.alignment;
   options.alignment = alignment;
+  writtenPadding_ = written;
   options.preallocate = options.preallocate && !decision.address.isDevice;
   if (decision.address.isDevice) options.syncInterval = options.flushInterval = std::nullopt;
-  options.writeBehind = options.writeBehind && MayWriteBehind(options, kind, group_, decision.address.isDevice);
 
   const std::uint64_t block = std::max(decision.block, 4 * kKiB);
   const Span counterBlock{.offset = std::max(block, RoundUp(decision.earlierEnd, block)), .length = block};
@@ -254,18 +284,19 @@ void FileDestination::Open(const std::string& path, Opening& opening) {
   group_.Together([&] {
     if (!group_.IsRoot()) output_ = Join(decision, settings);
   });
-  strategy_ = MakeStrategy(kind, {.group = group_,
-                                  .output = output_.get(),
-                                  .failure = failure_,
-                                  .geometry = opening.geometry,
-                                  .uuid = head.uuid,
-                                  .firstOffset = resumedAt_ > 0 ? resumedAt_ : head.length,
-                                  .counterBlock = counterBlock,
-                                  .bufferSize = options.bufferSize,
-                                  .syncsEachExtent = options.syncInterval == 0.0,
-                                  .releasesPages = options.writeBehind,
-                                  .writesUnderLock = options.localLock != "none",
-                                  .lockDir = options.lockDir});
+  StartStrategy(kinds,
+                {.group = group_,
+                 .output = output_.get(),
+                 .failure = failure_,
+                 .geometry = opening.geometry,
+                 .uuid = head.uuid,
+                 .firstOffset = resumedAt_ > 0 ? resumedAt_ : head.length,
+                 .counterBlock = counterBlock,
+                 .bufferSize = options.bufferSize,
+                 .syncsEachExtent = options.syncInterval == 0.0,
+                 .writesUnderLock = options.localLock != "none",
+                 .lockDir = options.lockDir},
+                options);
 }
 
 }  // namespace

@@ -52,9 +52,6 @@ Opening OpenTogether(Group& group, const std::string& output, WriteOptions optio
   opening.charter = MakeCharter(options);
   const bool isUrl = !SchemeOf(output).empty();
   if (isUrl && options.strategy == "local" && group.Size() == 1) options.strategy = "auto";
-  if (!isUrl && options.strategy == "auto") {
-    options.strategy = group.UsesMpi() && options.localLock == "none" ? "send-metadata" : "local";
-  }
   if (options.codec == "auto") {
     options.codec = options.compression == 0 || options.compression / 100 == 5 ? "adaptive" : "stock";
   }

@@ -5,7 +5,10 @@
 #include <map>
 
 #include "sheaf/base/clock.hpp"
+#include "sheaf/base/format.hpp"
+#include "sheaf/format/shared_lists.hpp"
 #include "sheaf/format/tail.hpp"
+#include "sheaf/storage/alignment.hpp"
 #include "sheaf/storage/input_file.hpp"
 
 namespace sheaf {
@@ -59,8 +62,60 @@ void WriteHead(OutputFile& output, const Head& head, std::uint64_t length) {
   stager.Flush();
 }
 
+std::unique_ptr<OutputFile> JoinFile(const OutputFile::Address& address, const OutputSettings& settings,
+                                     const Uuid& uuid) {
+  const std::string advice = "the output must be on a file system that all ranks share";
+  std::unique_ptr<OutputFile> output;
+  try {
+    output = std::make_unique<OutputFile>(address, settings);
+  } catch (const SystemError& error) {
+    throw Error(Format("{}; {}", error.what(), advice));
+  }
+  if (!output->IsDevice() && output->ReadStart(kFirstKeyOffset).find(uuid.data(), 0, uuid.size()) == Bytes::npos) {
+    throw Error(Format("'{}' is not the file that rank 0 created; {}", address.path, advice));
+  }
+  return output;
+}
+
+void SettleTogether(const Group& group, OutputFile& output) {
+  group.Together([&] {
+    output.Sync();
+    // Also makes CephFS's kernel client learn how far the other nodes have written.
+    if (group.IsRoot()) output.NoteSize();
+  });
+  // Rank 0 sees any cut that comes too late for another rank's check.
+  group.Together([&] { output.RequireUnchanged(); });
+}
+
+std::uint64_t SharedAlignment(const Group& group, const OutputFile& output) {
+  return group.Nodes() == 1 ? 1 : AutoAlignment(output.GetDescriptor(), output.GetLayout(), 1, 0).written;
+}
+
+void WriteListsToFile(const Group& group, OutputFile& output, Catalog& catalog, std::span<const Record> held,
+                      const TailStart& start) {
+  Buffer buffer;
+  std::shared_ptr<const ByteSource> written;
+  ListOutput lists{.offset = start.offset, .alignment = start.alignment, .compression = start.compression};
+  lists.write = [&](Span range, const auto& emit) {
+    output.Prepare(range);
+    Stager stager(buffer, std::min(range.length, 4 * kMiB), range.offset, WriterOf(output));
+    emit(stager);
+    stager.Flush();
+  };
+  lists.written = [&] {
+    if (!written && !output.IsDevice()) written = OpenInput(output.GetDescriptor().ProcPath());
+    return written.get();
+  };
+  WriteListsTogether(group, catalog, held, lists);
+  SettleTogether(group, output);
+  group.Together([&] {
+    if (!group.IsRoot()) output.Close();
+  });
+}
+
 Summary Publish(OutputFile& output, const Head& head, const Catalog& catalog, std::uint64_t offset,
                 std::uint64_t bufferSize) {
+  offset = std::max(offset, catalog.ListsEnd());
   output.Watch({.offset = offset, .length = std::numeric_limits<std::uint64_t>::max() - offset});
   Buffer buffer;
   Stager stager(buffer, std::min(bufferSize, 4 * kMiB), offset, WriterOf(output));

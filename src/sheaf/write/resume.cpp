@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "sheaf/base/format.hpp"
-#include "sheaf/base/stop.hpp"
-#include "sheaf/format/scanner.hpp"
+#include "sheaf/format/gathered_records.hpp"
+#include "sheaf/format/shared_lists.hpp"
+#include "sheaf/format/shared_scan.hpp"
 #include "sheaf/format/task_counter.hpp"
 #include "sheaf/storage/claim.hpp"
 #include "sheaf/storage/input_file.hpp"
@@ -28,35 +29,93 @@ Coverage CoverageOf(const Catalog& catalog) {
   return coverage;
 }
 
-std::optional<Resumed> TakeOver(const std::string& partial, const std::string& path, ByteView charter,
-                                const WriteOptions& options) {
-  if (!ShowsClaims(partial)) throw Error("locks cannot tell here whether a job on any node is still writing it");
-  Resumed resumed{.output = std::make_unique<OutputFile>(partial, path)};
-  if (FindTaskCounter(resumed.output->GetDescriptor())) throw Error("it is a shared file that tasks have begun");
-  const auto source = OpenInput(partial);
-  const auto uuid = FindUuid(*source, std::nullopt);
-  if (!uuid) return std::nullopt;
+class Resumer {
+ public:
+  Resumer(const Group& group, const std::string& path, ByteView charter, const WriteOptions& options)
+      : group_(group), path_(path), charter_(charter), options_(&options) {}
 
-  Catalog catalog;
-  ScanRecords(*source, *uuid, [&](Record record, auto /*pages*/) {
-    ThrowIfStopped();
-    const bool isSchema = record.kind == RecordKind::kSchema;
+  std::optional<Resumed> Run(bool mayWrite) {
+    const Bytes uuid = group_.OnRoot([&] {
+      partial_ = PartialPathOf(path_);
+      if (IsDevicePath(path_) || !Exists(partial_)) return Bytes();
+      Refusing([&] { Claim(); });
+      return uuid_ ? Bytes(uuid_->data(), uuid_->size()) : Bytes();
+    });
+    if (uuid.empty()) return std::nullopt;
+    std::ranges::copy(uuid, uuid_.emplace().begin());
+
+    partial_ = group_.Broadcast(partial_);
+    const SharedInput input = ShareInput(group_, 1, source_, [&] { return OpenInput(partial_); });
+    group_.Together([&] { Refusing([&] { Scan(input); }); });
+    const bool sharesLists = mayWrite && IsWorthSharing(group_, resumed_.held);
+    std::vector<Record> found = GatherRecords(group_, resumed_.held, !sharesLists);
+    if (!sharesLists) resumed_.held.clear();
+    group_.Together([&] { Refusing([&] { TakeOver(std::move(found)); }); });
+    if (group_.Sum(resumed_.records.size()) == 0) return std::nullopt;
+    return std::move(resumed_);
+  }
+
+ private:
+  void Refusing(const std::function<void()>& step) const {
+    try {
+      step();
+    } catch (const LiveError&) {
+      throw;
+    } catch (const IoError&) {
+      throw;
+    } catch (const Error& error) {
+      throw Error(Format("cannot resume '{}': {}; it is left as it is", partial_, error.what()));
+    }
+  }
+
+  void Claim() {
+    if (!ShowsClaims(partial_)) throw Error("locks cannot tell here whether a job on any node is still writing it");
+    resumed_.output = std::make_unique<OutputFile>(partial_, path_);
+    if (FindTaskCounter(resumed_.output->GetDescriptor())) throw Error("it is a shared file that tasks have begun");
+    source_ = OpenInput(partial_);
+    uuid_ = FindUuid(*source_, std::nullopt);
+  }
+
+  void Scan(const SharedInput& input) {
+    bool isFirst = group_.IsRoot();
     // At once, so that a refusal does not wait for the whole file to be read.
-    if (isSchema && (resumed.records.empty() || !record.notes.empty())) RequireSameJob(record.notes, charter, options);
-    if (!isSchema && (record.covered == 0 || !catalog.Knows(record))) return;
-    catalog.Add(resumed.records.emplace_back(std::move(record)));
-  });
-  if (resumed.records.empty()) return std::nullopt;
-  catalog.Seal(kFirstKeyOffset);
-  resumed.coverage = CoverageOf(catalog);
-  resumed.end = std::max(source->Size(), catalog.Keys().back().End());
+    const auto checkJob = [&](const Record& record, auto /*pages*/) {
+      if (record.kind != RecordKind::kSchema) return;
+      if (std::exchange(isFirst, false) || !record.notes.empty()) RequireSameJob(record.notes, charter_, *options_);
+    };
+    resumed_.held = ScanShare(input, uuid_.value(), checkJob).records;
+  }
 
-  // A commit may have got as far as the header.
-  resumed.head = FitHead({.uuid = *uuid, .compression = options.compression}, path, catalog.Keys().front().offset);
-  WriteHead(*resumed.output, resumed.head);
-  resumed.output->Sync();
-  return resumed;
-}
+  /// The other ranks find nothing here.
+  void TakeOver(std::vector<Record> found) {
+    Catalog catalog;
+    for (Record& record : found) {
+      const bool isSchema = record.kind == RecordKind::kSchema;
+      if (isSchema && resumed_.records.empty()) RequireSameJob(record.notes, charter_, *options_);
+      if (!isSchema && (record.covered == 0 || !catalog.Knows(record))) continue;
+      catalog.Add(resumed_.records.emplace_back(std::move(record)));
+    }
+    if (resumed_.records.empty()) return;
+    catalog.Seal(kFirstKeyOffset);
+    resumed_.coverage = CoverageOf(catalog);
+    resumed_.end = std::max(source_->Size(), catalog.Keys().back().End());
+
+    // A commit may have got as far as the header.
+    resumed_.head =
+        FitHead({.uuid = uuid_.value(), .compression = options_->compression}, path_, catalog.Keys().front().offset);
+    WriteHead(*resumed_.output, resumed_.head);
+    resumed_.output->Sync();
+  }
+
+  Group group_;
+  std::string path_;
+  std::string partial_;
+  ByteView charter_;
+  const WriteOptions* options_;
+  std::shared_ptr<const ByteSource> source_;
+  std::optional<Uuid> uuid_;
+  Resumed resumed_;
+};
 
 }  // namespace
 
@@ -88,18 +147,9 @@ bool HoldsMoreThanAHead(const Descriptor& file) {
   }
 }
 
-std::optional<Resumed> Resume(const std::string& path, ByteView charter, const WriteOptions& options) {
-  const std::string partial = PartialPathOf(path);
-  if (IsDevicePath(path) || !Exists(partial)) return std::nullopt;
-  try {
-    return TakeOver(partial, path, charter, options);
-  } catch (const LiveError&) {
-    throw;
-  } catch (const IoError&) {
-    throw;
-  } catch (const Error& error) {
-    throw Error(Format("cannot resume '{}': {}; it is left as it is", partial, error.what()));
-  }
+std::optional<Resumed> Resume(const Group& group, const std::string& path, ByteView charter,
+                              const WriteOptions& options, bool mayWrite) {
+  return Resumer(group, path, charter, options).Run(mayWrite);
 }
 
 }  // namespace sheaf

@@ -7,6 +7,7 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/thread.hpp"
 #include "sheaf/base/url.hpp"
+#include "sheaf/format/gathered_records.hpp"
 #include "sheaf/write/budget.hpp"
 #include "sheaf/write/summaries.hpp"
 
@@ -14,20 +15,6 @@ namespace sheaf {
 namespace {
 
 constexpr std::array kPhases{"open", "fill", "seal", "reserve", "write", "commit", "sync"};
-
-/// What a rank sends to rank 0 at commit.
-Bytes EncodeContribution(const std::vector<Record>& records, ObjectPile objects) {
-  Encoder out;
-  out.Blob(objects.Encode());
-  for (const Record& record : records) out.Blob(EncodeRecord(record));
-  return out.Take();
-}
-
-void AddContribution(ByteView bytes, Catalog& catalog, ObjectPile& objects) {
-  Decoder in(bytes);
-  objects.Add(in.Blob());
-  while (!in.AtEnd()) catalog.Add(DecodeRecord(in.Blob()));
-}
 
 }  // namespace
 
@@ -200,15 +187,18 @@ Summary Session::End() {
     isClosed_ = true;
   }
   const bool hasClusters = group_.Sum(placedClusters_) > 0;  // After this, no rank is inside Place.
-  const std::vector<Record> records = file_.destination->Finish();
+  std::vector<Record> records = file_.destination->Finish();
+  const bool sharesLists = file_.destination->SharesLists(records);
+  if (!sharesLists) CloseUnlessRoot();
 
   try {
     group_.Together([&] { failure_.ThrowIfSet(); });
-    Summary summary = PublishTogether(records);
+    Summary summary = PublishTogether(std::move(records), sharesLists);
     group_.Free();
     return summary;
   } catch (const std::exception& error) {
     if (!group_.HasAgreedOn(error)) throw;
+    CloseUnlessRoot();
     const std::string path = group_.OnRoot([&] { return file_.destination->GiveUp(hasClusters); });
     const bool isKept = !path.empty();
     if (isKept) unfinishedPath_ = path;
@@ -218,16 +208,26 @@ Summary Session::End() {
   }
 }
 
-Summary Session::PublishTogether(const std::vector<Record>& records) {
-  Bytes contribution;
-  group_.Together([&] { contribution = EncodeContribution(records, std::move(objects_)); });
+void Session::CloseUnlessRoot() {
+  if (!group_.IsRoot()) failure_.Catch([&] { file_.destination->Close(); });
+}
+
+Summary Session::PublishTogether(std::vector<Record> records, bool sharesLists) {
+  // A task notes only where its records are.
+  std::vector<Record> gathered = GatherRecords(group_, records, !sharesLists && !file_.isTask);
+  group_.Fold([&](ByteView others) { objects_.Add(others); }, [&] { return objects_.Encode(); });
   Catalog catalog;
-  ObjectPile objects;
-  group_.Gather(contribution,
-                [&](ByteView bytes) { failure_.Catch([&] { AddContribution(bytes, catalog, objects); }); });
+  std::uint64_t end = 0;
+  group_.Together([&] {
+    if (!group_.IsRoot()) return;
+    catalog.Add(std::move(gathered));
+    end = Seal(catalog);
+  });
+  if (sharesLists) file_.destination->WriteLists(catalog, std::move(records), end);
 
   Summary summary = DecodeSummary(group_.OnRoot([&] {
-    Summary published = PublishOnRoot(catalog, objects);
+    Summary published = file_.destination->Publish(catalog, end);
+    if (!file_.isTask) WarnOfFilled(published, file_.options.onWarning);
     phases_["sync"] += published.phases["sync"];
     return EncodeSummary(published);
   }));
@@ -240,20 +240,18 @@ Summary Session::PublishTogether(const std::vector<Record>& records) {
   return summary;
 }
 
-Summary Session::PublishOnRoot(Catalog& catalog, ObjectPile& objects) {
-  failure_.ThrowIfSet();
+std::uint64_t Session::Seal(Catalog& catalog) {
+  ObjectPile objects = std::move(objects_);
   file_.destination->TakeObjects(objects, catalog, file_.options.onWarning);
   catalog.Seal(file_.resumedAt > 0 ? kFirstKeyOffset : file_.head.length);
-  if (file_.isTask) return file_.destination->Publish(catalog, 0);  // Its extents lie among those of others.
+  if (file_.isTask) return 0;  // Its extents lie among those of others.
   std::uint64_t end = std::max(file_.head.length, file_.resumedAt);
   for (const Span& key : catalog.Keys()) {
     if (key.offset < file_.resumedAt) continue;
     if (key.offset != end) throw Error(Format("no rank accounts for the extent at offset {}", end));
     end = key.End();
   }
-  Summary summary = file_.destination->Publish(catalog, end);
-  WarnOfFilled(summary, file_.options.onWarning);
-  return summary;
+  return end;
 }
 
 void Session::Abandon() noexcept {

@@ -103,8 +103,11 @@ class Session {
   bool Meet(bool isEnding);
   /// Stops placement on all ranks, then publishes, or throws on all ranks.
   Summary End();
-  Summary PublishTogether(const std::vector<Record>& records);
-  Summary PublishOnRoot(Catalog& catalog, ObjectPile& objects);
+  /// Remembers a failure instead of throwing.
+  void CloseUnlessRoot();
+  Summary PublishTogether(std::vector<Record> records, bool sharesLists);
+  /// On rank 0. Returns where the extents end.
+  std::uint64_t Seal(Catalog& catalog);
 
   HomeProcess home_;
   Stopwatch sinceStart_;

@@ -1,19 +1,20 @@
-// An object store as the destination. Writers put their pages and records, and share nothing. At commit, rank 0 lays
-// the extents end to end as a file would have them, stores all of that file that is not pages, and switches the anchor.
+// An object store as the destination. Writers put their pages and records, and share nothing. At commit, the ranks
+// store the metadata, and rank 0 switches the anchor.
 #include <algorithm>
 #include <atomic>
-#include <mutex>
 
 #include "sheaf/base/clock.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/pool.hpp"
 #include "sheaf/base/url.hpp"
-#include "sheaf/objstore/assembly.hpp"
+#include "sheaf/format/shared_lists.hpp"
 #include "sheaf/objstore/generations.hpp"
 #include "sheaf/objstore/presence.hpp"
 #include "sheaf/objstore/registry.hpp"
+#include "sheaf/objstore/stored_extent.hpp"
 #include "sheaf/write/opening.hpp"
 #include "sheaf/write/publish.hpp"
+#include "sheaf/write/store_commit.hpp"
 
 namespace sheaf {
 namespace {
@@ -35,11 +36,10 @@ class StoreDestination final : public Destination {
         failure_(&failure),
         url_(std::move(url)),
         options_(opening.options),
-        assembly_(opening.head),
         queues_([this] { return store_->OpenQueue(); }, options_.queue == "persistent") {}
 
   /// Collective. Returns the store's kind.
-  std::string Open() {
+  std::string Open(const Head& head) {
     group_.Together(
         [&] { store_ = OpenStore(url_, {.objectClass = options_.objectClass, .patience = Patience::Of(options_)}); });
     generation_ = Decoder(group_.OnRoot([&] {
@@ -52,6 +52,8 @@ class StoreDestination final : public Destination {
                   })).U64();
     mayRemove_ = group_.IsRoot();
     group_.Together([&] {
+      commit_.emplace(group_, url_, StoreSettings{.patience = Patience::Of(options_)}, head, generation_,
+                      [this](std::span<const Put> puts) { queues_.Use([&](Queue& queue) { queue.Write(puts); }); });
       if (group_.IsRoot()) presence_.emplace(*store_, queues_, generation_);
       queues_.Use([&](Queue& queue) {
         if (IsGenerationIntact(queue, generation_)) return;
@@ -87,32 +89,21 @@ class StoreDestination final : public Destination {
         for (std::size_t first = 0; first < puts.size(); first += step) queue.Write({&puts[first], step});
       });
     }
-    const std::scoped_lock lock(mutex_);
-    placed_.Blob(stored);
+    commit_.value().Note(record, blobs);
   }
 
   void Leave() noexcept override { presence_.reset(); }
 
-  std::vector<Record> Finish() override {
-    std::vector<Record> records;
-    group_.Gather(placed_.View(), [&](ByteView placed) {
-      failure_->Catch([&] {
-        for (Decoder in(placed); !in.AtEnd();) {
-          records.push_back(assembly_.Append(DecodeStoredExtent(in.Blob(), generation_)));
-        }
-      });
-    });
-    return records;
+  std::vector<Record> Finish() override { return commit_.value().Finish(*failure_); }
+  bool SharesLists(std::span<const Record> records) const override { return IsWorthSharing(group_, records); }
+  void WriteLists(Catalog& catalog, std::vector<Record> held, std::uint64_t end) override {
+    commit_.value().WriteLists(catalog, held, end);
   }
 
-  Summary Publish(const Catalog& catalog, std::uint64_t /*end*/) override {
-    assembly_.Finish(catalog, url_, {.patience = Patience::Of(options_)}, generation_);
-    const StoreImage image = assembly_.TakeImage(generation_);
-    Summary summary = Summarize(catalog, assembly_.GetHead());
-    queues_.Use([&](Queue& queue) {
-      WriteMetadata(queue, image);
-      SwitchAnchor(queue, image.anchor);
-    });
+  Summary Publish(const Catalog& catalog, std::uint64_t end) override {
+    const StoreAnchor anchor = commit_.value().End(catalog, end);
+    Summary summary = Summarize(catalog, commit_.value().GetHead());
+    queues_.Use([&](Queue& queue) { SwitchAnchor(queue, anchor); });
     presence_.reset();
     return summary;
   }
@@ -165,15 +156,13 @@ class StoreDestination final : public Destination {
   Failure* failure_;
   std::string url_;
   WriteOptions options_;
-  Assembly assembly_;
   std::unique_ptr<Store> store_;
   Pool<Queue> queues_;
   std::uint64_t generation_ = 0;
   bool mayRemove_ = false;
   std::atomic<std::uint64_t> objects_ = 0;
   std::atomic<std::uint64_t> extents_ = 0;
-  std::mutex mutex_;                  ///< Guards `placed_`.
-  Encoder placed_;                    ///< Each extent as it was stored.
+  std::optional<StoreCommit> commit_;
   std::optional<Presence> presence_;  ///< On rank 0. Last, as it uses the store.
 };
 
@@ -200,7 +189,7 @@ void OpenStoreDestination(const Group& group, const std::string& url, Opening& o
 
   auto store = std::make_unique<StoreDestination>(group, url, opening, failure);
   try {
-    opening.layout.fileSystem = store->Open();
+    opening.layout.fileSystem = store->Open(opening.head);
   } catch (...) {
     store->GiveUp(false);
     throw;

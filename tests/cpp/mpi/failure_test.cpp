@@ -172,7 +172,7 @@ TEST_P(EachStrategy, OnlyLockStrategiesNeedLocks) {
       EXPECT_EQ(error, "no error");
       continue;
     }
-    EXPECT_THAT(error, AllOf(HasSubstr(reason), HasSubstr("send-metadata")));
+    EXPECT_THAT(error, AllOf(HasSubstr(reason), HasSubstr("send-length")));
     if (rank == 0) {
       EXPECT_THAT(ListFolder(folder), IsEmpty());
     }

@@ -7,6 +7,7 @@
 #include "mpi/world.hpp"
 #include "sheaf/verify.hpp"
 #include "support/classes.hpp"
+#include "support/faults.hpp"
 
 namespace test {
 namespace {
@@ -115,6 +116,27 @@ TEST_P(EachStrategy, DISABLED_ThreadLevelIsChecked) {
   FillEvents(writer, rank * 10, 10);
   file.Commit();
   EXPECT_EQ(Sorted(ReadIds(path)), Sequence(0, 10 * ranks));
+}
+
+/// Run with SHEAF_TEST_FUNNELED.
+TEST_F(World, DISABLED_AutoSuitsTheThreadLevel) {
+  for (const bool hasLocks : {true, false}) {
+    faults::Set(hasLocks ? "" : "lock " + std::to_string(ENOSYS) + " 0 .lock");
+    auto file = Create();
+    EXPECT_EQ(file.GetOptions().strategy, hasLocks ? "lock-file" : "one-sided");
+    EXPECT_EQ(file.GetOptions().writeBehind, hasLocks);
+    const auto events = file.AddDataset("Events", EventModel());
+    const auto fill = [&] {
+      auto writer = events.CreateWriter();
+      FillEvents(writer, rank * 10, 10);
+      writer.Close();
+    };
+    hasLocks ? std::jthread(fill).join() : fill();
+    file.Commit();
+    EXPECT_EQ(Sorted(ReadIds(path)), Sequence(0, 10 * ranks));
+    EXPECT_THAT(ListFolder(folder), testing::ElementsAre("out.root"));
+    group.Barrier();
+  }
 }
 
 }  // namespace

@@ -1,0 +1,119 @@
+#include "sheaf/write/store_commit.hpp"
+
+#include "sheaf/base/checksum.hpp"
+#include "sheaf/format/packed_pages.hpp"
+#include "sheaf/format/shared_lists.hpp"
+#include "sheaf/format/tail.hpp"
+#include "sheaf/objstore/assembly.hpp"
+#include "sheaf/objstore/virtual_file.hpp"
+
+namespace sheaf {
+
+StoreCommit::StoreCommit(const Group& group, std::string url, StoreSettings settings, Head head,
+                         std::uint64_t generation, MetadataWriter::Write write)
+    : group_(group),
+      url_(std::move(url)),
+      settings_(std::move(settings)),
+      head_(std::move(head)),
+      generation_(generation),
+      metadata_(generation, std::move(write)) {}
+
+void StoreCommit::Note(Record record, std::span<const PageBlob> blobs) {
+  Pack(record);
+  Noted noted{.record = std::move(record), .index = EncodeIndex(blobs)};
+  noted.index.shrink_to_fit();
+  const std::scoped_lock lock(mutex_);
+  noted_.push_back(std::move(noted));
+  for (const PageBlob& blob : blobs) pageBytes_ += blob.Size();
+}
+
+std::vector<Record> StoreCommit::Finish(Failure& failure) {
+  std::uint64_t length = 0;
+  std::uint64_t indexSize = 0;
+  for (const auto& [record, index] : noted_) {
+    length += record.keys.back().End();
+    indexSize += index.size();
+  }
+  const std::vector<std::uint64_t> before = group_.SumsBefore({length, pageBytes_});
+  const std::vector<std::uint64_t> totals = group_.Sums({length, pageBytes_, indexSize, failure.IsSet() ? 1U : 0U});
+  pageBytes_ = totals[1];
+  std::vector<Record> records;
+  if (totals[3] > 0) return records;
+
+  Bytes ownIndex;
+  std::map<int, Bytes> parcels;
+  failure.Catch([&] {
+    ownIndex.reserve(group_.IsRoot() ? totals[2] : indexSize);
+    records.reserve(noted_.size());
+    std::uint64_t offset = head_.length + before[0];
+    std::uint64_t inSkeleton = offset - before[1];
+    for (auto& [record, index] : std::exchange(noted_, {})) {
+      std::vector<PageBlob> blobs = DecodeIndex(index, generation_);
+      const Bytes skeleton = LayDown(record, blobs, offset);
+      metadata_.Add(inSkeleton, skeleton);
+      inSkeleton += skeleton.size();
+      offset = record.keys.back().End();
+      ownIndex += EncodeIndex(blobs);
+      records.push_back(std::move(record));
+    }
+    parcels = metadata_.HandOver(group_.Rank(), group_.Size(), head_.length + totals[0] - pageBytes_);
+  });
+  parcels = group_.Exchange(std::move(parcels));
+  failure.Catch([&] { metadata_.TakeOver(parcels); });
+  if (group_.IsRoot()) index_.swap(ownIndex);
+  group_.Gather(ownIndex, [&](ByteView index) { failure.Catch([&] { index_ += index; }); });
+  return records;
+}
+
+WriteAt StoreCommit::TailWriter() {
+  return [this](std::uint64_t offset, ByteView bytes) { metadata_.Add(offset - pageBytes_, bytes); };
+}
+
+std::shared_ptr<const ByteSource> StoreCommit::OpenPages(ByteView index, std::uint64_t end) const {
+  return OpenStoredPages(url_, settings_,
+                         {.generation = generation_, .fileSize = end, .skeletonSize = end - pageBytes_}, index);
+}
+
+void StoreCommit::WriteLists(Catalog& catalog, std::span<const Record> held, std::uint64_t end) {
+  end = group_.Sum(group_.IsRoot() ? end : 0);
+  const Bytes index = group_.Broadcast(TailMayReadPages(catalog) ? index_ : Bytes());
+  Buffer buffer;
+  std::shared_ptr<const ByteSource> written;
+  ListOutput lists{.offset = end, .compression = head_.compression};
+  lists.write = [&](Span range, const auto& emit) {
+    Stager stager(buffer, kMiB, range.offset, TailWriter());
+    emit(stager);
+    stager.Flush();
+  };
+  lists.written = [&] {
+    if (!written) written = OpenPages(index, end);
+    return written.get();
+  };
+  WriteListsTogether(group_, catalog, held, lists);
+  std::map<int, Bytes> parcels;
+  group_.Together([&] { parcels = metadata_.HandOver(group_.Rank(), group_.Size(), lists.offset - pageBytes_); });
+  parcels = group_.Exchange(std::move(parcels));
+  group_.Together([&] { metadata_.TakeOver(parcels); });
+}
+
+StoreAnchor StoreCommit::End(const Catalog& catalog, std::uint64_t end) {
+  const auto written = TailMayReadPages(catalog) ? OpenPages(index_, end) : nullptr;
+  Buffer buffer;
+  Stager stager(buffer, kMiB, std::max(end, catalog.ListsEnd()), TailWriter());
+  head_ = WriteTail(catalog, head_, stager, written.get());
+  stager.Flush();
+
+  const StoreAnchor anchor{.generation = generation_,
+                           .fileSize = head_.end,
+                           .skeletonSize = head_.end - pageBytes_,
+                           .indexSize = index_.size(),
+                           .indexChecksum = Checksum(index_)};
+  metadata_.Add(anchor.skeletonSize, index_);
+  Bytes head = EncodeHead(head_);
+  head.resize(head_.length);
+  metadata_.Add(0, head);
+  metadata_.Finish();
+  return anchor;
+}
+
+}  // namespace sheaf
