@@ -15,7 +15,7 @@
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/url.hpp"
-#include "sheaf/format/stored_dataset.hpp"
+#include "sheaf/format/cluster_walk.hpp"
 #include "sheaf/route.hpp"
 #include "sheaf/storage/input_file.hpp"
 #include "sheaf/verify.hpp"
@@ -211,9 +211,10 @@ void WriteEveryShape(const std::string& path) {
 
 std::vector<sheaf::Span> PagesOf(const sheaf::StoredDataset& dataset) {
   std::vector<sheaf::Span> pages;
-  for (const auto& cluster : dataset.Clusters()) {
-    for (std::uint64_t column = 0; column < dataset.CountColumns(); ++column) {
-      for (const auto& page : dataset.Locate(cluster, column).pages) {
+  sheaf::ClusterWalk walk(dataset, dataset.AllColumns());
+  for (std::uint64_t cluster = 0; cluster < dataset.CountClusters(); ++cluster) {
+    for (const auto& column : walk.Locate(cluster).columns) {
+      for (const auto& page : column.pages) {
         if (page.span.length > 0) pages.push_back(page.span);
       }
     }
@@ -227,7 +228,8 @@ TEST_F(Damage, RootReadsAllThatVerifyPassesAndReadRefusesWhatDoesNotFit) {
   const std::string whole = ReadFile(path);
   const sheaf::Container container = Open();
   const sheaf::StoredDataset dataset(container, container.Keys().front().key);
-  const std::vector<sheaf::Span> lists(dataset.Envelopes().begin() + 2, dataset.Envelopes().end());
+  std::vector<sheaf::Span> lists;
+  for (const auto& group : dataset.Groups()) lists.push_back(group.pageList.stored);
   const std::vector<sheaf::Span> pages = PagesOf(dataset);
 
   std::mt19937 random(1);

@@ -8,8 +8,8 @@
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/format/catalog.hpp"
+#include "sheaf/format/page_stream.hpp"
 #include "sheaf/format/scanner.hpp"
-#include "sheaf/format/stored_dataset.hpp"
 
 namespace {
 
@@ -53,9 +53,10 @@ void ReadDatasets(const std::shared_ptr<const Memory>& source) {
   const sheaf::Container container(source);
   for (const sheaf::ListedKey& listed : container.Keys()) {
     container.CheckObject(listed.key);
-    sheaf::StoredDataset dataset(container, listed.key);
-    const std::vector<std::uint64_t> first{0};
-    for (const auto& cluster : dataset.Clusters()) dataset.Load(cluster, first);
+    const sheaf::StoredDataset dataset(container, listed.key);
+    sheaf::PageStream(dataset, dataset.AllColumns(), {}).Run(0, dataset.CountClusters(), [](const auto&) {
+      return true;
+    });
   }
 }
 

@@ -41,6 +41,9 @@ struct ReadOptions {
   bool offline = false;
   /// Seconds for which a request is repeated after faults that may pass. If not set, it follows `timeout`.
   std::optional<std::uint64_t> retryTime;
+  /// Bytes of an RNTuple's pages that a Source fetches in one request, while it works on those of the request before.
+  /// With 0, it fetches each cluster when it needs it. If not set, 4 MiB of a file, and up to 32 MiB of a URL.
+  std::optional<std::uint64_t> readAhead;
 
   /// Sets an option by the key and text of a command line, as in Set("cache_limit", "10 GiB").
   void Set(std::string_view key, std::string_view text);

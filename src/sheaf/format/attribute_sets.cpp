@@ -2,11 +2,10 @@
 
 #include <ROOT/RNTupleDescriptor.hxx>
 #include <algorithm>
-#include <numeric>
 #include <tuple>
 
 #include "sheaf/base/format.hpp"
-#include "sheaf/format/stored_dataset.hpp"
+#include "sheaf/format/page_stream.hpp"
 #include "sheaf/rootio/schema.hpp"
 
 namespace sheaf {
@@ -92,14 +91,14 @@ AttributeSets ReadAttributeSets(const Container& container, const StoredDataset&
   AttributeSets sets;
   Buffer scratch;
   for (const auto& [name, anchor] : rootio::ListAttributeSets(dataset.Descriptor())) {
-    StoredDataset stored(container, {.span = anchor.stored, .objectSize = static_cast<std::uint32_t>(anchor.size)});
+    const StoredDataset stored(container,
+                               {.span = anchor.stored, .objectSize = static_cast<std::uint32_t>(anchor.size)});
     AttributeSet& set = sets[name];
     set.schema.header = rootio::MakeAttributeHeader(name, stored.Descriptor(), true);
-    std::vector<std::uint64_t> all(stored.CountColumns());
-    std::iota(all.begin(), all.end(), 0);
-    for (const StoredDataset::Cluster& cluster : stored.Clusters()) {
+    PageStream(stored, stored.AllColumns(), {}).Run(0, stored.CountClusters(), [&](const PageStream::Slice& whole) {
+      const StoredCluster& cluster = *whole.cluster;
       std::vector<std::vector<rootio::PlainPage>> columns;
-      for (const StoredColumn& column : stored.Load(cluster, all)) {
+      for (const StoredColumn& column : cluster.columns) {
         auto& pages = columns.emplace_back();
         for (const StoredPage& page : column.pages) pages.push_back({Bytes(page.Unzip(scratch)), page.elements});
       }
@@ -109,7 +108,8 @@ AttributeSets ReadAttributeSets(const Container& container, const StoredDataset&
         }
         set.rows.push_back({words[0], words[1], set.rows.size(), 0, {words.begin() + 2, words.end()}});
       }
-    }
+      return true;
+    });
   }
   return sets;
 }

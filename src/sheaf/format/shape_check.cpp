@@ -2,6 +2,7 @@
 
 #include <ROOT/RNTupleDescriptor.hxx>
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "sheaf/base/format.hpp"
@@ -60,24 +61,22 @@ bool CanHave(const ROOT::RFieldDescriptor& field, const std::string& roles) {
   return !roles.empty() || type.starts_with("std::array<");  // One of no items.
 }
 
-std::uint64_t CountElements(const ROOT::RClusterDescriptor& cluster, std::uint64_t column) {
-  std::uint64_t elements = 0;
-  for (const auto& page : cluster.GetPageRange(column).GetPageInfos()) elements += page.GetNElements();
-  return elements;
-}
-
 }  // namespace
 
-ShapeCheck::ShapeCheck(const StoredDataset& dataset, const std::vector<std::string>& fields) : dataset_(&dataset) {
+ShapeCheck::ShapeCheck(const ROOT::RNTupleDescriptor& schema, const std::vector<std::string>& fields,
+                       const std::vector<std::uint64_t>& columns)
+    : schema_(&schema) {
+  Slots slots;
+  for (const std::uint64_t column : columns) slots.emplace(column, slots.size());
   const std::set<std::string> wanted(fields.begin(), fields.end());
-  for (const auto& stored : dataset.Descriptor().GetTopLevelFields()) {
-    if (wanted.contains(stored.GetFieldName())) fields_.push_back(Examine(stored.GetId()));
+  for (const auto& stored : schema.GetTopLevelFields()) {
+    if (wanted.contains(stored.GetFieldName())) fields_.push_back(Examine(stored.GetId(), slots));
   }
-  for (const StoredDataset::Cluster& cluster : dataset.Clusters()) EndCluster(cluster);
+  std::ranges::stable_sort(fields_, {}, &Field::endSlot);
 }
 
-ShapeCheck::Field ShapeCheck::Examine(std::uint64_t id) {
-  const ROOT::RNTupleDescriptor& schema = dataset_->Descriptor();
+ShapeCheck::Field ShapeCheck::Examine(std::uint64_t id, Slots& slots) {
+  const ROOT::RNTupleDescriptor& schema = *schema_;
   const ROOT::RFieldDescriptor& stored = schema.GetFieldDescriptor(id);
   const auto unknown = [&](const char* what) {
     return Error(Format("field '{}' has {} that this ROOT does not know", schema.GetQualifiedFieldName(id), what));
@@ -98,122 +97,106 @@ ShapeCheck::Field ShapeCheck::Examine(std::uint64_t id) {
     const std::size_t index = column.GetRepresentationIndex();
     field.representations.resize(std::max(field.representations.size(), index + 1));
     roles.resize(field.representations.size());
-    field.representations[index].push_back(column.GetPhysicalId());
+    const std::size_t slot = slots.try_emplace(column.GetPhysicalId(), slots.size()).first->second;
+    field.representations[index].push_back(slot);
+    field.endSlot = std::max(field.endSlot, slot + 1);
     roles[index] += role;
-    if (!column.IsAliasColumn()) CheckNumbering(column.GetPhysicalId(), field);
     if (role == 'o' || role == 's') {
-      decodings_[column.GetPhysicalId()] = {.decode = rootio::MakeColumnDecoder(column),
-                                            .alternatives = role == 's' ? stored.GetLinkIds().size() : 0};
+      surveys_.insert_or_assign(slot, Survey{.reader = rootio::ElementReader(column),
+                                             .alternatives = role == 's' ? stored.GetLinkIds().size() : 0});
     }
   }
   if (!std::ranges::all_of(roles, [&](const std::string& some) { return CanHave(stored, some); })) {
     throw Error(
         Format("field '{}' does not have the columns and subfields of its type", schema.GetQualifiedFieldName(id)));
   }
-  for (const std::uint64_t link : stored.GetLinkIds()) field.children.push_back(Examine(link));
+  for (const std::uint64_t link : stored.GetLinkIds()) {
+    field.endSlot = std::max(field.endSlot, field.children.emplace_back(Examine(link, slots)).endSlot);
+  }
   return field;
 }
 
-/// ROOT finds a value's cluster by its number in the whole column.
-void ShapeCheck::CheckNumbering(std::uint64_t column, const Field& field) const {
-  std::uint64_t next = 0;
-  for (const StoredDataset::Cluster& cluster : dataset_->Clusters()) {
-    const auto& description = dataset_->Descriptor().GetClusterDescriptor(cluster.id);
-    if (!description.ContainsColumn(column)) Refuse(cluster, field, "lacks a column");
-    const auto& range = description.GetColumnRange(column);
-    if (range.GetNElements() > 0 && range.GetFirstElementIndex() != next) {
-      Refuse(cluster, field, Format("starts with value {}, after {} values", range.GetFirstElementIndex(), next));
+void ShapeCheck::Take(const PageStream::Slice& slice) {
+  if (slice.isFirst) {
+    checked_ = 0;
+    for (auto& [slot, survey] : surveys_) {
+      survey.reach = {.items = std::vector<std::uint64_t>(std::max<std::size_t>(survey.alternatives, 1))};
     }
-    next += range.GetNElements();
+  }
+  for (const auto& [slot, page] : slice.pages) {
+    if (const auto survey = surveys_.find(slot); survey != surveys_.end()) Follow(*page, survey->second);
+  }
+  for (; checked_ < fields_.size() && fields_[checked_].endSlot <= slice.endSlot; ++checked_) {
+    Check(*slice.cluster, fields_[checked_], slice.cluster->entries);
   }
 }
 
-void ShapeCheck::Take(std::span<const std::uint64_t> columns, std::span<const StoredColumn> loaded) {
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    const auto decoding = decodings_.find(columns[i]);
-    if (decoding != decodings_.end()) reaches_[columns[i]] = Survey(loaded[i], decoding->second);
-  }
-}
-
-ShapeCheck::Reach ShapeCheck::Survey(const StoredColumn& column, const Decoding& decoding) {
-  const bool isSwitch = decoding.alternatives > 0;
-  Reach reach{.items = std::vector<std::uint64_t>(std::max<std::size_t>(decoding.alternatives, 1))};
-  for (const StoredPage& page : column.pages) {
-    const ByteView packed = page.Unzip(scratch_);
-    words_.resize(std::size_t{page.elements} * (isSwitch ? 2 : 1));
-    decoding.decode(packed, page.elements, words_.data());
-    if (isSwitch) {
-      for (std::size_t i = 0; i < words_.size(); i += 2) {
-        const std::uint64_t tag = words_[i + 1];  // 0 is a variant without a value.
-        if (tag > 0) reach.isInOrder &= tag <= reach.items.size() && words_[i] == reach.items[tag - 1]++;
+void ShapeCheck::Follow(const StoredPage& page, Survey& survey) {
+  constexpr std::size_t kAtOnce = 512;
+  std::array<std::uint64_t, 2 * kAtOnce> words;  // NOLINT(*-member-init): it is written before it is read.
+  Reach& reach = survey.reach;
+  survey.reader.Start(page.Unzip(unzipped_), page.elements, unpacked_);
+  while (const std::size_t count = std::min(kAtOnce, survey.reader.Left())) {
+    if (survey.alternatives > 0) {
+      survey.reader.Next(count, words.data());
+      for (std::size_t i = 0; i < 2 * count; i += 2) {
+        const std::uint64_t tag = words[i + 1];  // 0 is a variant without a value.
+        if (tag > 0) reach.isInOrder &= tag <= reach.items.size() && words[i] == reach.items[tag - 1]++;
       }
       continue;
     }
-    std::uint64_t last = reach.items.front();
-    bool goesBack = false;
-    bool hasSeveral = false;
-    for (const std::uint64_t end : words_) {
-      goesBack |= end < last;
-      hasSeveral |= end - std::exchange(last, end) > 1;
+    words.front() = reach.items.front();
+    survey.reader.Next(count, &words[1]);
+    std::uint64_t sizes = 0;
+    std::uint64_t ends = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      sizes |= words[i + 1] - words[i];
+      ends |= words[i + 1];
     }
-    reach.items.front() = last;
-    reach.isInOrder &= !goesBack;
-    reach.hasSeveralAtOnce |= hasSeveral;
+    reach.items.front() = words[count];
+    reach.isInOrder &= static_cast<std::int64_t>(sizes | ends) >= 0;
+    reach.hasSeveralAtOnce |= sizes > 1;
   }
-  return reach;
 }
 
-void ShapeCheck::EndCluster(const StoredDataset::Cluster& cluster) {
-  for (const Field& field : fields_) Check(cluster, field, cluster.entries);
-  reaches_.clear();
-}
-
-void ShapeCheck::Check(const StoredDataset::Cluster& cluster, const Field& field,
-                       std::optional<std::uint64_t> values) const {
-  if (values && __builtin_mul_overflow(*values, field.repetitions, &*values)) Refuse(cluster, field, "is too long");
-  const auto& description = dataset_->Descriptor().GetClusterDescriptor(cluster.id);
-  const auto isSuppressed = [&](std::uint64_t column) {
-    return !description.ContainsColumn(column) || description.GetColumnRange(column).IsSuppressed();
-  };
-  const auto require = [&](std::uint64_t column, std::optional<std::uint64_t> needed) {
-    if (isSuppressed(column)) Refuse(cluster, field, "has a suppressed column beside one that is not");
-    const std::uint64_t elements = CountElements(description, column);
-    if (elements != needed.value_or(elements)) {
-      Refuse(cluster, field, Format("has {} values where {} are needed", elements, *needed));
-    }
+void ShapeCheck::Check(const StoredCluster& cluster, const Field& field, std::uint64_t values) const {
+  if (__builtin_mul_overflow(values, field.repetitions, &values)) Refuse(cluster, field, "is too long");
+  const auto require = [&](std::size_t slot, std::uint64_t needed) {
+    const StoredColumn& column = cluster.columns[slot];
+    if (column.suppressed) Refuse(cluster, field, "has a suppressed column beside one that is not");
+    std::uint64_t elements = 0;
+    for (const StoredPage& page : column.pages) elements += page.elements;
+    if (elements != needed) Refuse(cluster, field, Format("has {} values where {} are needed", elements, needed));
   };
 
   // Before a field was added, all its representations are there, and empty.
-  const std::vector<std::uint64_t>* columns = nullptr;
-  for (const std::vector<std::uint64_t>& representation : field.representations) {
-    if (isSuppressed(representation.front())) continue;
+  const std::vector<std::size_t>* slots = nullptr;
+  for (const std::vector<std::size_t>& representation : field.representations) {
+    if (cluster.columns[representation.front()].suppressed) continue;
     require(representation.front(), values);
-    columns = &representation;
+    slots = &representation;
   }
-  if (columns == nullptr) {
+  if (slots == nullptr) {
     if (!field.representations.empty()) Refuse(cluster, field, "has only suppressed columns");
     for (const Field& child : field.children) Check(cluster, child, values);
     return;
   }
 
-  const auto found = reaches_.find(columns->front());
-  const Reach* reach = found == reaches_.end() ? nullptr : &found->second;
-  if (reach != nullptr && !reach->isInOrder) {
+  const auto survey = surveys_.find(slots->front());
+  if (survey == surveys_.end()) return;
+  const Reach& reach = survey->second.reach;
+  if (!reach.isInOrder) {
     Refuse(cluster, field,
            field.isVariant ? "points to values that it does not have" : "has offsets that go backwards");
   }
-  if (reach != nullptr && reach->hasSeveralAtOnce && field.isOptional)
-    Refuse(cluster, field, "has several values at once");
-  const auto items = [&](std::size_t index) {
-    return reach == nullptr ? std::nullopt : std::optional(reach->items.at(index));
-  };
-  if (columns->size() > 1) require(columns->back(), items(0));
-  for (std::size_t i = 0; i < field.children.size(); ++i) Check(cluster, field.children[i], items(i));
+  if (reach.hasSeveralAtOnce && field.isOptional) Refuse(cluster, field, "has several values at once");
+  if (slots->size() > 1) require(slots->back(), reach.items.front());
+  for (std::size_t i = 0; i < field.children.size(); ++i) Check(cluster, field.children[i], reach.items.at(i));
 }
 
-void ShapeCheck::Refuse(const StoredDataset::Cluster& cluster, const Field& field, const std::string& fault) const {
-  throw Error(Format("field '{}' {} in the cluster that starts at entry {}",
-                     dataset_->Descriptor().GetQualifiedFieldName(field.id), fault, cluster.firstEntry));
+void ShapeCheck::Refuse(const StoredCluster& cluster, const Field& field, const std::string& fault) const {
+  throw Error(Format("field '{}' {} in the cluster that starts at entry {}", schema_->GetQualifiedFieldName(field.id),
+                     fault, cluster.firstEntry));
 }
 
 }  // namespace sheaf

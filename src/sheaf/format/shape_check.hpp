@@ -2,12 +2,10 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "sheaf/format/stored_dataset.hpp"
+#include "sheaf/format/page_stream.hpp"
 #include "sheaf/rootio/column_decoder.hpp"
 
 namespace sheaf {
@@ -16,23 +14,25 @@ namespace sheaf {
 /// collection, array or variant above it, call for.  For one thread at a time.
 class ShapeCheck {
  public:
-  /// For these top-level fields of `dataset`, which must outlive it. Throws for what the header and the page lists
-  /// alone give away.
-  ShapeCheck(const StoredDataset& dataset, const std::vector<std::string>& fields);
+  /// For these top-level fields of `schema`, which must outlive it. Throws for what the header alone gives away.
+  /// `columns` are those of the slices that it will take, and include all of the fields'.
+  ShapeCheck(const ROOT::RNTupleDescriptor& schema, const std::vector<std::string>& fields,
+             const std::vector<std::uint64_t>& columns);
 
-  bool Decodes(std::uint64_t column) const { return decodings_.contains(column); }
-  /// Takes some physical columns of the present cluster, and decodes those of offsets and of variants' tags.
-  void Take(std::span<const std::uint64_t> columns, std::span<const StoredColumn> loaded);
-  /// Throws unless the columns that were taken fit together, and forgets them.
-  void EndCluster(const StoredDataset::Cluster& cluster);
+  bool Decodes(std::size_t slot) const { return surveys_.contains(slot); }
+  /// Decodes the slice's offsets and variants' tags. Throws unless the fields that it completes fit together.
+  void Take(const PageStream::Slice& slice);
 
  private:
+  using Slots = std::map<std::uint64_t, std::size_t>;  ///< By physical column.
+
   struct Field {
     std::uint64_t id = 0;
     std::uint64_t repetitions = 1;
     bool isVariant = false;
     bool isOptional = false;
-    std::vector<std::vector<std::uint64_t>> representations;  ///< The physical columns of each.
+    std::vector<std::vector<std::size_t>> representations;  ///< The slots of each.
+    std::size_t endSlot = 0;                                ///< Its own and its subfields' lie before this one.
     std::vector<Field> children;
   };
   /// What a column of offsets or tags says in one cluster.
@@ -41,24 +41,23 @@ class ShapeCheck {
     bool hasSeveralAtOnce = false;
     bool isInOrder = true;
   };
-  struct Decoding {
-    rootio::ColumnDecoder decode;
+  struct Survey {
+    rootio::ElementReader reader;
     std::size_t alternatives = 0;  ///< 0 for offsets.
+    Reach reach;
   };
 
-  Field Examine(std::uint64_t id);
-  Reach Survey(const StoredColumn& column, const Decoding& decoding);
-  /// `values` is unset below a column that was not taken.
-  void Check(const StoredDataset::Cluster& cluster, const Field& field, std::optional<std::uint64_t> values) const;
-  [[noreturn]] void Refuse(const StoredDataset::Cluster& cluster, const Field& field, const std::string& fault) const;
-  void CheckNumbering(std::uint64_t column, const Field& field) const;
+  Field Examine(std::uint64_t id, Slots& slots);
+  void Follow(const StoredPage& page, Survey& survey);
+  void Check(const StoredCluster& cluster, const Field& field, std::uint64_t values) const;
+  [[noreturn]] void Refuse(const StoredCluster& cluster, const Field& field, const std::string& fault) const;
 
-  const StoredDataset* dataset_;
-  std::vector<Field> fields_;
-  std::map<std::uint64_t, Decoding> decodings_;
-  std::map<std::uint64_t, Reach> reaches_;
-  Buffer scratch_;
-  std::vector<std::uint64_t> words_;
+  const ROOT::RNTupleDescriptor* schema_;
+  std::vector<Field> fields_;              ///< In the order in which slices complete them.
+  std::size_t checked_ = 0;                ///< Of them, in the present cluster.
+  std::map<std::size_t, Survey> surveys_;  ///< By slot.
+  Buffer unzipped_;
+  Buffer unpacked_;
 };
 
 }  // namespace sheaf

@@ -2,69 +2,55 @@
 
 #include <cstdint>
 #include <memory>
-#include <span>
+#include <utility>
 #include <vector>
 
-#include "sheaf/format/blob_reader.hpp"
 #include "sheaf/format/container.hpp"
-#include "sheaf/rootio/envelopes.hpp"
+#include "sheaf/format/shared_loads.hpp"
+#include "sheaf/rootio/page_list_decoder.hpp"
 
 namespace sheaf {
 
-struct StoredPage {
-  Span span;  ///< With its checksum, if it has one.
-  /// Without it. Empty for the default values of a column that was added after the page's entries were written.
-  ByteView bytes;
-  std::uint32_t elements = 0;
-  std::uint64_t packedSize = 0;
-  bool hasChecksum = false;
-
-  /// The packed bytes, in `scratch` if need be. Throws unless they are as many as its elements take.
-  ByteView Unzip(Buffer& scratch) const;
-};
-
-struct StoredColumn {
-  bool suppressed = false;
-  std::uint32_t compression = 0;
-  std::vector<StoredPage> pages;
-};
-
-/// An RNTuple in any ROOT file, as checked pages. No dictionary is needed. For one thread at a time.
+/// An RNTuple in any ROOT file. It holds the header and the footer, and reads a page list only when it is asked for.
+/// No dictionary is needed. Thread-safe.
 class StoredDataset {
  public:
-  struct Cluster {
-    std::uint64_t id = 0;
+  struct ClusterGroup {
     std::uint64_t firstEntry = 0;
     std::uint64_t entries = 0;
+    std::uint64_t firstCluster = 0;
+    std::uint64_t clusters = 0;
+    rootio::EnvelopeLink pageList;
   };
 
   /// `container` must outlive the dataset.
   StoredDataset(const Container& container, const Key& anchor);
 
+  const ByteSource& Source() const { return *source_; }
+  /// It knows no cluster.
   const ROOT::RNTupleDescriptor& Descriptor() const { return *descriptor_; }
   std::uint64_t Entries() const;
-  std::uint64_t MaxKeySize() const { return maxKeySize_; }
+  std::uint64_t MaxKeySize() const { return anchor_.maxKeySize; }
   /// In entry order.
-  const std::vector<Cluster>& Clusters() const { return clusters_; }
-  std::uint64_t CountColumns() const;
+  const std::vector<ClusterGroup>& Groups() const { return groups_; }
+  std::uint64_t CountClusters() const;
+  /// The physical ones.
+  std::vector<std::uint64_t> AllColumns() const;
   /// The checksum of the header, which is the schema hash of sheaf's records.
   std::uint64_t SchemaHash() const;
   /// Where header, footer and page lists are stored.
-  const std::vector<Span>& Envelopes() const { return envelopes_; }
+  std::vector<Span> Envelopes() const;
 
-  /// Where the pages of a physical column are. Their bytes are not read.
-  StoredColumn Locate(const Cluster& cluster, std::uint64_t column) const;
-  /// Reads these physical columns of a cluster, and throws if a checksum is wrong. Valid until the next call.
-  std::vector<StoredColumn> Load(const Cluster& cluster, std::span<const std::uint64_t> columns);
-  const BlobReader& Reader() const { return reader_; }
+  /// These physical columns, which ascend, of a group's page list. Threads that want the same share it.
+  std::shared_ptr<const rootio::DecodedPageList> LoadPageList(std::size_t group,
+                                                              const std::vector<std::uint64_t>& columns) const;
 
  private:
   const ByteSource* source_;
-  std::uint64_t maxKeySize_ = 0;
+  rootio::Anchor anchor_;
   std::shared_ptr<const ROOT::RNTupleDescriptor> descriptor_;
-  std::vector<Cluster> clusters_;
-  std::vector<Span> envelopes_;
-  BlobReader reader_;
+  std::vector<ClusterGroup> groups_;
+  SharedLoads<std::pair<std::size_t, std::vector<std::uint64_t>>, rootio::DecodedPageList> pageLists_{false};
 };
 
 }  // namespace sheaf

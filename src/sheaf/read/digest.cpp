@@ -6,19 +6,27 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <deque>
 #include <map>
 #include <numeric>
 
+#include "sheaf/base/text.hpp"
 #include "sheaf/rootio/column_decoder.hpp"
 
 namespace sheaf {
 namespace {
 
 using Words = std::span<std::uint64_t>;
-using ColumnSlots = std::map<std::uint64_t, std::size_t>;
 
 /// Values are hashed this many at a time, which keeps them in the cache.
 constexpr std::size_t kBatch = 1024;
+/// The items of as many collections as have at most this many are hashed together.
+constexpr std::size_t kItemBatch = 2048;
+/// Fields are hashed side by side, each with a page unzipped, until they have this many bytes or columns.
+constexpr std::uint64_t kRunBytes = 256 * kKiB;
+constexpr std::size_t kRunColumns = 32;
+/// Between such runs each entry's hash is kept. A cluster with more entries than this is one run.
+constexpr std::uint64_t kMostKeptHashes = 2 * kMiB;
 constexpr std::uint64_t kSeed = 0x736865616600ULL;
 
 constexpr std::uint64_t Fold(std::uint64_t hash, std::uint64_t word) {
@@ -26,7 +34,74 @@ constexpr std::uint64_t Fold(std::uint64_t hash, std::uint64_t word) {
   return mixed ^ (mixed >> 29U);
 }
 
+/// Replaces each size by the hash of that many of `items`. A loop for each collection would end where the processor
+/// does not expect it. So each round takes one item of every collection that has any left, without a branch.
+void FoldCollections(Words sizes, std::span<const std::uint64_t> items) {
+  // An unfinished collection is a word of three numbers: its place, its next item, and how many it has left.
+  constexpr std::uint64_t kMask = 0xffff;
+  std::array<std::uint64_t, kBatch> open;  // NOLINT(*-member-init): it is written before it is read.
+  std::size_t count = 0;
+  for (std::uint64_t i = 0, next = 0; i < sizes.size(); ++i) {
+    const std::uint64_t size = sizes[i];
+    sizes[i] = Fold(kSeed, size);
+    open[count] = (i << 32U) | (next << 16U) | size;
+    count += static_cast<std::size_t>(size > 0);
+    next += size;
+  }
+  while (count > 1) {
+    std::size_t kept = 0;
+    for (const std::uint64_t state : std::span(open).first(count)) {
+      std::uint64_t& hash = sizes[state >> 32U];
+      hash = Fold(hash, items[(state >> 16U) & kMask]);
+      open[kept] = state + kMask;  // One item further, and one fewer left.
+      kept += static_cast<std::size_t>((state & kMask) > 1);
+    }
+    count = kept;
+  }
+  if (count == 0) return;
+  const auto rest = items.subspan((open[0] >> 16U) & kMask, open[0] & kMask);
+  std::uint64_t& hash = sizes[open[0] >> 32U];
+  hash = std::accumulate(rest.begin(), rest.end(), hash, Fold);
+}
+
+void FoldEach(Words hashes, const std::uint64_t* words) {
+  for (std::size_t i = 0; i < hashes.size(); ++i) hashes[i] = Fold(hashes[i], words[i]);
+}
+
+/// Numbers the physical columns in the order in which fields ask for them.
+struct ColumnSlots {
+  std::size_t Of(std::uint64_t column) {
+    const std::size_t slot = slots.try_emplace(column, slots.size()).first->second;
+    lowest = std::min(lowest, slot);
+    return slot;
+  }
+
+  std::map<std::uint64_t, std::size_t> slots;
+  std::size_t lowest = 0;  ///< That was asked for.
+};
+
 }  // namespace
+
+/// Memory that the fields use in turn, so that it stays in the processor's cache however many they are.
+struct Digester::Workspace {
+  struct PageMemory {
+    Buffer unzipped;
+    Buffer unpacked;
+  };
+
+  /// Until the next run begins.
+  PageMemory& Borrow() { return lent++ < pages.size() ? pages[lent - 1] : pages.emplace_back(); }
+  /// For the parts of a field at this depth.
+  Words PartsAt(std::size_t depth) {
+    while (parts.size() <= depth) parts.emplace_back(kItemBatch);
+    return parts[depth];
+  }
+
+  std::deque<PageMemory> pages;
+  std::size_t lent = 0;
+  std::vector<std::vector<std::uint64_t>> parts;
+  Buffer hashes;
+};
 
 /// Reads one column of a field from start to end, from whichever representation the cluster uses.
 class Digester::Cursor {
@@ -34,30 +109,28 @@ class Digester::Cursor {
   Cursor(const ROOT::RNTupleDescriptor& schema, const ROOT::RFieldDescriptor& field, std::uint32_t index,
          ColumnSlots& slots) {
     for (const auto& column : schema.GetColumnIterable(field)) {
-      if (column.GetIndex() != index) continue;
-      const std::size_t slot = slots.try_emplace(column.GetPhysicalId(), slots.size()).first->second;
-      representations_.emplace_back(slot, rootio::MakeColumnDecoder(column));
-      wordsPerElement_ = column.GetType() == ROOT::ENTupleColumnType::kSwitch ? 2 : 1;
+      if (column.GetIndex() == index) representations_.emplace_back(slots.Of(column.GetPhysicalId()), column);
     }
   }
 
-  void Start(std::span<const StoredColumn> cluster) {
+  void Start(std::span<const StoredColumn> cluster, Workspace& workspace) {
     pages_ = {};
-    left_ = {};
-    for (const auto& [slot, decoder] : representations_) {
+    reader_ = &representations_.at(0).second;
+    for (auto& [slot, reader] : representations_) {
       if (cluster[slot].suppressed) continue;
       pages_ = cluster[slot].pages;
-      decoder_ = &decoder;
+      reader_ = &reader;
     }
+    memory_ = &workspace.Borrow();
+    reader_->Start({}, 0, memory_->unpacked);
   }
 
   void Next(Words to) {
     while (!to.empty()) {
-      if (left_.empty()) LoadPage();
-      const std::size_t count = std::min(to.size(), left_.size());
-      std::ranges::copy(left_.first(count), to.begin());
-      to = to.subspan(count);
-      left_ = left_.subspan(count);
+      if (reader_->Left() == 0) LoadPage();
+      const std::size_t count = std::min(to.size() / reader_->WordsPerElement(), reader_->Left());
+      reader_->Next(count, to.data());
+      to = to.subspan(count * reader_->WordsPerElement());
     }
   }
 
@@ -66,19 +139,13 @@ class Digester::Cursor {
     if (pages_.empty()) throw Error("a column has fewer values than its cluster needs");
     const StoredPage& page = pages_.front();
     pages_ = pages_.subspan(1);
-    thread_local Buffer scratch;
-    const ByteView packed = page.Unzip(scratch);
-    words_.resize(page.elements * wordsPerElement_);
-    (*decoder_)(packed, page.elements, words_.data());
-    left_ = words_;
+    reader_->Start(page.Unzip(memory_->unzipped), page.elements, memory_->unpacked);
   }
 
-  std::vector<std::pair<std::size_t, rootio::ColumnDecoder>> representations_;
-  std::size_t wordsPerElement_ = 1;
-  const rootio::ColumnDecoder* decoder_ = nullptr;
+  std::vector<std::pair<std::size_t, rootio::ElementReader>> representations_;
+  rootio::ElementReader* reader_ = nullptr;
   std::span<const StoredPage> pages_;
-  std::vector<std::uint64_t> words_;
-  Words left_;
+  Workspace::PageMemory* memory_ = nullptr;
 };
 
 /// Yields the hashes of a field's values, in order.
@@ -93,10 +160,11 @@ class Digester::Node {
     kind_ = Classify(schema, field);
   }
 
-  void Start(std::span<const StoredColumn> cluster) {
+  void Start(std::span<const StoredColumn> cluster, Workspace& workspace, std::size_t depth) {
     lastOffset_ = 0;
-    for (Cursor& cursor : cursors_) cursor.Start(cluster);
-    for (Node& child : children_) child.Start(cluster);
+    parts_ = workspace.PartsAt(depth);
+    for (Cursor& cursor : cursors_) cursor.Start(cluster, workspace);
+    for (Node& child : children_) child.Start(cluster, workspace, depth + 1);
   }
 
   /// At most kBatch at a time.
@@ -136,39 +204,54 @@ class Digester::Node {
   }
 
   void NextSizes(Words sizes) {
-    cursors_.front().Next(sizes);
-    for (std::uint64_t& size : sizes) {
-      if (size < lastOffset_) throw Error("the offsets of a collection go backwards");
-      size -= std::exchange(lastOffset_, size);
+    const Words ends = parts_.first(sizes.size() + 1);
+    ends.front() = lastOffset_;
+    cursors_.front().Next(ends.subspan(1));
+    std::uint64_t all = 0;
+    for (std::size_t i = 0; i < sizes.size(); ++i) all |= sizes[i] = ends[i + 1] - ends[i];
+    if (static_cast<std::int64_t>(all) < 0) throw Error("the offsets of a collection go backwards");
+    lastOffset_ = ends.back();
+  }
+
+  /// Of the subfield, or else of the last column.
+  Words NextItems(std::size_t count) {
+    for (std::size_t done = 0; done < count; done += kBatch) {
+      const Words items = parts_.subspan(done, std::min(kBatch, count - done));
+      children_.empty() ? cursors_.back().Next(items) : children_.front().Next(items);
+    }
+    return parts_.first(count);
+  }
+
+  /// Replaces each size by the hash of that many items.
+  void FoldItems(Words sizes) {
+    while (!sizes.empty()) {
+      std::size_t count = 0;
+      std::uint64_t room = kItemBatch;
+      for (; count < sizes.size() && sizes[count] <= room; ++count) room -= sizes[count];
+      if (count > 0) {
+        FoldCollections(sizes.first(count), NextItems(kItemBatch - room));
+      } else {
+        sizes.front() = FoldLong(sizes.front());
+      }
+      sizes = sizes.subspan(std::max<std::size_t>(count, 1));
     }
   }
 
-  /// Replaces each size by the hash of that many items: of the subfield, or else of the last column.
-  void FoldItems(Words sizes) {
-    std::uint64_t unread = std::reduce(sizes.begin(), sizes.end());
-    scratch_.resize(kBatch);
-    Words items;
-    for (std::uint64_t& slot : sizes) {
-      std::uint64_t hash = Fold(kSeed, slot);
-      for (std::uint64_t left = slot; left > 0; --left) {
-        if (items.empty()) {
-          items = Words(scratch_).first(std::min<std::uint64_t>(unread, kBatch));
-          unread -= items.size();
-          children_.empty() ? cursors_.back().Next(items) : children_.front().Next(items);
-        }
-        hash = Fold(hash, items.front());
-        items = items.subspan(1);
-      }
-      slot = hash;
+  std::uint64_t FoldLong(std::uint64_t size) {
+    std::uint64_t hash = Fold(kSeed, size);
+    while (size > 0) {
+      const Words items = NextItems(std::min<std::uint64_t>(size, kItemBatch));
+      hash = std::accumulate(items.begin(), items.end(), hash, Fold);
+      size -= items.size();
     }
+    return hash;
   }
 
   void NextRecords(Words hashes) {
-    scratch_.resize(hashes.size());
     std::ranges::fill(hashes, kSeed);
     for (Node& member : children_) {
-      member.Next(scratch_);
-      std::ranges::transform(hashes, scratch_, hashes.begin(), Fold);
+      member.Next(parts_.first(hashes.size()));
+      FoldEach(hashes, parts_.data());
     }
   }
 
@@ -189,34 +272,79 @@ class Digester::Node {
   std::vector<Cursor> cursors_;
   std::vector<Node> children_;
   std::uint64_t lastOffset_ = 0;
-  std::vector<std::uint64_t> scratch_;
+  Words parts_;
 };
 
-Digester::Digester(const ROOT::RNTupleDescriptor& schema, std::vector<std::string> fields) {
+Digester::Digester(const ROOT::RNTupleDescriptor& schema, std::vector<std::string> fields)
+    : workspace_(std::make_unique<Workspace>()) {
+  std::map<std::string, const ROOT::RFieldDescriptor*> byName;
+  for (const auto& field : schema.GetTopLevelFields()) byName.emplace(field.GetFieldName(), &field);
   std::ranges::sort(fields);
   ColumnSlots slots;
   for (const std::string& name : fields) {
-    const auto& field = schema.GetFieldDescriptor(schema.FindFieldId(name, schema.GetFieldZeroId()));
-    fields_.push_back(std::make_unique<Node>(schema, field, slots));
+    const std::size_t first = slots.lowest = slots.slots.size();
+    auto node = std::make_unique<Node>(schema, *byName.at(name), slots);
+    fields_.push_back({.node = std::move(node), .endSlot = slots.slots.size()});
+    mayCut_.resize(slots.slots.size() + 1);
+    // A projected field goes back to the columns of another.
+    for (std::size_t slot = slots.lowest + 1; slot <= first; ++slot) mayCut_[slot] = false;
+    mayCut_.back() = true;
   }
-  columns_.resize(slots.size());
-  for (const auto& [column, slot] : slots) columns_[slot] = column;
+  columns_.resize(slots.slots.size());
+  for (const auto& [column, slot] : slots.slots) columns_[slot] = column;
 }
 
 Digester::~Digester() = default;
 
+bool Digester::MayCut(std::uint64_t entries, std::size_t slot) const {
+  return entries <= kMostKeptHashes && mayCut_[slot];
+}
+
 std::uint64_t Digester::Digest(std::span<const StoredColumn> cluster, std::uint64_t entries) {
-  for (const auto& field : fields_) field->Start(cluster);
-  std::uint64_t digest = 0;
-  std::vector<std::uint64_t> hashes;
-  std::vector<std::uint64_t> values;
-  for (std::uint64_t done = 0; done < entries; done += hashes.size()) {
-    hashes.assign(std::min<std::uint64_t>(kBatch, entries - done), kSeed);
-    values.resize(hashes.size());
-    for (const auto& field : fields_) {
-      field->Next(values);
-      std::ranges::transform(hashes, values, hashes.begin(), Fold);
+  Restart();
+  return DigestUpTo(columns_.size(), cluster, entries);
+}
+
+std::uint64_t Digester::DigestUpTo(std::size_t endSlot, std::span<const StoredColumn> cluster, std::uint64_t entries) {
+  std::uint64_t digest = fields_.empty() ? entries * Fold(kSeed, kSeed) : 0;
+  const auto hasCome = [&](std::size_t field) { return field < fields_.size() && fields_[field].endSlot <= endSlot; };
+  while (hasCome(done_)) {
+    const std::size_t firstSlot = done_ == 0 ? 0 : fields_[done_ - 1].endSlot;
+    std::size_t end = done_;
+    std::size_t slot = firstSlot;
+    std::uint64_t bytes = 0;
+    while (hasCome(end) && (entries > kMostKeptHashes || (bytes < kRunBytes && slot - firstSlot < kRunColumns))) {
+      for (; slot < fields_[end].endSlot; ++slot) {
+        for (const StoredPage& page : cluster[slot].pages) bytes += page.packedSize;
+      }
+      ++end;
     }
+    digest = FoldFields(std::span(fields_).subspan(done_, end - done_), cluster, entries);
+    done_ = end;
+  }
+  return digest;
+}
+
+std::uint64_t Digester::FoldFields(std::span<const Field> fields, std::span<const StoredColumn> cluster,
+                                   std::uint64_t entries) {
+  const bool areFirst = done_ == 0;
+  const bool areLast = done_ + fields.size() == fields_.size();
+  const bool keepsHashes = !areFirst || !areLast;
+  const std::size_t size = (keepsHashes ? entries : kBatch) * sizeof(std::uint64_t);
+  auto* memory = reinterpret_cast<std::uint64_t*>(workspace_->hashes.Reserve(size).data());
+  workspace_->lent = 0;
+  for (const Field& field : fields) field.node->Start(cluster, *workspace_, 1);
+
+  std::uint64_t digest = 0;
+  for (std::uint64_t done = 0; done < entries; done += kBatch) {
+    const Words hashes(memory + (keepsHashes ? done : 0), std::min<std::uint64_t>(kBatch, entries - done));
+    const Words values = workspace_->PartsAt(0).first(hashes.size());
+    if (areFirst) std::ranges::fill(hashes, kSeed);
+    for (const Field& field : fields) {
+      field.node->Next(values);
+      FoldEach(hashes, values.data());
+    }
+    if (!areLast) continue;
     for (const std::uint64_t hash : hashes) digest += Fold(hash, kSeed);
   }
   return digest;

@@ -9,6 +9,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/per_process.hpp"
+#include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/read/opened_input.hpp"
 #include "sheaf/read/opener.hpp"
@@ -26,11 +27,17 @@ std::string PlaceOf(const std::string& url) {
   return error || !SchemeOf(url).empty() ? url : path;
 }
 
+/// A file's pages are still in the processor's cache when they are used. A server's must be worth a round trip.
+ReadAhead ChooseReadAhead(const std::string& url, std::optional<std::uint64_t> given) {
+  if (given) return {.first = *given, .most = *given};
+  return {.first = 4 * kMiB, .most = (IsLocal(url) ? 4 : 32) * kMiB};
+}
+
 }  // namespace
 
 class Inputs::State {
  public:
-  State(const ReadOptions& options, int rank) : opener_(options, rank) {}
+  State(const ReadOptions& options, int rank) : opener_(options, rank), readAhead_(options.readAhead) {}
 
   std::shared_ptr<OpenedInput> Open(const std::string& url) {
     constexpr std::size_t kKeptOpen = 8;
@@ -46,7 +53,7 @@ class Inputs::State {
     const auto source = opener_.Open(url, Seen(place));
     std::shared_ptr<OpenedInput> input;
     try {
-      input = std::make_shared<OpenedInput>(source);
+      input = std::make_shared<OpenedInput>(source, ChooseReadAhead(url, readAhead_));
     } catch (const Error& error) {
       throw Error(Format("cannot read '{}': {}", Redact(url), error.what()));
     }
@@ -74,6 +81,7 @@ class Inputs::State {
   };
 
   Opener opener_;
+  std::optional<std::uint64_t> readAhead_;
   std::map<std::string, std::shared_ptr<SeenVersions>> seen_;  ///< Guarded by ForkSafeMutex.
   PerProcess<Recent> recent_{[] { return std::make_shared<Recent>(); }};
 };

@@ -26,25 +26,28 @@ class NTupleSource final : public SourceBackend {
  public:
   NTupleSource(const SourceName& name, std::shared_ptr<OpenedInput> input, const Key& anchor,
                const std::vector<std::string>& patterns)
-      : SourceBackend(name), input_(std::move(input)), dataset_(input_->GetContainer(), anchor) {
+      : SourceBackend(name), input_(std::move(input)), dataset_(input_->OpenNTuple(anchor)) {
     std::vector<std::string> fields;
-    for (const auto& field : dataset_.Descriptor().GetTopLevelFields()) fields.push_back(field.GetFieldName());
+    for (const auto& field : dataset_->Descriptor().GetTopLevelFields()) fields.push_back(field.GetFieldName());
     columns_ = SelectColumns(fields, patterns);
-    check_.emplace(dataset_, columns_);
+    ShapeCheck(dataset_->Descriptor(), columns_, {});  // NOLINT(bugprone-unused-raii): it refuses a bad header now.
   }
 
   bool IsTree() const override { return false; }
-  std::uint64_t Entries() const override { return dataset_.Entries(); }
+  std::uint64_t Entries() const override { return dataset_->Entries(); }
   const std::vector<std::string>& Columns() const override { return columns_; }
 
   std::uint64_t FirstFed(std::uint64_t entry) const override {
-    const auto rest = ClustersIn({.first = entry, .last = Entries()});
-    return rest.empty() ? Entries() : rest.front().firstEntry;
+    if (entry == 0) return 0;
+    return Name().Explain([&] {
+      ClusterWalk& walk = GetFeeding().stream.Walk();
+      return walk.FirstEntryOf(walk.FindCluster(entry));
+    });
   }
   const AttributeSets* Attributes() override {
     if (!attributes_) {
       attributes_ = Name().Explain([&] {
-        AttributeSets sets = ReadAttributeSets(input_->GetContainer(), dataset_);
+        AttributeSets sets = ReadAttributeSets(input_->GetContainer(), *dataset_);
         for (auto& [name, set] : sets) set.schema = WithTypes(set.schema.header);
         return sets;
       });
@@ -54,50 +57,78 @@ class NTupleSource final : public SourceBackend {
 
  protected:
   Schema DoMakeSchema(const std::string& name, const rootio::FillSettings& /*settings*/) const override {
-    const auto& stored = dataset_.Descriptor();
+    const auto& stored = dataset_->Descriptor();
     rootio::ListAttributeSets(stored);  // Refuses now what cannot be copied.
     return WithTypes(rootio::SelectFields(stored, name, columns_).header);
   }
 
   void DoFeed(EntryRange range, const rootio::FillSettings& settings, PageReceiver& receiver,
               const Progress& progress) override {
-    const auto columns = rootio::SelectFields(dataset_.Descriptor(), "unstored", columns_).sourceColumns;
     TypeSet streamedTypes;
-    for (const auto& info : dataset_.Descriptor().GetExtraTypeInfoIterable()) {
+    for (const auto& info : dataset_->Descriptor().GetExtraTypeInfoIterable()) {
       if (info.GetContentId() == ROOT::EExtraTypeInfoIds::kStreamerInfo) {
         streamedTypes.merge(rootio::DecodeExtraTypeInfo(info.GetContent()));
       }
     }
-    for (const StoredDataset::Cluster& cluster : ClustersIn(range)) {
-      const std::vector<StoredColumn> loaded = Load(cluster, columns);
-      for (std::uint32_t column = 0; column < loaded.size(); ++column) {
-        if (loaded[column].suppressed) receiver.SuppressColumn(column);
-        for (const StoredPage& page : loaded[column].pages) {
-          if (page.span.length == 0) RequireZeroIsDefault(columns[column]);
-          PassOn(page, column, loaded[column].compression == settings.compression, receiver);
-        }
+    Pass& pass = GetFeeding();
+    Run(pass, range, [&](const PageStream::Slice& slice) {
+      const StoredCluster& cluster = *slice.cluster;
+      for (std::uint32_t slot = 0; slice.isFirst && slot < cluster.columns.size(); ++slot) {
+        if (cluster.columns[slot].suppressed) receiver.SuppressColumn(slot);
       }
+      for (const auto& [slot, page] : slice.pages) {
+        if (page->span.length == 0) RequireZeroIsDefault(pass.columns[slot]);
+        PassOn(*page, slot, cluster.columns[slot].compression == settings.compression, receiver);
+      }
+      if (!slice.isLast) return true;
       receiver.EndCluster(cluster.entries, streamedTypes);
-      if (!progress(cluster.entries)) return;
-    }
+      return progress(cluster.entries);
+    });
   }
 
   ReadResult DoRead(EntryRange range, const Progress& progress) override {
-    Digester digester(dataset_.Descriptor(), columns_);
-    const std::uint64_t before = dataset_.Reader().BytesRead();
-    const std::uint64_t cachedBefore = dataset_.Reader().CachedBytes();
-    ReadResult result;
-    for (const StoredDataset::Cluster& cluster : ClustersIn(range)) {
-      result.digest += digester.Digest(Load(cluster, digester.Columns()), cluster.entries);
-      result.entries += cluster.entries;
-      if (!progress(cluster.entries)) break;
+    if (!digester_) digester_.emplace(dataset_->Descriptor(), columns_);
+    if (!reading_) {
+      reading_.emplace(*this, digester_->Columns(), [this](const StoredCluster& cluster, std::size_t slot) {
+        return digester_->MayCut(cluster.entries, slot);
+      });
     }
-    result.cacheBytes = dataset_.Reader().CachedBytes() - cachedBefore;
-    result.sourceBytes = dataset_.Reader().BytesRead() - before - result.cacheBytes;
+    const PageStream& stream = reading_->stream;
+    const std::uint64_t before = stream.BytesRead();
+    const std::uint64_t cachedBefore = stream.CachedBytes();
+    ReadResult result;
+    Run(*reading_, range, [&](const PageStream::Slice& slice) {
+      const StoredCluster& cluster = *slice.cluster;
+      if (slice.isFirst) digester_->Restart();
+      result.digest += digester_->DigestUpTo(slice.endSlot, cluster.columns, cluster.entries);
+      if (!slice.isLast) return true;
+      result.entries += cluster.entries;
+      return progress(cluster.entries);
+    });
+    result.cacheBytes = stream.CachedBytes() - cachedBefore;
+    result.sourceBytes = stream.BytesRead() - before - result.cacheBytes;
     return result;
   }
 
  private:
+  /// What it takes to go through the clusters with these physical columns.
+  struct Pass {
+    Pass(const NTupleSource& source, std::vector<std::uint64_t> wanted, PageStream::MayCut mayCut)
+        : columns(std::move(wanted)),
+          stream(*source.dataset_, columns, source.input_->GetReadAhead(), std::move(mayCut)),
+          check(source.dataset_->Descriptor(), source.columns_, columns) {}
+
+    std::vector<std::uint64_t> columns;
+    PageStream stream;
+    ShapeCheck check;
+  };
+
+  Pass& GetFeeding() const {
+    if (feeding_) return *feeding_;
+    auto columns = rootio::SelectFields(dataset_->Descriptor(), "unstored", columns_).sourceColumns;
+    return feeding_.emplace(*this, std::move(columns), PageStream::MayCut());
+  }
+
   Schema WithTypes(Bytes header) const {
     Schema schema{.header = std::move(header), .types = {}};
     const auto copy = rootio::DecodeHeader(schema.header);
@@ -114,24 +145,18 @@ class NTupleSource final : public SourceBackend {
     return schema;
   }
 
-  std::span<const StoredDataset::Cluster> ClustersIn(EntryRange range) const {
-    const auto start = [&](std::uint64_t entry) {
-      return std::ranges::lower_bound(dataset_.Clusters(), entry, {}, &StoredDataset::Cluster::firstEntry);
-    };
-    return {start(range.first), start(range.last)};
-  }
-
-  std::vector<StoredColumn> Load(const StoredDataset::Cluster& cluster, std::span<const std::uint64_t> columns) {
-    std::vector<StoredColumn> loaded = dataset_.Load(cluster, columns);
-    unzipped_.Clear();
-    for (StoredColumn& column : loaded) {
-      for (StoredPage& page : column.pages) {
-        if (!page.hasChecksum && page.span.length != 0 && page.bytes.size() != page.packedSize) Unzip(page);
+  /// Hands `take` the checked slices of the clusters that start in the range.
+  void Run(Pass& pass, EntryRange range, const std::function<bool(const PageStream::Slice&)>& take) {
+    ClusterWalk& walk = pass.stream.Walk();
+    const std::uint64_t last = walk.FindCluster(range.last);
+    pass.stream.Run(walk.FindCluster(range.first), last, [&](const PageStream::Slice& slice) {
+      unzipped_.Clear();
+      for (const auto& [slot, page] : slice.pages) {
+        if (!page->hasChecksum && page->span.length != 0 && page->bytes.size() != page->packedSize) Unzip(*page);
       }
-    }
-    check_->Take(columns, loaded);
-    check_->EndCluster(cluster);
-    return loaded;
+      pass.check.Take(slice);
+      return take(slice);
+    });
   }
 
   /// Only this shows that a page without a checksum is damaged, and later it would be too late to fetch it again.
@@ -142,7 +167,7 @@ class NTupleSource final : public SourceBackend {
     page.bytes = Insist(source, page.span, [&] {
       if (!std::exchange(isFirst, false)) {
         again.resize(page.span.length);
-        ReadBlob(source, page.span.offset, dataset_.MaxKeySize(), again);
+        ReadBlob(source, page.span.offset, dataset_->MaxKeySize(), again);
         page.bytes = again;
       }
       rootio::CheckUnzippedSize(page.bytes, page.packedSize);
@@ -171,18 +196,20 @@ class NTupleSource final : public SourceBackend {
 
   /// Entries from before a field was added read as zero, which is all zero bits in every encoding but one.
   void RequireZeroIsDefault(std::uint64_t column) const {
-    const auto& description = dataset_.Descriptor().GetColumnDescriptor(column);
+    const auto& description = dataset_->Descriptor().GetColumnDescriptor(column);
     if (const auto range = description.GetValueRange(); range && range->fMin != 0) {
       throw Error(Format("field '{}' was added late and is quantised, so it cannot store the 0 of earlier entries",
-                         dataset_.Descriptor().GetQualifiedFieldName(description.GetFieldId())));
+                         dataset_->Descriptor().GetQualifiedFieldName(description.GetFieldId())));
     }
   }
 
   std::shared_ptr<OpenedInput> input_;
-  StoredDataset dataset_;
+  std::shared_ptr<const StoredDataset> dataset_;
   Arena unzipped_;
   std::vector<std::string> columns_;
-  std::optional<ShapeCheck> check_;
+  std::optional<Digester> digester_;
+  std::optional<Pass> reading_;
+  mutable std::optional<Pass> feeding_;
   std::optional<AttributeSets> attributes_;
 };
 

@@ -10,7 +10,8 @@
 
 namespace sheaf {
 
-OpenedInput::OpenedInput(std::shared_ptr<const ByteSource> source) : container_(std::move(source)) {
+OpenedInput::OpenedInput(std::shared_ptr<const ByteSource> source, ReadAhead ahead)
+    : container_(std::move(source)), ahead_(ahead) {
   for (const ListedKey& listed : container_.Keys()) {
     if (!listed.isNewest) continue;
     const std::string& type = listed.key.className;
@@ -27,6 +28,10 @@ OpenedInput::~OpenedInput() = default;
 const Key* OpenedInput::FindDataset(const std::string& path) const {
   const auto found = datasets_.find(path);
   return found == datasets_.end() ? nullptr : found->second;
+}
+
+std::shared_ptr<const StoredDataset> OpenedInput::OpenNTuple(const Key& anchor) const {
+  return ntuples_.Get(anchor.span, [&] { return StoredDataset(container_, anchor); });
 }
 
 Bytes OpenedInput::CheckObject(const Key& listed) const {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sheaf/format/container.hpp"
+#include "sheaf/format/page_stream.hpp"
 #include "sheaf/inputs.hpp"
 
 namespace sheaf {
@@ -18,7 +18,7 @@ class SourceFile;
 /// Thread-safe.
 class OpenedInput {
  public:
-  explicit OpenedInput(std::shared_ptr<const ByteSource> source);
+  OpenedInput(std::shared_ptr<const ByteSource> source, ReadAhead ahead);
   OpenedInput(const OpenedInput&) = delete;
   OpenedInput& operator=(const OpenedInput&) = delete;
   ~OpenedInput();
@@ -27,6 +27,9 @@ class OpenedInput {
   const Contents& GetContents() const { return contents_; }
   /// The newest key of an RNTuple or TTree, or null.
   const Key* FindDataset(const std::string& path) const;
+  /// Its readers share it, and so its page lists. This input must outlive it.
+  std::shared_ptr<const StoredDataset> OpenNTuple(const Key& anchor) const;
+  ReadAhead GetReadAhead() const { return ahead_; }
   /// As the container's, but a cache that holds the key damaged fetches it again.
   Bytes CheckObject(const Key& listed) const;
 
@@ -37,7 +40,9 @@ class OpenedInput {
 
  private:
   Container container_;
+  ReadAhead ahead_;
   Contents contents_;
+  SharedLoads<Span, StoredDataset> ntuples_{true};  ///< By their anchors.
   std::map<std::string, const Key*> datasets_;
   std::vector<std::unique_ptr<rootio::SourceFile>> idle_;  ///< Guarded by ForkSafeMutex.
 };

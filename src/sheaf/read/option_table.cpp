@@ -24,6 +24,10 @@ settings::Table TableOf(ReadOptions& options) {
       Count("connections", "N", "Connections to each XRootD server, shared by the threads", options.connections, 1024),
       Switch("vector_reads", "Ask for all of a cluster's ranges at once", options.vectorReads),
       Size("gap_size", "Fetch ranges that are at most this far apart as one", options.gapSize, 0, kGiB),
+      AutoSize(
+          "read_ahead",
+          "Fetch this much of an RNTuple while the last request is worked on; 0 fetches each cluster when it is needed",
+          options.readAhead, 0, kGiB),
       QueueChoice(options.queue),
       TimeoutRow(options.timeout),
       RetryTimeRow(options.retryTime),

@@ -34,29 +34,6 @@ Bytes SerializeEnvelope(const Serialize& serialize) {
   return envelope;
 }
 
-/// ROOT makes up the values that such a column lacks, and aborts if it has too many or an unknown type.
-void CheckDeferredColumns(const ROOT::RNTupleDescriptor& raw, ROOT::DescriptorId_t group) {
-  for (const auto& column : raw.GetColumnIterable()) {
-    if (!column.IsDeferredColumn() || column.IsAliasColumn()) continue;
-    const std::string name = raw.GetQualifiedFieldName(column.GetFieldId());
-    if (column.GetType() == ROOT::ENTupleColumnType::kUnknown) {
-      throw Error(Format("field '{}' has a column type that this ROOT does not know", name));
-    }
-    std::uint64_t repetitions = 1;
-    for (auto id = column.GetFieldId(); id != raw.GetFieldZeroId(); id = raw.GetFieldDescriptor(id).GetParentId()) {
-      repetitions *= std::max<std::uint64_t>(raw.GetFieldDescriptor(id).GetNRepetitions(), 1);
-    }
-    for (const ROOT::DescriptorId_t member : raw.GetClusterGroupDescriptor(group).GetClusterIds()) {
-      const auto& cluster = raw.GetClusterDescriptor(member);
-      if (!cluster.ContainsColumn(column.GetPhysicalId())) continue;
-      const auto& range = cluster.GetColumnRange(column.GetPhysicalId());
-      if (range.IsSuppressed() || range.GetNElements() <= cluster.GetNEntries() * repetitions) continue;
-      throw Error(Format("field '{}' has too many values in the cluster that starts at entry {}", name,
-                         cluster.GetFirstEntryIndex()));
-    }
-  }
-}
-
 /// ROOT's serializer names ROOT as the writer, and has no way to be told another. So the text is exchanged afterwards.
 Bytes NameSheafAsWriter(ByteView header, const ROOT::RNTupleDescriptor& schema) {
   const auto encode = [](const std::string& text) {
@@ -163,37 +140,6 @@ Anchor DecodeAnchor(ByteView payload) {
   }
   anchor.maxKeySize = decoder.U64();
   return anchor;
-}
-
-std::shared_ptr<const ROOT::RNTupleDescriptor> LoadDescriptor(const Anchor& anchor, const EnvelopeLoader& load) {
-  using enum Serializer::EDescriptorDeserializeMode;
-  const Bytes header = load(anchor.header);
-  const Bytes footer = load(anchor.footer);
-  const auto describe = [&] {
-    RNTupleDescriptorBuilder builder;
-    builder.SetVersion(anchor.version[0], anchor.version[1], anchor.version[2], anchor.version[3]);
-    Serializer::DeserializeHeader(header.data(), header.size(), builder).ThrowOnError();
-    Serializer::DeserializeFooter(footer.data(), footer.size(), builder).ThrowOnError();
-    return std::make_shared<ROOT::RNTupleDescriptor>(builder.MoveDescriptor());
-  };
-  const auto descriptor = describe();
-  bool hasDeferred = false;
-  for (const auto& column : descriptor->GetColumnIterable()) hasDeferred |= column.IsDeferredColumn();
-  const auto raw = hasDeferred ? describe() : nullptr;
-
-  for (ROOT::DescriptorId_t id = 0; id < descriptor->GetNClusterGroups(); ++id) {
-    const auto& group = descriptor->GetClusterGroupDescriptor(id);
-    const ROOT::RNTupleLocator locator = group.GetPageListLocator();
-    const Bytes list =
-        load({.stored = {.offset = locator.GetPosition<std::uint64_t>(), .length = locator.GetNBytesOnStorage()},
-              .size = group.GetPageListLength()});
-    if (raw) {
-      Serializer::DeserializePageList(list.data(), list.size(), id, *raw, kRaw).ThrowOnError();
-      CheckDeferredColumns(*raw, id);
-    }
-    Serializer::DeserializePageList(list.data(), list.size(), id, *descriptor, kForReading).ThrowOnError();
-  }
-  return descriptor;
 }
 
 Bytes EncodeHeader(const ROOT::RNTupleDescriptor& schema) {

@@ -47,7 +47,6 @@ struct ClusterGroup {
 };
 
 using EnvelopeStore = std::function<EnvelopeLink(ByteView envelope)>;
-using EnvelopeLoader = std::function<Bytes(const EnvelopeLink& link)>;
 
 /// Hands `store` the header and the footer of a dataset whose page lists are stored.
 /// Returns the payload of its anchor key, and adds the anchor's class to `fileTypes`.
@@ -57,9 +56,6 @@ Bytes StoreEnvelopes(ByteView header, std::span<const ClusterGroup> groups, cons
 
 /// Throws if the checksum or the version is wrong.
 Anchor DecodeAnchor(ByteView payload);
-
-/// The whole description of a stored dataset. Throws if an envelope's checksum is wrong.
-std::shared_ptr<const ROOT::RNTupleDescriptor> LoadDescriptor(const Anchor& anchor, const EnvelopeLoader& load);
 
 Bytes EncodeHeader(const ROOT::RNTupleDescriptor& schema);
 /// The fields and columns of a header alone.

@@ -118,7 +118,7 @@ class Verifier {
     InDataset(listed.path, [&] {
       const StoredDataset dataset(*container_, listed.key);
       report.entries = dataset.Entries();
-      report.clusters = dataset.Clusters().size();
+      report.clusters = dataset.CountClusters();
       for (const Span& envelope : dataset.Envelopes()) ClaimBlob(envelope, dataset.MaxKeySize());
       ClaimPages(dataset, report);
       if (rootio::HasAttributeSets()) ReadAttributeSets(*container_, dataset);
@@ -137,9 +137,13 @@ class Verifier {
   /// Any clusters and columns may share a page, also those of two datasets. It is claimed once.
   void ClaimPages(const StoredDataset& dataset, Verification::DatasetReport& report) {
     std::vector<std::pair<Span, bool>> pages;  // With whether each has a checksum.
-    for (const StoredDataset::Cluster& cluster : dataset.Clusters()) {
-      for (std::uint64_t column = 0; column < dataset.CountColumns(); ++column) {
-        for (const StoredPage& page : dataset.Locate(cluster, column).pages) {
+    ClusterWalk walk(dataset, dataset.AllColumns());
+    for (std::size_t group = 0; group < dataset.Groups().size(); ++group) {
+      if (dataset.Groups()[group].clusters == 0) dataset.LoadPageList(group, {});  // No cluster leads to it.
+    }
+    for (std::uint64_t cluster = 0; cluster < dataset.CountClusters(); ++cluster) {
+      for (const StoredColumn& column : walk.Locate(cluster).columns) {
+        for (const StoredPage& page : column.pages) {
           if (page.span.length == 0) continue;
           ++report.pages;
           if (!page.hasChecksum) ++report.pagesWithoutChecksum;
@@ -193,28 +197,20 @@ class Verifier {
   std::map<std::string, std::uint64_t> indices_;  ///< By name.
 };
 
-/// Reads and decompresses every page of the clusters [first, last), a few columns at a time.
-void CheckPages(StoredDataset& dataset, std::size_t first, std::size_t last) {
-  constexpr std::uint64_t kBatchBytes = 8 * kMiB;
+/// Reads and decompresses every page of the clusters [first, last).
+void CheckPages(const StoredDataset& dataset, std::size_t first, std::size_t last) {
   std::vector<std::string> fields;
   for (const auto& field : dataset.Descriptor().GetTopLevelFields()) fields.push_back(field.GetFieldName());
-  ShapeCheck shapes(dataset, fields);
+  const std::vector<std::uint64_t> columns = dataset.AllColumns();
+  ShapeCheck shapes(dataset.Descriptor(), fields, columns);
   Buffer scratch;
-  for (const StoredDataset::Cluster& cluster : std::span(dataset.Clusters()).subspan(first, last - first)) {
-    for (std::uint64_t next = 0; next < dataset.CountColumns();) {
-      std::vector<std::uint64_t> batch;
-      for (std::uint64_t bytes = 0; next < dataset.CountColumns() && bytes < kBatchBytes; batch.push_back(next++)) {
-        for (const StoredPage& page : dataset.Locate(cluster, next).pages) bytes += page.span.length;
-      }
-      const std::vector<StoredColumn> loaded = dataset.Load(cluster, batch);
-      for (std::size_t i = 0; i < batch.size(); ++i) {
-        if (shapes.Decodes(batch[i])) continue;
-        for (const StoredPage& page : loaded[i].pages) page.Unzip(scratch);
-      }
-      shapes.Take(batch, loaded);
+  PageStream(dataset, columns, {.first = 8 * kMiB, .most = 8 * kMiB}).Run(first, last, [&](const auto& slice) {
+    for (const auto& [slot, page] : slice.pages) {
+      if (!shapes.Decodes(slot)) page->Unzip(scratch);
     }
-    shapes.EndCluster(cluster);
-  }
+    shapes.Take(slice);
+    return true;
+  });
 }
 
 /// `counts` has the number of clusters of each RNTuple. Each rank takes a consecutive part of all these.
@@ -232,10 +228,7 @@ void CheckShare(const Group& group, const Container& container, ByteView counts)
     const std::uint64_t to = std::clamp(last, start, end) - start;
     const bool hasNone = end == std::exchange(start, end);  // Its schema is still to be checked.
     if (from == to && !(hasNone && group.IsRoot())) continue;
-    InDataset(listed.path, [&] {
-      StoredDataset dataset(container, listed.key);
-      CheckPages(dataset, from, to);
-    });
+    InDataset(listed.path, [&] { CheckPages(StoredDataset(container, listed.key), from, to); });
   }
 }
 
