@@ -17,6 +17,7 @@ LAYERS = [
     "sheaf/tasks",
     "sheaf/write",
     "sheaf/read",
+    "sheaf/trees",
     "sheaf/cache",
     "sheaf/placement sheaf/objstore sheaf/fill",
     "sheaf/format sheaf/codec sheaf/remote",

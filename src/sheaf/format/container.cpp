@@ -14,6 +14,8 @@
 namespace sheaf {
 namespace {
 
+constexpr std::ptrdiff_t kDeepest = 100;  // Of folders.
+
 bool IsFolderKey(const Key& key) { return key.className == "TDirectory" || key.className == "TDirectoryFile"; }
 
 /// A list says with a sign that a cycle is to be kept.
@@ -65,20 +67,23 @@ void CompareWithStored(const ByteSource& source, const std::vector<Key>& keys) {
 
 }  // namespace
 
-Container::Container(std::shared_ptr<const ByteSource> source) : source_(std::move(source)), head_(ReadHead(*source_)) {
-  if (!head_.IsCommitted()) throw Error(DescribeUnfinished(head_));
-  if (head_.end > source_->Size()) {
+Container::Container(std::shared_ptr<const ByteSource> source, bool takesUnclosed)
+    : source_(std::move(source)), head_(ReadHead(*source_)) {
+  if (!head_.IsCommitted() && (!takesUnclosed || head_.title == kFileTitle)) throw Error(DescribeUnfinished(head_));
+  if (head_.IsCommitted() && head_.end > source_->Size()) {
     throw Error(Format("it is truncated: it has {} of its {} bytes{}", source_->Size(), head_.end,
                        head_.length != 0 ? "; 'sheaf recover' saves its complete clusters" : ""));
   }
   try {
     std::set<std::uint64_t> seen;
-    List(head_.keyList, "", seen);
+    head_.IsCommitted() ? List(head_.keyList, "", seen) : Walk();
   } catch (const IoError&) {
     throw;
   } catch (const Error& error) {
     throw Error(Format("its list of keys is damaged: {}", error.what()));
   }
+  if (!head_.IsCommitted() && keys_.empty())
+    throw Error(Format("{}, and holds nothing whole", DescribeUnfinished(head_)));
 
   std::map<std::string, int> newest;
   for (const ListedKey& listed : keys_) newest[listed.path] = std::max(newest[listed.path], CycleOf(listed.key));
@@ -86,7 +91,6 @@ Container::Container(std::shared_ptr<const ByteSource> source) : source_(std::mo
 }
 
 void Container::List(Span keyList, const std::string& prefix, std::set<std::uint64_t>& seen) {
-  constexpr std::ptrdiff_t kDeepest = 100;
   if (!seen.insert(keyList.offset).second || std::ranges::count(prefix, '/') > kDeepest) {
     throw Error("folders hold each other, or are more than 100 deep");
   }
@@ -120,6 +124,42 @@ void Container::List(Span keyList, const std::string& prefix, std::set<std::uint
     Decoder fields(payload);
     const Span inner = DecodeDirectory(fields).keyList;
     if (inner.offset != 0) List(inner, prefix + key.name + "/", seen);
+  }
+}
+
+void Container::Walk() {
+  constexpr Span kBegin{.offset = 8, .length = 4};
+  constexpr std::uint64_t kUsualHeader = 512;
+  std::uint64_t offset = Decoder(source_->Read(kBegin)).U32();
+  std::map<std::uint64_t, std::string> folders{{offset, ""}};
+  std::vector<Key> found;
+  while (offset + 4 <= source_->Size()) {
+    const Bytes start = source_->Read({.offset = offset, .length = std::min(kUsualHeader, source_->Size() - offset)});
+    if (const std::int64_t size = static_cast<std::int32_t>(Decoder(start).U32()); size < 0) {
+      offset += -size;  // A gap.
+      continue;
+    }
+    std::optional<Key> key = TryDecodeKey(Decoder(start));
+    if (!key)
+      key = TryDecodeKey(
+          Decoder(source_->Read({.offset = offset, .length = std::min(64 * kKiB, source_->Size() - offset)})));
+    if (!key || key->span.offset != offset || !key->span.FitsIn(source_->Size())) break;
+    offset = key->span.End();
+    if (key->className == "TList" && key->name == "StreamerInfo") {
+      if (key->span.length > head_.streamerInfo.length) head_.streamerInfo = key->span;  // It only grows.
+    } else if (!key->className.empty() && key->className != "TFile" && key->className != "TBasket" &&
+               key->className != "RBlob") {
+      found.push_back(std::move(*key));
+    }
+  }
+  for (Key& key : found) {
+    const auto folder = folders.find(key.directory);
+    if (folder == folders.end()) continue;  // It was deleted.
+    if (!IsFolderKey(key)) {
+      keys_.push_back({.path = folder->second + key.name, .key = std::move(key)});
+    } else if (std::ranges::count(folder->second, '/') < kDeepest) {
+      folders.emplace(key.span.offset, folder->second + key.name + "/");
+    }
   }
 }
 

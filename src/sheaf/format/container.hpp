@@ -25,7 +25,8 @@ struct ListedKey {
 /// Its errors do not name the file.
 class Container {
  public:
-  explicit Container(std::shared_ptr<const ByteSource> source);
+  /// With `takesUnclosed`, also a file that another program never closed: it then has the keys that are whole.
+  explicit Container(std::shared_ptr<const ByteSource> source, bool takesUnclosed = false);
 
   const ByteSource& Source() const { return *source_; }
   const std::shared_ptr<const ByteSource>& SharedSource() const { return source_; }
@@ -46,6 +47,8 @@ class Container {
 
  private:
   void List(Span keyList, const std::string& prefix, std::set<std::uint64_t>& seen);
+  /// Follows the chain of keys, for want of lists.
+  void Walk();
   /// Whether such a key is stored, and has not been freed.
   bool IsInUse(const Key& listed) const;
 

@@ -37,7 +37,8 @@ ReadAhead ChooseReadAhead(const std::string& url, std::optional<std::uint64_t> g
 
 class Inputs::State {
  public:
-  State(const ReadOptions& options, int rank) : opener_(options, rank), readAhead_(options.readAhead) {}
+  State(const ReadOptions& options, int rank)
+      : opener_(options, rank), readAhead_(options.readAhead), warn_(options.onWarning ? options.onWarning : PrintWarning) {}
 
   std::shared_ptr<OpenedInput> Open(const std::string& url) {
     constexpr std::size_t kKeptOpen = 8;
@@ -56,6 +57,9 @@ class Inputs::State {
       input = std::make_shared<OpenedInput>(source, ChooseReadAhead(url, readAhead_));
     } catch (const Error& error) {
       throw Error(Format("cannot read '{}': {}", Redact(url), error.what()));
+    }
+    if (!input->GetContainer().GetHead().IsCommitted() && IsFirstWarning(place)) {
+      warn_(Format("'{}' was not closed by the program that wrote it; only what that had saved is read", Redact(url)));
     }
     lock.lock();
     recent.emplace_back(place, input);
@@ -80,8 +84,15 @@ class Inputs::State {
     std::list<Opened> inputs;
   };
 
+  bool IsFirstWarning(const std::string& place) {
+    const std::scoped_lock lock(ForkSafeMutex());
+    return warned_.insert(place).second;
+  }
+
   Opener opener_;
   std::optional<std::uint64_t> readAhead_;
+  Warn warn_;
+  std::set<std::string> warned_;                               ///< Guarded by ForkSafeMutex.
   std::map<std::string, std::shared_ptr<SeenVersions>> seen_;  ///< Guarded by ForkSafeMutex.
   PerProcess<Recent> recent_{[] { return std::make_shared<Recent>(); }};
 };

@@ -11,7 +11,7 @@
 namespace sheaf {
 
 OpenedInput::OpenedInput(std::shared_ptr<const ByteSource> source, ReadAhead ahead)
-    : container_(std::move(source)), ahead_(ahead) {
+    : container_(std::move(source), true), ahead_(ahead) {
   for (const ListedKey& listed : container_.Keys()) {
     if (!listed.isNewest) continue;
     const std::string& type = listed.key.className;
@@ -36,6 +36,24 @@ std::shared_ptr<const StoredDataset> OpenedInput::OpenNTuple(const Key& anchor) 
 
 Bytes OpenedInput::CheckObject(const Key& listed) const {
   return Insist(container_.Source(), listed.span, [&] { return container_.CheckObject(listed); });
+}
+
+const trees::Classes& OpenedInput::GetClasses() const {
+  const std::scoped_lock lock(classesMutex_);
+  if (classes_) return *classes_;
+  const Span stored = container_.GetHead().streamerInfo;
+  if (stored.offset == 0) return classes_.emplace();
+  return classes_.emplace(Insist(container_.Source(), stored, [&] {
+    const Key key = container_.ReadKey(stored.offset);
+    const Bytes payload = container_.ReadPayload(key);
+    trees::Classes classes;
+    try {
+      classes.AddList(trees::Cursor(payload, key.headerSize));
+    } catch (const Error& error) {
+      throw Error(Format("its streamer info is damaged: {}", error.what()));
+    }
+    return classes;
+  }));
 }
 
 std::unique_ptr<rootio::SourceFile> OpenedInput::TakeRootFile() {

@@ -2,11 +2,13 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
 #include "sheaf/format/page_stream.hpp"
 #include "sheaf/inputs.hpp"
+#include "sheaf/trees/streamer_info.hpp"
 
 namespace sheaf {
 
@@ -33,7 +35,10 @@ class OpenedInput {
   /// As the container's, but a cache that holds the key damaged fetches it again.
   Bytes CheckObject(const Key& listed) const;
 
-  /// The same bytes as a TFile, for trees and objects, and for one thread.
+  /// What its streamer info says.
+  const trees::Classes& GetClasses() const;
+
+  /// The same bytes as a TFile, for objects, and for one thread.
   std::unique_ptr<rootio::SourceFile> TakeRootFile();
   /// For one that holds no object any more.
   void PutBack(std::unique_ptr<rootio::SourceFile> file);
@@ -44,6 +49,8 @@ class OpenedInput {
   Contents contents_;
   SharedLoads<Span, StoredDataset> ntuples_{true};  ///< By their anchors.
   std::map<std::string, const Key*> datasets_;
+  mutable std::mutex classesMutex_;
+  mutable std::optional<trees::Classes> classes_;
   std::vector<std::unique_ptr<rootio::SourceFile>> idle_;  ///< Guarded by ForkSafeMutex.
 };
 

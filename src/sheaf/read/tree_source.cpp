@@ -1,23 +1,13 @@
-// A TTree as a source. ROOT reads its entries, and an EntryFiller turns them into pages.
-#include <TBranch.h>
-#include <TTree.h>
-
-#include <ROOT/RNTupleModel.hxx>
-#include <ROOT/RNTupleWriter.hxx>
+// A TTree as a source. ROOT has no part in reading it.
 #include <algorithm>
 
 #include "sheaf/base/format.hpp"
-#include "sheaf/base/suspect.hpp"
-#include "sheaf/fill/entry_filler.hpp"
-#include "sheaf/format/healing.hpp"
-#include "sheaf/read/branch_converter.hpp"
 #include "sheaf/read/digest.hpp"
 #include "sheaf/read/opened_input.hpp"
 #include "sheaf/read/source_backend.hpp"
-#include "sheaf/rootio/columnar_schema.hpp"
+#include "sheaf/rootio/envelopes.hpp"
 #include "sheaf/rootio/schema.hpp"
-#include "sheaf/rootio/source_file.hpp"
-#include "sheaf/rootio/trees.hpp"
+#include "sheaf/trees/converter.hpp"
 
 namespace sheaf {
 namespace {
@@ -64,184 +54,79 @@ class DigestingReceiver final : public PageReceiver {
   ReadResult result_;
 };
 
+std::vector<std::string> NamesOfBranches(const trees::Tree& tree) {
+  std::vector<std::string> names;
+  std::set<std::string> taken;
+  for (const trees::Branch& branch : tree.branches) taken.insert(branch.name);
+  std::set<std::string> seen;
+  for (const trees::Branch& branch : tree.branches) {
+    std::string& name = names.emplace_back(branch.name);
+    if (seen.insert(name).second) continue;
+    while (!taken.insert(name).second) name += '_';  // ROOT lets branches share a name.
+  }
+  return names;
+}
+
+std::vector<const trees::Branch*> FindBranches(const trees::Tree& tree, const std::vector<std::string>& columns) {
+  std::map<std::string, const trees::Branch*> byName;
+  for (const std::string& name : NamesOfBranches(tree)) byName.emplace(name, &tree.branches[byName.size()]);
+  std::vector<const trees::Branch*> branches;
+  for (const std::string& column : columns) branches.push_back(byName.at(column));
+  return branches;
+}
+
 class TreeSource final : public SourceBackend {
  public:
-  TreeSource(const SourceName& name, std::shared_ptr<OpenedInput> input, const std::vector<std::string>& patterns)
+  TreeSource(const SourceName& name, std::shared_ptr<OpenedInput> input, const Key& key,
+             const std::vector<std::string>& patterns)
       : SourceBackend(name),
         input_(std::move(input)),
-        file_(input_->TakeRootFile()),
-        tree_(file_->Get<TTree>(name.dataset.c_str())) {
-    if (tree_ == nullptr || file_->Failure()) throw Error(file_->Failure().value_or("ROOT cannot read the tree"));
-    rootio::DropFriends(*tree_);
-    tree_->SetImplicitMT(false);
-    std::map<std::string, TBranch*> branches;
-    std::vector<std::string> names;
-    for (TObject* branch : *tree_->GetListOfBranches()) {
-      if (!branches.emplace(names.emplace_back(branch->GetName()), dynamic_cast<TBranch*>(branch)).second) {
-        throw Error(Format("two of its branches are named '{}'", branch->GetName()));
-      }
-    }
-    columns_ = SelectColumns(names, patterns);
-
-    model_->SetDescription(tree_->GetTitle());
-    std::vector<std::string> refusals;
-    for (const std::string& column : columns_) {
-      try {
-        Add(*branches.at(column));
-      } catch (const std::exception& error) {
-        refusals.push_back(Format("'{}' ({})", column, Describe(error)));
-      }
-    }
-    if (!refusals.empty()) {
-      throw Error(Format("these branches cannot be converted: {}; leave them out with --columns or --dataset",
-                         ListNames(refusals, 10)));
-    }
-    model_->Freeze();
-  }
-  TreeSource(const TreeSource&) = delete;
-  TreeSource& operator=(const TreeSource&) = delete;
-  ~TreeSource() override {
-    delete tree_;
-    input_->PutBack(std::move(file_));
-  }
+        tree_(key, input_->CheckObject(key), input_->GetClasses()),
+        columns_(SelectColumns(NamesOfBranches(tree_), patterns)),
+        converter_(tree_, input_->GetClasses(), input_->GetContainer().Source(), FindBranches(tree_, columns_)) {}
 
   bool IsTree() const override { return true; }
-  std::uint64_t Entries() const override { return tree_->GetEntries(); }
+  std::uint64_t Entries() const override { return tree_.entries; }
   const std::vector<std::string>& Columns() const override { return columns_; }
 
  protected:
   Schema DoMakeSchema(const std::string& name, const rootio::FillSettings& settings) const override {
-    return rootio::MakeSchema(name, *model_, settings);
+    return {.header = rootio::MakePlainHeader(name, converter_.Top(), settings.compression != 0)};
   }
 
   void DoFeed(EntryRange range, const rootio::FillSettings& settings, PageReceiver& receiver,
               const Progress& progress) override {
-    constexpr std::uint64_t kEntriesPerReport = 64;
-    if (range.first == range.last) return;
-    Prefetch(range);
-    PageBuilder builder(rootio::CodingsOf(rootio::MakeSchema("unstored", *model_, settings).header), settings,
-                        receiver);
-    EntryFiller filler(*model_, settings, builder);
-    const auto entry = filler.Model().CreateEntry();
-    std::vector<Binding> bindings;
-    for (const Column& column : converted_) {
-      const auto value = entry->GetPtr<void>(column.field);
-      bindings.push_back({.token = entry->GetToken(column.field), .own = value, .bound = value.get()});
-    }
-
-    for (std::uint64_t next = range.first; next < range.last;) {
-      const std::uint64_t count = std::min(kEntriesPerReport, range.last - next);
-      for (const std::uint64_t end = next + count; next < end; ++next) {
-        Load(static_cast<Long64_t>(next), bindings, *entry);
-        filler.Fill(*entry);
-      }
-      if (!progress(count)) break;
-    }
-    filler.EndCluster();
+    converter_.Feed(range.first, range.last, DoMakeSchema("unstored", settings).header, settings, receiver, progress);
   }
 
   ReadResult DoRead(EntryRange range, const Progress& progress) override {
     const rootio::FillSettings settings{.compression = 0, .clusterSize = 8 * kMiB, .pageSize = 256 * kKiB};
     const Bytes header = DoMakeSchema("unstored", settings).header;
     std::vector<std::string> fields;
-    std::ranges::transform(converted_, std::back_inserter(fields), &Column::field);
+    std::ranges::transform(converter_.Top().children, std::back_inserter(fields), &rootio::PlainField::name);
     DigestingReceiver receiver(*rootio::DecodeHeader(header), fields, rootio::CountColumns(header));
-    const Long64_t before = file_->GetBytesRead();
-    const std::uint64_t cachedBefore = file_->CachedBytes();
-    DoFeed(range, settings, receiver, progress);
+    const trees::BasketLoader& loader = converter_.Loader();
+    const std::uint64_t before = loader.ReadBytes();
+    const std::uint64_t cachedBefore = loader.CachedBytes();
+    converter_.Feed(range.first, range.last, header, settings, receiver, progress);
     ReadResult result = receiver.Result();
-    result.cacheBytes = file_->CachedBytes() - cachedBefore;
-    result.sourceBytes = file_->GetBytesRead() - before - result.cacheBytes;
+    result.cacheBytes = loader.CachedBytes() - cachedBefore;
+    result.sourceBytes = loader.ReadBytes() - before - result.cacheBytes;
     return result;
   }
 
  private:
-  struct Column {
-    TBranch* branch;
-    TBranch* counter;  ///< Of its array, if that is another branch.
-    std::string field;
-    std::function<void*(void*)> fetch;
-  };
-  struct Binding {
-    ROOT::RFieldToken token;
-    std::shared_ptr<void> own;  ///< The value that the entry was created with.
-    void* bound;
-  };
-
-  void Add(TBranch& branch) {
-    if (rootio::IsInAnotherFile(branch)) throw Error("its baskets are in another file");
-    if (branch.GetEntries() != tree_->GetEntries()) {
-      throw Error(Format("it has {} of the tree's {} entries", branch.GetEntries(), tree_->GetEntries()));
-    }
-    BranchConverter converter = ConvertBranch(branch);
-    converted_.push_back({.branch = &branch,
-                          .counter = rootio::CounterOf(branch),
-                          .field = converter.field->GetFieldName(),
-                          .fetch = std::move(converter.fetch)});
-    converter.field->SetDescription(branch.GetTitle());
-    model_->AddField(std::move(converter.field));
-  }
-
-  void Prefetch(EntryRange range) {
-    end_ = range.last;
-    if (tree_->SetCacheSize(32 * kMiB) != 0) return;
-    tree_->SetCacheEntryRange(static_cast<Long64_t>(range.first), static_cast<Long64_t>(range.last));
-    for (const Column& column : converted_) tree_->AddBranchToCache(column.branch, true);
-    tree_->StopCacheLearningPhase();
-  }
-
-  /// Returns whether its baskets are sound.
-  bool ReadEntry(TBranch& branch, Long64_t index, TBranch* counter) {
-    // ROOT does not pass on the failure of a branch that it reads on the way, such as an array's counter.
-    const bool isCounted = counter == nullptr || counter->GetReadEntry() == index || counter->GetEntry(index, 1) >= 0;
-    const bool isRead = isCounted && branch.GetEntry(index, 1) >= 0;
-    if (const auto& failure = file_->Failure()) throw Error(*failure);
-    return isRead;
-  }
-
-  /// Returns whether the entry may be read with more luck.
-  bool DistrustBaskets(TBranch& branch, Long64_t index) {
-    bool mayDiffer = false;
-    for (const Span& basket : rootio::ForgetBaskets(branch, index)) {
-      mayDiffer |= input_->GetContainer().Source().Distrust(basket);
-    }
-    tree_->SetCacheSize(0);  // ROOT's own cache holds them too.
-    Prefetch({.first = static_cast<std::uint64_t>(index), .last = end_});
-    return mayDiffer;
-  }
-
-  void Load(Long64_t index, std::vector<Binding>& bindings, ROOT::REntry& entry) {
-    tree_->LoadTree(index);
-    for (std::size_t i = 0; i < converted_.size(); ++i) {
-      const Column& column = converted_[i];
-      try {
-        for (int reading = 1; !ReadEntry(*column.branch, index, column.counter); ++reading) {
-          if (!DistrustBaskets(*column.branch, index) || reading == kMostReadings) throw Error("its data is damaged");
-        }
-        void* value = column.fetch(bindings[i].own.get());
-        if (value != bindings[i].bound) entry.BindRawPtr(bindings[i].token, bindings[i].bound = value);
-      } catch (const Error& error) {
-        throw Error(Format("entry {} of branch '{}': {}", index, column.branch->GetName(), error.what()));
-      }
-    }
-  }
-
   std::shared_ptr<OpenedInput> input_;
-  std::vector<Column> converted_;  ///< Before the file, whose tree points into it until it is destroyed.
-  std::unique_ptr<rootio::SourceFile> file_;
-  TTree* tree_;            ///< Owned by the file.
-  std::uint64_t end_ = 0;  ///< Of the entries that are prefetched.
+  trees::Tree tree_;
   std::vector<std::string> columns_;
-  std::unique_ptr<ROOT::RNTupleModel> model_ = ROOT::RNTupleModel::CreateBare();
+  trees::Converter converter_;
 };
 
 }  // namespace
 
 std::unique_ptr<SourceBackend> OpenTree(const SourceName& name, std::shared_ptr<OpenedInput> input, const Key& key,
                                         const std::vector<std::string>& patterns) {
-  NoteSuspect(name.path, name.dataset);
-  input->CheckObject(key);
-  return std::make_unique<TreeSource>(name, std::move(input), patterns);
+  return std::make_unique<TreeSource>(name, std::move(input), key, patterns);
 }
 
 }  // namespace sheaf

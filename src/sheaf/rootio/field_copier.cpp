@@ -80,11 +80,13 @@ void FieldCopier::AddColumn(const ROOT::RNTupleDescriptor& from, const ROOT::RCo
   builder_.AddColumn(copy.MakeDescriptor().Unwrap()).ThrowOnError();
 }
 
-void FieldCopier::AddColumn(ROOT::ENTupleColumnType type, std::uint32_t index, Id field) {
+void FieldCopier::AddColumn(ROOT::ENTupleColumnType type, std::uint32_t index, Id field, std::uint16_t bits,
+                            std::optional<std::pair<double, double>> range) {
   const Id id = builder_.GetDescriptor().GetNLogicalColumns();
   ROOT::Internal::RColumnDescriptorBuilder column;
   column.LogicalColumnId(id).PhysicalColumnId(id).FieldId(field).Index(index).Type(type);
-  column.BitsOnStorage(ROOT::Internal::RColumnElementBase::GetValidBitRange(type).first);
+  column.BitsOnStorage(bits > 0 ? bits : ROOT::Internal::RColumnElementBase::GetValidBitRange(type).first);
+  if (range) column.ValueRange(range->first, range->second);
   builder_.AddColumn(column.MakeDescriptor().Unwrap()).ThrowOnError();
 }
 

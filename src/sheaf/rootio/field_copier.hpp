@@ -2,6 +2,7 @@
 
 #include <ROOT/RNTupleDescriptor.hxx>
 #include <map>
+#include <optional>
 #include <string>
 #include <tuple>
 
@@ -25,8 +26,9 @@ class FieldCopier {
   Id AddField(const ROOT::RNTupleDescriptor& from, const ROOT::RFieldDescriptor& field, Id parent);
   Id AddField(ROOT::Internal::RFieldDescriptorBuilder field, Id parent);
   void AddColumn(const ROOT::RNTupleDescriptor& from, const ROOT::RColumnDescriptor& column, Id field);
-  /// The only representation of a column, with a type of a fixed width.
-  void AddColumn(ROOT::ENTupleColumnType type, std::uint32_t index, Id field);
+  /// The only representation of a column. `bits` and `range` are for the types that need them.
+  void AddColumn(ROOT::ENTupleColumnType type, std::uint32_t index, Id field, std::uint16_t bits = 0,
+                 std::optional<std::pair<double, double>> range = {});
 
   Bytes Header() const;
 

@@ -10,7 +10,6 @@
 #include <TTree.h>
 
 #include <algorithm>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -115,21 +114,6 @@ void MendTreesOf(TDirectory& folder) {
   DropFrom<TKey>(folder.GetListOfKeys(), [](const TKey& key) { return IsChainClass(key.GetClassName()); });
 }
 
-void DropFriends(TTree& tree) {
-  DropFrom<TFriendElement>(tree.GetListOfFriends(), [](const TFriendElement&) { return true; });
-}
-
-bool IsInAnotherFile(TBranch& branch) {
-  for (const TLeaf* leaf : TRangeDynCast<TLeaf>(branch.GetListOfLeaves())) {
-    const TLeaf* counter = leaf == nullptr ? nullptr : leaf->GetLeafCount();
-    if (counter != nullptr && *counter->GetBranch()->GetFileName() != '\0') return true;
-  }
-  for (TBranch* part : TRangeDynCast<TBranch>(branch.GetListOfBranches())) {
-    if (part != nullptr && IsInAnotherFile(*part)) return true;
-  }
-  return *branch.GetFileName() != '\0';
-}
-
 TBranch* CounterOf(TBranch& branch) {
   if (branch.IsA() != TBranch::Class()) return nullptr;
   for (const TLeaf* leaf : TRangeDynCast<TLeaf>(branch.GetListOfLeaves())) {
@@ -137,24 +121,6 @@ TBranch* CounterOf(TBranch& branch) {
     if (counter != nullptr && counter->GetBranch() != &branch) return counter->GetBranch();
   }
   return nullptr;
-}
-
-std::vector<Span> ForgetBaskets(TBranch& branch, std::int64_t entry) {
-  std::vector<Span> baskets;
-  const auto add = [&](TBranch* other) {
-    if (other != nullptr) std::ranges::copy(ForgetBaskets(*other, entry), std::back_inserter(baskets));
-  };
-  for (TBranch* part : TRangeDynCast<TBranch>(branch.GetListOfBranches())) add(part);
-  if (TBranch* counter = CounterOf(branch); counter != nullptr && CounterOf(*counter) == nullptr) add(counter);
-  branch.ResetReadEntry();
-  const std::span firsts(branch.GetBasketEntry(), std::min(branch.GetWriteBasket() + 1, branch.GetMaxBaskets()));
-  const auto basket = static_cast<Int_t>(std::ranges::upper_bound(firsts, entry) - firsts.begin()) - 1;
-  if (basket >= 0 && branch.GetBasketSeek(basket) > 0 && branch.GetBasketBytes()[basket] > 0) {
-    branch.DropBaskets("all");
-    baskets.push_back({.offset = static_cast<std::uint64_t>(branch.GetBasketSeek(basket)),
-                       .length = static_cast<std::uint64_t>(branch.GetBasketBytes()[basket])});
-  }
-  return baskets;
 }
 
 bool IsChainClass(std::string_view className) {
