@@ -18,7 +18,7 @@ LAYERS = [
     "sheaf/write",
     "sheaf/read",
     "sheaf/trees",
-    "sheaf/cache",
+    "sheaf/cache sheaf/merge",
     "sheaf/placement sheaf/objstore sheaf/fill",
     "sheaf/format sheaf/codec sheaf/remote",
     "sheaf/storage sheaf/rootio sheaf/settings",

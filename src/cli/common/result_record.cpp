@@ -149,7 +149,8 @@ void ResultRecord::WriteAlone(const Json& document) const {
   });
 }
 
-void ResultRecord::Report(const workloads::WriteResult& result, int threads, const Json& moreSettings) const {
+void ResultRecord::Report(const workloads::WriteResult& result, int threads, const Json& moreSettings,
+                          const Json& moreFields) const {
   const Summary& summary = result.summary;
   const auto payload = static_cast<double>(summary.payloadBytes);
   std::vector<std::string> outputs(result.outputs.size());
@@ -170,6 +171,7 @@ void ResultRecord::Report(const workloads::WriteResult& result, int threads, con
                  {"layout", ToJson(result.layout)},
                  {"phases", summary.phases}});
   if (result.resumedEntries > 0) fields["resumed_entries"] = result.resumedEntries;
+  fields.update(moreFields);
   Write(fields);
 }
 

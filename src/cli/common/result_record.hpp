@@ -27,7 +27,8 @@ class ResultRecord {
   /// The same for a document that says nothing of this run.
   void WriteAlone(const Json& document) const;
   /// Prints a line about a finished write, and writes its record.
-  void Report(const workloads::WriteResult& result, int threads, const Json& moreSettings = Json::object()) const;
+  void Report(const workloads::WriteResult& result, int threads, const Json& moreSettings = Json::object(),
+              const Json& moreFields = Json::object()) const;
 
  private:
   Job* job_;

@@ -1,10 +1,10 @@
 #include "cli/common/task_keys.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
+#include <array>
 #include <ranges>
 
+#include "cli/common/list_file.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/storage/output_names.hpp"
 
@@ -15,12 +15,6 @@ constexpr std::size_t kMostKeys = 10'000'000;
 
 bool IsDigits(std::string_view word) {
   return !word.empty() && word.find_first_not_of("0123456789") == std::string::npos;
-}
-
-std::string Trim(std::string_view word) {
-  constexpr const char* kBlanks = " \t\r";
-  word.remove_prefix(std::min(word.size(), word.find_first_not_of(kBlanks)));
-  return std::string(word.substr(0, word.find_last_not_of(kBlanks) + 1));
 }
 
 void RequireRoom(const std::vector<TaskKey>& keys, std::uint64_t more) {
@@ -45,25 +39,6 @@ bool AddRange(std::string_view item, std::vector<TaskKey>& keys) {
   return true;
 }
 
-void AddListed(const std::string& path, std::vector<TaskKey>& keys) {
-  std::ifstream list(path);
-  std::array<char, 4096> line{};
-  const std::size_t before = keys.size();
-  for (std::size_t number = 1; list.getline(line.data(), line.size()); ++number) {
-    std::string_view text(line.data(), list.gcount() - (list.eof() ? 0 : 1));
-    if (number == 1 && text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-    RequireRoom(keys, 0);
-    try {
-      if (!Trim(text).empty()) keys.push_back(ParseKey(Trim(text)));
-    } catch (const UsageError& error) {
-      throw UsageError(Format("line {} of '{}': {}", number, path, error.what()));
-    }
-  }
-  if (!list.is_open() || list.bad()) throw SystemError(Format("cannot read the keys in '{}'", path), errno);
-  if (!list.eof()) throw UsageError(Format("'{}' has a line that is too long for a key", path));
-  if (keys.size() == before) throw UsageError(Format("'{}' lists no key", path));
-}
-
 }  // namespace
 
 TaskKey ParseKey(const std::string& word) {
@@ -75,7 +50,10 @@ std::vector<TaskKey> ParseKeys(const std::vector<std::string>& items) {
   std::vector<TaskKey> keys;
   for (const std::string& item : items) {
     if (item.starts_with('@')) {
-      AddListed(item.substr(1), keys);
+      ReadList(item.substr(1), "key", [&](const std::string& line) {
+        RequireRoom(keys, 0);
+        keys.push_back(ParseKey(line));
+      });
     } else if (!AddRange(item, keys)) {
       keys.push_back(ParseKey(item));
     }

@@ -54,6 +54,8 @@ class File {
   }
   void AddObject(const std::string& name, const void* object, const std::type_info& type,
                  Combine combine = Combine::kAdd);
+  /// Makes a folder even if nothing is put into it, and gives it a title. The first title stays. Any rank, any thread.
+  void AddFolder(const std::string& name, const std::string& title);
 
   /// Collective, once this rank's threads have stopped filling. Closes the writers that are still open, syncs, and
   /// publishes. Throws on every rank if anything failed on any, naming that rank and its cause.

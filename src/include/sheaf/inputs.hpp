@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sheaf/read_options.hpp"
@@ -14,8 +16,10 @@ namespace sheaf {
 
 /// What a ROOT file holds, by "name" or "folder/name".
 struct Contents {
-  std::vector<std::string> datasets;  ///< RNTuples and TTrees.
-  std::vector<std::string> objects;   ///< Everything else.
+  std::vector<std::string> datasets;                         ///< RNTuples and TTrees.
+  std::vector<std::string> objects;                          ///< Everything else, except folders.
+  std::vector<std::pair<std::string, std::string>> folders;  ///< Each with its title.
+  std::uint64_t bytes = 0;                                   ///< Of the whole file.
 };
 
 /// Opens paths and URLs with one set of read options, for one job. It reads one version of each input: once that

@@ -39,8 +39,6 @@ class Source {
 
   /// For sheaf's own use.
   SourceBackend& Backend() const { return *backend_; }
-  /// For sheaf's own use. A line for each field of a copy with this compression; equal lines can share a dataset.
-  std::vector<std::string> DescribeSchema(std::uint32_t compression) const;
 
   Source(Source&& other) noexcept;
   Source& operator=(Source&& other) noexcept;

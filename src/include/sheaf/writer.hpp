@@ -64,8 +64,9 @@ class Writer {
   /// that does not fit the model is a UsageError, and adds nothing. See batch.hpp.
   void FillBatch(const Batch& batch);
 
-  /// Appends the entries [first, last) of `source`, which must have the dataset's schema. An RNTuple is copied by
-  /// whole clusters, namely those that start in the range, so ranges that tile a source copy each entry once.
+  /// Appends the entries [first, last) of `source`, which must have the dataset's fields, in any order and encoding.
+  /// Of an RNTuple it takes the clusters that start in the range, so ranges that tile a source copy each entry once.
+  /// Small clusters are joined, and the last may stay open for the next call.
   void Copy(Source& source, std::uint64_t first, std::uint64_t last, const Progress& progress = {});
 
   /// How many this writer has taken.

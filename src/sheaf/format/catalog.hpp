@@ -16,7 +16,7 @@ namespace sheaf {
 
 /// An ordinary ROOT object, ready for its key.
 struct StoredObject {
-  std::string path;  ///< Its name, after any folders.
+  std::string path;  ///< Its name, after any folders. Without a name, it gives the last folder its title.
   std::string className;
   std::string title;
   Bytes payload;  ///< Uncompressed.

@@ -120,6 +120,7 @@ void Container::List(Span keyList, const std::string& prefix, std::set<std::uint
       keys_.push_back({.path = prefix + key.name, .key = std::move(key)});
       continue;
     }
+    folders_.emplace_back(prefix + key.name, key.title);
     const Bytes payload = source_->Read(key.Payload());
     Decoder fields(payload);
     const Span inner = DecodeDirectory(fields).keyList;

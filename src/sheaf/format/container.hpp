@@ -33,6 +33,8 @@ class Container {
   const Head& GetHead() const { return head_; }
   /// Everything but the directories themselves.
   const std::vector<ListedKey>& Keys() const { return keys_; }
+  /// The path and the title of each.
+  const std::vector<std::pair<std::string, std::string>>& Folders() const { return folders_; }
 
   /// The header that is stored at `offset`, which must say that it is there.
   Key ReadKey(std::uint64_t offset) const;
@@ -55,6 +57,7 @@ class Container {
   std::shared_ptr<const ByteSource> source_;
   Head head_;
   std::vector<ListedKey> keys_;
+  std::vector<std::pair<std::string, std::string>> folders_;
   mutable std::once_flag streamerInfoChecked_;
 };
 

@@ -36,6 +36,7 @@ class DirectoryWriter {
         folders[name.substr(0, slash)].push_back(object);
         continue;
       }
+      if (name.empty()) continue;  // The folder itself.
       Key key = MakeKey(object->className, name, object->title);
       key.directory = directory.span.offset;
       key.cycle = ++cycles[name];
@@ -82,7 +83,8 @@ class DirectoryWriter {
 
  private:
   Key WriteFolder(const Key& parent, const std::string& path, const std::vector<const StoredObject*>& objects) {
-    Key key = MakeKey("TDirectory", LeafName(path), LeafName(path));
+    const auto own = std::ranges::find(objects, path + "/", &StoredObject::path);
+    Key key = MakeKey("TDirectory", LeafName(path), own == objects.end() ? LeafName(path) : (*own)->title);
     key.directory = parent.span.offset;
     key = WriteKey(key, Bytes(kDirectorySize, '\0'), false);
     const Directory directory{.offset = key.span.offset,

@@ -99,7 +99,13 @@ class Inputs::State {
 
 Inputs::Inputs(const ReadOptions& options, int rank) : state_(std::make_shared<State>(options, rank)) {}
 
-Contents Inputs::ListContents(const std::string& url) const { return state_->Open(url)->GetContents(); }
+Contents Inputs::ListContents(const std::string& url) const {
+  const auto input = state_->Open(url);
+  Contents contents = input->GetContents();
+  contents.folders = input->GetContainer().Folders();
+  contents.bytes = input->GetContainer().Source().Size();
+  return contents;
+}
 
 std::string Inputs::GetVersion(const std::string& url) const {
   state_->Open(url);

@@ -36,6 +36,16 @@ class NTupleSource final : public SourceBackend {
   bool IsTree() const override { return false; }
   std::uint64_t Entries() const override { return dataset_->Entries(); }
   const std::vector<std::string>& Columns() const override { return columns_; }
+  Outline GetOutline() const override {
+    Outline outline;
+    for (const auto& field : dataset_.Descriptor().GetTopLevelFields()) outline.columns.push_back(field.GetFieldName());
+    for (std::uint64_t column = 0; Entries() > 0 && column < dataset_.CountColumns() && !outline.compression;
+         ++column) {
+      const StoredColumn stored = dataset_.Locate(dataset_.Clusters().front(), column);
+      if (!stored.pages.empty()) outline.compression = stored.compression;
+    }
+    return outline;
+  }
 
   std::uint64_t FirstFed(std::uint64_t entry) const override {
     if (entry == 0) return 0;

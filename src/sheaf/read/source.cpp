@@ -1,9 +1,7 @@
 #include "sheaf/source.hpp"
 
-#include "sheaf/base/text.hpp"
 #include "sheaf/inputs.hpp"
 #include "sheaf/read/source_backend.hpp"
-#include "sheaf/rootio/schema.hpp"
 
 namespace sheaf {
 
@@ -21,11 +19,6 @@ std::uint64_t Source::GetEntries() const { return backend_->Entries(); }
 const std::vector<std::string>& Source::GetColumns() const { return backend_->Columns(); }
 
 bool Source::IsTree() const { return backend_->IsTree(); }
-
-std::vector<std::string> Source::DescribeSchema(std::uint32_t compression) const {
-  const rootio::FillSettings settings{.compression = compression, .clusterSize = kMiB, .pageSize = kMiB};
-  return rootio::DescribeSchema(backend_->MakeSchema("unstored", settings).header);
-}
 
 ReadResult Source::Read(std::uint64_t first, std::uint64_t last, const Progress& progress) {
   return backend_->Read({.first = first, .last = last}, progress);

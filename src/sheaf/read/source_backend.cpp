@@ -47,6 +47,7 @@ std::vector<std::string> SelectColumns(const std::vector<std::string>& names,
     if (taken.insert(name).second) selected.push_back(name);
   };
   for (const std::string& pattern : patterns) {
+    if (pattern.empty()) continue;
     bool matches = known.contains(pattern);
     if (matches) {
       take(pattern);

@@ -7,6 +7,8 @@
 
 #include "sheaf/base/error.hpp"
 #include "sheaf/format/attribute_sets.hpp"
+#include "sheaf/merging.hpp"
+#include "sheaf/rootio/field_tree.hpp"
 #include "sheaf/rootio/filler.hpp"
 #include "sheaf/source.hpp"
 
@@ -46,6 +48,8 @@ class SourceBackend {
   virtual bool IsTree() const = 0;
   virtual std::uint64_t Entries() const = 0;
   virtual const std::vector<std::string>& Columns() const = 0;
+  /// Without the entries and the carriers.
+  virtual Outline GetOutline() const = 0;
 
   Schema MakeSchema(const std::string& name, const rootio::FillSettings& settings) const;
   /// Throws UsageError unless the range lies inside the dataset.
@@ -58,6 +62,13 @@ class SourceBackend {
   virtual const AttributeSets* Attributes() { return nullptr; }
   ReadResult Read(EntryRange range, const Progress& progress);
 
+  void Reshape(Reshaping reshaping) { reshaping_ = std::move(reshaping); }
+  const Reshaping& GetReshaping() const { return reshaping_; }
+  /// The fields that a copy takes from MakeSchema's `header`, under their new names, with the columns that Feed gives.
+  rootio::FieldTree ShapeFields(ByteView header, std::uint32_t compression) const;
+  /// The schema of a dataset that is made for this source.
+  Schema MakeCopySchema(const std::string& name, const rootio::FillSettings& settings) const;
+
  protected:
   const SourceName& Name() const { return name_; }
   /// `progress` is always set here, and errors need not name the source.
@@ -68,9 +79,11 @@ class SourceBackend {
 
  private:
   SourceName name_;
+  Reshaping reshaping_;
 };
 
-/// The names that `patterns` select, in the order of the patterns. Throws for a pattern that selects none.
+/// The names that `patterns` select, in the order of the patterns. Throws for a pattern that selects none,
+/// unless it is empty.
 std::vector<std::string> SelectColumns(const std::vector<std::string>& names, const std::vector<std::string>& patterns);
 
 std::unique_ptr<SourceBackend> OpenNTuple(const SourceName& name, std::shared_ptr<OpenedInput> input, const Key& anchor,

@@ -88,6 +88,13 @@ class TreeSource final : public SourceBackend {
   bool IsTree() const override { return true; }
   std::uint64_t Entries() const override { return tree_.entries; }
   const std::vector<std::string>& Columns() const override { return columns_; }
+  Outline GetOutline() const override {
+    Outline outline;
+    outline.columns = NamesOfBranches(tree_);
+    outline.weight = tree_.weight;
+    if (tree_.hasIndex) outline.index = Format("{}, {}", tree_.indexMajor, tree_.indexMinor);
+    return outline;
+  }
 
  protected:
   Schema DoMakeSchema(const std::string& name, const rootio::FillSettings& settings) const override {

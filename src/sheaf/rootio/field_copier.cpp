@@ -11,6 +11,9 @@ namespace sheaf::rootio {
 
 std::string DescribeField(const ROOT::RNTupleDescriptor& schema, const ROOT::RFieldDescriptor& field) {
   std::string line = field.GetTypeName().empty() ? "untyped" : field.GetTypeName();
+  constexpr std::string_view kRVec = "ROOT::VecOps::RVec<";  // It is stored as a vector is.
+  for (std::size_t at = 0; (at = line.find(kRVec, at)) != std::string::npos;)
+    line.replace(at, kRVec.size(), "std::vector<");
   if (field.GetTypeAlias() == kUntypedOptional) line += ", optional";
   if (field.GetNRepetitions() > 0) line += Format(", {} items", field.GetNRepetitions());
   if (field.GetFieldVersion() != 0) line += Format(", field version {}", field.GetFieldVersion());

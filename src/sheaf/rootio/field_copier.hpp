@@ -30,6 +30,7 @@ class FieldCopier {
   void AddColumn(ROOT::ENTupleColumnType type, std::uint32_t index, Id field, std::uint16_t bits = 0,
                  std::optional<std::pair<double, double>> range = {});
 
+  ROOT::Internal::RNTupleDescriptorBuilder& Builder() { return builder_; }
   Bytes Header() const;
 
  private:

@@ -1,6 +1,7 @@
 #include "sheaf/file.hpp"
 
 #include <TClass.h>
+#include <TNamed.h>
 
 #include <ROOT/RNTupleModel.hxx>
 
@@ -24,7 +25,7 @@ Schema SchemaOf(const std::string& name, std::unique_ptr<ROOT::RNTupleModel>& mo
 }
 
 Schema SchemaOf(const std::string& name, const Source& source, const DatasetState& state) {
-  return source.Backend().MakeSchema(LeafName(name), state.session->GetFillSettings());
+  return source.Backend().MakeCopySchema(LeafName(name), state.session->GetFillSettings());
 }
 
 /// Collective. Whatever can fail on one rank does so inside the session's call, where the others hear of it.
@@ -116,6 +117,12 @@ void File::AddObject(const std::string& name, const void* object, const std::typ
     }
   }
   session.AddObject(name, object, *known, combine);
+}
+
+void File::AddFolder(const std::string& name, const std::string& title) {
+  CheckPath(name);
+  const TNamed folder(name.c_str(), title.c_str());
+  Open().AddObject(name + "/", &folder, *TNamed::Class(), Combine::kOnce);
 }
 
 Summary File::Commit() { return Open().Commit(); }

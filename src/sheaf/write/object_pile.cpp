@@ -55,6 +55,7 @@ bool ObjectPile::AddToAny(Heap& heap, const rootio::LiveObject& term) {
 void ObjectPile::Put(Part part) {
   const auto [place, isNew] = heaps_.try_emplace(part.stored.path);
   if (isNew) order_.push_back(part.stored.path);
+  if (!isNew && part.stored.path.ends_with('/')) return;  // A folder keeps its first title.
   Heap& heap = place->second;
   if (part.combine == Combine::kSuperseded) {
     heap.superseded.push_back(std::move(part.stored));

@@ -152,7 +152,9 @@ settings::Table TableOf(WriteOptions& options) {
       Size("page_size", "The most bytes in a page before compression", options.pageSize, 64, 512 * kMiB)
           .With(kShapesPages),
       Switch("same_page_merging", "Store equal pages of a cluster once", options.samePageMerging).With(kNotTuned),
-      Choice("schemas", "Whether all writers of a dataset have the same fields, or zeros fill in what some lack",
+      Choice("schemas",
+             "Whether all writers of a dataset have the same fields, or zeros fill in what some lack; copy also takes "
+             "common",
              options.schemas, {"same", "union"})
           .With(kNotTuned),
       Interval({.key = "flush_interval",

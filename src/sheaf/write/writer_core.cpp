@@ -3,7 +3,6 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/fill/checked_batch.hpp"
 #include "sheaf/rootio/columnar_schema.hpp"
-#include "sheaf/rootio/schema.hpp"
 #include "sheaf/write/budget.hpp"
 
 namespace sheaf {
@@ -77,6 +76,7 @@ void WriterCore::FillBatch(const Batch& batch) {
 
 void WriterCore::EndCluster() {
   Change([&] {
+    EndCopiedCluster();
     if (filler_) filler_->EndCluster();
     if (builder_) builder_->EndCluster();
   });
@@ -114,35 +114,6 @@ void WriterCore::SetOrderKey(OrderKey key, bool covers) {
   const std::scoped_lock lock(closing_);
   EndCluster();
   stream_->SetOrderKey({key.major, key.minor}, covers);
-}
-
-void WriterCore::Copy(SourceBackend& source, EntryRange range, const Progress& progress) {
-  const Declaration& declaration = dataset_->declaration;
-  const rootio::FillSettings settings = dataset_->session->GetFillSettings();
-  source.CheckRange(range);
-  const auto theirs = rootio::DescribeSchema(source.MakeSchema("unstored", settings).header);
-  if (const auto difference = FirstDifference(theirs, "the source", declaration.description, "the dataset")) {
-    throw UsageError(Format("cannot copy into '{}': {}", declaration.name, *difference));
-  }
-  const AttributeSets* attributes = source.Attributes();
-  KeepToOwnThread();
-  EndCluster();
-  std::uint64_t next = source.FirstFed(range.first);
-  stream_->Pass(next - range.first);
-  stream_->Attributes().Follow(attributes, source.Entries(), next, entries_);
-  bool goesOn = true;
-  const Progress advance = [&](std::uint64_t entries) {
-    next += entries;
-    entries_ += entries;
-    goesOn = !progress || progress(entries);
-    return goesOn && !isFlushDue_;
-  };
-  for (bool isCut = true; isCut && goesOn && next < range.last;) {
-    Change([&] { source.Feed({.first = next, .last = range.last}, settings, *stream_, advance); });
-    isCut = isFlushDue_;
-    if (isCut) FlushAsDue();
-  }
-  stream_->Attributes().Follow(nullptr, 0, 0, 0);
 }
 
 void WriterCore::Close() noexcept {

@@ -13,6 +13,10 @@
 
 namespace sheaf {
 
+namespace merge {
+class ClusterJoiner;
+}
+
 struct DatasetState {
   std::shared_ptr<Session> session;
   Declaration declaration;
@@ -81,6 +85,7 @@ class WriterCore final : public OpenWriter {
   void StartFiller();
   /// Returns while the cluster may still be being written.
   void EndCluster();
+  void EndCopiedCluster();
   void WriteCluster();
   void FlushAsDue();
   void Fail(const std::exception& error);
@@ -88,6 +93,7 @@ class WriterCore final : public OpenWriter {
   std::shared_ptr<DatasetState> dataset_;
   Lane lane_;
   std::optional<ClusterStream> stream_;
+  std::shared_ptr<merge::ClusterJoiner> joiner_;  ///< From the first Copy on.
   std::optional<FieldShape> shape_;     ///< From the first batch on.
   std::optional<PageBuilder> builder_;  ///< From the first batch or entry on.
   std::optional<EntryFiller> filler_;

@@ -1,79 +1,35 @@
 #include "workloads/common/input_plan.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 #include <set>
 
-#include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
+#include "workloads/common/survey.hpp"
 
 namespace sheaf::workloads {
 namespace {
 
-/// Collective. Runs `survey` for each input on one of the ranks, and returns all results to all, in input order.
-std::vector<Bytes> SurveyInputs(const Group& group, std::size_t inputs,
-                                const std::function<Bytes(std::size_t)>& survey) {
-  std::vector<std::string> mine;
-  group.Together([&] {
-    const auto start = [&](std::size_t rank) { return inputs * rank / group.Size(); };
-    for (std::size_t i = start(group.Rank()); i < start(group.Rank() + 1); ++i) mine.push_back(survey(i));
-  });
-  Bytes all;
-  group.Gather(EncodeLines(mine), [&](ByteView bytes) { all += bytes; });
-  return DecodeLines(group.Broadcast(std::move(all)));
-}
-
 /// The names of the datasets of one input.
 using Listing = std::vector<std::string>;
 
-std::vector<std::string> ChooseDatasets(const InputRequest& request, const std::vector<Listing>& listings) {
-  std::vector<std::string> found;
-  std::set<std::string> known;
-  for (const Listing& listing : listings) {
-    for (const std::string& name : listing) {
-      if (known.insert(name).second) found.push_back(name);
-    }
-  }
-  const std::string where = request.paths.size() == 1 ? Format("'{}'", Redact(request.paths.front())) : "the inputs";
-  std::vector<std::string> chosen;
-  for (const std::string& name : request.datasets) {
-    if (!known.contains(name)) {
-      throw Error(Format("there is no dataset '{}' in {}; the datasets are {}", name, where, ListNames(found)));
-    }
-    if (std::ranges::count(chosen, name) == 0) chosen.push_back(name);
-  }
-  if (!chosen.empty()) return chosen;
-  if (found.empty() && request.wantsOneDataset) throw Error(Format("there is no RNTuple or TTree in {}", where));
-  if (found.size() > 1 && request.wantsOneDataset) {
-    throw UsageError(
-        Format("there are several datasets in {}; choose one of {} with --dataset", where, ListNames(found)));
-  }
-  return found;
-}
-
-/// What must be equal between the inputs of a dataset. The order of columns need not be.
-std::vector<std::string> Signature(const Source& source, const InputRequest& request) {
-  std::vector<std::string> lines =
-      request.compression ? source.DescribeSchema(*request.compression) : source.GetColumns();
-  std::ranges::sort(lines);
-  return lines;
-}
-
-[[noreturn]] void ThrowDifference(const TeamInputs& opened, const InputRequest& request, const std::string& dataset,
-                                  std::size_t one, std::size_t other) {
-  const auto signature = [&](std::size_t input) {
-    return Signature(opened->Open(request.paths[input], dataset, request.columns), request);
-  };
-  const std::array signatures{signature(one), signature(other)};
+[[noreturn]] void ThrowDifference(const InputRequest& request, const std::string& dataset,
+                                  const std::array<std::size_t, 2>& inputs, const std::array<Listing, 2>& columns) {
   std::array<std::vector<std::string>, 2> only;
-  std::ranges::set_difference(signatures[0], signatures[1], std::back_inserter(only[0]));
-  std::ranges::set_difference(signatures[1], signatures[0], std::back_inserter(only[1]));
-  throw Error(
-      Format("the schemas of '{}' differ: only '{}' has {}; only '{}' has {}; choose common columns with --columns{}",
-             dataset, Redact(request.paths[one]), ListNames(only[0], 3), Redact(request.paths[other]),
-             ListNames(only[1], 3), request.compression ? ", or fill in zeros with --schemas union" : ""));
+  std::ranges::set_difference(columns[0], columns[1], std::back_inserter(only[0]));
+  std::ranges::set_difference(columns[1], columns[0], std::back_inserter(only[1]));
+  throw Agreed<Error>(
+      Format("the schemas of '{}' differ: only '{}' has {}; only '{}' has {}; choose common columns with --columns",
+             dataset, Redact(request.paths[inputs[0]]), ListNames(only[0], 3), Redact(request.paths[inputs[1]]),
+             ListNames(only[1], 3)));
+}
+
+Listing Sorted(Listing names) {
+  std::ranges::sort(names);
+  return names;
 }
 
 /// Gives each dataset a part for each input that has it. Returns the datasets of each input.
@@ -105,39 +61,28 @@ std::vector<std::vector<std::size_t>> AssignParts(InputPlan& plan, const InputRe
 /// Collective. Fills in the entries and columns. It goes input by input, so that each is opened once.
 void SurveyDatasets(const Group& group, InputPlan& plan, const InputRequest& request,
                     const std::vector<std::vector<std::size_t>>& held) {
-  const std::vector<Bytes> surveys = SurveyInputs(group, held.size(), [&](std::size_t input) {
-    Encoder out;
+  const Survey survey = SurveyInputs(group, held.size(), [&](std::size_t input) {
+    std::vector<Bytes> answer;
     for (const std::size_t index : held[input]) {
-      const DatasetPlan& dataset = plan.datasets[index];
-      const Source source = plan.inputs->Open(request.paths[input], dataset.name, request.columns);
-      out.U64(source.GetEntries()).U8(source.IsTree() ? 0 : 1).U64(Checksum(EncodeLines(Signature(source, request))));
-      if (dataset.parts.front().input == input) out.Blob(EncodeLines(source.GetColumns()));
+      const Source source = plan.inputs->Open(request.paths[input], plan.datasets[index].name, request.columns);
+      answer.insert(answer.end(), {Encoder().U64(source.GetEntries()).Take(), EncodeLines(source.GetColumns())});
     }
-    return out.Take();
+    return answer;
   });
 
   std::vector<std::size_t> done(plan.datasets.size());
-  std::vector<std::uint64_t> positions(plan.datasets.size());
-  std::vector<std::uint64_t> signatures(plan.datasets.size());
+  std::vector<std::size_t> texts(plan.datasets.size());
   for (std::size_t input = 0; input < held.size(); ++input) {
-    Decoder in(surveys[input]);
-    for (const std::size_t index : held[input]) {
+    for (std::size_t i = 0; i < held[input].size(); ++i) {
+      const std::size_t index = held[input][i];
       DatasetPlan& dataset = plan.datasets[index];
-      DatasetPlan::Part& part = dataset.parts[done[index]++];
-      part.entries = in.U64();
-      part.position = std::exchange(positions[index], positions[index] + part.entries);
-      dataset.hasNTuples |= in.U8() != 0;
-      const std::uint64_t signature = in.U64();
+      dataset.parts[done[index]++].entries = Decoder(survey.At(input, 2 * i)).U64();
       const std::size_t first = dataset.parts.front().input;
-      if (input == first) {
-        signatures[index] = signature;
-        dataset.columns = DecodeLines(in.Blob());
-      } else if (signature != signatures[index] && request.takesOtherFields) {
-        part.hasOtherFields = true;
-        dataset.otherFields.emplace(signature, input);
-      } else if (signature != signatures[index]) {
-        group.OnRoot([&]() -> Bytes { ThrowDifference(plan.inputs, request, dataset.name, first, input); });
-      }
+      const std::size_t text = survey.answers[input][(2 * i) + 1];
+      if (input == first) dataset.columns = DecodeLines(survey.texts[text]);
+      if (std::exchange(texts[index], text) == text || input == first) continue;
+      const std::array columns{Sorted(dataset.columns), Sorted(DecodeLines(survey.texts[text]))};
+      if (columns[0] != columns[1]) ThrowDifference(request, dataset.name, {first, input}, columns);
     }
   }
 }
@@ -148,15 +93,29 @@ std::uint64_t DatasetPlan::Entries() const {
   return std::transform_reduce(parts.begin(), parts.end(), std::uint64_t{0}, std::plus(), std::mem_fn(&Part::entries));
 }
 
-void DatasetPlan::LeaveOut(const std::vector<Range>& covered) {
-  for (const Part& whole : std::exchange(parts, {})) {
-    for (const auto& [first, last] : Remaining({whole.position, whole.position + whole.entries}, covered)) {
-      Part& part = parts.emplace_back(whole);
-      part.entries = last - first;
-      part.first += first - whole.position;
-      part.position = first;
+std::vector<std::string> ChooseDatasets(const InputRequest& request, const std::vector<Listing>& listings) {
+  std::vector<std::string> found;
+  std::set<std::string> known;
+  for (const Listing& listing : listings) {
+    for (const std::string& name : listing) {
+      if (known.insert(name).second) found.push_back(name);
     }
   }
+  const std::string where = request.paths.size() == 1 ? Format("'{}'", Redact(request.paths.front())) : "the inputs";
+  std::vector<std::string> chosen;
+  for (const std::string& name : request.datasets) {
+    if (!known.contains(name)) {
+      throw Error(Format("there is no dataset '{}' in {}; the datasets are {}", name, where, ListNames(found)));
+    }
+    if (std::ranges::count(chosen, name) == 0) chosen.push_back(name);
+  }
+  if (!chosen.empty()) return chosen;
+  if (found.empty() && request.wantsOneDataset) throw Error(Format("there is no RNTuple or TTree in {}", where));
+  if (found.size() > 1 && request.wantsOneDataset) {
+    throw UsageError(
+        Format("there are several datasets in {}; choose one of {} with --dataset", where, ListNames(found)));
+  }
+  return found;
 }
 
 std::uint64_t InputPlan::Entries() const {
@@ -173,36 +132,28 @@ void InputPlan::VisitShare(Worker& worker, const Visit& visit) const {
       const auto [first, last] = worker.ShareWithin(total, start, part.entries);
       start += part.entries;
       if (first == last) continue;
-      pieces.push_back({.dataset = index,
-                        .input = part.input,
-                        .first = part.first + first,
-                        .last = part.first + last,
-                        .position = part.position + first,
-                        .hasOtherFields = part.hasOtherFields});
+      pieces.push_back({.dataset = index, .input = part.input, .first = first, .last = last});
     }
   }
   std::ranges::stable_sort(pieces, {}, &Piece::input);
   for (const Piece& piece : pieces) {
     if (!worker.Advance(0)) return;
     const DatasetPlan& dataset = datasets[piece.dataset];
-    Source source = inputs->Open(paths[piece.input], dataset.name, piece.hasOtherFields ? columns : dataset.columns);
+    Source source = inputs->Open(paths[piece.input], dataset.name, dataset.columns);
     visit(source, piece);
   }
 }
 
 InputPlan PlanInputs(const Group& group, const InputRequest& request) {
-  InputPlan plan{
-      .paths = request.paths, .columns = request.columns, .inputs = TeamInputs(group, request.options, request.paths)};
+  InputPlan plan{.paths = request.paths, .inputs = TeamInputs(group, request.options, request.paths)};
   std::vector<Listing> listings;
-  const auto list = [&](std::size_t i) {
-    Listing lines = plan.inputs->ListContents(request.paths[i]).datasets;
-    lines.push_back(plan.inputs->GetVersion(request.paths[i]));
-    return EncodeLines(lines);
-  };
-  for (const Bytes& lines : SurveyInputs(group, request.paths.size(), list)) {
-    Listing& listing = listings.emplace_back(DecodeLines(lines));
-    plan.versions.push_back(std::move(listing.back()));
-    listing.pop_back();
+  const Survey survey = SurveyInputs(group, request.paths.size(), [&](std::size_t i) {
+    return std::vector{EncodeLines(plan.inputs->ListContents(request.paths[i]).datasets),
+                       plan.inputs->GetVersion(request.paths[i])};
+  });
+  for (std::size_t i = 0; i < plan.paths.size(); ++i) {
+    listings.push_back(DecodeLines(survey.At(i, 0)));
+    plan.versions.push_back(survey.At(i, 1));
   }
   group.Together([&] {
     for (std::size_t i = 0; i < plan.paths.size(); ++i) plan.inputs->RequireVersion(plan.paths[i], plan.versions[i]);

@@ -17,6 +17,7 @@ class TeamInputs {
   TeamInputs(const Group& group, ReadOptions options, const std::vector<std::string>& paths);
 
   const Inputs* operator->() const { return &inputs_; }
+  const Inputs& operator*() const { return inputs_; }
   /// Collective. Inputs::Finish, summed over the ranks.
   Traffic Finish() const;
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/suspect.hpp"
@@ -44,11 +45,9 @@ void Carry(const std::string& name, TKey& key, Combine combine, File& file) {
   file.AddObject(name, value, *type->GetTypeInfo(), combine);
 }
 
-}  // namespace
-
-void CarryObjects(const TeamInputs& inputs, const std::string& path, bool withOldCycles, std::set<std::string>& known,
-                  File& file) {
-  const std::vector<std::string> names = inputs->ListContents(path).objects;
+/// `withOldCycles`, earlier cycles are kept if the name is not in `known`, which it then joins.
+void CarryFrom(const TeamInputs& inputs, const std::string& path, const std::vector<std::string>& names,
+               bool withOldCycles, std::set<std::string>& known, File& file) {
   if (names.empty()) return;
   const auto input = inputs->OpenForObjects(path, names);
   for (const std::string& name : names) {
@@ -61,10 +60,36 @@ void CarryObjects(const TeamInputs& inputs, const std::string& path, bool withOl
           Carry(name, *key, key == cycles.back() ? Combine::kAdd : Combine::kSuperseded, file);
       }
     } catch (const Error& error) {
-      throw Error(Format("cannot copy '{}' from '{}': {}; choose what to copy with --dataset", name, Redact(path),
-                         error.what()));
+      throw Error(Format(
+          "cannot copy '{}' from '{}': {}; choose what to copy with --dataset, or leave it out with --drop '{}:*'",
+          name, Redact(path), error.what(), name));
     }
   }
+}
+
+}  // namespace
+
+bool CarryObjects(const CopyJob& job, const MergePlan& plan, const Window& window, File& file) {
+  const std::vector<std::string>& chosen = job.inputs.datasets;
+  const auto holdsChosen = [&](const std::string& folder) {
+    return std::ranges::any_of(chosen, [&](const std::string& dataset) { return dataset.starts_with(folder + "/"); });
+  };
+  ColumnRules rules({}, job.drops, {});
+  std::set<std::string> known;
+  for (std::size_t index = window.first.input; Cut{index} < window.last; ++index) {
+    const MergePlan::Input& input = plan.inputs[index];
+    if (input.isSkipped) continue;
+    Contents contents = plan.opener->ListContents(input.path);
+    for (const auto& [folder, title] : contents.folders) {
+      const bool isWanted = chosen.empty() ? !rules.Drops(folder + "/") : holdsChosen(folder);
+      if (isWanted && known.insert(folder + "/").second) file.AddFolder(folder, title);
+    }
+    if (!chosen.empty() && !contents.datasets.empty()) break;
+    if (!chosen.empty() || !window.Starts(index)) continue;
+    std::erase_if(contents.objects, [&](const std::string& name) { return rules.Drops(name); });
+    CarryFrom(plan.opener, input.path, contents.objects, !job.task, known, file);
+  }
+  return !known.empty();
 }
 
 }  // namespace sheaf::workloads

@@ -1,17 +1,13 @@
 #pragma once
 
-#include <set>
-#include <string>
-
 #include "sheaf/file.hpp"
-#include "workloads/common/team_inputs.hpp"
+#include "workloads/copy/shares.hpp"
 
 namespace sheaf::workloads {
 
-/// Adds the objects beside an input's datasets to the file, which adds up those of one name from several inputs.
-/// `withOldCycles`, earlier cycles are kept if the name is not in `known`, which it then joins. Throws, naming the
-/// object, if one cannot be read.
-void CarryObjects(const TeamInputs& inputs, const std::string& path, bool withOldCycles, std::set<std::string>& known,
-                  File& file);
+/// Gives the file the folders and objects of the inputs that start in the window; it adds up those of one name. If the
+/// job chooses datasets, only their folders come. Returns whether there were any. Throws, naming the object, if one
+/// cannot be read.
+bool CarryObjects(const CopyJob& job, const MergePlan& plan, const Window& window, File& file);
 
 }  // namespace sheaf::workloads

@@ -1,83 +1,37 @@
 #include "workloads/copy/copy.hpp"
 
-#include <algorithm>
-
-#include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
 #include "sheaf/shared_file.hpp"
-#include "sheaf/version.hpp"
 #include "workloads/common/several_outputs.hpp"
 #include "workloads/copy/carried_objects.hpp"
+#include "workloads/copy/copy_datasets.hpp"
+#include "workloads/copy/numbered_files.hpp"
 
 namespace sheaf::workloads {
 namespace {
 
-void WarnOfUnusedSizes(const InputPlan& plan, const WriteOptions& options) {
-  const WriteOptions defaults;
-  if (options.clusterSize == defaults.clusterSize && options.pageSize == defaults.pageSize && !options.memoryBudget)
-    return;
-  std::vector<std::string> names;
-  for (const DatasetPlan& dataset : plan.datasets) {
-    if (dataset.hasNTuples) names.push_back(dataset.name);
+void CheckCopyJob(const CopyJob& job) {
+  if (job.keepsCommon && job.task) {
+    throw UsageError(
+        "a task cannot know which columns the others have, so --schemas common needs one job; name them with "
+        "--columns");
   }
-  if (names.empty()) return;
-  options.onWarning(Format("RNTuple inputs keep their clusters and pages, so sizes and budgets do not apply to {}",
-                           ListNames(names)));
-}
-
-/// So that fields that cannot be united fail the copy before any entry is read.
-void AddOtherFields(const InputPlan& plan, const DatasetPlan& planned, const Dataset& dataset) {
-  for (const auto& [signature, input] : planned.otherFields) {
-    try {
-      dataset.WithFields(plan.inputs->Open(plan.paths[input], planned.name, plan.columns));
-    } catch (const UsageError& error) {
-      throw Error(Format("'{}' does not fit the other inputs: {}", Redact(plan.paths[input]), error.what()));
-    }
+  if (job.maxSize && job.task) throw UsageError("tasks share one file, so --max-size cannot be used with --task");
+  if (job.maxSize && job.options.resume) {
+    throw UsageError("where --max-size cuts depends on how each run compresses, so it cannot be used with --resume");
   }
-}
-
-/// Returns how many entries an earlier run had copied.
-std::uint64_t CopyDatasets(const Team& team, InputPlan plan, File& file) {
-  const std::uint64_t all = plan.Entries();
-  std::vector<Dataset> datasets;
-  for (DatasetPlan& dataset : plan.datasets) {
-    std::optional<Source> first;
-    team.group.Together(
-        [&] { first = plan.inputs->Open(plan.paths[dataset.parts.front().input], dataset.name, dataset.columns); });
-    datasets.push_back(file.AddDataset(dataset.name, first.value()));
-    team.group.Together([&] {
-      if (team.group.IsRoot()) AddOtherFields(plan, dataset, datasets.back());
-    });
-    dataset.LeaveOut(datasets.back().GetCovered());
-  }
-  std::atomic<std::uint64_t> copied = 0;
-  const auto work = [&](Worker& worker) {
-    std::optional<Writer> writer;
-    std::size_t current = datasets.size();
-    plan.VisitShare(worker, [&](Source& source, const InputPlan::Piece& piece) {
-      const Dataset& dataset = datasets[piece.dataset];
-      if (std::exchange(current, piece.hasOtherFields ? datasets.size() : piece.dataset) != piece.dataset ||
-          piece.hasOtherFields) {
-        writer.reset();
-        writer = (piece.hasOtherFields ? dataset.WithFields(source) : dataset).CreateWriter();
-      }
-      writer->CoverFrom(piece.position);
-      writer->Copy(source, piece.first, piece.last, [&](std::uint64_t entries) { return worker.Advance(entries); });
-    });
-    copied += worker.Done();
-  };
-  team.Run(plan.Entries(), work, [&] { return file.GetFailure(); });
-  if (const std::uint64_t total = team.group.Sum(copied); total != plan.Entries()) {
-    throw Agreed<Error>(Format("{} entries were copied of {}; did an input change?", total, plan.Entries()));
-  }
-  return all - plan.Entries();
+  RequireDistinct(job.inputs.paths, {job.output}, job.inputs.options.trace);
 }
 
 /// What a later run must repeat to resume this one.
-WriteOptions Resumable(WriteOptions options, const InputRequest& request, const InputPlan& plan) {
-  options.identity = EncodeLines({"copy", EncodeLines(request.datasets), EncodeLines(request.columns)});
-  for (std::size_t i = 0; i < plan.paths.size(); ++i)
-    options.inputs.emplace_back(Redact(plan.paths[i]), plan.versions[i]);
+WriteOptions Resumable(const CopyJob& job, const MergePlan& plan) {
+  WriteOptions options = job.options;
+  const Bytes flags = Encoder().U8(job.keepsCommon ? 1 : 0).U64(job.maxSize.value_or(0)).Take();
+  options.identity = EncodeLines({"copy", EncodeLines(job.inputs.datasets), EncodeLines(job.inputs.columns),
+                                  EncodeLines(job.drops), EncodeLines(job.renames), flags});
+  for (const MergePlan::Input& input : plan.inputs) {
+    if (!input.isSkipped) options.inputs.emplace_back(Redact(input.path), input.version);
+  }
   return options;
 }
 
@@ -90,35 +44,38 @@ File StartTask(const Group& group, const CopyJob& job) {
 
 }  // namespace
 
-WriteResult Copy(const Team& team, const CopyJob& job) {
+CopyResult Copy(const Team& team, const CopyJob& job) {
   const Group& group = team.group;
-  group.Together([&] { RequireDistinct(job.inputs.paths, {job.output}, job.inputs.options.trace); });
-  InputRequest request = job.inputs;
-  request.compression = job.options.compression;
-  request.wantsOneDataset = !request.columns.empty();
-  request.takesOtherFields = job.options.schemas == "union";
-  const InputPlan plan = PlanInputs(group, request);
-  if (!std::ranges::all_of(plan.datasets, &DatasetPlan::hasNTuples)) Initialize();  // Trees need it; it is not timed.
-
-  std::uint64_t resumed = 0;
-  const auto fill = [&](File& file) {
-    if (group.IsRoot()) WarnOfUnusedSizes(plan, file.GetOptions());
-    // First, so that what cannot be carried over fails the copy before any entry is read.
-    group.Together([&] {
-      if (!group.IsRoot() || !request.datasets.empty()) return;
-      std::set<std::string> names;
-      for (const std::string& path : request.paths) CarryObjects(plan.inputs, path, !job.task, names, file);
-      if (plan.datasets.empty() && names.empty()) throw Error("there is nothing to copy: the inputs hold no objects");
-    });
-    resumed = CopyDatasets(team, plan, file);
-    group.Together([&] { plan.inputs.Finish(); });
-  };
-  WriteResult result = TimeWrite(group, [&] {
-    return job.task ? WriteInto(group, StartTask(group, job), job.output, fill)
-                    : WriteFile(group, job.output, Resumable(job.options, request, plan), fill);
+  group.Together([&] {
+    CheckCopyJob(job);
+    if (job.maxSize && group.IsRoot()) RequireNoNumberedFiles(job);
   });
-  result.resumedEntries = resumed;
-  return result;
+  const MergePlan plan = PlanMerge(team, job);
+
+  const auto write = [&](const std::string& path, const Window& window) {
+    std::uint64_t resumed = 0;
+    const auto fill = [&](File& file) {
+      // First, so that what cannot be carried over fails the copy before any entry is read.
+      group.Together([&] {
+        if (!group.IsRoot()) return;
+        const bool hasObjects = CarryObjects(job, plan, window, file);
+        if (plan.datasets.empty() && !hasObjects && !job.task && !job.maxSize) {
+          throw Error("there is nothing to copy: the inputs hold no objects");
+        }
+      });
+      resumed = CopyDatasets(team, plan, window, file);
+      if (!job.maxSize) group.Together([&] { plan.opener.Finish(); });
+    };
+    WriteResult result = job.task ? WriteInto(group, StartTask(group, job), path, fill)
+                                  : WriteFile(group, path, Resumable(job, plan), fill);
+    result.resumedEntries = resumed;
+    return result;
+  };
+  const WriteResult written = TimeWrite(group, [&] {
+    return job.maxSize ? WriteWithinLimit(group, job, plan, write) : write(job.output, Window::Whole(plan));
+  });
+  if (job.maxSize) plan.opener.Finish();
+  return {.written = written, .omissions = plan.omissions};
 }
 
 }  // namespace sheaf::workloads
