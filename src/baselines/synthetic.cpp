@@ -41,7 +41,8 @@ Summary Finish(RootWriter& writer, const char* sink) {
 using FillContext = std::remove_reference_t<decltype(*std::declval<rootio::ParallelWriter>().CreateFillContext())>;
 
 Summary FillInParallel(const workloads::Team& team, const workloads::SyntheticJob& job, const std::string& path,
-                       std::unique_ptr<ROOT::RNTupleModel> model, const std::function<void(FillContext&, workloads::Worker&)>& fill) {
+                       std::unique_ptr<ROOT::RNTupleModel> model,
+                       const std::function<void(FillContext&, workloads::Worker&)>& fill) {
   const ROOT::RNTupleWriteOptions options = OptionsOf(job, *model);
   const auto writer = rootio::ParallelWriter::Recreate(std::move(model), SyntheticEvents::kDataset, path, options);
   writer->EnableMetrics();
@@ -115,16 +116,20 @@ workloads::WriteResult WriteWithRoot(const workloads::Team& team, const workload
   const auto events = workloads::DrawEvents(team, job.entriesPerWriter, job.options.pageSize);
   return TimeRoot(team, job, [&](const std::string& path) {
     std::atomic<std::uint64_t> particles = 0;
-    Summary summary = FillInParallel(team, job, path, SyntheticEvents::MakeModel(), [&](FillContext& context, workloads::Worker& worker) {
-      particles += events[worker.Thread()].FillInto(context, worker);
-    });
-    summary.uncompressedBytes = (team.Workers() * job.entriesPerWriter * 2 * sizeof(std::uint64_t)) + (particles * sizeof(float));
+    Summary summary = FillInParallel(team, job, path, SyntheticEvents::MakeModel(),
+                                     [&](FillContext& context, workloads::Worker& worker) {
+                                       particles += events[worker.Thread()].FillInto(context, worker);
+                                     });
+    summary.uncompressedBytes =
+        (team.Workers() * job.entriesPerWriter * 2 * sizeof(std::uint64_t)) + (particles * sizeof(float));
     return summary;
   });
 }
 
-workloads::WriteResult WriteFedWithRoot(const workloads::Team& team, const workloads::SyntheticJob& job, workloads::Feeds& feeds) {
-  workloads::WriteResult result = TimeRoot(team, job, [&](const std::string& path) { return FillFed(team, job, path, feeds); });
+workloads::WriteResult WriteFedWithRoot(const workloads::Team& team, const workloads::SyntheticJob& job,
+                                        workloads::Feeds& feeds) {
+  workloads::WriteResult result =
+      TimeRoot(team, job, [&](const std::string& path) { return FillFed(team, job, path, feeds); });
   feeds.Discount(team.group, result);
   return result;
 }

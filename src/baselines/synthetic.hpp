@@ -15,6 +15,7 @@ void RequireFitForRoot(const workloads::Team& team, const workloads::SyntheticJo
 /// as safely published. Refuses options that ROOT does not have.
 workloads::WriteResult WriteWithRoot(const workloads::Team& team, const workloads::SyntheticJob& job);
 /// The same with other events. One thread takes RNTupleWriter.
-workloads::WriteResult WriteFedWithRoot(const workloads::Team& team, const workloads::SyntheticJob& job, workloads::Feeds& feeds);
+workloads::WriteResult WriteFedWithRoot(const workloads::Team& team, const workloads::SyntheticJob& job,
+                                        workloads::Feeds& feeds);
 
 }  // namespace sheaf::baselines

@@ -23,7 +23,8 @@ struct WriteArguments {
   bool separateFiles = false;
 };
 
-workloads::WriteResult Write(const WriteArguments& given, const workloads::Team& team, const workloads::SyntheticJob& job) {
+workloads::WriteResult Write(const WriteArguments& given, const workloads::Team& team,
+                             const workloads::SyntheticJob& job) {
   const bool isRoot = !given.baseline.empty();
   if (isRoot) baselines::RequireFitForRoot(team, job);
   if (given.events == "synthetic") {

@@ -114,16 +114,16 @@ void Secretive::Streamer(TBuffer& buffer) {
 }
 
 #ifdef __ROOTCLING__
-#pragma link C++ class Point+;
-#pragma link C++ class Base+;
-#pragma link C++ class Other+;
-#pragma link C++ class Track+;
-#pragma link C++ class Hit+;
-#pragma link C++ class Event+;
-#pragma link C++ class Node+;
-#pragma link C++ class Secretive-;
-#pragma link C++ class std::vector<Track>+;
-#pragma link C++ class std::map<int, Point>+;
+#pragma link C++ class Point + ;
+#pragma link C++ class Base + ;
+#pragma link C++ class Other + ;
+#pragma link C++ class Track + ;
+#pragma link C++ class Hit + ;
+#pragma link C++ class Event + ;
+#pragma link C++ class Node + ;
+#pragma link C++ class Secretive - ;
+#pragma link C++ class std::vector < Track> + ;
+#pragma link C++ class std::map < int, Point> + ;
 #endif
 
 Point MakePoint(int n) { return {n + 0.5F, {static_cast<short>(n), static_cast<short>(-n)}}; }

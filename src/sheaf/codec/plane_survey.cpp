@@ -121,7 +121,9 @@ PlaneSurvey Survey(ByteView plane) {
   const double entropyCoded = (code.bytesPerByte * size) + bias + code.tableSize;
   const double literals = std::min(size, entropyCoded);
   const double savings = EstimateSavings(sample, literals / size) * size / static_cast<double>(sample.size());
-  return {.entropyCoded = entropyCoded, .searched = literals - savings, .hasFarRepeats = literals > size / 4 && HasFarRepeats(plane)};
+  return {.entropyCoded = entropyCoded,
+          .searched = literals - savings,
+          .hasFarRepeats = literals > size / 4 && HasFarRepeats(plane)};
 }
 
 }  // namespace sheaf

@@ -110,8 +110,7 @@ std::size_t CountForFrame(std::span<const Stretch> stretches, std::size_t& conte
 
 void ZstdPageWriter::FreeContext::operator()(ZSTD_CCtx_s* context) const { ZSTD_freeCCtx(context); }
 
-ZstdPageWriter::ZstdPageWriter(int level)
-    : level_(level), entropy_(ZSTD_createCCtx()), search_(ZSTD_createCCtx()) {
+ZstdPageWriter::ZstdPageWriter(int level) : level_(level), entropy_(ZSTD_createCCtx()), search_(ZSTD_createCCtx()) {
   if (!entropy_ || !search_) throw std::bad_alloc();
   // It searches nothing, so its table is kept too small to cost anything.
   Checked(ZSTD_CCtx_setParameter(entropy_.get(), ZSTD_c_compressionLevel, 1));

@@ -38,7 +38,9 @@ ReadAhead ChooseReadAhead(const std::string& url, std::optional<std::uint64_t> g
 class Inputs::State {
  public:
   State(const ReadOptions& options, int rank)
-      : opener_(options, rank), readAhead_(options.readAhead), warn_(options.onWarning ? options.onWarning : PrintWarning) {}
+      : opener_(options, rank),
+        readAhead_(options.readAhead),
+        warn_(options.onWarning ? options.onWarning : PrintWarning) {}
 
   std::shared_ptr<OpenedInput> Open(const std::string& url) {
     constexpr std::size_t kKeptOpen = 8;

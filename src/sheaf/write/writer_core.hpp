@@ -94,8 +94,8 @@ class WriterCore final : public OpenWriter {
   Lane lane_;
   std::optional<ClusterStream> stream_;
   std::shared_ptr<merge::ClusterJoiner> joiner_;  ///< From the first Copy on.
-  std::optional<FieldShape> shape_;     ///< From the first batch on.
-  std::optional<PageBuilder> builder_;  ///< From the first batch or entry on.
+  std::optional<FieldShape> shape_;               ///< From the first batch on.
+  std::optional<PageBuilder> builder_;            ///< From the first batch or entry on.
   std::optional<EntryFiller> filler_;
   std::mutex closing_;  ///< Commit may close from another thread, and waits for a batch.
   bool isClosed_ = false;

@@ -56,7 +56,8 @@ std::unique_ptr<EventFeed> MakeFeed(std::unique_ptr<StandIn> events, std::uint64
 
 WriteResult Generate(const Team& team, const GenerateJob& job) {
   const auto fill = [&](File& file) {
-    const Dataset dataset = file.AddDataset(job.makeEvents()->Dataset(), MakeFeed(job.makeEvents(), job.seed)->MakeModel());
+    const Dataset dataset =
+        file.AddDataset(job.makeEvents()->Dataset(), MakeFeed(job.makeEvents(), job.seed)->MakeModel());
     const auto work = [&](Worker& worker) {
       Writer writer = dataset.CreateWriter();
       const auto [first, last] = worker.Share(job.entries);

@@ -16,7 +16,9 @@
   constexpr const char* kParticleSource = #__VA_ARGS__;
 
 SHEAF_FOR_BOTH(struct GeneratedParticle {
-  struct Vertex { float x, y, z; };
+  struct Vertex {
+    float x, y, z;
+  };
   int pdgId, charge;
   float pt, eta, phi, mass;
   Vertex vertex;
@@ -35,7 +37,13 @@ class ParticleFeed final : public EventFeed {
       const SimulatedEvent::Particles& all = event.particles;
       auto& particles = pool_.emplace_back();
       for (std::size_t i = 0; i < all.pt.size(); ++i, ++count) {
-        particles.push_back({all.pdgId[i], all.charge[i], all.pt[i], all.eta[i], all.phi[i], all.mass[i], {all.x[i], all.y[i], all.z[i]}});
+        particles.push_back({all.pdgId[i],
+                             all.charge[i],
+                             all.pt[i],
+                             all.eta[i],
+                             all.phi[i],
+                             all.mass[i],
+                             {all.x[i], all.y[i], all.z[i]}});
       }
     }
   }

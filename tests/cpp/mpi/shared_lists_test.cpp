@@ -116,7 +116,9 @@ TEST_F(SharedLists, FailOnAllRanksAndAreThenRecoveredByAll) {
 
   for (const bool inPlace : {false, true}) {
     const std::string saved = folder / (inPlace ? "finished.root" : "copied.root");
-    const auto recover = [&] { return sheaf::Recover(MPI_COMM_WORLD, partial, saved, {.inPlace = inPlace, .threads = 2}); };
+    const auto recover = [&] {
+      return sheaf::Recover(MPI_COMM_WORLD, partial, saved, {.inPlace = inPlace, .threads = 2});
+    };
     if (IsLast()) faults::Set(inPlace ? "pwrite 28 0 .partial" : "pwrite 28 0 .recovering");
     EXPECT_THAT(ErrorOf(recover), AllOf(HasSubstr("cannot recover"), HasSubstr("No space left")));
     faults::Set("");
