@@ -44,7 +44,7 @@ struct SkimArguments {
 };
 
 /// The shell cannot expand a pattern behind "NAME=". One that matches nothing stays, to fail as a missing file.
-std::vector<std::string> Expand(const std::string& pattern) {
+std::vector<std::string> ExpandPattern(const std::string& pattern) {
   glob_t found{};
   std::vector<std::string> paths{pattern};
   std::error_code ignored;
@@ -65,7 +65,7 @@ std::vector<workloads::SkimInput> ParseInputs(const std::vector<std::string>& wo
       inputs.push_back({.partition = "", .path = word});
       continue;
     }
-    for (const std::string& path : Expand({end + 1, word.end()})) {
+    for (const std::string& path : ExpandPattern({end + 1, word.end()})) {
       inputs.push_back({.partition = {word.begin(), end}, .path = path});
     }
   }

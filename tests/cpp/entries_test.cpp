@@ -223,8 +223,9 @@ TEST_F(Entries, ShareOffsetsOnlyWhileCollectionsAreEquallyLong) {
   constexpr std::uint64_t kEntries = 3000;
   // Fields part at the start, within a page and after one. Every 700th entry comes as a batch.
   const auto valuesOf = [](std::uint64_t entry, int field) {
-    return std::vector<float>((entry % 5) + (entry % 900 == std::array{0, 0, 5, 5, 40, 777}[field] ? field / 2 : 0),
-                              static_cast<float>(field));
+    return std::vector<float>(
+        (entry % 5) + (entry % 900 == std::array{0U, 0U, 5U, 5U, 40U, 777U}[field] ? field / 2 : 0),
+        static_cast<float>(field));
   };
   for (const std::uint64_t threads : {1, 3}) {
     auto model = ROOT::RNTupleModel::CreateBare();

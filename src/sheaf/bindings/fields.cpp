@@ -14,7 +14,6 @@ namespace {
 /// ROOT lets only a field's own class set these.
 struct TypeAccess : ROOT::RFieldBase {
   static constexpr auto kAlias = &TypeAccess::fTypeAlias;
-  static constexpr auto kType = &TypeAccess::fType;
 };
 
 /// ROOT's own array takes its name from its items' type. This one is filled by batches only, so it has no values.
@@ -75,7 +74,6 @@ std::unique_ptr<ROOT::RFieldBase> NextField(const FieldEntry*& next) {
       field = std::make_unique<ROOT::RRecordField>(entry.name, std::move(members));
     } else {
       field = std::make_unique<ROOT::RVariantField>(entry.name, std::move(members));
-      ((*field).*TypeAccess::kType).clear();
     }
   } else {
     if (type.find("std::tuple<") != std::string::npos) rootio::Initialize();  // ROOT asks it for the members' offsets.

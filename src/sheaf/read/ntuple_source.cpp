@@ -38,12 +38,12 @@ class NTupleSource final : public SourceBackend {
   const std::vector<std::string>& Columns() const override { return columns_; }
   Outline GetOutline() const override {
     Outline outline;
-    for (const auto& field : dataset_.Descriptor().GetTopLevelFields()) outline.columns.push_back(field.GetFieldName());
-    for (std::uint64_t column = 0; Entries() > 0 && column < dataset_.CountColumns() && !outline.compression;
-         ++column) {
-      const StoredColumn stored = dataset_.Locate(dataset_.Clusters().front(), column);
-      if (!stored.pages.empty()) outline.compression = stored.compression;
-    }
+    for (const auto& field : dataset_->Descriptor().GetTopLevelFields())
+      outline.columns.push_back(field.GetFieldName());
+    if (Entries() == 0) return outline;
+    const StoredCluster first = ClusterWalk(*dataset_, dataset_->AllColumns()).Locate(0);
+    const auto column = std::ranges::find_if(first.columns, [](const auto& stored) { return !stored.pages.empty(); });
+    if (column != first.columns.end()) outline.compression = column->compression;
     return outline;
   }
 
