@@ -5,7 +5,7 @@ Nothing here looks at single entries, and contiguous data is not copied.
 
 import contextlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -62,6 +62,14 @@ def _optional(field: Field, layout: Any, path: str) -> Iterator[Buffer]:
     yield from _buffers(field.children[0], layout, path)
 
 
+def _alternatives_for(variant: Field, part: Any) -> list[tuple[int, Field]]:
+    """With their numbers. One of the very type comes first, as others may fit too."""
+    own = None
+    with contextlib.suppress(SheafError):
+        own = field_of("_0", part, "", exact=True)
+    return sorted(enumerate(variant.children), key=lambda pair: replace(pair[1], name="_0") != own)
+
+
 def _variant(field: Field, layout: Any, path: str) -> Iterator[Buffer]:
     """The layout may have only some of the field's alternatives, and in another order."""
     parts = [layout.project(tag) for tag in range(len(layout.contents))] if layout.is_union else [layout]
@@ -70,7 +78,7 @@ def _variant(field: Field, layout: Any, path: str) -> Iterator[Buffer]:
     for tag, part in enumerate(parts):
         if part.length == 0:
             continue
-        for number, alternative in enumerate(field.children):
+        for number, alternative in _alternatives_for(field, part):
             with contextlib.suppress(SheafError):
                 if number not in taken:
                     taken[number] = list(_buffers(alternative, part, f"{path}._{number}"))
@@ -89,7 +97,7 @@ def _buffers(field: Field, values: Any, path: str) -> Iterator[Buffer]:
     if is_plain(values) and field_of(field.name, values, path) == field:
         yield _numbers(field, values, path)
         return
-    layout = layout_of(values, path, exact=field.kind == "variant")
+    layout = layout_of(values, path)
     if layout.is_unknown:  # An empty list of no type fits any.
         yield from _nothing(field, path)
     elif field.kind == "variant":

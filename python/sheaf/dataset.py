@@ -17,9 +17,9 @@ Fields = tuple[Field, ...]
 
 
 def _entry(of: Field) -> FieldEntry:
-    kind = of.type or ("record" if of.kind == "tuple" else of.kind)
+    names = encode(of.name), of.kind.encode(), (of.type or "").encode()
     precision = (b"", 0, 0, 0) if of.precision is None else of.precision.entry()
-    return FieldEntry(encode(of.name), kind.encode(), len(of.children), of.size, encode(of.description), *precision)
+    return FieldEntry(*names, len(of.children), of.size, encode(of.description), *precision)
 
 
 def field_list(fields: Fields) -> tuple[object, int]:

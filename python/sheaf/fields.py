@@ -104,9 +104,8 @@ def _of_layout(name: str, layout: Any, path: str, exact: bool) -> Field:
     if layout.is_option:
         return Field(name, "optional", (field_of("_0", layout.content, path, exact),))
     if layout.is_union:
-        return Field(
-            name, "variant", tuple(field_of(f"_{i}", part, path, exact) for i, part in enumerate(layout.contents))
-        )
+        parts = tuple(field_of(f"_{i}", part, path, exact=True) for i, part in enumerate(layout.contents))
+        return Field(name, "variant", parts)
     if layout.is_record:
         members = tuple(field_of(n, member, f"{path}.{n}", exact) for n, member in members_of(layout).items())
         return Field(name, "tuple" if layout.is_tuple and members else "record", members)
@@ -123,7 +122,7 @@ def field_of(name: str, values: Any, path: str, exact: bool = False) -> Field:
         return Field(
             name, "array", (field_of("_0", np.empty((0, *values.shape[2:]), values.dtype), path),), values.shape[1]
         )
-    layout = layout_of(values, path, exact)
+    layout = layout_of(values, path)
     return replace(_of_layout(name, layout, path, exact), description=str(layout.parameter("__doc__") or ""))
 
 
@@ -164,7 +163,7 @@ def _emptied(values: Any) -> Any:
 
 
 def fields_of(arrays: Any, exact: bool = False) -> tuple[Field, ...]:
-    """`exact` keeps arrays and unions of records, as uproot does. ROOT cannot read them."""
+    """`exact` keeps the size of regular lists of records, as uproot does. ROOT cannot read them."""
     columns = columns_of(_emptied(arrays))
     return tuple(
         _for_rdataframe(field_of(name, _emptied(values), name, exact), exact) for name, values in columns.items()

@@ -9,11 +9,8 @@ from sheaf.library import SheafError
 from sheaf.tables import as_array
 
 
-def layout_of(values: Any, path: str, exact: bool = False) -> Any:
-    """A layout with no indirection at its top but that of an option or a union. Its NumPy data has one dimension.
-
-    Unless it is to be `exact`, a union of records becomes one record.
-    """
+def layout_of(values: Any, path: str) -> Any:
+    """A layout with no indirection at its top but that of an option or a union. Its NumPy data has one dimension."""
     try:
         import awkward as ak
     except ModuleNotFoundError:
@@ -21,7 +18,7 @@ def layout_of(values: Any, path: str, exact: bool = False) -> Any:
     if hasattr(values, "__dask_graph__"):
         raise SheafError(f"'{path}' is a Dask collection; write it with sheaf.to_rntuple, or compute it first")
     if isinstance(values := as_array(values), Mapping):
-        members = {name: layout_of(member, f"{path}.{name}", exact=True) for name, member in values.items()}
+        members = {name: layout_of(member, f"{path}.{name}") for name, member in values.items()}
         if len(lengths := {member.length for member in members.values()}) != 1:
             raise SheafError(f"the members of '{path}' need one length, and have {sorted(lengths) or 'none'}")
         return ak.contents.RecordArray(list(members.values()), list(map(str, members)))
@@ -32,7 +29,7 @@ def layout_of(values: Any, path: str, exact: bool = False) -> Any:
     while layout.is_indexed and not layout.is_option:
         layout = layout.project()
     if layout.is_union:
-        layout = _without_unknown(layout) if exact else _merge_records(_without_unknown(layout), path)
+        layout = _without_unknown(layout)
     return layout.to_RegularArray() if layout.is_numpy and layout.inner_shape else layout
 
 
@@ -42,12 +39,6 @@ def is_text(layout: Any) -> bool:
 
 def _inner(layout: Any) -> Any:
     return layout.content if layout.is_option or layout.is_indexed else layout
-
-
-def _holds_record(layout: Any) -> bool:
-    if layout.is_record or layout.is_union:
-        return (layout.is_record and not layout.is_tuple) or any(map(_holds_record, layout.contents))
-    return hasattr(layout, "content") and _holds_record(layout.content)
 
 
 def _without_unknown(union: Any) -> Any:
@@ -69,20 +60,3 @@ def _without_unknown(union: Any) -> Any:
     if not others:
         return layout_of(first[index], "")
     return ak.contents.UnionArray(ak.index.Index8(np.maximum(tags, 0)), ak.index.Index64(index), [first, *others])
-
-
-def _merge_records(union: Any, path: str) -> Any:
-    """ROOT cannot read a variant of untyped records, so they become one record, whose unshared members are optional."""
-    import awkward as ak
-
-    if not union.is_union or not _holds_record(union):
-        return union
-    kinds = [_inner(content) for content in union.contents]
-    if all(kind.is_record and not kind.is_tuple for kind in kinds):
-        return layout_of(ak.merge_union_of_records(union, axis=0, highlevel=False), path)
-    if not all(kind.is_list and not is_text(kind) for kind in kinds):
-        return union
-    counts = ak.num(union, axis=1)
-    offsets = np.r_[0, np.cumsum(ak.to_numpy(ak.fill_none(counts, 0)), dtype=np.int64)]
-    lists = ak.contents.ListOffsetArray(ak.index.Index64(offsets), ak.flatten(union, axis=1, highlevel=False))
-    return ak.mask(lists, ~ak.is_none(counts), highlevel=False) if union.contents[0].is_option else lists

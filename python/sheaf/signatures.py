@@ -7,6 +7,7 @@ from typing import Any
 class FieldEntry(Structure):
     _fields_ = (
         ("name", c_char_p),
+        ("kind", c_char_p),
         ("type", c_char_p),
         ("members", c_uint64),
         ("size", c_uint64),

@@ -82,6 +82,9 @@ def verify(path: Location) -> Record:
     return _run("verify", [path], {})
 
 
-def recover(path: Location, output: Location | None = None, in_place: bool = False, replace: bool = False) -> Record:
-    """Makes a valid file of the complete clusters of an unfinished one. A store's dataset needs no `output`."""
-    return _run("recover", [path], {"output": output, "in_place": in_place, "replace": replace})
+def recover(path: Location, output: Location | None = None, **options: object) -> Record:
+    """Makes a valid file of the complete clusters of an unfinished one. A store's dataset needs no `output`.
+
+    Each option is a flag of `sheaf recover`, as in in_place=True or threads=4.
+    """
+    return _run("recover", [path], options | {"output": output})

@@ -47,11 +47,12 @@ def write_settings(settings: Location | None, options: Mapping[str, object]) -> 
     return None if settings is None else encode(settings), *pairs(options)
 
 
-def _warn_of_mixed_unions(fields: tuple[Field, ...]) -> None:
+def _warn_of_unions_with_records(fields: tuple[Field, ...]) -> None:
     for path, inner in (found for top in fields for found in top.walk()):
         if inner.kind == "variant" and inner.type is None:
             warnings.warn(
-                f"'{path}' mixes records with other types; uproot reads that, but ROOT reads only the other fields",
+                f"'{path}' is a union with records, which uproot reads and ROOT cannot; for ROOT, make it one record "
+                "with ak.merge_union_of_records, or split it",
                 RuntimeWarning,
                 stacklevel=3,
             )
@@ -88,12 +89,12 @@ class File:
     ) -> Dataset:
         """Collective. `like` is what `extend` takes, of which only names and types count; or has types for arrays.
 
-        `precision` stores the floats that match a pattern in fewer bits. `exact` keeps arrays and unions of records as
-        uproot does, although ROOT cannot read them.
+        `precision` stores the floats that match a pattern in fewer bits. `exact` is for files that only uproot will
+        read: regular lists of records keep their size, and unions with records get no warning.
         """
         fields, unused = with_precision(fields_of(with_arrays_for_types(like), exact), precision or {})
         if not exact:
-            _warn_of_mixed_unions(fields)
+            _warn_of_unions_with_records(fields)
         dataset, takes_late_fields = Handle(), ctypes.c_bool()
         call("sheaf_takes_late_fields", self.handle, ctypes.byref(takes_late_fields))
         if unused and not takes_late_fields:

@@ -20,7 +20,7 @@ def test_a_file_is_recovered_copied_and_verified(monkeypatch):
     unfinished = file.abort("a test")
     Path("-a.root").write_text("older")
     with pytest.warns(RuntimeWarning, match=r"-a\.root\.old\.1"):
-        assert sheaf.recover(unfinished, "-a.root", in_place=True).entries == 5
+        assert sheaf.recover(unfinished, "-a.root", in_place=True, threads=2).entries == 5
 
     copied = sheaf.copy([Path("-a.root")] * 2, "b.root", columns=["x", "y*"], compression=None, threads=2, resume=False)
     assert (copied.entries, copied.settings.compression) == (10, 0)
@@ -50,18 +50,18 @@ print(sorted({"ROOT", "awkward", "uproot"} & set(sys.modules)))
 
 import awkward as ak
 arrays |= {"jets": ak.Array([[{"pt": 1.5, "tag": None}], [{"pt": 2, "tag": "b"}], []])}
-arrays |= {"u": ak.Array([1, "a", [None, True]])}
+arrays |= {"u": ak.Array([1, "a", [None, True]]), "pairs": ak.Array([[(1, "a")], [], []])}
 with sheaf.File("b.root") as file:
     file.add_dataset("Events", arrays, precision={"m": sheaf.Half()}).extend(arrays)
 print("libCling" in Path("/proc/self/maps").read_text())
 with sheaf.File("c.root") as file:
-    file.add_dataset("Pairs", {"pair": [(1, 2.5)]})
+    file.add_object("count", 1)
     file.add_dataset("Events", arrays, precision={"m": sheaf.Half()}).extend(arrays)
 print("libCling" in Path("/proc/self/maps").read_text())
 """
 
 
-def test_python_loads_roots_interpreter_only_for_a_type_that_needs_it():
+def test_python_loads_roots_interpreter_only_for_an_object():
     assert run(sys.executable, "-c", PLAIN).stdout.split() == ["[]", "False", "True"]
     with uproot.open("b.root") as without, uproot.open("c.root") as loaded:
         assert without["Events"].header.checksum == loaded["Events"].header.checksum

@@ -129,13 +129,6 @@ def test_bytes_nested_dicts_empty_dimensions_and_names_that_root_forbids(root):
     assert root.RDataFrame("Events", "out.root").Sum["long"]("a_b_c_d.x_y").GetValue() == 1
 
 
-def test_a_union_of_records_and_numbers_is_written_with_a_warning(root):
-    with pytest.warns(RuntimeWarning, match="'x' mixes records with other types"):
-        found = write({"x": [1, {"a": 2}], "n": [1, 2]}, {"x": [{"a": 3}], "n": [3]})
-    assert found.x.tolist() == [1, {"a": 2}, {"a": 3}]
-    assert root.RDataFrame("Events", "out.root").Sum["long"]("n").GetValue() == 6
-
-
 def test_the_types_are_those_that_uproot_writes():
     events = {
         "hardest": ak.max(JETS.pt, axis=1),
@@ -174,17 +167,23 @@ def test_batches_fit_that_show_only_a_part_of_the_type(batches):
     assert found.x.tolist() == [value for batch in batches for value in batch]
 
 
-def test_a_union_of_records_becomes_one_record_whose_unshared_members_are_optional(root):
+def test_a_union_with_records_is_kept_and_the_warning_names_the_way_to_root(root):
     either = ak.concatenate([JETS, MUONS], axis=1)
-    events = {"all": either, "first": ak.firsts(either), "one": ak.concatenate([JETS[:1], MUONS[1:]])}
-    found = write(events, {name: values[:0] for name, values in events.items()})
-    assert str(found.all.type) == "3 * var * {pt: float64, n: ?int64, tight: ?bool}"
-    assert found.all.pt.tolist() == [[1.5, 2.5, 9.5], [8.5], [3.5]]
-    assert found.all.n.tolist() == [[1, 2, None], [None], [3]]
-    assert found.first.tight.tolist() == [None, False, None]
-    assert found.one.pt.tolist() == [[1.5, 2.5], [8.5], []]
-    frame = root.RDataFrame("Events", "out.root").Define("x", "all.n[0].size() * all.pt[0] + first.pt[0]")
-    assert frame.Sum("x").GetValue() == 3 + 8.5 + 7
+    events = ak.Array({"all": either, "first": ak.firsts(either), "x": [1, {"a": 2}, [{"b": 3}]], "n": [1, 2, 3]})
+    with pytest.warns(RuntimeWarning, match="is a union with records.*ak.merge_union_of_records") as warned:
+        found = write(events, events[1:2], events[:0], ak.with_field(events, MUONS, "all"))
+    assert [str(warning.message).split("'")[1] for warning in warned] == ["all", "first", "x"]
+    assert found[:4].tolist() == events[[0, 1, 2, 1]].tolist()
+    assert found.all[4:].tolist() == MUONS.tolist()
+    assert root.RDataFrame("Events", "out.root").Sum["long"]("n").GetValue() == 14
+
+    write({"all": ak.merge_union_of_records(either)}, path="merged.root")
+    frame = root.RDataFrame("Events", "merged.root").Define("x", "all.n[0].size() * all.pt[0]")
+    assert frame.Sum("x").GetValue() == 1.5 + 3.5
+
+
+def test_bytes_keep_their_alternative_where_a_string_would_fit_too():
+    assert write({"x": ["a", b"b"]}, {"x": [b"c"]}).x.tolist() == ["a", [98], [99]]
 
 
 @pytest.mark.parametrize(

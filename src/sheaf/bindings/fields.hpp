@@ -12,8 +12,8 @@ namespace sheaf::bindings {
 /// A field, followed by its members or its item.
 struct FieldEntry {
   const char* name;
-  /// As RNTuple spells it; or "record"; or "list", "optional", "array" or "variant" if it holds a record.
-  const char* type;
+  const char* kind;  ///< "record", "tuple", "list", "optional", "array", "variant", or else its type.
+  const char* type;  ///< As RNTuple spells it; empty for a record and for all that holds one.
   std::uint64_t members;
   std::uint64_t size;  ///< Of an "array".
   const char* description;

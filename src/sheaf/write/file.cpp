@@ -121,6 +121,7 @@ void File::AddObject(const std::string& name, const void* object, const std::typ
 
 void File::AddFolder(const std::string& name, const std::string& title) {
   CheckPath(name);
+  rootio::Initialize();
   const TNamed folder(name.c_str(), title.c_str());
   Open().AddObject(name + "/", &folder, *TNamed::Class(), Combine::kOnce);
 }

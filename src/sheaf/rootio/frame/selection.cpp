@@ -141,14 +141,16 @@ class ColumnChooser {
     }
   }
 
-  static Names Match(const Names& names, const std::string& pattern) {
-    if (pattern.find_first_of("|()[]{}^$+\\") != std::string::npos || pattern.find(".*") != std::string::npos) {
-      try {
-        return ROOT::Internal::RDF::ConvertRegexToColumns(names, pattern, "Snapshot");
-      } catch (const std::runtime_error&) {
-        return {};  // Nothing matches.
-      }
+  static Names MatchExpression(const Names& names, const std::string& pattern) {
+    if (pattern.find_first_of("|()[]{}^$+\\.") == std::string::npos) return {};
+    try {
+      return ROOT::Internal::RDF::ConvertRegexToColumns(names, pattern, "Snapshot");
+    } catch (const std::runtime_error&) {
+      return {};  // Nothing matches.
     }
+  }
+
+  static Names MatchWildcards(const Names& names, const std::string& pattern) {
     Names matches;
     std::ranges::copy_if(names, std::back_inserter(matches), [&](const std::string& name) {
       return fnmatch(pattern.c_str(), name.c_str(), 0) == 0 || name.starts_with(pattern + ".");
@@ -159,7 +161,9 @@ class ColumnChooser {
   Names Expand(const std::string& pattern) const {
     if (node_->HasColumn(pattern)) return {pattern};
     for (const Names* names : {&whole_, &all_}) {
-      if (Names matches = Match(*names, pattern); !matches.empty()) return matches;
+      for (const auto match : {MatchExpression, MatchWildcards}) {
+        if (Names matches = match(*names, pattern); !matches.empty()) return matches;
+      }
     }
     throw UsageError(Format("the frame has no column that matches '{}'", pattern));
   }
