@@ -71,7 +71,7 @@ class Quantized:
         """ROOT would notice only when it packs the page, and fail the file."""
         low, high = values.dtype.type(self.low), values.dtype.type(self.high)
         if len(outside := values[~((values >= low) & (values <= high))]):
-            raise SheafError(f"'{path}' has the value {outside[0]}, outside its range of {self.low} to {self.high}")
+            raise SheafError(f"'{path}' has the value {outside[0]!s}, outside its range of {self.low} to {self.high}")
 
 
 Precision = Half | Truncated | Quantized

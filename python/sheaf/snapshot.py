@@ -27,6 +27,12 @@ def _write(frame: Any, file: File, **request: Any) -> int:
     return int(_book(frame, file, **request).GetValue())
 
 
+def _value_once_committed(result: Any) -> int:
+    """ROOT lets no error out of the end of a loop, so the commit's shows only when the result is used again."""
+    type(result).GetValue(result)
+    return int(type(result).GetValue(result))
+
+
 def snapshot(
     frame: Any,
     file: File | Location,
@@ -86,6 +92,7 @@ def snapshot(
                 return write_into(made)
             result = _book(frame, made, **request, commits=True)
             made.leave_open()
+            result.GetValue = functools.partial(_value_once_committed, result)
             return result
     begin = functools.partial(SharedFile, file, resume=resume, **options)
     write = functools.partial(_write, **request)

@@ -30,7 +30,7 @@ def _of_series(series: Any) -> Any:
     if series.dtype.kind in "biuf" and hasattr(series.dtype, "numpy_dtype"):
         return np.ma.array(series.to_numpy(series.dtype.numpy_dtype, na_value=0), mask=np.asarray(series.isna()))
     if series.dtype.kind in "mM":
-        return series.values
+        return series.to_numpy(series.dtype.base)  # To be refused under its name.
     values = series.to_numpy(object, na_value=None).tolist()
     if isinstance(series.dtype, pd.StringDtype):  # Its type is known also without a value.
         return _awkward().from_iter([*values, ""])[:-1]
@@ -65,6 +65,19 @@ def _awkward() -> Any:
     return awkward
 
 
+def _of_arrow(values: Any) -> Any:
+    pa = sys.modules["pyarrow"]
+    # Awkward fails on the dictionaries of what has no chunk.
+    if len(values) == 0 and isinstance(values, pa.ChunkedArray):
+        values = pa.array([], values.type)
+    if len(values) == 0 and isinstance(values, pa.Table):
+        values = pa.record_batch([pa.array([], field.type) for field in values.schema], schema=values.schema)
+    try:
+        return _awkward().from_arrow(values)
+    except (TypeError, ValueError, NotImplementedError) as error:
+        raise SheafError(f"Awkward Array cannot take this Arrow data: {str(error).splitlines()[0]}") from None
+
+
 def as_array(values: Any) -> Any:
     """A column or a table of pandas or Arrow as an array or a dict of arrays. Anything else stays as it is."""
     if is_of(values, "pandas", "DataFrame"):
@@ -72,12 +85,12 @@ def as_array(values: Any) -> Any:
     if is_of(values, "pandas", "Series", "Index"):
         return _of_series(values)
     if is_of(values, "pyarrow", "Array", "ChunkedArray"):
-        return _awkward().from_arrow(values)
+        return _of_arrow(values)
     if is_of(values, "polars", "DataFrame", "Series"):
         return as_array(values.to_arrow())
     if is_of(values, "pyarrow", "Table", "RecordBatch"):
         _named(values.column_names, [None] * values.num_columns)
-        return _awkward().from_arrow(values)
+        return _of_arrow(values)
     return values
 
 

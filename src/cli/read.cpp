@@ -7,7 +7,6 @@
 #include "cli/common/result_record.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/read/option_table.hpp"
-#include "sheaf/version.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -25,7 +24,6 @@ void Run(const ReadArguments& given, Job& job) {
   if (!given.dataset.empty()) request.datasets = {given.dataset};
   request.options = given.reading.Resolve(job);
   const ResultRecord record(job, "read", given.common.json, request.paths);
-  if (!given.common.json.empty()) Initialize();  // A tree would need it within the recorded time.
   const workloads::Team team = job.MakeTeam(given.parallel.threads, given.parallel.showsProgress);
   const workloads::ReadJobResult result = workloads::Read(team, request);
 

@@ -30,13 +30,22 @@ std::string DumpNTuple(const std::string& path, const std::string& name) {
   return text.str() + "]";
 }
 
+template <typename Signed>
+void AppendInteger(const std::string& type, const void* memory, std::ostream& text) {
+  const std::string name = "int" + std::to_string(8 * sizeof(Signed)) + "_t";
+  if (type == "std::" + name) text << +*static_cast<const Signed*>(memory) << ';';
+  if (type == "std::u" + name) text << +*static_cast<const std::make_unsigned_t<Signed>*>(memory) << ';';
+}
+
 void AppendLeaves(const ROOT::RFieldBase::RValue& value, std::ostream& text) {
   const std::string& type = value.GetField().GetTypeName();
   const void* memory = value.GetPtr<void>().get();
   if (type == "std::string") text << *static_cast<const std::string*>(memory) << ';';
   if (type == "bool") text << *static_cast<const bool*>(memory) << ';';
-  if (type == "std::int32_t") text << *static_cast<const std::int32_t*>(memory) << ';';
-  if (type == "std::int64_t") text << *static_cast<const std::int64_t*>(memory) << ';';
+  AppendInteger<std::int8_t>(type, memory, text);
+  AppendInteger<std::int16_t>(type, memory, text);
+  AppendInteger<std::int32_t>(type, memory, text);
+  AppendInteger<std::int64_t>(type, memory, text);
   if (type == "float") text << *static_cast<const float*>(memory) << ';';
   if (type == "double") text << *static_cast<const double*>(memory) << ';';
   if (type.rfind("std::variant<", 0) == 0) {  // ROOT does not split it. Its index follows its largest alternative.

@@ -61,7 +61,8 @@ def random_layout(rng, length, depth, above="", for_root=True):
             content = inner(length, "wrapped")
             masked = kinds.ByteMaskedArray(index.Index8(draw.integers(0, 2, length, np.int8)), content, False)
             bits = masked.to_BitMaskedArray(valid_when=rng.random() < 0.5, lsb_order=rng.random() < 0.5)
-            return rng.choice([masked, bits, masked.to_IndexedOptionArray64(), kinds.UnmaskedArray(content)])
+            unmasked = [kinds.UnmaskedArray(content)] * for_root  # uproot's writer drops that option.
+            return rng.choice([masked, bits, masked.to_IndexedOptionArray64(), *unmasked])
     union = kinds.UnionArray.simplified(
         index.Index8(draw.integers(0, 3, length, np.int8)),
         index.Index64(draw.integers(0, 4, length)),
@@ -89,15 +90,10 @@ def test_random_layouts_come_back_from_uproot_and_root(root):
     assert {str(column).partition(".")[0] for column in columns} == set(events.fields)
 
 
-def without_unmasked(layout, **_):
-    """uproot drops an option that has no mask. sheaf goes by the type alone."""
-    return layout.to_IndexedOptionArray64() if isinstance(layout, ak.contents.UnmaskedArray) else None
-
-
 def test_random_layouts_come_back_as_from_uproots_own_writer():
-    rng = random.Random(2)
-    layouts = {f"f{number}": random_layout(rng, 20, 3, for_root=False) for number in range(40)}
-    events = ak.transform(without_unmasked, ak.Array(layouts))
+    rng = random.Random(4)
+    layouts = {f"f{number}": random_layout(rng, 20, 3, for_root=False) for number in range(70)}
+    events = ak.Array(layouts)
     with uproot.recreate("theirs.root") as theirs:
         theirs.mkrntuple("Events", events)
     found, wanted = write(events, exact=True), arrays_of("theirs.root")
@@ -182,8 +178,9 @@ def test_a_union_with_records_is_kept_and_the_warning_names_the_way_to_root(root
     assert frame.Sum("x").GetValue() == 1.5 + 3.5
 
 
-def test_bytes_keep_their_alternative_where_a_string_would_fit_too():
-    assert write({"x": ["a", b"b"]}, {"x": [b"c"]}).x.tolist() == ["a", [98], [99]]
+def test_an_alternative_of_the_very_type_is_preferred_to_one_that_fits():
+    like = ak.concatenate([ak.Array(["a"]), ak.Array([b"b"]), ak.Array([1])])
+    assert write({"x": like}, {"x": [b"c"]}).x.tolist() == ["a", [98], 1, [99]]
 
 
 @pytest.mark.parametrize(

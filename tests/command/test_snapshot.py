@@ -1,5 +1,7 @@
 """The RDataFrame action, against RDataFrame's own Snapshot."""
 
+from pathlib import Path
+
 import awkward as ak
 import numpy as np
 import pytest
@@ -91,6 +93,27 @@ def test_lazy_snapshots_share_one_loop_and_a_path_is_committed_after_it(root):
         assert frame.Count().GetValue() == 6
     assert ([result.GetValue() for result in results], frame.GetNRuns()) == ([2, 4], 1)
     assert (arrays_of("both.root", "Low").x.tolist(), arrays_of("high.root").x.tolist()) == ([0, 1], [2, 3, 4, 5])
+
+
+def test_no_snapshot_of_a_loop_that_has_thrown_is_published(root):
+    frame = root.RDataFrame(9).Define("x", "std::vector<int>(5).at(rdfentry_)")
+    file = sheaf.File("open.root")
+    results = [sheaf.snapshot(frame, target, "Events", lazy=True) for target in (file, "lazy.root")]
+    with pytest.raises(Exception, match="out_of_range"):
+        frame.Count().GetValue()
+    for result in results:
+        with pytest.raises(Exception, match="the event loop of this snapshot has failed"):
+            result.GetValue()
+    with pytest.raises(sheaf.SheafError, match="has not run to its end"):
+        file.commit()
+    assert listing() == ["lazy.root.partial", "open.root.partial"]
+
+
+def test_a_lazy_snapshot_whose_commit_fails_raises(root):
+    result = sheaf.snapshot(root.RDF.FromNumpy({"x": np.arange(6.0)}), "out.root", "Events", lazy=True)
+    Path("out.root").mkdir()
+    with pytest.raises(Exception, match=r"out\.root"):
+        result.GetValue()
 
 
 def test_variations_hold_what_roots_varied_actions_see(root):

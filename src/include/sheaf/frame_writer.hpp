@@ -26,7 +26,7 @@ class FrameWriter {
     std::string dataset;
     std::vector<std::string> columns;
     Variations variations = Variations::kRefuse;
-    std::function<void()> afterLoop;
+    std::function<void(bool isComplete)> afterLoop;
   };
 
   /// Collective. `node` is a ROOT::RDF::RNode, and `result` the ROOT::RDF::RResultPtr<ULong64_t> to assign.

@@ -170,7 +170,15 @@ const char* sheaf_book_snapshot(const Handle* file, const char* name, const char
   return Guard([&] {
     FrameWriter::Request request{
         .dataset = name, .columns = {columns, columns + count}, .variations = static_cast<Variations>(variations)};
-    if (commits) request.afterLoop = [shared = *file] { Owned<File>(&shared).Commit(); };
+    if (commits) {
+      request.afterLoop = [shared = *file](bool isComplete) {
+        if (isComplete) {
+          Owned<File>(&shared).Commit();
+        } else {
+          Owned<File>(&shared).Abort("the event loop has failed");
+        }
+      };
+    }
     FrameWriter::Book(node, Owned<File>(file), request, result);
   });
 }

@@ -4,7 +4,7 @@
 
 #include <ROOT/RField.hxx>
 #include <ROOT/RNTupleModel.hxx>
-#include <ROOT/RPageStorageFile.hxx>
+#include <ROOT/RPageStorage.hxx>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
@@ -25,15 +25,38 @@ const TClass* ClassOf(const ROOT::RFieldBase& field) {
   return nullptr;
 }
 
-/// Has ROOT's own sink describe the model, in a file that is dropped, so the header is what this ROOT would write.
+/// Describes a model as ROOT's sink for files does, and stores nothing. That one would load the interpreter.
+class DescribingSink final : public ROOT::Internal::RPagePersistentSink {
+ public:
+  using RPagePersistentSink::RPagePersistentSink;
+
+#ifdef SHEAF_ROOT_WRITES_ATTRIBUTES
+  std::unique_ptr<RPageSink> CloneAsHidden(std::string_view name,
+                                           const ROOT::RNTupleWriteOptions& options) const override {
+    return std::make_unique<DescribingSink>(name, options);
+  }
+#endif
+
+ protected:
+  using Committed = decltype(std::declval<RPageSink>().CommitDataset());
+  using RPagePersistentSink::CommitDatasetImpl;
+  using RPagePersistentSink::InitImpl;
+
+  void InitImpl(unsigned char* /*header*/, std::uint32_t /*size*/) override {}
+  // NOLINTNEXTLINE(*-use-override, *-missing-override): ROOT after 6.40 has none.
+  ROOT::RNTupleLocator CommitPageImpl(ColumnHandle_t /*column*/, const ROOT::Internal::RPage& /*page*/) { return {}; }
+  ROOT::RNTupleLocator CommitSealedPageImpl(ROOT::DescriptorId_t /*column*/, const RSealedPage& /*page*/) override {
+    return {};
+  }
+  std::uint64_t StageClusterImpl() override { return 0; }
+  ROOT::RNTupleLocator CommitClusterGroupImpl(unsigned char* /*list*/, std::uint32_t /*size*/) override { return {}; }
+  Committed CommitDatasetImpl(unsigned char* /*footer*/, std::uint32_t /*size*/) override { return Committed(); }
+};
+
+/// The header that this ROOT would write.
 Bytes HeaderOf(const std::string& name, const ROOT::RNTupleModel& model, FillSettings settings) {
   settings.openBytes = 0;  // Whether the columns fit a limit is judged from the schema.
-  // The header only tells whether there is compression, and the sink compresses it.
-  if (settings.compression != 0)
-    settings.compression = ROOT::CompressionSettings(ROOT::RCompressionSetting::EAlgorithm::kLZ4, 1);
-  ROOT::RNTupleWriteOptions options = ToRootOptions(settings, model);
-  options.SetWriteBufferSize(16 * kKiB);
-  ROOT::Internal::RPageSinkFile sink(name, "/dev/null", options);  // A TMemFile would load the interpreter.
+  DescribingSink sink(name, ToRootOptions(settings, model));
   const auto connected = model.Clone();  // Its pages go back to the sink, so it is destroyed first.
   connected->Freeze();
   sink.Init(*connected);

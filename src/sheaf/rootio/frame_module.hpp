@@ -28,7 +28,8 @@ class FrameReceiver {
   /// variation that uses it passes the filters. If there are variations, a bool follows for the nominal case and for
   /// each of them, which tells whether it passes.
   virtual void Fill(unsigned slot, std::span<void* const> values) = 0;
-  virtual void EndLoop() = 0;
+  /// A loop that has thrown is not complete.
+  virtual void EndLoop(bool isComplete) = 0;
 };
 
 struct FrameModule {

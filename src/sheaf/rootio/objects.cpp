@@ -53,6 +53,10 @@ std::string TitleOf(const void* object, const TClass& type) {
 }
 
 bool IsTreeClass(const std::string& className) {
+  // What most files hold is known without the interpreter.
+  if (className == "TTree" || className == "TNtuple" || className == "TNtupleD") return true;
+  if (className == "TObjString" || className == "TNamed" || className.starts_with("TParameter<")) return false;
+  if (className.starts_with("TProfile") || (className.size() == 4 && className.starts_with("TH"))) return false;
   Initialize();
   const TClass* type = TClass::GetClass(className.c_str(), true, true);
   return type != nullptr && type->InheritsFrom("TTree");

@@ -49,17 +49,17 @@ class SlotFiller {
 
 class FrameFiller final : public rootio::FrameReceiver {
  public:
-  FrameFiller(Dataset dataset, unsigned slots, std::function<void()> afterLoop)
+  FrameFiller(Dataset dataset, unsigned slots, std::function<void(bool)> afterLoop)
       : afterLoop_(std::move(afterLoop)), dataset_(std::move(dataset)), slots_(slots) {}
 
   void Fill(unsigned slot, std::span<void* const> values) override {
     if (!slots_[slot]) slots_[slot] = std::make_unique<SlotFiller>(dataset_);
     slots_[slot]->Fill(values);
   }
-  void EndLoop() override { afterLoop_(); }
+  void EndLoop(bool isComplete) override { afterLoop_(isComplete); }
 
  private:
-  std::function<void()> afterLoop_;  ///< It may own the file, so it goes last.
+  std::function<void(bool)> afterLoop_;  ///< It may own the file, so it goes last.
   Dataset dataset_;
   std::vector<std::unique_ptr<SlotFiller>> slots_;
 };
@@ -75,10 +75,18 @@ void DropVariations(rootio::FrameSelection& selection, Variations variations) {
   for (rootio::FrameColumn& column : selection.columns) column.variations.clear();
 }
 
-/// A counter of an RNTuple is written as the number that it holds.
-std::string WritableType(const std::string& type) {
+/// A counter of an RNTuple is written as the number that it holds, and a tree's packed floats as they are in memory.
+std::string WritableType(std::string type) {
   constexpr std::string_view kCounter = "ROOT::RNTupleCardinality<";
-  return type.starts_with(kCounter) ? type.substr(kCounter.size(), type.size() - kCounter.size() - 1) : type;
+  if (type.starts_with(kCounter)) return type.substr(kCounter.size(), type.size() - kCounter.size() - 1);
+  using Names = std::pair<std::string_view, std::string_view>;
+  for (const auto& [packed, plain] : {Names("Float16_t", "float"), Names("Double32_t", "double")}) {
+    for (std::size_t at = type.find(packed); at != std::string::npos; at = type.find(packed, at + 1)) {
+      if (at == 0 || std::string_view("<, ").find(type[at - 1]) != std::string::npos)
+        type.replace(at, packed.size(), plain);
+    }
+  }
+  return type;
 }
 
 std::unique_ptr<ROOT::RNTupleModel> ModelOf(const rootio::FrameSelection& selection) {
@@ -114,11 +122,11 @@ void FrameWriter::Book(void* node, File& file, const Request& request, void* res
   if (request.variations != Variations::kAll) DropVariations(selection, request.variations);
   const Dataset dataset = file.AddDataset(request.dataset, ModelOf(selection));
 
-  // Until the loop has run, the file refuses to commit, as the dataset would lack its entries.
+  // Until the loop has run to its end, the file refuses to commit, as the dataset would lack its entries.
   dataset.state_->session->SetAwaited(dataset.GetName(), true);
-  const auto afterLoop = [dataset, next = request.afterLoop] {
-    dataset.state_->session->SetAwaited(dataset.GetName(), false);
-    if (next) next();
+  const auto afterLoop = [dataset, next = request.afterLoop](bool isComplete) {
+    dataset.state_->session->SetAwaited(dataset.GetName(), !isComplete);
+    if (next) next(isComplete);
   };
   frames.book(node, selection, std::make_shared<FrameFiller>(dataset, frames.countSlots(node), afterLoop), result);
 }

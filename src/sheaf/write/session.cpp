@@ -155,8 +155,8 @@ Summary Session::Commit() {
   return group_.SeeThrough([&] {
     Drain();
     if (!awaited_.empty()) {
-      failure_.Set(
-          Format("the event loop of the snapshot '{}' has not run; get its result before Commit", *awaited_.begin()));
+      failure_.Set(Format("the event loop of the snapshot '{}' has not run to its end; get its result before Commit",
+                          *awaited_.begin()));
     }
     Meet(true);
     return End();

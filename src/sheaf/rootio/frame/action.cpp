@@ -7,6 +7,7 @@
 #include <ROOT/RDF/RDSColumnReader.hxx>
 #include <algorithm>
 #include <deque>
+#include <exception>
 
 #include "sheaf/base/error.hpp"
 #include "sheaf/base/format.hpp"
@@ -117,14 +118,25 @@ class Action final : public rdf::RActionBase {
     ++slot.entries;
   }
 
+  void Initialize() override { exceptionsBefore_ = std::uncaught_exceptions(); }
+
+  /// ROOT calls this from a destructor, also when the loop has thrown. So a failure is kept for the result.
   void Finalize() override {
     for (const Slot& slot : slots_) *total_ += slot.entries;
     SetHasRun();
+    const bool isComplete = std::uncaught_exceptions() == exceptionsBefore_;
+    if (!isComplete) failure_ = "the event loop of this snapshot has failed";
     try {
-      receiver_->EndLoop();
-    } catch (const sheaf::Error&) {
-      RethrowForAnyCaller();
+      receiver_->EndLoop(isComplete);
+    } catch (const std::exception& error) {
+      PrintWarning(failure_ = Describe(error));  // Nobody may ask for the result.
     }
+  }
+
+  /// Each use of the result asks this first.
+  bool HasRun() const override {
+    if (!failure_.empty()) throw std::runtime_error(failure_);
+    return RActionBase::HasRun();
   }
 
   void TriggerChildrenCount() override {
@@ -136,14 +148,13 @@ class Action final : public rdf::RActionBase {
     using enum rdf::GraphDrawing::ENodeType;
     const auto above = filters_.front()->GetGraph(visited);
     auto drawn = std::make_shared<rdf::GraphDrawing::GraphNode>("sheaf::Snapshot", visited.size(),
-                                                                HasRun() ? kUsedAction : kAction);
+                                                                RActionBase::HasRun() ? kUsedAction : kAction);
     visited[this] = drawn;
     rdf::GraphDrawing::AddDefinesToGraph(drawn, GetColRegister(), above->GetDefinedColumns(), visited)
         ->SetPrevNode(above);
     return drawn;
   }
 
-  void Initialize() override {}
   void FinalizeSlot(unsigned /*index*/) override {}
   ROOT::RDF::SampleCallback_t GetSampleCallback() override { return {}; }
   void* PartialUpdate(unsigned index) override { return &slots_[index].entries; }
@@ -200,6 +211,8 @@ class Action final : public rdf::RActionBase {
   std::vector<Slot> slots_;
   std::shared_ptr<FrameReceiver> receiver_;
   std::shared_ptr<ULong64_t> total_;
+  int exceptionsBefore_ = 0;
+  std::string failure_;
 };
 
 unsigned CountSlots(void* node) { return Node(node).GetNSlots(); }
