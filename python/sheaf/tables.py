@@ -66,15 +66,20 @@ def _awkward() -> Any:
 
 
 def _of_arrow(values: Any) -> Any:
+    """Dictionaries are decoded first, as Awkward fails on those that are empty or have small indices."""
     pa = sys.modules["pyarrow"]
-    # Awkward fails on the dictionaries of what has no chunk.
-    if len(values) == 0 and isinstance(values, pa.ChunkedArray):
-        values = pa.array([], values.type)
-    if len(values) == 0 and isinstance(values, pa.Table):
-        values = pa.record_batch([pa.array([], field.type) for field in values.schema], schema=values.schema)
+
+    def decoded(kind: Any) -> Any:
+        return kind.value_type if pa.types.is_dictionary(kind) else kind
+
+    if not hasattr(values, "schema"):
+        values = values.cast(decoded(values.type))
+    elif any(map(pa.types.is_dictionary, values.schema.types)):
+        fields = [field.with_type(decoded(field.type)) for field in values.schema]
+        values = values.cast(pa.schema(fields, values.schema.metadata))
     try:
         return _awkward().from_arrow(values)
-    except (TypeError, ValueError, NotImplementedError) as error:
+    except (KeyError, NotImplementedError, TypeError, ValueError) as error:
         raise SheafError(f"Awkward Array cannot take this Arrow data: {str(error).splitlines()[0]}") from None
 
 

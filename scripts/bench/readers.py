@@ -37,7 +37,9 @@ def read(folder: Path, arguments: argparse.Namespace) -> None:
             print(f"read {sample}, {written['payload_bytes'] / 1e6:.0f} MB in {written['clusters']} clusters:")
             sheaf("copy", path, "-o", store)
             try:
-                for place, url, column in [(*at, name) for at in (("file", path), ("store", store)) for name in ("", one)]:
+                for place, url, column in [
+                    (*at, name) for at in (("file", path), ("store", store)) for name in ("", one)
+                ]:
                     cases: dict[str, Callable[[], Record]] = {"sheaf": partial(_read, url, column)}
                     cases |= {name: partial(readers.read, name, url, dataset, column) for name in READERS}
                     results = interleave(cases, arguments.repeats)

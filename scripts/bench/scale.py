@@ -87,4 +87,6 @@ def reserve(folder: Path, arguments: argparse.Namespace) -> None:
         }
         for strategy, result in interleave(cases, arguments.repeats).items():
             rate = result["clusters"] / 2 / result["reserve"]
-            print(f"reserve: {name}, {strategy}: {rate:,.0f} a second for the slower writer, of {result['clusters']:.0f}")
+            print(
+                f"reserve: {name}, {strategy}: {rate:,.0f} a second for the slower writer, of {result['clusters']:.0f}"
+            )

@@ -73,6 +73,13 @@ def test_arrow_tables_keep_their_schema():
     assert str(found.type.content) == "{id: uint64, jets: var * {pt: float32}, met: ?float64, kind: ?string}"
 
 
+def test_a_polars_frame_is_written_as_its_arrow_table():
+    import polars as pl
+
+    frame = pl.DataFrame({"n": [1, None], "hits": [[0.5], []], "kind": pl.Series(["e", "mu"], dtype=pl.Categorical)})
+    assert write(frame, frame, frame[:0]).tolist() == frame.to_dicts()
+
+
 def test_types_declare_a_dataset_as_they_do_for_uproot():
     types = {"n": np.int16, "p": np.dtype(("f4", (3,))), "jets": "var * {pt: float64}", "at": {"x": "float32"}}
     batch = {"n": np.int16([1]), "p": np.ones((1, 3), "f4"), "jets": [[]], "at": {"x": np.float32([2])}}

@@ -77,7 +77,7 @@ def test_each_column_is_written_once_in_the_inputs_order_and_patterns_bring_coun
     assert names_of() == ["run", "nJet", "Jet_pt", "Jet_eta", "nMuon", "Muon_eta", "Muon_pt"]
     assert arrays_of("out.root").nJet.tolist() == counts
     sheaf.snapshot(
-        frame.Alias("pt", "Muon_pt").Redefine("Jet_pt", "Jet_pt[Jet_pt > 50]"), "out.root", "Events", "pt|Jet_pt"
+        frame.Alias("pt", "Muon_pt").Redefine("Jet_pt", "Jet_pt[Jet_pt > 50]"), "out.root", "Events", "(pt|Jet_pt)"
     )
     assert sorted(names_of()) == ["Jet_pt", "nMuon", "pt"]
     with pytest.raises(sheaf.SheafError, match=r"no column that matches 'Jets_\*'"):

@@ -67,7 +67,9 @@ def assert_holds_objects(theirs, ours, where):
         for one, other in zip(theirs, ours, strict=True):
             assert_holds_objects(one, other, where)
     else:
-        assert theirs == ours or (theirs != theirs and ours != ours) or not (theirs or ours), f"{where}: {theirs!r} != {ours!r}"
+        assert theirs == ours or (theirs != theirs and ours != ours) or not (theirs or ours), (
+            f"{where}: {theirs!r} != {ours!r}"
+        )
 
 
 def assert_holds(theirs, ours, where):
