@@ -42,7 +42,7 @@ def allowed(option: Row) -> str:
     forms = [spelled(option, choice) for choice in option["choices"]]
     if option["least"] is not None:
         forms.append(f"{spelled(option, option['least'])} to {spelled(option, option['most'])}")
-    return ", ".join(forms) or ("on, off" if option["type"] == "switch" else "text")
+    return ", ".join([*forms, *["on", "off"] * (option["type"] == "switch")]) or "text"
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -25,7 +25,7 @@ ROOT::RNTupleWriteOptions OptionsOf(const workloads::SyntheticJob& job, const RO
 
 /// Commits, and reads the counters whose names start with `sink`.
 template <typename RootWriter>
-Summary Finish(RootWriter& writer, const char* sink) {
+Summary Finish(RootWriter& writer, const char* sink, std::uint64_t entries) {
   writer.CommitDataset();
   const auto count = [&](const char* name) {
     const auto* counter = writer.GetMetrics().GetCounter(Format("{}.{}", sink, name));
@@ -33,6 +33,7 @@ Summary Finish(RootWriter& writer, const char* sink) {
     return static_cast<std::uint64_t>(counter->GetValueAsInt());
   };
   Summary summary;
+  summary.entries = entries;
   summary.fileBytes = count("szWritePayload");  // All that is known of a device.
   summary.payloadBytes = summary.fileBytes - (count("nPageCommitted") * kChecksumSize);
   return summary;
@@ -46,12 +47,12 @@ Summary FillInParallel(const workloads::Team& team, const workloads::SyntheticJo
   const ROOT::RNTupleWriteOptions options = OptionsOf(job, *model);
   const auto writer = rootio::ParallelWriter::Recreate(std::move(model), SyntheticEvents::kDataset, path, options);
   writer->EnableMetrics();
-  team.Run(team.Workers() * job.entriesPerWriter, [&](workloads::Worker& worker) {
+  const std::uint64_t entries = team.Run(team.Workers() * job.entriesPerWriter, [&](workloads::Worker& worker) {
     const auto context = writer->CreateFillContext();
     fill(*context, worker);
     context->FlushCluster();
   });
-  return Finish(*writer, "RNTupleParallelWriter.RPageSinkFile");
+  return Finish(*writer, "RNTupleParallelWriter.RPageSinkFile", entries);
 }
 
 /// Adds up the sizes that Fill returns.
@@ -80,8 +81,9 @@ Summary FillFed(const workloads::Team& team, const workloads::SyntheticJob& job,
     const ROOT::RNTupleWriteOptions options = OptionsOf(job, *model);
     const auto writer = ROOT::RNTupleWriter::Recreate(std::move(model), SyntheticEvents::kDataset, path, options);
     writer->EnableMetrics();
-    team.Run(job.entriesPerWriter, [&](workloads::Worker& worker) { fill(*writer, worker); });
-    summary = Finish(*writer, "RNTupleWriter.RPageSinkBuf.RPageSinkFile");
+    const std::uint64_t entries =
+        team.Run(job.entriesPerWriter, [&](workloads::Worker& worker) { fill(*writer, worker); });
+    summary = Finish(*writer, "RNTupleWriter.RPageSinkBuf.RPageSinkFile", entries);
   }
   summary.uncompressedBytes = bytes;
   return summary;
@@ -95,7 +97,6 @@ workloads::WriteResult TimeRoot(const workloads::Team& team, const workloads::Sy
     RootOutput output(job.output, job.options);
     result.layout = output.GetLayout();
     result.summary = fill(output.WorkingPath());
-    result.summary.entries = team.Workers() * job.entriesPerWriter;
     result.summary.fileBytes = std::max(output.Publish(), result.summary.fileBytes);
     result.untimedSeconds = output.CheckSeconds();
   });
@@ -120,8 +121,7 @@ workloads::WriteResult WriteWithRoot(const workloads::Team& team, const workload
                                      [&](FillContext& context, workloads::Worker& worker) {
                                        particles += events[worker.Thread()].FillInto(context, worker);
                                      });
-    summary.uncompressedBytes =
-        (team.Workers() * job.entriesPerWriter * 2 * sizeof(std::uint64_t)) + (particles * sizeof(float));
+    summary.uncompressedBytes = (summary.entries * 2 * sizeof(std::uint64_t)) + (particles * sizeof(float));
     return summary;
   });
 }

@@ -7,6 +7,8 @@
 #include "cli/common/result_record.hpp"
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
+#include "sheaf/storage/file_system.hpp"
+#include "sheaf/write/tuned_settings.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -61,6 +63,12 @@ void Run(const ProbeArguments& given, Job& job) {
        probe.directIoAlignment != 0 ? "yes, in multiples of " + FormatSize(probe.directIoAlignment) : "no");
   line("preallocation", yesOrNo(probe.canPreallocate));
   line("locks", yesOrNo(probe.hasLocks));
+  bool hasOwnLayout = false;
+  const std::string settingsFile = group.OnRoot([&] {
+    hasOwnLayout = HasOwnLayout(given.folder);
+    return FindFolderSettings(given.folder, [&](const std::string& text) { job.Warn(text); }).path;
+  });
+  if (!settingsFile.empty()) line("settings", settingsFile);
   if (group.Size() > 1) {
     line("shared",
          Format("{} ({} ranks on {})", yesOrNo(probe.isShared), group.Size(), Count(group.Nodes(), "node", "nodes")));
@@ -78,6 +86,8 @@ void Run(const ProbeArguments& given, Job& job) {
                 {"locks", probe.hasLocks},
                 {"alignment", probe.alignment},
                 {"layout", ToJson(probe.layout)},
+                {"own_layout", hasOwnLayout},
+                {"settings_file", settingsFile.empty() ? Json() : Json(settingsFile)},
                 {"targets", probe.targets != 0 ? Json(probe.targets) : Json()},
                 {"pools", probe.pools},
                 {"shared", probe.isShared}});

@@ -104,7 +104,7 @@ def _environment(site: Site) -> dict[str, str]:
             environment[name] = values.expand(text, environment)
         except ValueError as error:
             raise SweepError(f"site {site.name}: environment.variables.{name} {error}") from None
-    return environment
+    return environment | {"SHEAF_FOLDER_SETTINGS": "off"}  # What runs is what the command says.
 
 
 def _stop(child: subprocess.Popen[bytes]) -> None:

@@ -127,6 +127,7 @@ void Arguments::Add(Writing& writing) {
       ->type_name("FILE")
       ->group(kGroup);
   AddSettings(ListOptions(WriteOptions()), kGroup, writing.given);
+  writing.command = app_;
 }
 
 void Arguments::Add(Reading& reading) { AddSettings(ListOptions(ReadOptions()), "Read options", reading.given); }
@@ -161,6 +162,8 @@ WriteOptions Arguments::Writing::Resolve(Job& job) const {
     options.Check();
   });
   options.onWarning = [&job](const std::string& text) { job.Warn(text); };
+  const CLI::Option* threads = command->get_option_no_throw("--threads");
+  if (threads != nullptr && !threads->empty()) options.writersPerRank = threads->as<int>();
   const StrategyKind* kind = FindStrategy(options.strategy);
   job.StartMpi(kind != nullptr && kind->needsMpi);
   return options;

@@ -58,6 +58,7 @@ class Arguments {
     std::string output;
     std::string settingsFile;
     std::map<std::string, std::string> given;
+    const CLI::App* command = nullptr;
 
     /// The settings file first, then the command line. Also starts MPI, which a strategy may need even alone.
     WriteOptions Resolve(Job& job) const;

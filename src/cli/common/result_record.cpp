@@ -163,11 +163,21 @@ void ResultRecord::Report(const workloads::WriteResult& result, int threads, con
                      Count(summary.entries, "entry", "entries"), FormatVolume(static_cast<double>(summary.fileBytes)),
                      result.seconds, pace));
   Json settings = ToJson(ListOptions(result.options));
+  Json sources;
+  const WriteOptions::Origins& origins = result.options.origins;
+  for (const auto& [key, value] : settings.items()) {
+    const auto source = origins.sources.find(key);
+    sources[key] = source == origins.sources.end() ? "default" : source->second;
+    if (sources[key].get<std::string>().empty()) sources[key] = "command line";
+  }
+  settings["direct_io"] = static_cast<bool>(result.options.directIo);
   settings.update(moreSettings);
   Json fields = ToJson(summary, result.seconds);
   fields.update({{"threads", threads},
                  {"outputs", outputs},
                  {"settings", settings},
+                 {"setting_sources", sources},
+                 {"passed_over", origins.passedOver},
                  {"layout", ToJson(result.layout)},
                  {"phases", summary.phases}});
   if (result.resumedEntries > 0) fields["resumed_entries"] = result.resumedEntries;

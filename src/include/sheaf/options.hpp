@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,18 @@
 
 namespace sheaf {
 
+/// A bool that can also be left at "auto", and then reads as false.
+class AutoSwitch {
+ public:
+  AutoSwitch() = default;
+  AutoSwitch(bool isOn) : isOn_(isOn) {}
+  operator bool() const { return isOn_.value_or(false); }
+  bool IsAuto() const { return !isOn_; }
+
+ private:
+  std::optional<bool> isOn_;
+};
+
 /// How a file is written. All ranks must give the same. `sheaf describe` lists the ranges.
 struct WriteOptions {
   /// Who reserves and writes; `sheaf describe` lists the names.
@@ -22,7 +35,8 @@ struct WriteOptions {
   std::string localLock = "none";
   /// Each extent is padded to a multiple of it. If not set, it follows the file system.
   std::optional<std::uint64_t> alignment;
-  bool directIo = false;
+  /// "auto" is off, unless the folder's settings say otherwise.
+  AutoSwitch directIo;
   bool preallocate = false;
   /// Of each writer's staging buffer: the most that one system call writes.
   std::uint64_t bufferSize = std::uint64_t{4} << 20U;
@@ -92,9 +106,22 @@ struct WriteOptions {
   /// ROOT's implicit multithreading, which is off unless the program turns it on.
   std::optional<std::uint64_t> sealThreads;
 
+  /// How many writers each rank will have, which chooses among a folder's settings. If not set, as many as ROOT's
+  /// implicit multithreading has threads, or one.
+  std::optional<std::uint64_t> writersPerRank;
+
+  /// For sheaf's own use.
+  struct Origins {
+    std::map<std::string, std::string> sources;     ///< By key: the file that gave the value, or "" for Set.
+    std::map<std::string, std::string> passedOver;  ///< By key: why a tuned value was not taken.
+    std::string tunedFile;                          ///< A file of tuned settings that Load has read, and its content.
+    std::string tunedText;
+  } origins;
+
   /// Sets an option by the key and text of a settings file or command line, as in Set("page_size", "64 KiB").
   void Set(std::string_view key, std::string_view text);
-  /// Sets the options that a settings file names, such as a sweep's recommended/TARGET.json.
+  /// Sets the options that a settings file names. Tuned settings, such as a sweep's recommended/TARGET.json, take the
+  /// place of the folder's instead, and fill what is "auto" when the file is opened.
   void Load(const std::string& path);
   /// Throws UsageError, with the allowed range, if an option or a combination is invalid.
   void Check() const;

@@ -190,6 +190,33 @@ Descriptor CreateLike(const std::filesystem::path& path, mode_t mode, const std:
   return CreateStriped(path, mode, {}, fileSystem);
 }
 
+std::vector<std::pair<std::filesystem::path, uid_t>> FoldersUpwards(const std::filesystem::path& folder) {
+  std::vector<std::pair<std::filesystem::path, uid_t>> folders;
+  std::error_code ignored;
+  std::optional<dev_t> device;
+  struct stat status{};
+  for (auto place = std::filesystem::canonical(folder, ignored); stat(place.c_str(), &status) == 0;
+       place = place.parent_path()) {
+    if (device.value_or(status.st_dev) != status.st_dev) break;
+    device = status.st_dev;
+    folders.emplace_back(place, status.st_uid);
+    if (!place.has_relative_path()) break;
+  }
+  return folders;
+}
+
+bool HasOwnLayout(const std::filesystem::path& folder) {
+  const Striped* striped = FindStriped(ExamineFileSystem(folder));
+  const auto folders = FoldersUpwards(folder);
+  if (striped == nullptr || folders.empty()) return false;
+  // Lustre may answer for a folder without a layout with that of the file system.
+  const auto general = ReadFolderAttribute(folders.back().first, striped->folderAttribute);
+  return std::ranges::any_of(folders, [&](const auto& above) {
+    const auto own = ReadFolderAttribute(above.first, striped->folderAttribute);
+    return own && own != general;
+  });
+}
+
 Layout ReadLayout(const Descriptor& file, const FileSystem& fileSystem) {
   Layout layout{.fileSystem = fileSystem.name, .blockSize = fileSystem.blockSize};
   if (const Striped* striped = FindStriped(fileSystem)) striped->read(file, layout);

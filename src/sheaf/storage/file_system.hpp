@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "sheaf/layout.hpp"
 #include "sheaf/storage/descriptor.hpp"
@@ -29,6 +31,11 @@ Descriptor CreateStriped(const std::filesystem::path& path, mode_t mode, const S
 /// another layout than the model's folder. Warns, and takes the folder's, if the file system refuses.
 Descriptor CreateLike(const std::filesystem::path& path, mode_t mode, const std::filesystem::path& model,
                       const FileSystem& fileSystem, const Warn& warn);
+
+/// The folder, without links, and those above it on the same file system, each with its owner. Empty if it is missing.
+std::vector<std::pair<std::filesystem::path, uid_t>> FoldersUpwards(const std::filesystem::path& folder);
+/// Whether somebody has given the folder, or one above it, other stripes than the whole file system has.
+bool HasOwnLayout(const std::filesystem::path& folder);
 
 Layout ReadLayout(const Descriptor& file, const FileSystem& fileSystem);
 

@@ -14,6 +14,7 @@
 #include "sheaf/storage/striping.hpp"
 #include "sheaf/write/publish.hpp"
 #include "sheaf/write/resume.hpp"
+#include "sheaf/write/tuned_settings.hpp"
 
 namespace sheaf {
 namespace {
@@ -62,12 +63,13 @@ TaskCounter MakeCounter(const OutputFile& output, const WriteOptions& options) {
   const std::uint64_t block = std::max(SmallestBlock(), output.IoAlignment());
   const Descriptor& file = output.GetDescriptor();
   // Tasks may be small, so only large extents get the alignment that several nodes want.
-  const std::uint64_t large =
-      options.alignment ? *options.alignment
-                        : RoundUp(AutoAlignment(file, output.GetLayout(), 2, options.clusterSize).step, block);
+  const bool isNamed = options.alignment && !IsTuned(options, "alignment");
+  const std::uint64_t wanted =
+      options.alignment ? *options.alignment : AutoAlignment(file, output.GetLayout(), 2, options.clusterSize).step;
+  const std::uint64_t large = isNamed ? wanted : RoundUp(wanted, block);
   TaskCounter counter{.file = RandomUuid(),
                       .block = block,
-                      .alignment = options.alignment.value_or(block),
+                      .alignment = isNamed ? wanted : block,
                       .largeAlignment = large,
                       .maxKeySize = options.maxKeySize,
                       .identity = Checksum(options.identity),
@@ -136,6 +138,17 @@ std::string BeginAlone(const std::string& path, const WriteOptions& options) {
   }
 }
 
+/// The tasks get the stripes and the alignment. How many of them will write at once is a guess.
+std::string BeginTuned(const std::string& path, WriteOptions options) {
+  constexpr std::uint64_t kUsualWriters = 16;
+  options.writersPerRank = kUsualWriters;
+  options.directIo = static_cast<bool>(options.directIo);
+  options.resume = false;
+  std::string id;
+  OpenTuned(Group(), path, options, [&](const WriteOptions& tuned) { id = BeginAlone(path, tuned); });
+  return id;
+}
+
 }  // namespace
 
 std::string SpellId(const Uuid& uuid) {
@@ -190,7 +203,7 @@ std::string BeginSharedFile(const std::string& path, const WriteOptions& options
     Turn turn;
     if (!turn.TryToTake(path)) continue;
     const auto id = TryToContinue(path, options, beginning);
-    return id ? *id : BeginAlone(path, options);
+    return id ? *id : BeginTuned(path, options);
   }
 }
 

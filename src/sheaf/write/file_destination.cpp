@@ -11,6 +11,7 @@
 #include "sheaf/write/destination.hpp"
 #include "sheaf/write/key_chain.hpp"
 #include "sheaf/write/publish.hpp"
+#include "sheaf/write/tuned_settings.hpp"
 
 namespace sheaf {
 namespace {
@@ -32,7 +33,12 @@ bool MayWriteBehind(const WriteOptions& options, const StrategyKind& kind, const
 }
 
 Alignment ChooseAlignment(const WriteOptions& options, const OutputFile& output, int writingNodes) {
-  if (options.alignment) return {.step = *options.alignment, .written = *options.alignment};
+  if (const auto step = options.alignment) {
+    // Nobody has asked for the zeros, and a small file would be little else.
+    const std::uint64_t block = RoundUp(SmallestBlock(), output.IoAlignment());
+    const bool leavesHoles = IsTuned(options, "alignment") && output.GetLayout().fileSystem == "lustre";
+    return {.step = *step, .written = leavesHoles && *step % block == 0 ? block : *step};
+  }
   const Alignment usual = AutoAlignment(output.GetDescriptor(), output.GetLayout(), writingNodes, options.clusterSize);
   const std::uint64_t written = RoundUp(usual.written, output.IoAlignment());
   return {.step = RoundUp(usual.step, written), .written = written};

@@ -11,6 +11,7 @@
 #include "sheaf/write/charter.hpp"
 #include "sheaf/write/option_table.hpp"
 #include "sheaf/write/server_destination.hpp"
+#include "sheaf/write/tuned_settings.hpp"
 
 namespace sheaf {
 namespace {
@@ -77,8 +78,13 @@ Opening OpenTogether(Group& group, const std::string& output, WriteOptions optio
     open(group, opening, failure);
   } else if (IsXRootDUrl(output)) {
     OpenServerDestination(group, output, opening, failure);
+  } else if (isUrl) {
+    OpenStoreDestination(group, output, opening, failure);
   } else {
-    (isUrl ? OpenStoreDestination : OpenFileDestination)(group, output, opening, failure);
+    OpenTuned(group, output, WriteOptions(opening.options), [&](WriteOptions tuned) {
+      opening = {.options = std::move(tuned), .charter = std::move(opening.charter)};
+      OpenFileDestination(group, output, opening, failure);
+    });
   }
   return opening;
 }

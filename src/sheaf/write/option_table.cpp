@@ -46,6 +46,21 @@ Row Compression(std::uint32_t& number) {
           check};
 }
 
+Row DirectIo(AutoSwitch& value) {
+  const auto set = [&value](std::string_view text) {
+    bool isOn = false;
+    const bool isAuto = Normalize(text) == "auto";
+    if (!isAuto) settings::Switch({}, {}, isOn).set(text);
+    value = isAuto ? AutoSwitch() : AutoSwitch(isOn);
+  };
+  return {{.key = "direct_io",
+           .type = "switch",
+           .help = "Bypass the page cache; auto is off, unless the folder's settings say otherwise",
+           .choices = {"auto"}},
+          set,
+          [&value] { return value.IsAuto() ? Value() : Value(static_cast<bool>(value)); }};
+}
+
 Row StripeCount(std::optional<std::int64_t>& count) {
   const auto set = [&count](std::string_view text) {
     count = ParseInteger(text);
@@ -120,7 +135,7 @@ settings::Table TableOf(WriteOptions& options) {
       AutoSize("alignment", "Pad clusters to a multiple of this; auto follows the file system", options.alignment, 1,
                512 * kMiB)
           .With(kForFiles | kAffectsLayout),
-      Switch("direct_io", "Bypass the page cache", options.directIo).With(kForFiles),
+      DirectIo(options.directIo).With(kForFiles),
       Switch("preallocate", "Allocate each cluster's space before writing it", options.preallocate).With(kForFiles),
       Size("buffer_size", "The most that one system call writes", options.bufferSize, 4 * kKiB, 4 * kGiB)
           .With(kForFiles),
@@ -194,7 +209,9 @@ settings::Table TableOf(WriteOptions& options) {
 std::vector<settings::Option> ListOptions(WriteOptions options) { return settings::List(TableOf(options)); }
 
 std::vector<settings::Option> ChangedOptions(const WriteOptions& options) {
-  return settings::Changed(ListOptions(options), ListOptions(WriteOptions()));
+  WriteOptions given = options;
+  if (!given.directIo) given.directIo = {};  // Off asks for nothing.
+  return settings::Changed(ListOptions(std::move(given)), ListOptions(WriteOptions()));
 }
 
 }  // namespace sheaf

@@ -1,5 +1,6 @@
 #include "sheaf/options.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "sheaf/base/format.hpp"
@@ -7,6 +8,7 @@
 #include "sheaf/base/url.hpp"
 #include "sheaf/storage/input_file.hpp"
 #include "sheaf/write/option_table.hpp"
+#include "sheaf/write/tuned_settings.hpp"
 
 namespace sheaf {
 namespace {
@@ -15,6 +17,8 @@ namespace {
 /// ever built.
 class SettingsFilter {
  public:
+  explicit SettingsFilter(bool& isTuned) : isTuned_(&isTuned) {}
+
   bool operator()(int depth, nlohmann::json::parse_event_t event, const nlohmann::json& parsed) {
     using enum nlohmann::json::parse_event_t;
     constexpr int kDeepest = 100;
@@ -22,6 +26,7 @@ class SettingsFilter {
     if (depth > kDeepest) throw UsageError(Format("it is nested more than {} deep", kDeepest));
     if (event == key && depth == 1) section_ = parsed.get<std::string>();
     if (depth == 0) return event != array_start;
+    if (section_ == kByWriters) *isTuned_ = true;
     if (section_ != "settings" && section_ != "schema_version") return false;
     if (parsed.is_string() && parsed.get_ref<const std::string&>().size() > kLongest) {
       throw UsageError(Format("it has a key or value of more than {} bytes", kLongest));
@@ -37,16 +42,15 @@ class SettingsFilter {
   }
 
  private:
+  bool* isTuned_;
   std::string section_;
   std::string key_;
 };
 
-nlohmann::json ReadSettings(const std::string& path) {
-  const auto file = OpenInput(path);
-  if (file->Size() > 16 * kMiB) throw UsageError("it is too large for a settings file");
+nlohmann::json ParseSettings(const Bytes& text, bool& isTuned) {
   nlohmann::json document;
   try {
-    document = nlohmann::json::parse(file->Read({.offset = 0, .length = file->Size()}), SettingsFilter(), true, true);
+    document = nlohmann::json::parse(text, SettingsFilter(isTuned), true, true);
   } catch (const nlohmann::json::parse_error& error) {
     throw UsageError(Format("it is not valid JSON, at byte {}", error.byte));
   } catch (const nlohmann::json::out_of_range&) {
@@ -61,15 +65,36 @@ nlohmann::json ReadSettings(const std::string& path) {
   return document["settings"];
 }
 
+std::string KeyOf(std::string_view spelling) {
+  std::string key = Normalize(spelling);
+  std::ranges::replace(key, '-', '_');
+  return key;
+}
+
 }  // namespace
 
-void WriteOptions::Set(std::string_view key, std::string_view text) { settings::Set(TableOf(*this), key, text); }
+void WriteOptions::Set(std::string_view key, std::string_view text) {
+  settings::Set(TableOf(*this), key, text);
+  origins.sources[KeyOf(key)] = "";
+}
 
 void WriteOptions::Load(const std::string& path) {
   try {
-    const nlohmann::json settings = ReadSettings(path);
+    const auto file = OpenInput(path);
+    if (file->Size() > 16 * kMiB) throw UsageError("it is too large for a settings file");
+    Bytes text = file->Read({.offset = 0, .length = file->Size()});
+    bool isTuned = false;
+    const nlohmann::json settings = ParseSettings(text, isTuned);
+    if (isTuned) {
+      ChooseTuned(text, 1);  // A damaged file fails now.
+      origins.tunedFile = Redact(path);
+      origins.tunedText = std::move(text);
+      return;
+    }
     for (const auto& [key, value] : settings.items()) {
-      if (!value.is_null()) Set(key, value.is_string() ? value.get<std::string>() : value.dump());
+      if (value.is_null()) continue;
+      Set(key, value.is_string() ? value.get<std::string>() : value.dump());
+      origins.sources[KeyOf(key)] = Redact(path);
     }
   } catch (const Error& error) {
     throw UsageError(Format("settings file '{}': {}", Redact(path), error.what()));

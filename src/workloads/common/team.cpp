@@ -23,8 +23,11 @@ std::pair<std::uint64_t, std::uint64_t> Worker::ShareWithin(std::uint64_t total,
   return {std::clamp(first, start, start + count) - start, std::clamp(last, start, start + count) - start};
 }
 
-void Team::Run(std::uint64_t totalEntries, const std::function<void(Worker&)>& work, const Watch& watch) const {
+std::uint64_t Team::Run(std::uint64_t totalEntries, const std::function<void(Worker&)>& work,
+                        const Watch& watch) const {
   constexpr auto kRound = std::chrono::milliseconds(250);
+  const auto start = std::chrono::steady_clock::now();
+  const std::chrono::duration<double> allowed(seconds.value_or(0));
   Failure failure;
   std::atomic<bool> hasFailedAnywhere = false;
   const std::function<bool()> mayGoOn = [&] {
@@ -45,6 +48,7 @@ void Team::Run(std::uint64_t totalEntries, const std::function<void(Worker&)>& w
       const std::uint64_t index = (static_cast<std::uint64_t>(group.Rank()) * threads) + thread;
       running.push_back(
           StartThread("do the work", [&, worker = &workers.emplace_back(thread, index, Workers(), mayGoOn)] {
+            if (seconds) worker->StopAt(start + std::chrono::duration_cast<std::chrono::nanoseconds>(allowed));
             failure.Catch([&] { work(*worker); });
             const std::scoped_lock lock(mutex);
             ++finished;
@@ -53,6 +57,7 @@ void Team::Run(std::uint64_t totalEntries, const std::function<void(Worker&)>& w
     }
   });
 
+  std::uint64_t done = 0;
   for (std::uint64_t busyRanks = 1; busyRanks > 0;) {
     std::unique_lock lock(mutex);
     const bool isDone = onFinished.wait_for(lock, kRound, [&] { return finished == running.size(); });
@@ -65,10 +70,15 @@ void Team::Run(std::uint64_t totalEntries, const std::function<void(Worker&)>& w
         group.SeeThrough([&] { return group.Sums({isDone ? 0U : 1U, failure.IsSet() ? 1U : 0U, entries}); });
     busyRanks = sums[0];
     hasFailedAnywhere = sums[1] > 0;
-    if (onProgress && group.IsRoot()) onProgress(sums[2], totalEntries);
+    done = sums[2];
+    if (!onProgress || !group.IsRoot()) continue;
+    const double atThisPace = static_cast<double>(done) * (allowed / (std::chrono::steady_clock::now() - start));
+    onProgress(done,
+               seconds ? std::min(totalEntries, std::max(done, static_cast<std::uint64_t>(atThisPace))) : totalEntries);
   }
   running.clear();
   group.Together([&] { failure.ThrowIfSet(); });
+  return done;
 }
 
 }  // namespace sheaf::workloads

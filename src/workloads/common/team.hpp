@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -25,11 +26,14 @@ class Worker {
   std::pair<std::uint64_t, std::uint64_t> ShareWithin(std::uint64_t total, std::uint64_t start,
                                                       std::uint64_t count) const;
 
-  /// Reports finished entries. False means that the job has failed somewhere, and the worker should return.
+  /// Reports finished entries. False means that the job has failed somewhere, or that the team's time is up, and the
+  /// worker should return.
   bool Advance(std::uint64_t entries) {
     done_.fetch_add(entries, std::memory_order_relaxed);
-    return (*mayGoOn_)();
+    return (*mayGoOn_)() && !(deadline_ && std::chrono::steady_clock::now() >= *deadline_);
   }
+  bool HasJobFailed() const { return !(*mayGoOn_)(); }
+  void StopAt(std::chrono::steady_clock::time_point deadline) { deadline_ = deadline; }
   std::uint64_t Done() const { return done_.load(std::memory_order_relaxed); }
 
  private:
@@ -37,6 +41,7 @@ class Worker {
   std::uint64_t index_;
   std::uint64_t count_;
   const std::function<bool()>* mayGoOn_;
+  std::optional<std::chrono::steady_clock::time_point> deadline_;
   std::atomic<std::uint64_t> done_ = 0;
 };
 
@@ -51,12 +56,16 @@ struct Team {
   std::function<void(std::uint64_t, std::uint64_t)> onProgress;
   /// For causes outside the work, such as a signal.
   Watch interruption;
+  /// After so long in Run, the workers are told to return, which is no failure.
+  std::optional<double> seconds;
 
   std::uint64_t Workers() const { return static_cast<std::uint64_t>(group.Size()) * threads; }
 
   /// Collective. Runs `work` in each thread. The calling thread meanwhile keeps in touch with the other ranks, so that
   /// a failure anywhere stops all workers within a second; none of them waits for that. Then it throws on all ranks.
-  void Run(std::uint64_t totalEntries, const std::function<void(Worker&)>& work, const Watch& watch = {}) const;
+  /// Returns the entries that all have done.
+  std::uint64_t Run(std::uint64_t totalEntries, const std::function<void(Worker&)>& work,
+                    const Watch& watch = {}) const;
 };
 
 }  // namespace sheaf::workloads

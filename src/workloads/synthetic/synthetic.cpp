@@ -36,7 +36,8 @@ WriteResult WriteSyntheticSeparately(const Team& team, const SyntheticJob& job) 
         WriteFile(Group(), LabelledPath(job.output, std::to_string(worker.Index())), job.options, [&](File& file) {
           Writer writer = file.AddDataset(SyntheticEvents::kDataset, SyntheticEvents::MakeModel()).CreateWriter();
           Fill(job, events[worker.Thread()], writer, worker);
-          if (worker.Done() < job.entriesPerWriter) throw Error("stopped, as the job has failed");
+          if (worker.Done() < job.entriesPerWriter && worker.HasJobFailed())
+            throw Error("stopped, as the job has failed");
         });
   };
   const double seconds = TimeTogether(team.group, [&] { team.Run(team.Workers() * job.entriesPerWriter, work); });
