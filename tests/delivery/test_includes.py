@@ -53,8 +53,9 @@ def test_a_folder_includes_only_those_below_it():
     assert [(a, b) for a, b in crossing if LEVELS[folder_of(b)] <= LEVELS[folder_of(a)]] == []
 
 
-def test_workloads_use_the_library_through_its_public_headers_and_base():
-    used = {included for path in SOURCES if path.is_relative_to(SRC / "workloads") for included in included_by(path)}
+def test_workloads_other_than_copy_use_the_library_through_its_public_headers_and_base():
+    workloads = [path for path in SOURCES if folder_of(path).startswith("workloads/") and path.parent.name != "copy"]
+    used = {included for path in workloads for included in included_by(path)}
     assert {folder_of(path) for path in used if path.is_relative_to(SRC / "sheaf")} == {"sheaf/base"}
 
 

@@ -28,6 +28,7 @@ class ClusterJoiner final : public PageReceiver {
 
   std::span<char> BeginPage(std::size_t packedSize) override;
   void EndPage(std::uint32_t column, std::uint32_t elements) override;
+  bool RepeatPage(std::uint32_t column) override { return isPassing_ && receiver_->RepeatPage(column); }
   void AddCompressedPage(std::uint32_t column, std::uint32_t elements, ByteView bytes, std::size_t packedSize) override;
   void SuppressColumn(std::uint32_t column) override;
   std::uint64_t EndCluster(std::uint64_t entries, const TypeSet& streamedTypes) override;

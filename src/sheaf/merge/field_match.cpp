@@ -96,6 +96,14 @@ bool Holds(const Encoding& to, const Encoding& from, const FieldTree& field) {
   return to.kind == kReal && to.bits == 32 && from.kind != kQuantised && from.bits < 32;
 }
 
+void SettleCardinalities(FieldTree& field, bool isCompressed) {
+  for (FieldTree& child : field.children) SettleCardinalities(child, isCompressed);
+  if (!IsCardinality(field) || !field.source.empty()) return;
+  field.type = field.type.find("64") == std::string::npos ? "std::uint32_t" : "std::uint64_t";
+  field.alias.clear();
+  field.representations = {{{.encoding = FullEncoding(field, {}).WithSplit(isCompressed)}}};
+}
+
 std::map<std::string_view, const FieldTree*> ChildrenByName(const FieldTree& field) {
   std::map<std::string_view, const FieldTree*> children;
   for (const FieldTree& child : field.children) children[child.name] = &child;

@@ -27,6 +27,9 @@ Encoding FullEncoding(const FieldTree& field, const Encoding& otherwise);
 /// Whether pages of `to` can take every value that `field` stores with `from`.
 bool Holds(const Encoding& to, const Encoding& from, const FieldTree& field);
 
+/// Makes an integer of each cardinality that is not projected, as ROOT reads no such field.
+void SettleCardinalities(FieldTree& field, bool isCompressed);
+
 std::map<std::string_view, const FieldTree*> ChildrenByName(const FieldTree& field);
 /// Leaves `field` only what `other` has too, by name.
 void KeepShared(FieldTree& field, const FieldTree& other);

@@ -122,16 +122,8 @@ void Reconciler::MergeEncodings(FieldTree& known, const FieldTree& other) const 
   known.representations = {std::move(merged)};
 }
 
-void Reconciler::SettleCardinalities(FieldTree& field) const {
-  for (FieldTree& child : field.children) SettleCardinalities(child);
-  if (!IsCardinality(field) || !field.source.empty()) return;
-  field.type = field.type.find("64") == std::string::npos ? "std::uint32_t" : "std::uint64_t";
-  field.alias.clear();
-  field.representations = {{{.encoding = FullEncoding(field, {}).WithSplit(isCompressed_)}}};
-}
-
 FieldTree Reconciler::Finish() {
-  SettleCardinalities(top_);
+  SettleCardinalities(top_, isCompressed_);
   return std::move(top_);
 }
 

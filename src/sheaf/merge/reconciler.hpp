@@ -31,7 +31,6 @@ class Reconciler {
   void Merge(FieldTree& known, const FieldTree& other, const std::string& path);
   void MergeChildren(FieldTree& known, const FieldTree& other, const std::string& path);
   void MergeEncodings(FieldTree& known, const FieldTree& other) const;
-  void SettleCardinalities(FieldTree& field) const;
   const std::string& OwnerOf(std::string path) const;
 
   Lacking lacking_;

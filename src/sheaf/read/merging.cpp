@@ -1,4 +1,4 @@
-#include "sheaf/merging.hpp"
+#include "sheaf/read/merging.hpp"
 
 #include <algorithm>
 

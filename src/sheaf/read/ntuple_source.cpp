@@ -40,11 +40,16 @@ class NTupleSource final : public SourceBackend {
     Outline outline;
     for (const auto& field : dataset_->Descriptor().GetTopLevelFields())
       outline.columns.push_back(field.GetFieldName());
-    if (Entries() == 0) return outline;
-    const StoredCluster first = ClusterWalk(*dataset_, dataset_->AllColumns()).Locate(0);
-    const auto column = std::ranges::find_if(first.columns, [](const auto& stored) { return !stored.pages.empty(); });
-    if (column != first.columns.end()) outline.compression = column->compression;
     return outline;
+  }
+  std::optional<std::uint32_t> StoredCompression() const override {
+    if (Entries() == 0) return std::nullopt;
+    const StoredCluster first = ClusterWalk(*dataset_, GetFeeding().columns).Locate(0);
+    const auto hasPage = [](const StoredColumn& stored) {
+      return !stored.pages.empty() && stored.pages.back().span.length > 0;
+    };
+    const auto column = std::ranges::find_if(first.columns, hasPage);
+    return column == first.columns.end() ? std::nullopt : std::optional(column->compression);
   }
 
   std::uint64_t FirstFed(std::uint64_t entry) const override {

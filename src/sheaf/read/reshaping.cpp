@@ -13,15 +13,15 @@ using FieldNames = std::map<std::string, std::string>;
 
 /// Mends what names a top-level field: the source of a projection, and the counter in a title like "pt[n]/F".
 void FollowNames(rootio::FieldTree& field, const FieldNames& names) {
-  const auto follow = [&](std::string& text, std::size_t start, char end) {
-    const std::size_t length = text.find(end, start) - start;
-    if (const auto name = names.find(text.substr(start, length)); name != names.end()) {
-      text.replace(start, length, name->second);
-    }
-  };
-  follow(field.source, 0, '.');
-  if (const std::size_t open = field.description.find('['); open < field.description.find(' ')) {
-    follow(field.description, open + 1, ']');
+  const std::string source = field.source.substr(0, field.source.find('.'));
+  if (const auto name = names.find(source); name != names.end()) {
+    field.source = name->second.empty() ? "" : name->second + field.source.substr(source.size());
+  }
+  std::string& title = field.description;
+  if (const std::size_t open = title.find('['); open < title.find(' ')) {
+    const std::size_t length = title.find(']', open) - open - 1;
+    const auto name = names.find(title.substr(open + 1, length));
+    if (name != names.end() && !name->second.empty()) title.replace(open + 1, length, name->second);
   }
   for (rootio::FieldTree& child : field.children) FollowNames(child, names);
 }
@@ -30,7 +30,9 @@ void RenameFields(rootio::FieldTree& top, const FieldNames& names) {
   std::set<std::string> taken;
   for (rootio::FieldTree& field : top.children) {
     if (names.contains(field.name)) field.name = names.at(field.name);
-    if (!taken.insert(field.name).second) throw Error(Format("two columns would be named '{}'", field.name));
+    if (!field.name.empty() && !taken.insert(field.name).second) {
+      throw Error(Format("two columns would be named '{}'; drop or rename one of them", field.name));
+    }
     FollowNames(field, names);
   }
   std::erase_if(top.children, [](const rootio::FieldTree& field) { return field.name.empty(); });
@@ -70,10 +72,12 @@ void UseUsualEncodings(rootio::FieldTree& field, bool isCompressed) {
 rootio::FieldTree SourceBackend::ShapeFields(ByteView header, std::uint32_t compression) const {
   return name_.Explain([&] {
     rootio::FieldTree top = rootio::DecodeFieldTree(header);
-    FieldNames names;
-    for (std::size_t i = 0; i < Columns().size(); ++i) {
+    FieldNames names = IsTree() ? FieldNames() : reshaping_.names;
+    for (std::size_t i = 0; IsTree() && i < Columns().size(); ++i) {
       const auto name = reshaping_.names.find(Columns()[i]);
-      if (name != reshaping_.names.end()) names[IsTree() ? top.children.at(i).name : name->first] = name->second;
+      if (name != reshaping_.names.end() && name->second != top.children.at(i).name) {
+        names[top.children.at(i).name] = name->second;
+      }
     }
     if (!names.empty()) RenameFields(top, names);
     const double weight = IsTree() ? GetOutline().weight : 1;
@@ -92,10 +96,12 @@ Schema SourceBackend::MakeCopySchema(const std::string& name, const rootio::Fill
     merge::KeepShared(top, own);
     top.name = name;
   } else if (reshaping_.hasUsualEncodings ||
-             (isCompressed && !HasSplitColumn(top) && GetOutline().compression != settings.compression)) {
+             (isCompressed && !HasSplitColumn(top) &&
+              name_.Explain([&] { return StoredCompression(); }) != settings.compression)) {
     // Its pages must be compressed anew anyway, and split ones shrink more.
     UseUsualEncodings(top, isCompressed);
   }
+  merge::SettleCardinalities(top, isCompressed);
   schema.header = name_.Explain([&] { return rootio::EncodeFieldTree(top); });
   return schema;
 }

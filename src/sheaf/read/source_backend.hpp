@@ -7,7 +7,7 @@
 
 #include "sheaf/base/error.hpp"
 #include "sheaf/format/attribute_sets.hpp"
-#include "sheaf/merging.hpp"
+#include "sheaf/read/merging.hpp"
 #include "sheaf/rootio/field_tree.hpp"
 #include "sheaf/rootio/filler.hpp"
 #include "sheaf/source.hpp"
@@ -50,6 +50,8 @@ class SourceBackend {
   virtual const std::vector<std::string>& Columns() const = 0;
   /// Without the entries and the carriers.
   virtual Outline GetOutline() const = 0;
+  /// Of the first page that Feed passes on, unless it makes its pages itself.
+  virtual std::optional<std::uint32_t> StoredCompression() const { return std::nullopt; }
 
   Schema MakeSchema(const std::string& name, const rootio::FillSettings& settings) const;
   /// Throws UsageError unless the range lies inside the dataset.

@@ -92,7 +92,7 @@ class TreeSource final : public SourceBackend {
     Outline outline;
     outline.columns = NamesOfBranches(tree_);
     outline.weight = tree_.weight;
-    if (tree_.hasIndex) outline.index = Format("{}, {}", tree_.indexMajor, tree_.indexMinor);
+    outline.hasIndex = tree_.hasIndex;
     return outline;
   }
 

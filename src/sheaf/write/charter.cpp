@@ -71,7 +71,9 @@ Bytes MakeCharter(const WriteOptions& options) {
   for (const settings::Option& option : ChangedOptions(options)) {
     const bool matters = option.Has(settings::kShapesPages) || option.Has(settings::kAffectsLayout) ||
                          option.key == "schemas" || option.key == "max_key_size" || option.key == "pool";
-    if (matters) out.Blob(option.Flag()).Blob(option.Show());
+    // A small copy does without padding, but not with Direct I/O, which may change.
+    const bool isUnpadded = option.key == "alignment" && options.alignment == 1;
+    if (matters && !isUnpadded) out.Blob(option.Flag()).Blob(option.Show());
   }
   return CompressAttachment(out.View());
 }

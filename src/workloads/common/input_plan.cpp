@@ -61,7 +61,7 @@ std::vector<std::vector<std::size_t>> AssignParts(InputPlan& plan, const InputRe
 /// Collective. Fills in the entries and columns. It goes input by input, so that each is opened once.
 void SurveyDatasets(const Group& group, InputPlan& plan, const InputRequest& request,
                     const std::vector<std::vector<std::size_t>>& held) {
-  const Survey survey = SurveyInputs(group, held.size(), [&](std::size_t input) {
+  const Survey survey = SurveyInputs(group, 1, held.size(), [&](std::size_t input) {
     std::vector<Bytes> answer;
     for (const std::size_t index : held[input]) {
       const Source source = plan.inputs->Open(request.paths[input], plan.datasets[index].name, request.columns);
@@ -147,7 +147,7 @@ void InputPlan::VisitShare(Worker& worker, const Visit& visit) const {
 InputPlan PlanInputs(const Group& group, const InputRequest& request) {
   InputPlan plan{.paths = request.paths, .inputs = TeamInputs(group, request.options, request.paths)};
   std::vector<Listing> listings;
-  const Survey survey = SurveyInputs(group, request.paths.size(), [&](std::size_t i) {
+  const Survey survey = SurveyInputs(group, 1, request.paths.size(), [&](std::size_t i) {
     return std::vector{EncodeLines(plan.inputs->ListContents(request.paths[i]).datasets),
                        plan.inputs->GetVersion(request.paths[i])};
   });

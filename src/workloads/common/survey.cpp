@@ -1,5 +1,8 @@
 #include "workloads/common/survey.hpp"
 
+#include <algorithm>
+#include <atomic>
+#include <future>
 #include <map>
 
 namespace sheaf::workloads {
@@ -47,12 +50,32 @@ class SurveyEncoder {
 
 }  // namespace
 
-Survey SurveyInputs(const Group& group, std::size_t inputs,
+Survey SurveyInputs(const Group& group, int threads, std::size_t inputs,
                     const std::function<std::vector<Bytes>(std::size_t)>& look) {
   SurveyEncoder mine;
   group.Together([&] {
     const auto start = [&](std::size_t rank) { return inputs * rank / group.Size(); };
-    for (std::size_t i = start(group.Rank()); i < start(group.Rank() + 1); ++i) mine.Add(look(i));
+    const std::size_t first = start(group.Rank());
+    const std::size_t count = start(group.Rank() + 1) - first;
+    const std::size_t parts = std::min<std::size_t>(threads, count);
+    std::atomic<std::size_t> failed = parts;  // Earlier parts go on, so that the error is that of the first bad input.
+    const auto survey = [&](std::size_t part) {
+      SurveyEncoder found;
+      try {
+        for (std::size_t i = count * part / parts; i < count * (part + 1) / parts && part < failed; ++i) {
+          found.Add(look(first + i));
+        }
+      } catch (...) {
+        failed = part;
+        throw;
+      }
+      return found.Encode();
+    };
+    std::vector<std::future<Bytes>> surveys;
+    for (std::size_t part = 0; part < parts; ++part) {
+      surveys.push_back(std::async(part == 0 ? std::launch::deferred : std::launch::async, survey, part));
+    }
+    for (std::future<Bytes>& found : surveys) mine.Add(DecodeSurvey(found.get()));
   });
   SurveyEncoder all;
   group.Gather(mine.Encode(), [&](ByteView bytes) { all.Add(DecodeSurvey(bytes)); });

@@ -15,7 +15,7 @@ struct Survey {
   const Bytes& At(std::size_t input, std::size_t index) const { return texts[answers[input].at(index)]; }
 };
 
-/// Collective. Runs `look` for each input on one of the ranks, and returns all answers to all.
-Survey SurveyInputs(const Group& group, std::size_t inputs, const std::function<std::vector<Bytes>(std::size_t)>& look);
+/// Collective. Runs `look` for each input in one thread of one rank, and returns all answers to all.
+Survey SurveyInputs(const Group& group, int threads, std::size_t inputs, const std::function<std::vector<Bytes>(std::size_t)>& look);
 
 }  // namespace sheaf::workloads

@@ -78,7 +78,7 @@ bool CarryObjects(const CopyJob& job, const MergePlan& plan, const Window& windo
   std::set<std::string> known;
   for (std::size_t index = window.first.input; Cut{index} < window.last; ++index) {
     const MergePlan::Input& input = plan.inputs[index];
-    if (input.isSkipped) continue;
+    if (input.isSkipped || !input.hasObjects) continue;
     Contents contents = plan.opener->ListContents(input.path);
     for (const auto& [folder, title] : contents.folders) {
       const bool isWanted = chosen.empty() ? !rules.Drops(folder + "/") : holdsChosen(folder);

@@ -3,10 +3,13 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <functional>
+#include <ranges>
 #include <set>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
+#include "sheaf/trees/values.hpp"
 
 namespace sheaf::workloads {
 namespace {
@@ -15,14 +18,23 @@ bool MatchesName(const std::string& pattern, const std::string& name) {
   return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
 }
 
-/// A column whose name looks like a pattern, as "x[3]" does, is meant alone.
+/// By their names in the input, their usual names as fields, or their new names if those are given. A column whose name
+/// looks like a pattern, as "x[3]" does, is meant alone.
 std::vector<std::string> MatchColumns(const std::string& pattern, const ColumnChoice& among) {
-  if (std::ranges::count(among.columns, pattern) > 0 && among.names.empty()) return {pattern};
+  if (std::ranges::count(among.columns, pattern) > 0) return {pattern};
   std::vector<std::string> found;
   std::ranges::copy_if(among.columns, std::back_inserter(found), [&](const std::string& column) {
     return MatchesName(pattern, column) || MatchesName(pattern, among.NameOf(column));
   });
   return found;
+}
+
+/// Whether the pattern matches the path, or a folder that holds it.
+bool MatchesPlace(const std::string& pattern, const std::string& path) {
+  for (std::size_t end = path.find('/'); end != std::string::npos; end = path.find('/', end + 1)) {
+    if (MatchesName(pattern, path.substr(0, end))) return true;
+  }
+  return MatchesName(pattern, path);
 }
 
 /// What stands for the one `*` of the pattern, if the name matches it.
@@ -38,7 +50,34 @@ std::optional<std::string> MatchStem(const std::string& pattern, const std::stri
 
 std::string ColumnChoice::NameOf(const std::string& column) const {
   if (const auto name = names.find(column); name != names.end()) return name->second;
-  return ToFieldName(column.ends_with('.') ? column.substr(0, column.size() - 1) : column);
+  return trees::FieldNameOf(column);
+}
+
+std::map<std::string, std::string> SeparateNames(std::vector<ColumnChoice>& choices) {
+  std::map<std::string, std::string> longer;
+  for (bool hasChanged = true; std::exchange(hasChanged, false);) {
+    for (const ColumnChoice& choice : choices) {
+      const auto isSettled = [&](const auto& column) {
+        return choice.names.contains(column) || choice.NameOf(column) == column;
+      };
+      std::set<std::string> taken;
+      for (const std::string& column : choice.columns | std::views::filter(isSettled)) taken.insert(choice.NameOf(column));
+      for (const std::string& column : choice.columns | std::views::filter(std::not_fn(isSettled))) {
+        std::string name = longer.contains(column) ? longer.at(column) : choice.NameOf(column);
+        while (!taken.insert(name).second) {
+          longer[column] = name += '_';
+          hasChanged = true;
+        }
+      }
+    }
+  }
+  for (ColumnChoice& choice : choices) {
+    for (const std::string& column : choice.columns) {
+      const std::string name = longer.contains(column) ? longer.at(column) : choice.NameOf(column);
+      if (name != column) choice.names.try_emplace(column, name);
+    }
+  }
+  return longer;
 }
 
 ColumnRules::Rule::Rule(std::string given) : text(std::move(given)), pattern(text) {
@@ -80,7 +119,7 @@ bool ColumnRules::ChoosesAnywhere() const {
 bool ColumnRules::Drops(const std::string& name) {
   bool drops = false;
   for (Rule& rule : drops_) {
-    if (rule.scope && rule.pattern == "*" && MatchesName(*rule.scope, name)) drops = rule.isUsed = true;
+    if (rule.scope && rule.pattern == "*" && MatchesPlace(*rule.scope, name)) drops = rule.isUsed = true;
   }
   return drops;
 }
@@ -116,25 +155,27 @@ std::map<std::string, std::string> ColumnRules::NewNames(const std::string& data
 
 ColumnChoice ColumnRules::Choose(const std::string& dataset, const Outline& outline) {
   const ColumnChoice all{.columns = outline.columns, .names = NewNames(dataset, outline.columns)};
-  const auto apply = [&](std::vector<Rule>& rules) {
+  const auto apply = [&](std::vector<Rule>& rules, const ColumnChoice& among) {
     std::optional<std::vector<std::string>> matched;
     for (Rule& rule : rules) {
-      const auto pattern = rule.PatternFor(dataset, all.columns);
+      const auto pattern = rule.PatternFor(dataset, among.columns);
       if (!pattern) continue;
-      const std::vector<std::string> found = MatchColumns(*pattern, all);
+      const std::vector<std::string> found = MatchColumns(*pattern, among);
       rule.isUsed |= !found.empty();
       if (!matched) matched.emplace();
       matched->insert(matched->end(), found.begin(), found.end());
     }
     return matched;
   };
-  const std::vector<std::string> dropped = apply(drops_).value_or(std::vector<std::string>());
+  // Not by their new names, so that a column can take the place of one that is dropped.
+  const auto dropped = apply(drops_, {.columns = all.columns, .names = {}}).value_or(std::vector<std::string>());
   std::set<std::string> isOut(dropped.begin(), dropped.end());
   // They would keep the values of dropped columns. Those that remain bring along what they need.
   if (!dropped.empty()) isOut.insert(outline.carriers.begin(), outline.carriers.end());
 
   ColumnChoice choice{.columns = {}, .names = all.names};
-  for (const std::string& column : apply(choices_).value_or(all.columns)) {
+  for (const std::string& column : dropped) choice.names[column].clear();
+  for (const std::string& column : apply(choices_, all).value_or(all.columns)) {
     if (isOut.insert(column).second) choice.columns.push_back(column);
   }
   return choice;
@@ -166,6 +207,7 @@ std::vector<ColumnRules::Unused> ColumnRules::ListUnused(
         cause = Format("'{}' has no column '{}'; its columns are {}", meant.front(), rule.pattern,
                        ListNames(columns.at(meant.front()), 100));
       }
+      if (rules == &drops_ && !rule.scope) cause += Format("; a whole dataset or object is '{}:*'", rule.text);
       unused.push_back({.message = Format("{}: {}", flag, cause), .isChoice = rules == &choices_});
     }
   }

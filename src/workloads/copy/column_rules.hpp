@@ -5,18 +5,22 @@
 #include <string>
 #include <vector>
 
-#include "sheaf/merging.hpp"
+#include "sheaf/read/merging.hpp"
 
 namespace sheaf::workloads {
 
 /// What a copy takes of one dataset in one input.
 struct ColumnChoice {
   std::vector<std::string> columns;
-  std::map<std::string, std::string> names;  ///< The new ones.
+  std::map<std::string, std::string> names;  ///< As in Reshaping.
 
   /// The name under which a column meets those of other inputs.
   std::string NameOf(const std::string& column) const;
 };
+
+/// Gives each branch whose name cannot be a field's the same name in all inputs, and one that no other has in any.
+/// Returns those that needed underscores for that.
+std::map<std::string, std::string> SeparateNames(std::vector<ColumnChoice>& choices);
 
 /// The items of --columns, --drop and --rename. It notes which of them have matched.
 class ColumnRules {
@@ -27,7 +31,7 @@ class ColumnRules {
 
   /// Whether an item of --columns names no dataset.
   bool ChoosesAnywhere() const;
-  /// Whether a dataset, object or folder is left out whole.
+  /// Whether a dataset, object or folder is left out whole. A folder's name ends with a slash.
   bool Drops(const std::string& name);
   bool DropsWeight(const std::string& dataset);
   ColumnChoice Choose(const std::string& dataset, const Outline& outline);

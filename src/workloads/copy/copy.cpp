@@ -17,9 +17,6 @@ void CheckCopyJob(const CopyJob& job) {
         "--columns");
   }
   if (job.maxSize && job.task) throw UsageError("tasks share one file, so --max-size cannot be used with --task");
-  if (job.maxSize && job.options.resume) {
-    throw UsageError("where --max-size cuts depends on how each run compresses, so it cannot be used with --resume");
-  }
   RequireDistinct(job.inputs.paths, {job.output}, job.inputs.options.trace);
 }
 
@@ -32,6 +29,16 @@ WriteOptions Resumable(const CopyJob& job, const MergePlan& plan) {
   for (const MergePlan::Input& input : plan.inputs) {
     if (!input.isSkipped) options.inputs.emplace_back(Redact(input.path), input.version);
   }
+  return options;
+}
+
+/// Padding would be much of a small file, and on one node only Direct I/O needs it.
+WriteOptions OptionsFor(const Group& group, const CopyJob& job, const MergePlan& plan, const Window& window) {
+  constexpr double kSmallCopy = 64 * kMiB;
+  WriteOptions options = Resumable(job, plan);
+  if (job.maxSize) options.identity += window.Encode();
+  const bool mayGoWithout = !options.alignment && !options.directIo && SchemeOf(job.output).empty();
+  if (mayGoWithout && group.Nodes() == 1 && window.Bytes(plan) < kSmallCopy) options.alignment = 1;
   return options;
 }
 
@@ -48,7 +55,7 @@ CopyResult Copy(const Team& team, const CopyJob& job) {
   const Group& group = team.group;
   group.Together([&] {
     CheckCopyJob(job);
-    if (job.maxSize && group.IsRoot()) RequireNoNumberedFiles(job);
+    if (job.maxSize && group.IsRoot()) CheckNumberedFiles(job);
   });
   const MergePlan plan = PlanMerge(team, job);
 
@@ -67,12 +74,12 @@ CopyResult Copy(const Team& team, const CopyJob& job) {
       if (!job.maxSize) group.Together([&] { plan.opener.Finish(); });
     };
     WriteResult result = job.task ? WriteInto(group, StartTask(group, job), path, fill)
-                                  : WriteFile(group, path, Resumable(job, plan), fill);
+                                  : WriteFile(group, path, OptionsFor(group, job, plan, window), fill);
     result.resumedEntries = resumed;
     return result;
   };
   const WriteResult written = TimeWrite(group, [&] {
-    return job.maxSize ? WriteWithinLimit(group, job, plan, write) : write(job.output, Window::Whole(plan));
+    return job.maxSize ? WriteWithinLimit(group, job, Resumable(job, plan), plan, write) : write(job.output, Window::Whole(plan));
   });
   if (job.maxSize) plan.opener.Finish();
   return {.written = written, .omissions = plan.omissions};

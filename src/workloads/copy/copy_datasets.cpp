@@ -92,10 +92,9 @@ class ShareCopier {
   std::map<std::size_t, Open> open_;
 };
 
-/// Each worker ends a cluster of its own, so many inputs that are small even together go to few.
-std::uint64_t CountSharers(const Team& team, const Window& window, double bytes, const WriteOptions& options) {
+/// Each worker ends a cluster of its own, so small inputs go to few.
+std::uint64_t CountSharers(const Team& team, double bytes, const WriteOptions& options) {
   const auto least = static_cast<double>(std::min(options.clusterSize, 4 * kMiB));
-  if (window.last.input - window.first.input <= 2 * team.Workers()) return team.Workers();
   return std::clamp<std::uint64_t>(static_cast<std::uint64_t>(bytes / least), 1, team.Workers());
 }
 
@@ -118,7 +117,7 @@ std::uint64_t CopyDatasets(const Team& team, const MergePlan& plan, const Window
   const std::uint64_t entries = CountEntries(pieces);
 
   const double bytes = window.Bytes(plan);
-  const std::uint64_t sharers = CountSharers(team, window, bytes, file.GetOptions());
+  const std::uint64_t sharers = CountSharers(team, bytes, file.GetOptions());
   const std::size_t atOnce = DatasetsAtOnce(bytes / static_cast<double>(sharers), file.GetOptions());
   std::atomic<std::uint64_t> copied = 0;
   const auto work = [&](Worker& worker) {

@@ -13,11 +13,11 @@ namespace sheaf::workloads {
 namespace {
 
 /// The texts of an input's answer. A name, a count of entries and an outline follow for each dataset.
-enum OutlineText : std::uint8_t { kVersionText, kBytesText, kListingText, kDroppedText, kFirstDatasetText };
+enum OutlineText : std::uint8_t { kVersionText, kBytesText, kObjectsText, kListingText, kDroppedText, kFirstDatasetText };
 
 Bytes EncodeOutline(const Outline& outline) {
   Encoder out;
-  out.Blob(EncodeLines(outline.columns)).U64(std::bit_cast<std::uint64_t>(outline.weight)).Blob(outline.index);
+  out.Blob(EncodeLines(outline.columns)).U64(std::bit_cast<std::uint64_t>(outline.weight)).U8(outline.hasIndex ? 1 : 0);
   return out.Blob(EncodeLines(outline.carriers)).Take();
 }
 
@@ -25,11 +25,11 @@ Outline DecodeOutline(ByteView bytes) {
   Decoder in(bytes);
   return {.columns = DecodeLines(in.Blob()),
           .weight = std::bit_cast<double>(in.U64()),
-          .index = std::string(in.Blob()),
+          .hasIndex = in.U8() != 0,
           .carriers = DecodeLines(in.Blob())};
 }
 
-std::vector<Bytes> OutlineInput(const CopyJob& job, ColumnRules& rules, const Inputs& inputs, const std::string& path) {
+std::vector<Bytes> OutlineInput(const CopyJob& job, ColumnRules rules, const Inputs& inputs, const std::string& path) {
   Contents contents = inputs.ListContents(path);
   const std::vector<std::string>& chosen = job.inputs.datasets;
   for (const std::string& name : chosen) {
@@ -38,11 +38,15 @@ std::vector<Bytes> OutlineInput(const CopyJob& job, ColumnRules& rules, const In
     throw Error(
         Format("'{}' has no dataset '{}'; its datasets are {}", Redact(path), name, ListNames(contents.datasets)));
   }
-  std::vector<Bytes> answer{inputs.GetVersion(path), Encoder().U64(contents.bytes).Take(), {}, {}};
+  std::vector<Bytes> answer{inputs.GetVersion(path), Encoder().U64(contents.bytes).Take(), {}, {}, {}};
+  if (!contents.objects.empty() || !contents.folders.empty()) answer[kObjectsText] = "some";
   std::vector<std::string> dropped;
   for (std::vector<std::string>* names : {&contents.datasets, &contents.objects}) {
     std::erase_if(*names,
                   [&](const std::string& name) { return rules.Drops(name) && (dropped.push_back(name), true); });
+  }
+  for (const auto& [folder, title] : contents.folders) {
+    if (rules.Drops(folder + "/")) dropped.push_back(folder + "/");
   }
   answer[kListingText] = EncodeLines(contents.datasets);
   answer[kDroppedText] = EncodeLines(dropped);
@@ -67,9 +71,9 @@ std::optional<std::string> FaultOf(const std::function<void()>& step) {
   }
 }
 
-Survey SurveySound(const Group& group, const CopyJob& job, Faults& faults,
+Survey SurveySound(const Team& team, const CopyJob& job, Faults& faults,
                    const std::function<std::vector<Bytes>(std::size_t)>& look) {
-  Survey survey = SurveyInputs(group, job.inputs.paths.size(), [&](std::size_t input) {
+  Survey survey = SurveyInputs(team.group, team.threads, job.inputs.paths.size(), [&](std::size_t input) {
     std::vector<Bytes> answer;
     const auto step = [&] {
       ThrowIfStopped();
@@ -86,19 +90,20 @@ Survey SurveySound(const Group& group, const CopyJob& job, Faults& faults,
   return survey;
 }
 
-InputOutlines OutlineInputs(const Group& group, const CopyJob& job, ColumnRules& rules, MergePlan& plan,
+InputOutlines OutlineInputs(const Team& team, const CopyJob& job, ColumnRules& rules, MergePlan& plan,
                             Faults& faults) {
   const std::vector<std::string>& paths = job.inputs.paths;
   const Survey survey = SurveySound(
-      group, job, faults, [&](std::size_t input) { return OutlineInput(job, rules, *plan.opener, paths[input]); });
+      team, job, faults, [&](std::size_t input) { return OutlineInput(job, rules, *plan.opener, paths[input]); });
   InputOutlines found;
-  group.Together([&] {
+  team.group.Together([&] {
     for (std::size_t input = 0; input < paths.size(); ++input) {
       MergePlan::Input& planned = plan.inputs.emplace_back(paths[input]);
       std::vector<std::string>& listing = found.listings.emplace_back();
       if (faults.contains(input)) continue;
       planned.version = survey.At(input, kVersionText);
       planned.bytes = Decoder(survey.At(input, kBytesText)).U64();
+      planned.hasObjects = !survey.At(input, kObjectsText).empty();
       plan.opener->RequireVersion(planned.path, planned.version);
       listing = DecodeLines(survey.At(input, kListingText));
       for (const std::string& name : DecodeLines(survey.At(input, kDroppedText))) rules.Drops(name);  // It has matched.

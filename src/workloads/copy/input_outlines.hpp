@@ -14,7 +14,7 @@ using Faults = std::map<std::size_t, std::string>;
 
 /// Collective. As SurveyInputs, for the inputs without a fault. If the job skips bad inputs, one for which `look`
 /// throws gets a fault and no answer.
-Survey SurveySound(const Group& group, const CopyJob& job, Faults& faults,
+Survey SurveySound(const Team& team, const CopyJob& job, Faults& faults,
                    const std::function<std::vector<Bytes>(std::size_t)>& look);
 /// Runs `step`, and returns why it has failed, unless that was a signal.
 std::optional<std::string> FaultOf(const std::function<void()>& step);
@@ -33,7 +33,7 @@ struct InputOutlines {
 };
 
 /// Collective. Also fills in the plan's inputs.
-InputOutlines OutlineInputs(const Group& group, const CopyJob& job, ColumnRules& rules, MergePlan& plan,
+InputOutlines OutlineInputs(const Team& team, const CopyJob& job, ColumnRules& rules, MergePlan& plan,
                             Faults& faults);
 
 }  // namespace sheaf::workloads

@@ -18,7 +18,7 @@ class MergePlanner {
   MergePlanner(const Team& team, const CopyJob& job)
       : team_(&team), job_(&job), given_(job.inputs.columns, job.drops, job.renames) {
     plan_.opener = TeamInputs(team.group, job.inputs.options, job.inputs.paths);
-    found_ = OutlineInputs(team.group, job, given_, plan_, faults_);
+    found_ = OutlineInputs(team, job, given_, plan_, faults_);
   }
 
   MergePlan Plan() {
@@ -51,7 +51,8 @@ class MergePlanner {
   }
 
   void ChooseColumns() {
-    if (faults_.size() == plan_.inputs.size()) throw Error("no input is left: " + faults_.begin()->second);
+    const bool isNoneLeft = faults_.size() == plan_.inputs.size();
+    if (isNoneLeft && !job_->task) throw Error("no input is left: " + faults_.begin()->second);
     rules_ = given_;
     plan_.datasets.clear();
     plan_.omissions = {};
@@ -60,6 +61,8 @@ class MergePlanner {
     emptied_.reset();
     hasBare_ = false;
     for (const auto& [input, reason] : faults_) found_.listings[input].clear();
+    // A task may be empty, and then has nothing to hold the rules against.
+    if (job_->task && std::ranges::all_of(found_.listings, &std::vector<std::string>::empty)) return;
     const std::vector<std::string> names = ChooseDatasets(job_->inputs, found_.listings);
     if (names.size() > 1 && job_->inputs.datasets.empty() && given_.ChoosesAnywhere()) {
       throw UsageError(
@@ -68,7 +71,14 @@ class MergePlanner {
                  ListNames(names), names.front()));
     }
     for (const std::string& name : names) AddDataset(name);
-    for (MergedDataset& dataset : plan_.datasets) dataset.newName = rules_.value().Rename(dataset.name);
+    std::map<std::string, std::string> oldNames;
+    for (MergedDataset& dataset : plan_.datasets) {
+      dataset.newName = rules_.value().Rename(dataset.name);
+      if (const auto [other, isNew] = oldNames.try_emplace(dataset.newName, dataset.name); !isNew) {
+        throw UsageError(Format("--rename: the datasets '{}' and '{}' would both be named '{}'; to merge them, rename "
+                                "one in a copy of its own", other->second, dataset.name, dataset.newName));
+      }
+    }
     CheckRules();
   }
 
@@ -107,6 +117,10 @@ class MergePlanner {
     hasBare_ |= isBare;
     if (isBare && job_->task) return;  // Other tasks know its fields.
     columns_[name] = outlines.front()->columns;
+    for (const auto& [branch, field] : SeparateNames(dataset.choices)) {
+      notes_.insert(Format("'{}' of '{}' becomes the field '{}', as its usual name is taken; --rename gives it another",
+                           branch, name, field));
+    }
     if (job_->keepsCommon && outlines.size() > 1) KeepCommon(dataset, outlines);
     NoteTreeParts(dataset, outlines);
     if (!isBare && std::ranges::all_of(dataset.choices, [](const ColumnChoice& one) { return one.columns.empty(); })) {
@@ -116,7 +130,7 @@ class MergePlanner {
       ColumnChoice& choice = dataset.choices[i];
       if (!choice.columns.empty() || outlines[i]->columns.empty()) continue;
       choice.columns = {outlines[i]->columns.front()};  // Its entries count all the same.
-      choice.names = {{choice.columns.front(), ""}};
+      for (const std::string& column : outlines[i]->columns) choice.names[column].clear();
     }
     plan_.datasets.push_back(std::move(dataset));
   }
@@ -137,26 +151,16 @@ class MergePlanner {
     for (const std::string& name : std::views::keys(holders)) plan_.omissions.leftOut.push_back({dataset.name, name});
   }
 
-  /// What a tree has and an RNTuple cannot: a weight, an index, and names that differ only in dots.
+  /// What a tree has and an RNTuple cannot: a weight and an index.
   void NoteTreeParts(MergedDataset& dataset, const std::vector<const Outline*>& outlines) {
     bool isWeighted = false;
     bool hasWeights = false;
     for (std::size_t i = 0; i < outlines.size(); ++i) {
       const ColumnChoice& choice = dataset.choices[i];
       isWeighted |= outlines[i]->weight != 1;
-      std::map<std::string, std::string> taken;
-      for (const std::string& column : choice.columns) {
-        const auto [other, isNew] = taken.try_emplace(choice.NameOf(column), column);
-        if (isNew || choice.names.contains(column) || choice.names.contains(other->second)) continue;
-        notes_.insert(
-            Format("'{}' and '{}' of '{}' would both be the field '{}', so one gets a '_' appended; --rename "
-                   "gives it another name",
-                   other->second, column, dataset.name, other->first));
-      }
-      hasWeights |= taken.contains(kWeightField);
-      if (outlines[i]->index.empty()) continue;
-      notes_.insert(Format("the index of '{}' on ({}) is not copied, as an RNTuple stores none", dataset.name,
-                           outlines[i]->index));
+      hasWeights |= std::ranges::any_of(choice.columns, [&](const auto& one) { return choice.NameOf(one) == kWeightField; });
+      if (!outlines[i]->hasIndex) continue;
+      notes_.insert(Format("the index of '{}' is not copied, as an RNTuple stores none", dataset.name));
     }
     dataset.reshaping.hasWeight = !rules_.value().DropsWeight(dataset.name) && (isWeighted || hasWeights);
     if (!isWeighted || dataset.reshaping.hasWeight != true) return;
@@ -176,7 +180,7 @@ class MergePlanner {
     for (const MergedDataset& dataset : plan_.datasets) {
       for (const MergedDataset::Part& part : dataset.parts) held[part.input].emplace_back(&dataset, &part);
     }
-    return SurveySound(team_->group, *job_, faults_, [&](std::size_t input) {
+    return SurveySound(*team_, *job_, faults_, [&](std::size_t input) {
       std::vector<Bytes> answer;
       for (const auto& [dataset, part] : held[input]) {
         answer.push_back(FieldsOf(plan_.Open(*dataset, *part), job_->options.compression));

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sheaf/merging.hpp"
+#include "sheaf/read/merging.hpp"
 #include "workloads/copy/column_rules.hpp"
 #include "workloads/copy/copy.hpp"
 
@@ -31,6 +31,7 @@ struct MergePlan {
     std::string path;
     std::string version;
     std::uint64_t bytes = 0;
+    bool hasObjects = false;  ///< Or folders.
     bool isSkipped = false;
     std::uint64_t entries = 0;  ///< Of its longest dataset.
   };

@@ -27,6 +27,10 @@ double Window::Bytes(const MergePlan& plan) const {
   return static_cast<double>(bytes);
 }
 
+std::string Window::Encode() const {
+  return Encoder().U64(first.input).U64(first.entries).U64(last.input).U64(last.entries).Take();
+}
+
 std::vector<Piece> ListPieces(const MergePlan& plan, const Window& window) {
   std::vector<Piece> pieces;
   for (std::size_t dataset = 0; dataset < plan.datasets.size(); ++dataset) {

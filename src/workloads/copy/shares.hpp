@@ -26,6 +26,7 @@ struct Window {
   bool Starts(std::size_t input) const { return first <= Cut{input} && Cut{input} < last; }
   /// How much of the inputs' files that is.
   double Bytes(const MergePlan& plan) const;
+  std::string Encode() const;
 };
 
 /// The entries [first, last) of one part of a dataset.

@@ -8,7 +8,7 @@
 
 #include "sheaf/inputs.hpp"
 
-// For sheaf's own use: what `sheaf copy` needs to bring differing inputs into one dataset.
+// What `sheaf copy` needs to bring differing inputs into one dataset.
 namespace sheaf {
 
 /// The field that a copy gives a tree whose weight is not 1.
@@ -18,8 +18,7 @@ inline constexpr const char* kWeightField = "tree_weight";
 struct Outline {
   std::vector<std::string> columns;  ///< All of them.
   double weight = 1;
-  std::string index;                         ///< What a tree's entries are looked up by, if anything.
-  std::optional<std::uint32_t> compression;  ///< Of an RNTuple's first page.
+  bool hasIndex = false;
   std::uint64_t entries = 0;
   /// The columns that only hold the values of projected ones, as `_collection0` does for `Jet_pt`.
   std::vector<std::string> carriers;
@@ -29,7 +28,8 @@ Outline GetOutline(const Inputs& inputs, const std::string& url, const std::stri
 
 /// How a source's copy differs from it.
 struct Reshaping {
-  std::map<std::string, std::string> names;  ///< Of fields, by column. An empty one leaves the column out.
+  /// Of fields, by column. An empty one leaves the column out, and what is projected from it gets columns of its own.
+  std::map<std::string, std::string> names;
   std::optional<bool> hasWeight;             ///< If not set, it has unless the weight is 1.
   bool hasUsualEncodings = false;            ///< Whatever the source has, so that independent copies agree.
   std::string fields;                        ///< From Reconcile. The copy has those of them that the source has.
