@@ -26,7 +26,8 @@ std::string Trim(std::string_view word) {
 std::vector<std::string> SplitWords(std::string_view line) {
   constexpr const char* kSeparators = " \t\r,";
   std::vector<std::string> words;
-  for (std::size_t start = 0; (start = line.find_first_not_of(kSeparators, start)) < line.size() && line[start] != '#';) {
+  for (std::size_t start = 0;
+       (start = line.find_first_not_of(kSeparators, start)) < line.size() && line[start] != '#';) {
     const bool isQuoted = line[start] == '"' || line[start] == '\'';
     const std::size_t end = isQuoted ? line.find(line[start], start + 1) : line.find_first_of(kSeparators, start);
     if (isQuoted && end == std::string::npos) throw UsageError("its quote is not closed");

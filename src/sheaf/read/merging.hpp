@@ -30,11 +30,11 @@ Outline GetOutline(const Inputs& inputs, const std::string& url, const std::stri
 struct Reshaping {
   /// Of fields, by column. An empty one leaves the column out, and what is projected from it gets columns of its own.
   std::map<std::string, std::string> names;
-  std::optional<bool> hasWeight;             ///< If not set, it has unless the weight is 1.
-  bool hasUsualEncodings = false;            ///< Whatever the source has, so that independent copies agree.
-  std::string fields;                        ///< From Reconcile. The copy has those of them that the source has.
-  bool isExact = false;                      ///< A range of Writer::Copy is not moved to the bounds of clusters.
-  bool cutsClusters = false;                 ///< Even if the writer has the default size.
+  std::optional<bool> hasWeight;   ///< If not set, it has unless the weight is 1.
+  bool hasUsualEncodings = false;  ///< Whatever the source has, so that independent copies agree.
+  std::string fields;              ///< From Reconcile. The copy has those of them that the source has.
+  bool isExact = false;            ///< A range of Writer::Copy is not moved to the bounds of clusters.
+  bool cutsClusters = false;       ///< Even if the writer has the default size.
   bool cutsPages = false;
 };
 

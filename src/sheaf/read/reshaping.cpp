@@ -95,9 +95,9 @@ Schema SourceBackend::MakeCopySchema(const std::string& name, const rootio::Fill
     const rootio::FieldTree own = std::exchange(top, rootio::DecodeFieldTree(reshaping_.fields));
     merge::KeepShared(top, own);
     top.name = name;
-  } else if (reshaping_.hasUsualEncodings ||
-             (isCompressed && !HasSplitColumn(top) &&
-              name_.Explain([&] { return StoredCompression(); }) != settings.compression)) {
+  } else if (reshaping_.hasUsualEncodings || (isCompressed && !HasSplitColumn(top) && name_.Explain([&] {
+               return StoredCompression();
+             }) != settings.compression)) {
     // Its pages must be compressed anew anyway, and split ones shrink more.
     UseUsualEncodings(top, isCompressed);
   }

@@ -16,6 +16,7 @@ struct Survey {
 };
 
 /// Collective. Runs `look` for each input in one thread of one rank, and returns all answers to all.
-Survey SurveyInputs(const Group& group, int threads, std::size_t inputs, const std::function<std::vector<Bytes>(std::size_t)>& look);
+Survey SurveyInputs(const Group& group, int threads, std::size_t inputs,
+                    const std::function<std::vector<Bytes>(std::size_t)>& look);
 
 }  // namespace sheaf::workloads

@@ -28,7 +28,8 @@ Bytes Bookmark::Load(const std::string& output) {
     file.ReadAt(0, stored);
     if (HasValidChecksum(stored)) return stored;
   }
-  throw UsageError(Format("'{}' is damaged, or no note that this sheaf has made; move it away, or name another output", path));
+  throw UsageError(
+      Format("'{}' is damaged, or no note that this sheaf has made; move it away, or name another output", path));
 }
 
 Bookmark Bookmark::Decode(ByteView stored) {
@@ -48,7 +49,13 @@ Bookmark Bookmark::Decode(ByteView stored) {
 
 void Bookmark::Store(const std::string& output) const {
   Encoder out;
-  out.Raw(kBookmarkStart).Blob(charter).U64(files.size()).U64(next.input).U64(next.entries).U64(bytes).U8(mayGrow ? 1 : 0);
+  out.Raw(kBookmarkStart)
+      .Blob(charter)
+      .U64(files.size())
+      .U64(next.input)
+      .U64(next.entries)
+      .U64(bytes)
+      .U8(mayGrow ? 1 : 0);
   for (const Summary& file : files) {
     for (const auto count : kSummaryCounts) out.U64(file.*count);
     out.U64(file.filled.size());

@@ -61,7 +61,8 @@ std::map<std::string, std::string> SeparateNames(std::vector<ColumnChoice>& choi
         return choice.names.contains(column) || choice.NameOf(column) == column;
       };
       std::set<std::string> taken;
-      for (const std::string& column : choice.columns | std::views::filter(isSettled)) taken.insert(choice.NameOf(column));
+      for (const std::string& column : choice.columns | std::views::filter(isSettled))
+        taken.insert(choice.NameOf(column));
       for (const std::string& column : choice.columns | std::views::filter(std::not_fn(isSettled))) {
         std::string name = longer.contains(column) ? longer.at(column) : choice.NameOf(column);
         while (!taken.insert(name).second) {

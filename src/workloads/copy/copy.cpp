@@ -79,7 +79,8 @@ CopyResult Copy(const Team& team, const CopyJob& job) {
     return result;
   };
   const WriteResult written = TimeWrite(group, [&] {
-    return job.maxSize ? WriteWithinLimit(group, job, Resumable(job, plan), plan, write) : write(job.output, Window::Whole(plan));
+    return job.maxSize ? WriteWithinLimit(group, job, Resumable(job, plan), plan, write)
+                       : write(job.output, Window::Whole(plan));
   });
   if (job.maxSize) plan.opener.Finish();
   return {.written = written, .omissions = plan.omissions};

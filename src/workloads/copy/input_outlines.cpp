@@ -13,7 +13,14 @@ namespace sheaf::workloads {
 namespace {
 
 /// The texts of an input's answer. A name, a count of entries and an outline follow for each dataset.
-enum OutlineText : std::uint8_t { kVersionText, kBytesText, kObjectsText, kListingText, kDroppedText, kFirstDatasetText };
+enum OutlineText : std::uint8_t {
+  kVersionText,
+  kBytesText,
+  kObjectsText,
+  kListingText,
+  kDroppedText,
+  kFirstDatasetText
+};
 
 Bytes EncodeOutline(const Outline& outline) {
   Encoder out;
@@ -90,8 +97,7 @@ Survey SurveySound(const Team& team, const CopyJob& job, Faults& faults,
   return survey;
 }
 
-InputOutlines OutlineInputs(const Team& team, const CopyJob& job, ColumnRules& rules, MergePlan& plan,
-                            Faults& faults) {
+InputOutlines OutlineInputs(const Team& team, const CopyJob& job, ColumnRules& rules, MergePlan& plan, Faults& faults) {
   const std::vector<std::string>& paths = job.inputs.paths;
   const Survey survey = SurveySound(
       team, job, faults, [&](std::size_t input) { return OutlineInput(job, rules, *plan.opener, paths[input]); });

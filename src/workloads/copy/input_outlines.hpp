@@ -33,7 +33,6 @@ struct InputOutlines {
 };
 
 /// Collective. Also fills in the plan's inputs.
-InputOutlines OutlineInputs(const Team& team, const CopyJob& job, ColumnRules& rules, MergePlan& plan,
-                            Faults& faults);
+InputOutlines OutlineInputs(const Team& team, const CopyJob& job, ColumnRules& rules, MergePlan& plan, Faults& faults);
 
 }  // namespace sheaf::workloads

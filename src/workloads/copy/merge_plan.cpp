@@ -75,8 +75,10 @@ class MergePlanner {
     for (MergedDataset& dataset : plan_.datasets) {
       dataset.newName = rules_.value().Rename(dataset.name);
       if (const auto [other, isNew] = oldNames.try_emplace(dataset.newName, dataset.name); !isNew) {
-        throw UsageError(Format("--rename: the datasets '{}' and '{}' would both be named '{}'; to merge them, rename "
-                                "one in a copy of its own", other->second, dataset.name, dataset.newName));
+        throw UsageError(
+            Format("--rename: the datasets '{}' and '{}' would both be named '{}'; to merge them, rename "
+                   "one in a copy of its own",
+                   other->second, dataset.name, dataset.newName));
       }
     }
     CheckRules();
@@ -158,7 +160,8 @@ class MergePlanner {
     for (std::size_t i = 0; i < outlines.size(); ++i) {
       const ColumnChoice& choice = dataset.choices[i];
       isWeighted |= outlines[i]->weight != 1;
-      hasWeights |= std::ranges::any_of(choice.columns, [&](const auto& one) { return choice.NameOf(one) == kWeightField; });
+      hasWeights |=
+          std::ranges::any_of(choice.columns, [&](const auto& one) { return choice.NameOf(one) == kWeightField; });
       if (!outlines[i]->hasIndex) continue;
       notes_.insert(Format("the index of '{}' is not copied, as an RNTuple stores none", dataset.name));
     }

@@ -59,7 +59,9 @@ std::uint64_t BytesThatFit(const Summary& summary, double taken, std::uint64_t l
 }
 
 /// A store, a server and a device have no bookmark, as nothing is resumed there.
-bool HasBookmark(const CopyJob& job) { return SchemeOf(job.output).empty() && NumberedPath(job.output, 0) != job.output; }
+bool HasBookmark(const CopyJob& job) {
+  return SchemeOf(job.output).empty() && NumberedPath(job.output, 0) != job.output;
+}
 
 /// Collective. Where an earlier run stopped, or else the start.
 Bookmark FindBookmark(const Group& group, const CopyJob& job, const WriteOptions& options) {
@@ -73,7 +75,8 @@ Bookmark FindBookmark(const Group& group, const CopyJob& job, const WriteOptions
     }
     return found;
   });
-  return stored.empty() ? Bookmark{.charter = charter, .bytes = job.maxSize.value() / 10 * 9} : Bookmark::Decode(stored);
+  return stored.empty() ? Bookmark{.charter = charter, .bytes = job.maxSize.value() / 10 * 9}
+                        : Bookmark::Decode(stored);
 }
 
 /// Notes a file that was written for the bookmark. It stays, unless it is too large or worth writing larger.
@@ -153,8 +156,10 @@ void CheckNumberedFiles(const CopyJob& job) {
   const bool isUnfinished = HasBookmark(job) && !Bookmark::Load(job.output).empty();
   if (isUnfinished && job.options.resume) return;
   const auto refuse = [&](const std::string& path) {
-    throw UsageError(Format("'{}' exists, and could be taken for a part of this copy; {}remove the numbered files, or "
-                            "name another output", Redact(path), isUnfinished ? "go on with --resume, " : ""));
+    throw UsageError(
+        Format("'{}' exists, and could be taken for a part of this copy; {}remove the numbered files, or "
+               "name another output",
+               Redact(path), isUnfinished ? "go on with --resume, " : ""));
   };
   const std::string first = NumberedPath(job.output, 0);
   if (!SchemeOf(first).empty()) {
