@@ -18,6 +18,7 @@ struct CopyArguments {
   std::vector<std::string> drops;
   std::vector<std::string> renames;
   bool skipsBad = false;
+  bool keepsClusters = false;
   std::optional<std::string> maxSize;
   std::optional<std::string> task;
   bool resume = false;
@@ -51,6 +52,7 @@ workloads::CopyJob MakeCopyJob(const CopyArguments& given, Job& job) {
   if (copy.keepsCommon) writing.given["schemas"] = "same";
   copy.options = writing.Resolve(job);
   copy.options.resume = given.resume;
+  copy.keepsClusters = given.keepsClusters;
   copy.hasClusterSize = writing.given.contains("cluster_size");
   copy.hasPageSize = writing.given.contains("page_size");
   const Group& group = job.GetGroup();
@@ -112,6 +114,7 @@ Action DeclareCopy(Arguments arguments) {
   arguments.List("--rename", "OLD=NEW,...", given->renames,
                  "Rename columns or datasets; a * in both keeps what it matches");
   arguments.Flag("--skip-bad", given->skipsBad, "Read the inputs through first, and leave out those that fail");
+  arguments.Flag("--keep-clusters", given->keepsClusters, "Neither join nor cut the clusters and pages of RNTuples");
   arguments.Optional("--max-size", "SIZE", given->maxSize,
                      "Write OUT.0000.root, OUT.0001.root, ..., none larger than this");
   arguments.Optional("--task", "KEY", given->task,

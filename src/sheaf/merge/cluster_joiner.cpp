@@ -35,6 +35,18 @@ void ClusterJoiner::Flush() {
   if (cutter_) cutter_->Flush();
 }
 
+/// None is larger than the page size, and if any column has several, some page comes near it.
+bool ClusterJoiner::HasWantedPages(const HeldCluster& cluster) const {
+  if (!wish_.cutsPages) return true;
+  std::size_t largest = 0;
+  std::set<std::uint32_t> columns;
+  for (const HeldCluster::Page& page : cluster.pages) {
+    largest = std::max(largest, page.packedSize);
+    columns.insert(page.column);
+  }
+  return largest <= settings_.pageSize && (largest > settings_.pageSize / 2 || columns.size() == cluster.pages.size());
+}
+
 void ClusterJoiner::PassPages(const HeldCluster& cluster) {
   for (const HeldCluster::Page& page : cluster.pages) {
     if (page.isCompressed) {
@@ -61,7 +73,7 @@ void ClusterJoiner::Cut(const HeldCluster& cluster, Span entries) {
 bool ClusterJoiner::Passes(std::uint64_t storedSize, std::uint64_t packedSize) {
   if (isPassing_) return true;
   storedBytes_ += std::max(storedSize, packedSize / kHighestFactor);
-  if (storedBytes_ < smallest_ || wish_.cutsClusters || wish_.cutsPages || wish_.entries) return false;
+  if ((storedBytes_ < smallest_ && !wish_.joinsNone) || wish_.cutsClusters || wish_.cutsPages || wish_.entries) return false;
   Flush();
   PassPages(std::exchange(open_, {}));
   return isPassing_ = true;
@@ -107,19 +119,23 @@ std::uint64_t ClusterJoiner::EndCluster(std::uint64_t entries, const TypeSet& st
   HeldCluster cluster = std::exchange(open_, {});
   cluster.entries = entries;
   cluster.streamedTypes = streamedTypes;
-  const Span all{.offset = 0, .length = entries};
-  const std::uint64_t size = settings_.clusterSize;
   if (wish_.entries) {
     const std::uint64_t start = std::exchange(seen_, seen_ + entries);
     const std::uint64_t first = std::clamp(wish_.entries->offset, start, seen_);
     Cut(cluster, {.offset = first - start, .length = std::clamp(wish_.entries->End(), start, seen_) - first});
-  } else if (!wish_.cutsPages && !isGuessed && stored >= size / 2 && stored <= size + (size / 4)) {
+    return stored;
+  }
+  const std::uint64_t size = settings_.clusterSize;
+  const bool isSmall = !wish_.joinsNone && stored < (wish_.cutsClusters ? size / 2 : smallest_);
+  const bool mayBeTooLarge = wish_.cutsClusters && (isGuessed ? kUsualFactor * stored : stored) > size + (size / 4);
+  const bool hasCompany = alone_ || (cutter_ && !cutter_->IsEmpty());
+  if (mayBeTooLarge || !HasWantedPages(cluster) || (isSmall && hasCompany)) {
+    Cut(cluster, {.offset = 0, .length = entries});
+  } else if (isSmall) {
+    alone_ = std::move(cluster);
+  } else {
     Flush();
     PassWhole(cluster);
-  } else if (wish_.cutsPages || stored >= smallest_ || alone_ || (cutter_ && !cutter_->IsEmpty())) {
-    Cut(cluster, all);
-  } else {
-    alone_ = std::move(cluster);
   }
   return stored;
 }

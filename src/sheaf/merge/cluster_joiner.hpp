@@ -14,7 +14,8 @@ class ClusterJoiner final : public PageReceiver {
   /// What is to become of the clusters that come next.
   struct Wish {
     bool cutsClusters = false;  ///< Unless they have about the writer's size.
-    bool cutsPages = false;
+    bool cutsPages = false;  ///< The same.
+    bool joinsNone = false;
     /// If set, only these of their entries are wanted.
     std::optional<Span> entries;
   };
@@ -36,6 +37,7 @@ class ClusterJoiner final : public PageReceiver {
  private:
   /// Counts a page, and returns whether its cluster is passing.
   bool Passes(std::uint64_t storedSize, std::uint64_t packedSize);
+  bool HasWantedPages(const HeldCluster& cluster) const;
   void PassPages(const HeldCluster& cluster);
   void PassWhole(const HeldCluster& cluster);
   void Cut(const HeldCluster& cluster, Span entries);

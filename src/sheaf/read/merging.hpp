@@ -36,6 +36,7 @@ struct Reshaping {
   bool isExact = false;            ///< A range of Writer::Copy is not moved to the bounds of clusters.
   bool cutsClusters = false;       ///< Even if the writer has the default size.
   bool cutsPages = false;
+  bool keepsClusters = false;  ///< Those of an RNTuple, whatever their size and the writer's.
 };
 
 void Reshape(Source& source, Reshaping reshaping);

@@ -21,6 +21,7 @@ std::uint64_t ClusterStart(const SourceBackend& source, std::uint64_t entry) {
 /// A tree is cut to the writer's sizes as it is read.
 merge::ClusterJoiner::Wish WishOf(const SourceBackend& source, const WriteOptions& options) {
   if (source.IsTree()) return {};
+  if (source.GetReshaping().keepsClusters) return {.joinsNone = true, .entries = {}};
   const WriteOptions defaults;
   return {.cutsClusters = source.GetReshaping().cutsClusters || options.clusterSize != defaults.clusterSize,
           .cutsPages = source.GetReshaping().cutsPages || options.pageSize != defaults.pageSize,

@@ -29,7 +29,7 @@ Bytes Bookmark::Load(const std::string& output) {
     if (HasValidChecksum(stored)) return stored;
   }
   throw UsageError(
-      Format("'{}' is damaged, or no note that this sheaf has made; move it away, or name another output", path));
+      Format("'{}' is damaged, or is no note of this version of sheaf; move it away, or name another output", path));
 }
 
 Bookmark Bookmark::Decode(ByteView stored) {

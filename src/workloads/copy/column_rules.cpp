@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <functional>
 #include <ranges>
-#include <set>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
@@ -51,6 +50,16 @@ std::optional<std::string> MatchStem(const std::string& pattern, const std::stri
 std::string ColumnChoice::NameOf(const std::string& column) const {
   if (const auto name = names.find(column); name != names.end()) return name->second;
   return trees::FieldNameOf(column);
+}
+
+std::set<std::string> FindClashing(const std::vector<std::string>& columns) {
+  const std::set<std::string> known(columns.begin(), columns.end());
+  std::set<std::string> clashing;
+  for (const std::string& column : columns) {
+    const std::string usual = trees::FieldNameOf(column);
+    if (usual != column && known.contains(usual)) clashing.insert(column);
+  }
+  return clashing;
 }
 
 std::map<std::string, std::string> SeparateNames(std::vector<ColumnChoice>& choices) {
@@ -154,8 +163,12 @@ std::map<std::string, std::string> ColumnRules::NewNames(const std::string& data
   return names;
 }
 
-ColumnChoice ColumnRules::Choose(const std::string& dataset, const Outline& outline) {
-  const ColumnChoice all{.columns = outline.columns, .names = NewNames(dataset, outline.columns)};
+ColumnChoice ColumnRules::Choose(const std::string& dataset, const Outline& outline, const std::set<std::string>& clashing) {
+  const std::map<std::string, std::string> newNames = NewNames(dataset, outline.columns);
+  ColumnChoice old{.columns = outline.columns, .names = {}};
+  for (const std::string& column : clashing) old.names[column] = column;
+  ColumnChoice all{.columns = outline.columns, .names = newNames};
+  all.names.insert(old.names.begin(), old.names.end());
   const auto apply = [&](std::vector<Rule>& rules, const ColumnChoice& among) {
     std::optional<std::vector<std::string>> matched;
     for (Rule& rule : rules) {
@@ -169,12 +182,12 @@ ColumnChoice ColumnRules::Choose(const std::string& dataset, const Outline& outl
     return matched;
   };
   // Not by their new names, so that a column can take the place of one that is dropped.
-  const auto dropped = apply(drops_, {.columns = all.columns, .names = {}}).value_or(std::vector<std::string>());
+  const auto dropped = apply(drops_, old).value_or(std::vector<std::string>());
   std::set<std::string> isOut(dropped.begin(), dropped.end());
   // They would keep the values of dropped columns. Those that remain bring along what they need.
   if (!dropped.empty()) isOut.insert(outline.carriers.begin(), outline.carriers.end());
 
-  ColumnChoice choice{.columns = {}, .names = all.names};
+  ColumnChoice choice{.columns = {}, .names = newNames};
   for (const std::string& column : dropped) choice.names[column].clear();
   for (const std::string& column : apply(choices_, all).value_or(all.columns)) {
     if (isOut.insert(column).second) choice.columns.push_back(column);

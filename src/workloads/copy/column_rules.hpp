@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@ struct ColumnChoice {
   std::string NameOf(const std::string& column) const;
 };
 
+/// The branches whose usual name as a field is that of another, as with `a.b` beside `a_b`.
+std::set<std::string> FindClashing(const std::vector<std::string>& columns);
 /// Gives each branch whose name cannot be a field's the same name in all inputs, and one that no other has in any.
 /// Returns those that needed underscores for that.
 std::map<std::string, std::string> SeparateNames(std::vector<ColumnChoice>& choices);
@@ -34,7 +37,8 @@ class ColumnRules {
   /// Whether a dataset, object or folder is left out whole. A folder's name ends with a slash.
   bool Drops(const std::string& name);
   bool DropsWeight(const std::string& dataset);
-  ColumnChoice Choose(const std::string& dataset, const Outline& outline);
+  /// Those that are `clashing` in any input do not go by their usual names.
+  ColumnChoice Choose(const std::string& dataset, const Outline& outline, const std::set<std::string>& clashing);
   /// Call it after Choose, as an item renames a dataset only if it renames no column.
   std::string Rename(const std::string& dataset);
 

@@ -17,6 +17,7 @@ struct CopyJob {
   std::vector<std::string> renames;  ///< "OLD=NEW".
   bool keepsCommon = false;          ///< Only the columns that all inputs have.
   bool skipsBad = false;
+  bool keepsClusters = false;  ///< Of RNTuples, as they are.
 
   std::string output;
   WriteOptions options;

@@ -51,8 +51,7 @@ class MergePlanner {
   }
 
   void ChooseColumns() {
-    const bool isNoneLeft = faults_.size() == plan_.inputs.size();
-    if (isNoneLeft && !job_->task) throw Error("no input is left: " + faults_.begin()->second);
+    if (faults_.size() == plan_.inputs.size() && !job_->task) throw Error("no input is left: " + faults_.begin()->second);
     rules_ = given_;
     plan_.datasets.clear();
     plan_.omissions = {};
@@ -62,7 +61,10 @@ class MergePlanner {
     hasBare_ = false;
     for (const auto& [input, reason] : faults_) found_.listings[input].clear();
     // A task may be empty, and then has nothing to hold the rules against.
-    if (job_->task && std::ranges::all_of(found_.listings, &std::vector<std::string>::empty)) return;
+    const auto hasContents = [&](std::size_t input) {
+      return !faults_.contains(input) && (plan_.inputs[input].hasObjects || !found_.listings[input].empty());
+    };
+    if (job_->task && std::ranges::none_of(std::views::iota(std::size_t{0}, plan_.inputs.size()), hasContents)) return;
     const std::vector<std::string> names = ChooseDatasets(job_->inputs, found_.listings);
     if (names.size() > 1 && job_->inputs.datasets.empty() && given_.ChoosesAnywhere()) {
       throw UsageError(
@@ -97,21 +99,27 @@ class MergePlanner {
   }
 
   void AddDataset(const std::string& name) {
+    std::set<std::size_t> distinct;
+    for (const Held& held : found_.datasets.at(name)) distinct.insert(held.outline);
+    std::set<std::string> clashing;
+    for (const std::size_t outline : distinct) clashing.merge(FindClashing(found_.outlines.at(outline).columns));
     for (const Held& held : found_.datasets.at(name)) {
-      if (held.entries == 0) rules_.value().Choose(name, found_.outlines.at(held.outline));  // No rule is a typo then.
+      if (held.entries > 0 || distinct.erase(held.outline) == 0) continue;
+      rules_.value().Choose(name, found_.outlines.at(held.outline), clashing);  // No rule is a typo then.
     }
     MergedDataset dataset{.name = name};
     dataset.reshaping.hasUsualEncodings = job_->task.has_value();
     dataset.reshaping.isExact = true;
     dataset.reshaping.cutsClusters = job_->hasClusterSize;
     dataset.reshaping.cutsPages = job_->hasPageSize;
+    dataset.reshaping.keepsClusters = job_->keepsClusters;
     std::map<std::size_t, std::size_t> choices;
     std::vector<const Outline*> outlines;
     for (const Held& held : HoldersOf(name)) {
       const auto [choice, isNew] = choices.try_emplace(held.outline, choices.size());
       if (isNew) {
         outlines.push_back(&found_.outlines.at(held.outline));
-        dataset.choices.push_back(rules_.value().Choose(name, *outlines.back()));
+        dataset.choices.push_back(rules_.value().Choose(name, *outlines.back(), clashing));
       }
       dataset.parts.push_back({.input = held.input, .entries = held.entries, .choice = choice->second});
     }
@@ -241,7 +249,10 @@ class MergePlanner {
         Reconciled reconciled = Reconcile(distinct, rule, job_->options.compression);
         dataset.reshaping.fields = std::move(reconciled.fields);
         for (MergedDataset::Part& part : dataset.parts) part.variant = firstParts[reconciled.variants[part.variant]];
-        for (const std::string& name : reconciled.leftOut) plan_.omissions.leftOut.push_back({dataset.name, name});
+        for (std::string& name : reconciled.leftOut) {
+          for (std::size_t item = 0; (item = name.find("._0.")) != std::string::npos;) name.erase(item, 3);
+          plan_.omissions.leftOut.push_back({dataset.name, name});
+        }
       } catch (const Error& error) {
         throw Error(Format("the schemas of '{}' differ: {}", dataset.name, error.what()));
       }
