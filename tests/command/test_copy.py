@@ -110,8 +110,7 @@ def test_inputs_keep_their_order(strategy):
     parts = write_parts([3000, 0, 1, 5000])
     sheaf("copy", parts[3], "-o", "ntuple.root", "--cluster-size", "500")
     arguments = ("--strategy", strategy, "--threads", 3, "--cluster-size", "1k")
-    result = sheaf("copy", *parts[:3], "ntuple.root", parts[0], "-o", "out.root", *arguments, ranks=ranks_for(strategy))
-    assert "RNTuple inputs keep their clusters" in result.stderr
+    sheaf("copy", *parts[:3], "ntuple.root", parts[0], "-o", "out.root", *arguments, ranks=ranks_for(strategy))
     events = arrays_of("out.root")
     np.testing.assert_array_equal(events["id"], [*range(8001), *range(3000)])
     np.testing.assert_array_equal(events["half"], events["id"] / 2)

@@ -107,7 +107,7 @@ def test_encodings_orders_formats_and_empty_inputs_need_no_flag(root):
     sheaf("copy", "bare.root", "empty.root", *inputs, "nothing.root", "-o", "out.root")
     assert arrays_of("out.root").tolist() == in_root(root) == entries
     assert clusters_of("out.root") == [12]
-    sheaf("copy", *inputs[::-1], "-o", "out.root", "--threads", 2, "--cluster-size", 100, ranks=2)
+    sheaf("copy", *inputs[::-1], "-o", "out.root", "--threads", 2, "--cluster-size", 256, ranks=2)
     wanted = [one for first in (9, 6, 3, 0) for one in entries[first : first + 3]]
     assert arrays_of("out.root").tolist() == in_root(root) == wanted
 
@@ -123,7 +123,7 @@ def test_a_tree_merges_with_its_import_by_root(root, samples):
     sheaf("copy", imported, tree, imported, "-o", "out.root", *columns)
     with uproot.open("out.root") as copy, uproot.open(tree) as one, uproot.open(imported) as other:
         names = copy["Events"].keys()
-        assert len(names) == 9
+        assert len(names) == 10
         wanted = [row for file in (other, one, other) for row in file["Events"].arrays(names).tolist()]
         assert copy["Events"].arrays().tolist() == wanted
     assert [row["nJet"] for row in in_root(root)] == [len(row["Jet_pt"]) for row in wanted]
@@ -138,9 +138,9 @@ def test_a_tree_merges_with_its_import_by_root(root, samples):
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("test_")])
 def test_any_rntuple_is_joined_and_cut_with_its_values(root, samples, name):
-    sheaf("copy", samples / name, "-o", "cut.root", "--compression", "none", "--cluster-size", 200, "--page-size", 64)
+    sheaf("copy", samples / name, "-o", "cut.root", "--compression", "none", "--cluster-size", 256, "--page-size", 64)
     sheaf("copy", samples / name, "cut.root", "-o", "out.root")
-    sheaf("copy", samples / name, samples / name, "-o", "kept.root", "--cluster-size", 1)
+    sheaf("copy", samples / name, samples / name, "-o", "kept.root", "--keep-clusters")
     assert repr(arrays_of("out.root", "ntuple").tolist()) == repr(2 * arrays_of(samples / name, "ntuple").tolist())
     assert list(root.HashNTuple("cut.root", "ntuple")) == list(root.HashNTuple(str(samples / name), "ntuple"))
     assert list(root.HashNTuple("out.root", "ntuple")) == list(root.HashNTuple("kept.root", "ntuple"))
@@ -341,12 +341,16 @@ def test_large_clusters_pass_untouched_unless_a_size_is_given():
     sheaf("copy", "in.root", "in.root", "-o", "out.root", "--threads", 2)
     assert (clusters_of("out.root"), pages_of("out.root")) == (2 * clusters, 2 * pages)
 
+    sheaf("copy", "in.root", "-o", "out.root", "--page-size", "64k")
+    assert (clusters_of("out.root")[:-1], pages_of("out.root")[:9]) == (clusters[:-1], pages[:9])
     sheaf("copy", "in.root", "-o", "one.root", "--cluster-size", "128MiB")
     assert clusters_of("one.root") == [200_000]
     result = record("copy", "in.root", "-o", "cut.root", "--cluster-size", "200k", "--page-size", "4k", ranks=2)
     assert result["payload_bytes"] / result["clusters"] == pytest.approx(200 * 1024, rel=0.2)
     assert max(pages_of("cut.root")) == 512
     assert ak.array_equal(arrays_of("cut.root"), arrays_of("in.root"))
+    sheaf("copy", "cut.root", "-o", "out.root", "--keep-clusters", "--page-size", "1k")
+    assert (clusters_of("out.root"), pages_of("out.root")) == (clusters_of("cut.root"), pages_of("cut.root"))
 
 
 def test_many_small_inputs_take_no_more_than_with_hadd():

@@ -146,11 +146,11 @@ def test_a_sites_tree_is_fetched_from_xrootd_and_recompressed(sweep, portal):
         ("ttree.root#adler32=1234", "failed", "and the site expects 1234"),
         ("absent.root", "failed", "absent.root cannot be fetched: File not found"),
         ("page.root", "failed", "page.root is no ROOT file with a dataset DecayTree"),
-        ("rntuple.root", "not-run", "is an RNTuple, whose page_size a copy keeps"),
+        ("rntuple.root", "not-run", "is an RNTuple, whose format stays"),
     ],
 )
 def test_a_sites_file_that_is_not_what_the_points_need(sweep, portal, name, status, reason):
-    sweep.define(READ.replace("}", ", page_size: 4k}"), SITE + f"inputs: {{b2hhh: '{portal[1]}/{name}'}}")
+    sweep.define(READ.replace("}", ", format: ttree}"), SITE + f"inputs: {{b2hhh: '{portal[1]}/{name}'}}")
     assert sweep.measure() == []
     (problem,) = sweep.problems()
     assert (problem[0], reason in problem[1], left(sweep)) == (status, True, [])

@@ -65,6 +65,7 @@ class Preparation:
                 options["threads"] = threads
         elif "format" not in options:
             start = [*self._sheaf(), "copy", *sources, "--dataset", sample.dataset]
+            options |= {"keep_clusters": step.step == "place"}
         elif step.step == "place":
             return lambda out: ["cp", *sources, out]
         else:
@@ -90,13 +91,9 @@ class Preparation:
         return facts if facts and facts["build"] == self.build else None
 
     def _check_source(self, step: Input, source: Input) -> None:
-        if (self.facts(source) or {})["trees"]:
-            return
-        # Otherwise the points would carry settings that their input does not have.
-        if asked := [name for name in ("format", "page_size", "cluster_size") if name in step.options]:
-            raise CannotRunError(
-                f"the site's {step.sample} is an RNTuple, whose {asked[0]} a copy keeps; name the TTree files instead"
-            )
+        # Otherwise the points would carry a setting that their input does not have.
+        if "format" in step.options and not (self.facts(source) or {})["trees"]:
+            raise CannotRunError(f"the site's {step.sample} is an RNTuple, whose format stays; name the TTree files instead")
 
     def _is_tree(self, path: str, dataset: str, original: str, shell: Shell) -> bool:
         refusal, report = f"{original} is no ROOT file with a dataset {dataset}", self.exchange / "original.json"

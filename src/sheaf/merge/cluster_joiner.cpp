@@ -73,7 +73,8 @@ void ClusterJoiner::Cut(const HeldCluster& cluster, Span entries) {
 bool ClusterJoiner::Passes(std::uint64_t storedSize, std::uint64_t packedSize) {
   if (isPassing_) return true;
   storedBytes_ += std::max(storedSize, packedSize / kHighestFactor);
-  if ((storedBytes_ < smallest_ && !wish_.joinsNone) || wish_.cutsClusters || wish_.cutsPages || wish_.entries) return false;
+  if ((storedBytes_ < smallest_ && !wish_.joinsNone) || wish_.cutsClusters || wish_.cutsPages || wish_.entries)
+    return false;
   Flush();
   PassPages(std::exchange(open_, {}));
   return isPassing_ = true;

@@ -14,7 +14,7 @@ class ClusterJoiner final : public PageReceiver {
   /// What is to become of the clusters that come next.
   struct Wish {
     bool cutsClusters = false;  ///< Unless they have about the writer's size.
-    bool cutsPages = false;  ///< The same.
+    bool cutsPages = false;     ///< The same.
     bool joinsNone = false;
     /// If set, only these of their entries are wanted.
     std::optional<Span> entries;

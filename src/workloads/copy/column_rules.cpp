@@ -163,7 +163,8 @@ std::map<std::string, std::string> ColumnRules::NewNames(const std::string& data
   return names;
 }
 
-ColumnChoice ColumnRules::Choose(const std::string& dataset, const Outline& outline, const std::set<std::string>& clashing) {
+ColumnChoice ColumnRules::Choose(const std::string& dataset, const Outline& outline,
+                                 const std::set<std::string>& clashing) {
   const std::map<std::string, std::string> newNames = NewNames(dataset, outline.columns);
   ColumnChoice old{.columns = outline.columns, .names = {}};
   for (const std::string& column : clashing) old.names[column] = column;

@@ -51,7 +51,8 @@ class MergePlanner {
   }
 
   void ChooseColumns() {
-    if (faults_.size() == plan_.inputs.size() && !job_->task) throw Error("no input is left: " + faults_.begin()->second);
+    if (faults_.size() == plan_.inputs.size() && !job_->task)
+      throw Error("no input is left: " + faults_.begin()->second);
     rules_ = given_;
     plan_.datasets.clear();
     plan_.omissions = {};

@@ -105,7 +105,8 @@ class Sheaf(Driver):
 
     def operands(self) -> list[str]:
         """The words that only this workload has."""
-        return self.inputs
+        # A copy measures the storage, and its input has the point's sizes already.
+        return [*self.inputs, "--keep-clusters"] if self.point.workload == "copy" else self.inputs
 
     def _arguments(self) -> list[str]:
         words = [*self.operands(), *(["-o", self.destination] if self.workload.writes else [])]
