@@ -103,7 +103,7 @@ def metadata(folder: Path, arguments: argparse.Namespace) -> None:
     small, large = folder / "small.root", folder / "large.root"
     options = ("--entries", round(20_000 * arguments.size), "--cluster-size", "48KiB")
     clusters = sheaf("generate", "nanoaod", "-o", small, *options)["clusters"]
-    more = sheaf("copy", *[small] * 10, "-o", large)["clusters"]
+    more = sheaf("copy", *[small] * 10, "-o", large, "--keep-clusters")["clusters"]
     columns = _count_columns(small)
     for threads in (1, 8):
         cases = {path.stem: partial(_read, path, "run", "--threads", threads) for path in (small, large)}
