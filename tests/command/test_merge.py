@@ -124,7 +124,7 @@ def test_a_tree_merges_with_its_import_by_root(root, samples):
     with uproot.open("out.root") as copy, uproot.open(tree) as one, uproot.open(imported) as other:
         names = copy["Events"].keys()
         assert len(names) == 10
-        wanted = [row for file in (other, one, other) for row in file["Events"].arrays(names).tolist()]
+        wanted = [row for file in (other, one, other) for row in file["Events"].arrays(names)[names].tolist()]
         assert copy["Events"].arrays().tolist() == wanted
     assert [row["nJet"] for row in in_root(root)] == [len(row["Jet_pt"]) for row in wanted]
 

@@ -2,6 +2,9 @@
 
 #include "sheaf/base/url.hpp"
 #include "sheaf/shared_file.hpp"
+#include "sheaf/storage/descriptor.hpp"
+#include "sheaf/storage/output_names.hpp"
+#include "sheaf/write/tuned_settings.hpp"
 #include "workloads/common/several_outputs.hpp"
 #include "workloads/copy/carried_objects.hpp"
 #include "workloads/copy/copy_datasets.hpp"
@@ -32,13 +35,21 @@ WriteOptions Resumable(const CopyJob& job, const MergePlan& plan) {
   return options;
 }
 
-/// Padding would be much of a small file, and on one node only Direct I/O needs it.
-WriteOptions OptionsFor(const Group& group, const CopyJob& job, const MergePlan& plan, const Window& window) {
+/// Collective. Padding would be much of a small file, and on one node only Direct I/O needs it.
+bool GoesWithoutPadding(const Group& group, const CopyJob& job, double bytes) {
   constexpr double kSmallCopy = 64 * kMiB;
+  const WriteOptions& options = job.options;
+  if (options.alignment || options.directIo || !options.origins.tunedText.empty()) return false;
+  if (!SchemeOf(job.output).empty() || group.Nodes() > 1 || bytes >= kSmallCopy) return false;
+  const Warn later = [](const std::string& /*text*/) {};  // Opening the file warns.
+  return group.OnRoot([&] { return FindFolderSettings(FolderOf(FollowLinks(job.output)), later).path; }).empty();
+}
+
+/// Collective.
+WriteOptions OptionsFor(const Group& group, const CopyJob& job, const MergePlan& plan, const Window& window) {
   WriteOptions options = Resumable(job, plan);
   if (job.maxSize) options.identity += window.Encode();
-  const bool mayGoWithout = !options.alignment && !options.directIo && SchemeOf(job.output).empty();
-  if (mayGoWithout && group.Nodes() == 1 && window.Bytes(plan) < kSmallCopy) options.alignment = 1;
+  if (GoesWithoutPadding(group, job, window.Bytes(plan))) options.alignment = 1;
   return options;
 }
 
