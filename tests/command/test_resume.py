@@ -38,7 +38,7 @@ def test_a_copy_of_trees_and_rntuples_is_resumed_three_times(generated):
 
 def test_what_a_resume_left_out_does_not_come_back_and_other_jobs_are_refused(events):
     source = Path(shutil.copy(events.path, "in.root"))
-    copy = ("copy", source, "-o", "out.root", "--resume")
+    copy = ("copy", source, "-o", "out.root", "--resume", "--keep-clusters")
     killed(*copy, rule="pwrite kill 9")
     intact = PARTIAL.read_bytes()
     for more, message in (

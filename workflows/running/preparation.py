@@ -93,7 +93,9 @@ class Preparation:
     def _check_source(self, step: Input, source: Input) -> None:
         # Otherwise the points would carry a setting that their input does not have.
         if "format" in step.options and not (self.facts(source) or {})["trees"]:
-            raise CannotRunError(f"the site's {step.sample} is an RNTuple, whose format stays; name the TTree files instead")
+            raise CannotRunError(
+                f"the site's {step.sample} is an RNTuple, whose format stays; name the TTree files instead"
+            )
 
     def _is_tree(self, path: str, dataset: str, original: str, shell: Shell) -> bool:
         refusal, report = f"{original} is no ROOT file with a dataset {dataset}", self.exchange / "original.json"
