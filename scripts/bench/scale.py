@@ -39,7 +39,7 @@ def _compare(name: str, case: Callable[[int], Record], few: int, columns: int, r
 
 def scale(folder: Path, arguments: argparse.Namespace) -> None:
     """Commit and recovery of 1,000 columns in one process, at two sizes."""
-    few = 10 * max(1, round(32 * arguments.size))
+    few = 10 * max(1, round(20 * arguments.size))
 
     def path_of(clusters: int) -> Path:
         return folder / f"tasks{clusters}.root"
@@ -59,8 +59,13 @@ def scale(folder: Path, arguments: argparse.Namespace) -> None:
         cpu = after.children_user + after.children_system - before.children_user - before.children_system
         return record | {"cpu": cpu, "peak": record["peak_rss_bytes"]}
 
-    alone = partial(_step, "alone", folder / "alone.root", COLUMNS)
-    for name, case in {"one process": alone, "tasks": commit, "recover": recover}.items():
+    cases = {
+        "one process": partial(_step, "alone", folder / "alone.root", COLUMNS),
+        "a store": partial(_step, "alone", f"dir://{folder}/store", COLUMNS),
+        "tasks": commit,
+        "recover": recover,
+    }
+    for name, case in cases.items():
         _compare(name, case, few, COLUMNS, arguments.repeats)
 
 

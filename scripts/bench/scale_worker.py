@@ -60,7 +60,7 @@ def main() -> None:
     else:
         comm = None
         if given.step == "ranks":
-            from mpi4py import MPI  # noqa: PLC0415 - Importing it starts MPI.
+            from mpi4py import MPI  # Importing it starts MPI.
 
             comm = MPI.COMM_WORLD
         file = sheaf.File(given.path, comm, **OPTIONS)

@@ -35,6 +35,20 @@ def test_two_clients_write_one_correct_file(replicated, strategy, mode):
     assert sorted(path.name for path in replicated.iterdir()) == ["out.root", "record.json"]
 
 
+def test_two_clients_list_the_pages_of_a_commit_and_of_a_recovery(replicated):
+    write(replicated, "--page-size=64", "--cluster-size=100k", launcher=TWO_NODES, entries=40_000)
+    names = ["out.root", "copied.root", "finished.root"]
+    for source, result, how in zip(names, names[1:], ([], ["--in-place"]), strict=False):
+        recovered = record(
+            replicated, "recover", replicated / source, "-o", replicated / result, *how, launcher=TWO_NODES
+        )
+        assert recovered["entries"] == 80_000
+    for name in ("out.root", "finished.root"):
+        assert record(replicated, "verify", replicated / name)["entries"] == 80_000
+        with uproot.open(replicated / name) as file:
+            assert len(file["Events"].footer.cluster_group_records) == 2
+
+
 @pytest.mark.parametrize(
     ("options", "expected"),
     [

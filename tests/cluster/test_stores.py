@@ -69,7 +69,7 @@ def test_a_job_of_two_nodes_is_killed_and_recovered(store, elsewhere, replicated
         assert "a job is still writing" in run(*elsewhere, "sheaf", "recover", url, status=1).stderr
     saved = record(replicated, "recover", url, "-o", replicated / "saved.root", launcher=elsewhere)
     assert {writer["rank"] for writer in saved["writers"]} == {0, 1}
-    assert record(replicated, "recover", url)["entries"] == saved["entries"]
+    assert record(replicated, "recover", url, launcher=TWO_NODES)["entries"] == saved["entries"]
     assert record(replicated, "read", url)["digest"] == record(replicated, "read", replicated / "saved.root")["digest"]
     run("sheaf", "store", "remove", url)
     assert record(replicated, "store", "list", url)["datasets"] == []

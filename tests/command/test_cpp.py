@@ -20,8 +20,8 @@ def test_random_round_trips(tmp_path):
     google_test("sheaf-mpi-tests", "--gtest_filter=RoundTrip.*", ranks=3, tmp_path=tmp_path)
 
 
-def test_objects_tasks_and_page_lists_from_several_ranks(tmp_path):
-    google_test("sheaf-mpi-tests", "--gtest_filter=Objects.*:Tasks.*:SharedLists.*", ranks=3, tmp_path=tmp_path)
+def test_objects_tasks_page_lists_and_recovery_on_several_ranks(tmp_path):
+    google_test("sheaf-mpi-tests", "--gtest_filter=Objects.*:Tasks.*:Shared*.*", ranks=3, tmp_path=tmp_path)
 
 
 def test_ranks_that_drop_a_file_over_a_disagreement_say_what_it_was(tmp_path):

@@ -14,7 +14,7 @@ settings:
   fill: batch
 axes:
   nodes: [1, 4]
-  strategy: [send-data, send-metadata, aggregator-key, one-sided, lock-file]
+  strategy: [send-data, send-metadata, aggregator-key, one-sided, lock-file, send-length]
   stripe_count: [1, 8, 16]
   alignment: [4KiB, 64KiB, 1MiB]
   mapping: [packed, locality, page]

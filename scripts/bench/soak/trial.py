@@ -5,6 +5,7 @@ import shutil
 import threading
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import awkward as ak
@@ -46,8 +47,10 @@ class Job:
 
     def words(self, output: Path) -> list[object]:
         """Each cluster takes several writes."""
-        large = ("--cluster-size", "320k", "--buffer-size", "128k", "--compression", "none")
+        large: tuple[str, ...] = ("--cluster-size", "320k", "--buffer-size", "128k", "--compression", "none")
         small = ("--cluster-size", "40k", "--buffer-size", "16k", "--compression", "zstd:1")
+        if self.ranks > 1 and self.threads == 1:
+            large += ("--page-size", "64")  # Enough pages for all ranks to list them.
         return [
             *("write", "-o", output, "--entries", self.entries, "--strategy", self.strategy, "--threads", self.threads),
             *("--alignment", "4k", *(large if self.writes_behind else small), *(["--direct-io"] * self.direct)),
@@ -145,19 +148,23 @@ class Trial:
         return known[key]
 
     def _recover(self, place: Place) -> Record:
-        """Recover by copy or in place. Two times in three, do so with a copy first, and then kill the real one."""
-        how = ["--in-place"] * (self._generator.random() < 0.5)
+        """Recover on the job's ranks and threads. Two times in three, do so with a copy, and kill the real one."""
+        how = ["--threads", self.job.threads, *["--in-place"] * (self._generator.random() < 0.5)]
+        succeed = partial(self._runner.succeed, ranks=self.job.ranks)
         words = ["recover", place.partial, "-o", place.output, *how]
         report: Record = {}
         if self._generator.random() < 2 / 3:
             copy = Place.make(self._runner.folder, "rehearsal")
             shutil.copy(place.partial, copy.partial)
-            rehearsal = self._runner.succeed("rehearsal", ["recover", copy.partial, "-o", copy.output, *how])
+            rehearsal = succeed("rehearsal", ["recover", copy.partial, "-o", copy.output, *how])
             report = rehearsal.record
-            killed = self._runner.succeed("killed-recovery", words, kill=Kill.draw(rehearsal.calls, self._generator))
+            killed = succeed("killed-recovery", words, kill=Kill.draw(rehearsal.calls, self._generator))
             self._note_kill(killed.was_killed, "in recovery")
+            for unfinished in (place.partial, *place.output.parent.glob("*.recovering")):
+                if unfinished.exists():
+                    wait_until_released(unfinished)
         if place.partial.exists():
-            last = self._runner.succeed("recovery", words).record
+            last = succeed("recovery", words).record
             if report and last["writers"] != report["writers"]:
                 raise SurpriseError("a recovery that was killed and repeated gives less than one that was not")
             report = last

@@ -55,8 +55,8 @@ struct Recovery {
 /// eight bytes for each page.
 /// Either may be a URL. For a store's, an `output` that is empty or the same finishes the dataset where it lies.
 Recovery Recover(const std::string& input, const std::string& output, const RecoverOptions& options = {});
-/// Collective: the ranks share a file, but leave a store to rank 0. All throw the same error, but only rank 0 gets the
-/// report and the warnings.
+/// Collective: the ranks share the work, but for a copy from a store. All throw the same error, but only rank 0 gets
+/// the report and the warnings.
 Recovery Recover(MPI_Comm comm, const std::string& input, const std::string& output,
                  const RecoverOptions& options = {});
 

@@ -101,9 +101,11 @@ void Catalog::Add(std::vector<Record> records) {
   for (Record& record : records) Add(std::move(record));
 }
 
-void Catalog::SetListed(std::uint32_t dataset, std::vector<rootio::ClusterGroup> groups, std::uint64_t end) {
+void Catalog::SetListed(std::uint32_t dataset, std::vector<rootio::ClusterGroup> groups, std::uint64_t end,
+                        std::uint64_t padding) {
   datasets_.at(dataset).listed = std::move(groups);
   listsEnd_ = end;
+  paddingBytes_ += padding;
 }
 
 // A resumed job writes again what it did not find, and that may turn up after all.

@@ -63,8 +63,9 @@ class Catalog {
   /// Throws if any two keys overlap, or one starts before `firstOffset`.
   void Seal(std::uint64_t firstOffset, const Warn& keepApart = {});
 
-  /// Notes that a dataset's page lists are written, and that they and those before reach to `end`.
-  void SetListed(std::uint32_t dataset, std::vector<rootio::ClusterGroup> groups, std::uint64_t end);
+  /// Notes that a dataset's page lists are written with `padding`, and that they and those before reach to `end`.
+  void SetListed(std::uint32_t dataset, std::vector<rootio::ClusterGroup> groups, std::uint64_t end,
+                 std::uint64_t padding);
   /// 0 unless there are any.
   std::uint64_t ListsEnd() const { return listsEnd_; }
 

@@ -18,7 +18,8 @@ class RepeatFilter {
       isRepeated = !schemas_.insert(id).second;
       types_.erase(id);  // Recovery loses the clusters that come before any intact schema.
     } else if (record.kind == RecordKind::kCluster && !record.attachment.empty()) {
-      isRepeated = !types_[id].insert(Checksum(record.attachment)).second;
+      // A resumed job keeps only the clusters that cover some input.
+      isRepeated = !types_[id].emplace(Checksum(record.attachment), record.covered > 0).second;
     }
     if (isRepeated) Bytes().swap(record.attachment);
   }
@@ -27,7 +28,7 @@ class RepeatFilter {
   using SchemaId = std::pair<std::uint64_t, std::uint64_t>;
 
   std::set<SchemaId> schemas_;
-  std::map<SchemaId, std::set<std::uint64_t>> types_;
+  std::map<SchemaId, std::set<std::pair<std::uint64_t, bool>>> types_;
 };
 
 void PutTraveller(Encoder& out, const Record& record, std::uint32_t holder, ByteView packed) {

@@ -76,6 +76,7 @@ std::uint64_t ListWriter::LayOutBlobs() {
   std::uint64_t length = 0;
   for (const Bytes& blob : blobs_) length += extents_.emplace_back(blob, geometry).Length();
   const std::uint64_t aligned = RoundUp(length, output_->alignment);
+  output_->padding += aligned - length;
   if (aligned > length) {  // The last key is lengthened.
     geometry.alignment = extents_.back().Length() + aligned - length;
     extents_.pop_back();

@@ -25,6 +25,7 @@ struct ListOutput {
   std::uint64_t offset = 0;       ///< Of the next, the same on all ranks.
   std::uint64_t alignment = 1;    ///< Of what one rank writes at a time.
   std::uint32_t compression = 0;  ///< The file's.
+  std::uint64_t padding = 0;      ///< That this rank has written.
   /// Calls `emit` with a stager that stands at the start of the range.
   std::function<void(Span range, const std::function<void(Stager&)>& emit)> write;
   /// The clusters, as Widener reads them. Called only if they may be needed.

@@ -162,7 +162,8 @@ void WriteListsTogether(const Group& group, Catalog& catalog, std::span<const Re
     SharedDataset dataset(group);
     group.Together([&] { dataset.Learn(common, own, byOffset); });
     std::vector<rootio::ClusterGroup> groups = dataset.Write(output);
-    if (group.IsRoot()) catalog.SetListed(index, std::move(groups), output.offset);
+    const std::uint64_t padding = group.Sum(std::exchange(output.padding, 0));
+    if (group.IsRoot()) catalog.SetListed(index, std::move(groups), output.offset, padding);
   }
 }
 

@@ -2,8 +2,6 @@
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/format/packed_pages.hpp"
-#include "sheaf/format/tail.hpp"
-#include "sheaf/objstore/virtual_file.hpp"
 
 namespace sheaf {
 
@@ -17,43 +15,30 @@ Bytes LayDown(Record& record, std::span<PageBlob> blobs, std::uint64_t offset) {
   return skeleton + EncodeRecord(whole);  // It leads the last key.
 }
 
-Assembly::Assembly(const Head& head, std::span<const StoredExtent> expected)
-    : head_(head), end_(head.length), skeleton_(head.length, '\0') {
+Assembly Assemble(const Head& head, std::uint64_t generation, std::span<const StoredExtent> extents) {
+  Assembly assembly{
+      .image = {.anchor = {.generation = generation, .fileSize = head.length}, .metadata = EncodeHead(head)},
+      .records = {}};
+  auto& [anchor, metadata] = assembly.image;
   // Growing would copy it. What is not used takes no memory.
   constexpr std::uint64_t kBytesPerItem = 48;
-  std::uint64_t room = kMiB;
-  for (const StoredExtent& extent : expected) room += kKiB + (extent.record.listItems * kBytesPerItem);
-  skeleton_.reserve(room);
-}
+  std::uint64_t room = head.length;
+  for (const StoredExtent& extent : extents) room += kKiB + (extent.record.listItems * kBytesPerItem);
+  metadata.reserve(room);
+  metadata.resize(head.length);
 
-Record Assembly::Append(StoredExtent extent) {
-  skeleton_ += LayDown(extent.record, extent.blobs, end_);
-  index_ += EncodeIndex(extent.blobs);
-  end_ = extent.record.keys.back().End();
-  return std::move(extent.record);
-}
-
-void Assembly::Finish(const Catalog& catalog, const std::string& url, const StoreSettings& settings,
-                      std::uint64_t generation) {
-  const StoreAnchor partial{.generation = generation, .fileSize = end_, .skeletonSize = skeleton_.size()};
-  const auto written = TailMayReadPages(catalog) ? OpenStoredPages(url, settings, partial, index_) : nullptr;
-  Buffer buffer;
-  Stager stager(buffer, kMiB, end_, [&](std::uint64_t /*offset*/, ByteView bytes) { skeleton_ += bytes; });
-  head_ = WriteTail(catalog, head_, stager, written.get());
-  stager.Flush();
-  end_ = head_.end;
-}
-
-StoreImage Assembly::TakeImage(std::uint64_t generation, std::uint64_t edition) {
-  const Bytes head = EncodeHead(head_);
-  skeleton_.replace(0, head.size(), head);
-  const StoreAnchor anchor{.generation = generation,
-                           .fileSize = end_,
-                           .skeletonSize = skeleton_.size(),
-                           .indexSize = index_.size(),
-                           .indexChecksum = Checksum(index_),
-                           .edition = edition};
-  return {.anchor = anchor, .metadata = std::move(skeleton_) + index_};
+  Bytes index;
+  for (StoredExtent extent : extents) {
+    metadata += LayDown(extent.record, extent.blobs, anchor.fileSize);
+    index += EncodeIndex(extent.blobs);
+    anchor.fileSize = extent.record.keys.back().End();
+    assembly.records.push_back(extent.record.offset);
+  }
+  anchor.skeletonSize = metadata.size();
+  anchor.indexSize = index.size();
+  anchor.indexChecksum = Checksum(index);
+  metadata += index;
+  return assembly;
 }
 
 }  // namespace sheaf

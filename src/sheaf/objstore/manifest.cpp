@@ -117,13 +117,4 @@ BlobId MetadataBlobId(const StoreAnchor& anchor, std::uint64_t number) {
   return {.name = Format("{}metadata{}.{}", GenerationFolder(anchor.generation), edition, number)};
 }
 
-void WriteMetadata(Queue& queue, const StoreImage& image) {
-  std::vector<Put> puts;
-  for (std::size_t offset = 0; offset < image.metadata.size(); offset += kMetadataBlobSize) {
-    puts.push_back({.id = MetadataBlobId(image.anchor, puts.size()),
-                    .values = {{ByteView(image.metadata).substr(offset, kMetadataBlobSize)}}});
-  }
-  queue.Write(puts);
-}
-
 }  // namespace sheaf

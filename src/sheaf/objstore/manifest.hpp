@@ -56,7 +56,6 @@ BlobId PageBlobId(const Coordinates& at);
 /// Skeleton and index are one stream, cut into blobs of this size.
 constexpr std::uint64_t kMetadataBlobSize = 16 * kMiB;
 BlobId MetadataBlobId(const StoreAnchor& anchor, std::uint64_t number);
-void WriteMetadata(Queue& queue, const StoreImage& image);
 
 /// Stores a named blob.
 void PutOne(Queue& queue, const std::string& name, ByteView bytes, bool isCached = false);

@@ -4,16 +4,19 @@
 #include <ranges>
 
 #include "sheaf/base/format.hpp"
-#include "sheaf/objstore/manifest.hpp"
 
 namespace sheaf {
+namespace {
+
+[[noreturn]] void ThrowGap(std::uint64_t number) {
+  throw Error(Format("no rank accounts for a part of the metadata blob {}", number));
+}
+
+}  // namespace
 
 Put MetadataWriter::PutOf(std::uint64_t number, const Blob& blob) const {
-  if (std::ranges::max(blob.pieces, {}, &Span::End).End() != blob.filled) {
-    throw Error(Format("no rank accounts for a part of the metadata blob {}", number));
-  }
-  return {.id = MetadataBlobId({.generation = generation_}, number),
-          .values = {{ByteView(blob.bytes.data(), blob.filled)}}};
+  if (std::ranges::max(blob.pieces, {}, &Span::End).End() != blob.filled) ThrowGap(number);
+  return {.id = MetadataBlobId(anchor_, number), .values = {{ByteView(blob.bytes.data(), blob.filled)}}};
 }
 
 void MetadataWriter::Add(std::uint64_t offset, ByteView bytes) {
@@ -51,13 +54,14 @@ std::map<int, Bytes> MetadataWriter::HandOver(int rank, int ranks, std::uint64_t
   return parcels;
 }
 
-void MetadataWriter::TakeOver(const std::map<int, Bytes>& parcels) {
+void MetadataWriter::TakeOver(int rank, const std::map<int, Bytes>& parcels) {
   for (const Bytes& parcel : std::views::values(parcels)) {
     for (Decoder in(parcel); !in.AtEnd();) {
       const std::uint64_t offset = in.U64();
       Add(offset, in.Blob());
     }
   }
+  if (rank != 0 && !open_.empty()) ThrowGap(open_.begin()->first);
 }
 
 void MetadataWriter::Finish() {

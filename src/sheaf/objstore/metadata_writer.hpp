@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sheaf/base/buffer.hpp"
-#include "sheaf/objstore/store.hpp"
+#include "sheaf/objstore/manifest.hpp"
 
 namespace sheaf {
 
@@ -14,7 +14,8 @@ namespace sheaf {
 class MetadataWriter {
  public:
   using Write = std::function<void(std::span<const Put> puts)>;
-  MetadataWriter(std::uint64_t generation, Write write) : generation_(generation), write_(std::move(write)) {}
+  /// Of `anchor`, only the generation and the edition count.
+  MetadataWriter(const StoreAnchor& anchor, Write write) : anchor_(anchor), write_(std::move(write)) {}
 
   /// `offset` counts from the start of the metadata. No byte comes twice.
   void Add(std::uint64_t offset, ByteView bytes);
@@ -22,7 +23,8 @@ class MetadataWriter {
   /// Once the ranks together have all from the head to `end`: the pieces of unfinished blobs, for the rank that is to
   /// finish each. The first blob and the one at `end` are rank 0's.
   std::map<int, Bytes> HandOver(int rank, int ranks, std::uint64_t end);
-  void TakeOver(const std::map<int, Bytes>& parcels);
+  /// Throws if that leaves another rank than 0 with an unfinished blob.
+  void TakeOver(int rank, const std::map<int, Bytes>& parcels);
 
   /// Stores the rest, which must have no gaps.
   void Finish();
@@ -37,7 +39,7 @@ class MetadataWriter {
 
   Put PutOf(std::uint64_t number, const Blob& blob) const;
 
-  std::uint64_t generation_;
+  StoreAnchor anchor_;
   Write write_;
   std::map<std::uint64_t, Blob> open_;
 };

@@ -16,21 +16,39 @@ namespace {
 constexpr ByteView kExtentMagic = "SHEAFEXT";
 constexpr std::uint16_t kExtentVersion = 1;
 
-/// The blobs of one extent, by their number.
-using ExtentParts = std::map<std::int64_t, ListedBlob>;
+/// The blobs of one extent, in their order.
+using ExtentParts = std::vector<ListedBlob>;
 
-/// By rank and number.
-std::vector<ExtentParts> ListExtents(Store& store, std::uint64_t generation) {
+/// By the writer's rank and number, cut into a run for each of `ranks`.
+std::vector<Bytes> ListExtents(Store& store, std::uint64_t generation, std::size_t ranks) {
   static const std::regex kName(R"(/(\d{1,9})/record\.(\d{1,18})\.(\d{1,9})$)");
-  std::map<std::pair<std::int64_t, std::int64_t>, ExtentParts> extents;
+  std::map<std::pair<std::int64_t, std::int64_t>, std::map<std::int64_t, ListedBlob>> extents;
   const auto isRecord = [](const std::string& name) { return LeafName(name).starts_with("record."); };
   for (const ListedBlob& blob : store.List(GenerationFolder(generation), isRecord)) {
     std::smatch numbers;
     if (!std::regex_search(blob.name, numbers, kName) || blob.size > kMetadataBlobSize) continue;
     extents[{std::stoll(numbers[1]), std::stoll(numbers[2])}][std::stoll(numbers[3])] = blob;
   }
-  const auto parts = std::views::values(extents);
-  return {parts.begin(), parts.end()};
+  std::vector<Bytes> runs(ranks);
+  std::size_t index = 0;
+  for (const auto& parts : std::views::values(extents)) {
+    Encoder out;
+    out.U64(parts.size());
+    for (const ListedBlob& blob : std::views::values(parts)) out.Blob(blob.name).U64(blob.size);
+    runs[index++ * ranks / extents.size()] += out.View();
+  }
+  return runs;
+}
+
+/// The next extents of such a run.
+std::vector<ExtentParts> TakeSomeExtents(Decoder& run) {
+  constexpr std::size_t kReadTogether = 64;
+  std::vector<ExtentParts> extents;
+  while (!run.AtEnd() && extents.size() < kReadTogether) {
+    for (ListedBlob& blob : extents.emplace_back(run.U64()))
+      blob = {.name = std::string(run.Blob()), .size = run.U64()};
+  }
+  return extents;
 }
 
 /// What is missing stays zero, and so fails its checksum.
@@ -38,9 +56,9 @@ std::vector<Bytes> ReadExtents(Queue& queue, std::span<const ExtentParts> extent
   std::vector<Bytes> encoded(extents.size());
   std::vector<Get> gets;
   for (std::size_t i = 0; i < extents.size(); ++i) {
-    for (const auto& [number, blob] : extents[i]) encoded[i].append(blob.size, '\0');
+    for (const ListedBlob& blob : extents[i]) encoded[i].append(blob.size, '\0');
     std::span<char> rest = encoded[i];
-    for (const auto& [number, blob] : extents[i]) {
+    for (const ListedBlob& blob : extents[i]) {
       if (blob.size > 0) gets.push_back({.id = {.name = blob.name}, .parts = {{.to = rest.first(blob.size)}}});
       rest = rest.subspan(blob.size);
     }
@@ -83,23 +101,27 @@ std::vector<Put> PutsOfStoredExtent(ByteView encoded, std::uint64_t generation, 
   return puts;
 }
 
-FoundExtents FindStoredExtents(Store& store, Queue& queue, std::uint64_t generation) {
-  constexpr std::size_t kReadTogether = 64;
-  const std::vector<ExtentParts> listed = ListExtents(store, generation);
+FoundExtents FindStoredExtents(const Group& group, Store& store, Queue& queue, std::uint64_t generation) {
+  std::vector<Bytes> runs;
+  group.Together([&] {
+    if (group.IsRoot()) runs = ListExtents(store, generation, group.Size());
+  });
+  const Bytes own = group.Scatter(std::move(runs));
   FoundExtents found;
-  for (std::size_t first = 0; first < listed.size(); first += kReadTogether) {
-    ThrowIfStopped();
-    const auto some = std::span(listed).subspan(first, std::min(kReadTogether, listed.size() - first));
-    for (const Bytes& encoded : ReadExtents(queue, some)) {
-      try {
-        Pack(found.extents.emplace_back(DecodeStoredExtent(encoded, generation)).record);
-      } catch (const NewerFormatError&) {
-        throw;
-      } catch (const Error&) {
-        ++found.damaged;
+  group.Together([&] {
+    for (Decoder run(own); !run.AtEnd();) {
+      ThrowIfStopped();
+      for (const Bytes& encoded : ReadExtents(queue, TakeSomeExtents(run))) {
+        try {
+          Pack(found.extents.emplace_back(DecodeStoredExtent(encoded, generation)).record);
+        } catch (const NewerFormatError&) {
+          throw;
+        } catch (const Error&) {
+          ++found.damaged;
+        }
       }
     }
-  }
+  });
   return found;
 }
 

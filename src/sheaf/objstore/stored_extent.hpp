@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "sheaf/base/group.hpp"
 #include "sheaf/format/record.hpp"
 #include "sheaf/objstore/mapping.hpp"
 
@@ -28,6 +29,7 @@ struct FoundExtents {
   std::uint64_t damaged = 0;
 };
 
-FoundExtents FindStoredExtents(Store& store, Queue& queue, std::uint64_t generation);
+/// Collective, and fails on all ranks. Rank 0 lists the records, and each rank reads a run of them, in rank order.
+FoundExtents FindStoredExtents(const Group& group, Store& store, Queue& queue, std::uint64_t generation);
 
 }  // namespace sheaf

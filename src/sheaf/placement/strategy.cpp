@@ -83,7 +83,7 @@ void RequireThreadMultiple(const std::string& why) {
   if (level == MPI_THREAD_SERIALIZED) name = "SERIALIZED";
   throw UsageError(
       Format("{} needs MPI_THREAD_MULTIPLE, and MPI gives MPI_THREAD_{}; ask for it in "
-             "MPI_Init_thread, or use the strategy lock-file",
+             "MPI_Init_thread, or use the strategy lock-file where there are locks",
              why, name));
 }
 

@@ -70,12 +70,14 @@ void ShareClaim(const Descriptor& claim) {
   WithLocks([&] { claim.Unlock(kOtherRanksClaim); });
 }
 
+bool IsClaimed(const std::filesystem::path& path) {
+  bool isClaimed = false;
+  WithLocks([&] { isClaimed = Descriptor(path, O_RDONLY | O_NONBLOCK).IsLockedByOthers(kAllClaims); });
+  return isClaimed;
+}
+
 void RequireNotLive(const std::filesystem::path& path) {
-  WithLocks([&] {
-    if (Descriptor(path, O_RDONLY | O_NONBLOCK).IsLockedByOthers(kAllClaims)) {
-      throw Error(Format("a job is still writing '{}'; wait for it to end", path.string()));
-    }
-  });
+  if (IsClaimed(path)) throw Error(Format("a job is still writing '{}'; wait for it to end", path.string()));
 }
 
 bool ShowsClaims(const std::filesystem::path& path) {

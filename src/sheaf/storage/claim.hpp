@@ -26,7 +26,9 @@ void EndAllLocks(const Descriptor& file) noexcept;
 /// Lets other ranks join.
 void ShareClaim(const Descriptor& claim);
 
-/// Throws if a running job is writing the file at `path`.
+/// Whether a running job is writing the file at `path`.
+bool IsClaimed(const std::filesystem::path& path);
+/// Throws if so.
 void RequireNotLive(const std::filesystem::path& path);
 /// Whether the claims of jobs on all nodes can be seen here, as far as the mount tells.
 bool ShowsClaims(const std::filesystem::path& path);

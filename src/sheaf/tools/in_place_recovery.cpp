@@ -26,7 +26,11 @@ class InPlaceRecovery {
   std::optional<Recovery> Run(int threads) {
     if (Declines([&] { return Claim(); })) return std::nullopt;
     std::ranges::copy(group_.Broadcast(Bytes(identity_.uuid.data(), identity_.uuid.size())), identity_.uuid.begin());
-    const SharedInput input = ShareInput(group_, threads, source_, [&] { return OpenInput(input_); });
+    const SharedInput input = ShareInput(group_, threads, source_, [&] {
+      // A node's own disk may have an equal copy, whose page lists would not reach rank 0's file.
+      if (!IsClaimed(input_)) throw Error("it is not the file that rank 0 has claimed");
+      return OpenInput(input_);
+    });
     ScannedShare own;
     group_.Together([&] { own = ScanShare(input, identity_.uuid); });
     const std::uint64_t damaged = group_.Sum(own.damaged);
@@ -101,7 +105,7 @@ class InPlaceRecovery {
       if (!group_.IsRoot()) return;
       if (sharesLists) {
         output_->GoOn(settings);
-        tail.alignment = SharedAlignment(group_, *output_);
+        tail.alignment = SharedAlignment(*output_);
       }
       // Past all that the file holds, so that the tail destroys nothing.
       tail.offset = RoundUp(std::max(source_->Size(), catalog_.Keys().back().End()), tail.alignment);

@@ -30,13 +30,25 @@ void WarnOfCopy(const std::string& input, const RecoverOptions& options) {
   options.onWarning(Format("'{}' cannot become the output where it is, so it is copied", Redact(input)));
 }
 
-Recovery RecoverFromStore(const std::string& input, const std::string& output, const RecoverOptions& options) {
-  StoreRemains remains(input, options.replace, options.onWarning);
-  if (output.empty() || remains.IsFor(output)) return remains.FinishInPlace(options.threads);
-  WarnOfCopy(input, options);
-  Recovery recovery = RecoverByCopy({.source = remains.AsFile(), .threads = options.threads}, "", output,
-                                    options.replace, options.onWarning);
-  recovery.damagedClusters += remains.LostRecords();
+/// Collective.
+Recovery RecoverFromStore(const Group& group, const std::string& input, const std::string& output,
+                          const RecoverOptions& options) {
+  StoreRemains remains(group, input, options.replace, options.onWarning);
+  const bool isInPlace = !group.OnRoot([&] { return output.empty() || remains.IsFor(output) ? "yes" : ""; }).empty();
+  const auto recover = [&](const Group& workers) {
+    remains.Choose(workers);
+    if (isInPlace) return remains.FinishInPlace(options.threads);
+    WarnOfCopy(input, options);
+    Recovery recovery = RecoverByCopy({.source = remains.AsFile(), .threads = options.threads}, "", output,
+                                      options.replace, options.onWarning);
+    recovery.damagedClusters += remains.LostRecords();
+    return recovery;
+  };
+  if (isInPlace && remains.IsSeenByAll()) return recover(group);
+  Recovery recovery;
+  group.Together([&] {
+    if (group.IsRoot()) recovery = recover(Group());
+  });
   return recovery;
 }
 
@@ -77,12 +89,7 @@ Recovery RecoverTogether(const Group& group, const std::string& input, const std
     if (group.IsRoot()) CheckRecoveryRequest(input, output, options);
   });
   try {
-    if (!IsStoreUrl(input)) return RecoverFromFile(group, input, output, options);
-    Recovery recovery;
-    group.Together([&] {
-      if (group.IsRoot()) recovery = RecoverFromStore(input, output, options);
-    });
-    return recovery;
+    return (IsStoreUrl(input) ? RecoverFromStore : RecoverFromFile)(group, input, output, options);
   } catch (const UsageError&) {
     throw;
   } catch (const std::exception& error) {

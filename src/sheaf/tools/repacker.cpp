@@ -84,7 +84,7 @@ SharedRepacker::SharedRepacker(const SharedInput& input, RecoveryOutput* output)
 }
 
 std::vector<Bytes> SharedRepacker::Plan(std::span<const Taken> taken, std::span<const std::uint64_t> lengths) {
-  if (ranks_ > 1) alignment_ = SharedAlignment(input_->group, *file_);
+  if (ranks_ > 1) alignment_ = SharedAlignment(*file_);
   const std::uint64_t share = (std::reduce(lengths.begin(), lengths.end()) / ranks_) + 1;
   std::vector<Bytes> plans(input_->group.Size());
   std::uint64_t sum = 0;

@@ -87,8 +87,8 @@ void SettleTogether(const Group& group, OutputFile& output) {
   group.Together([&] { output.RequireUnchanged(); });
 }
 
-std::uint64_t SharedAlignment(const Group& group, const OutputFile& output) {
-  return group.Nodes() == 1 ? 1 : AutoAlignment(output.GetDescriptor(), output.GetLayout(), 1, 0).written;
+std::uint64_t SharedAlignment(const OutputFile& output) {
+  return output.IsDevice() ? 1 : AutoAlignment(output.GetDescriptor(), output.GetLayout(), 1, 0).written;
 }
 
 void WriteListsToFile(const Group& group, OutputFile& output, Catalog& catalog, std::span<const Record> held,

@@ -21,7 +21,7 @@ std::unique_ptr<OutputFile> JoinFile(const OutputFile::Address& address, const O
 void SettleTogether(const Group& group, OutputFile& output);
 
 /// What keeps the writes of two ranks out of each other's blocks, in a file without an alignment of its own.
-std::uint64_t SharedAlignment(const Group& group, const OutputFile& output);
+std::uint64_t SharedAlignment(const OutputFile& output);
 
 /// Where the tail begins, and how.
 struct TailStart {

@@ -10,13 +10,13 @@
 namespace sheaf {
 
 StoreCommit::StoreCommit(const Group& group, std::string url, StoreSettings settings, Head head,
-                         std::uint64_t generation, MetadataWriter::Write write)
+                         const StoreAnchor& anchor, MetadataWriter::Write write)
     : group_(group),
       url_(std::move(url)),
       settings_(std::move(settings)),
       head_(std::move(head)),
-      generation_(generation),
-      metadata_(generation, std::move(write)) {}
+      anchor_(anchor),
+      metadata_(anchor, std::move(write)) {}
 
 void StoreCommit::Note(Record record, std::span<const PageBlob> blobs) {
   Pack(record);
@@ -36,6 +36,7 @@ std::vector<Record> StoreCommit::Finish(Failure& failure) {
   }
   const std::vector<std::uint64_t> before = group_.SumsBefore({length, pageBytes_});
   const std::vector<std::uint64_t> totals = group_.Sums({length, pageBytes_, indexSize, failure.IsSet() ? 1U : 0U});
+  end_ = head_.length + totals[0];
   pageBytes_ = totals[1];
   std::vector<Record> records;
   if (totals[3] > 0) return records;
@@ -48,7 +49,7 @@ std::vector<Record> StoreCommit::Finish(Failure& failure) {
     std::uint64_t offset = head_.length + before[0];
     std::uint64_t inSkeleton = offset - before[1];
     for (auto& [record, index] : std::exchange(noted_, {})) {
-      std::vector<PageBlob> blobs = DecodeIndex(index, generation_);
+      std::vector<PageBlob> blobs = DecodeIndex(index, anchor_.generation);
       const Bytes skeleton = LayDown(record, blobs, offset);
       metadata_.Add(inSkeleton, skeleton);
       inSkeleton += skeleton.size();
@@ -56,10 +57,12 @@ std::vector<Record> StoreCommit::Finish(Failure& failure) {
       ownIndex += EncodeIndex(blobs);
       records.push_back(std::move(record));
     }
-    parcels = metadata_.HandOver(group_.Rank(), group_.Size(), head_.length + totals[0] - pageBytes_);
+    parcels = metadata_.HandOver(group_.Rank(), group_.Size(), end_ - pageBytes_);
   });
   parcels = group_.Exchange(std::move(parcels));
-  failure.Catch([&] { metadata_.TakeOver(parcels); });
+  // What is missing after another rank's failure is no fault of its own.
+  if (group_.Sum(failure.IsSet() ? 1 : 0) > 0) return records;
+  failure.Catch([&] { metadata_.TakeOver(group_.Rank(), parcels); });
   if (group_.IsRoot()) index_.swap(ownIndex);
   group_.Gather(ownIndex, [&](ByteView index) { failure.Catch([&] { index_ += index; }); });
   return records;
@@ -69,45 +72,45 @@ WriteAt StoreCommit::TailWriter() {
   return [this](std::uint64_t offset, ByteView bytes) { metadata_.Add(offset - pageBytes_, bytes); };
 }
 
-std::shared_ptr<const ByteSource> StoreCommit::OpenPages(ByteView index, std::uint64_t end) const {
-  return OpenStoredPages(url_, settings_,
-                         {.generation = generation_, .fileSize = end, .skeletonSize = end - pageBytes_}, index);
+std::shared_ptr<const ByteSource> StoreCommit::OpenPages(ByteView index) const {
+  return OpenStoredPages(
+      url_, settings_, {.generation = anchor_.generation, .fileSize = end_, .skeletonSize = end_ - pageBytes_}, index);
 }
 
-void StoreCommit::WriteLists(Catalog& catalog, std::span<const Record> held, std::uint64_t end) {
-  end = group_.Sum(group_.IsRoot() ? end : 0);
+void StoreCommit::WriteLists(Catalog& catalog, std::span<const Record> held) {
   const Bytes index = group_.Broadcast(TailMayReadPages(catalog) ? index_ : Bytes());
   Buffer buffer;
   std::shared_ptr<const ByteSource> written;
-  ListOutput lists{.offset = end, .compression = head_.compression};
+  ListOutput lists{.offset = end_, .compression = head_.compression};
   lists.write = [&](Span range, const auto& emit) {
     Stager stager(buffer, kMiB, range.offset, TailWriter());
     emit(stager);
     stager.Flush();
   };
   lists.written = [&] {
-    if (!written) written = OpenPages(index, end);
+    if (!written) written = OpenPages(index);
     return written.get();
   };
   WriteListsTogether(group_, catalog, held, lists);
   std::map<int, Bytes> parcels;
   group_.Together([&] { parcels = metadata_.HandOver(group_.Rank(), group_.Size(), lists.offset - pageBytes_); });
   parcels = group_.Exchange(std::move(parcels));
-  group_.Together([&] { metadata_.TakeOver(parcels); });
+  group_.Together([&] { metadata_.TakeOver(group_.Rank(), parcels); });
 }
 
-StoreAnchor StoreCommit::End(const Catalog& catalog, std::uint64_t end) {
-  const auto written = TailMayReadPages(catalog) ? OpenPages(index_, end) : nullptr;
+StoreAnchor StoreCommit::End(const Catalog& catalog) {
+  const auto written = TailMayReadPages(catalog) ? OpenPages(index_) : nullptr;
   Buffer buffer;
-  Stager stager(buffer, kMiB, std::max(end, catalog.ListsEnd()), TailWriter());
+  Stager stager(buffer, kMiB, std::max(end_, catalog.ListsEnd()), TailWriter());
   head_ = WriteTail(catalog, head_, stager, written.get());
   stager.Flush();
 
-  const StoreAnchor anchor{.generation = generation_,
+  const StoreAnchor anchor{.generation = anchor_.generation,
                            .fileSize = head_.end,
                            .skeletonSize = head_.end - pageBytes_,
                            .indexSize = index_.size(),
-                           .indexChecksum = Checksum(index_)};
+                           .indexChecksum = Checksum(index_),
+                           .edition = anchor_.edition};
   metadata_.Add(anchor.skeletonSize, index_);
   Bytes head = EncodeHead(head_);
   head.resize(head_.length);

@@ -13,12 +13,13 @@
 
 namespace sheaf {
 
-/// Makes the metadata of a dataset in a store: it lays the ranks' extents end to end as a file would have them, and
-/// stores all of that file that is not pages. Each rank stores the records of its own extents; only their index, the
-/// first blob and the last ones go through rank 0.
+/// Makes the metadata of a dataset in a store, at commit and in recovery: it lays the ranks' extents end to end as a
+/// file would have them, and stores all of that file that is not pages. Each rank stores the records of its own
+/// extents; only their index, the first blob and the last ones go through rank 0.
 class StoreCommit {
  public:
-  StoreCommit(const Group& group, std::string url, StoreSettings settings, Head head, std::uint64_t generation,
+  /// `anchor` has the generation and the edition.
+  StoreCommit(const Group& group, std::string url, StoreSettings settings, Head head, const StoreAnchor& anchor,
               MetadataWriter::Write write);
 
   /// Of an extent at offset 0. Thread-safe.
@@ -26,9 +27,9 @@ class StoreCommit {
 
   // These are as in Destination.
   std::vector<Record> Finish(Failure& failure);
-  void WriteLists(Catalog& catalog, std::span<const Record> held, std::uint64_t end);
+  void WriteLists(Catalog& catalog, std::span<const Record> held);
   /// On rank 0. Stores the rest, and returns the anchor that makes it the dataset.
-  StoreAnchor End(const Catalog& catalog, std::uint64_t end);
+  StoreAnchor End(const Catalog& catalog);
   const Head& GetHead() const { return head_; }
 
  private:
@@ -39,17 +40,18 @@ class StoreCommit {
 
   /// For what follows the extents.
   WriteAt TailWriter();
-  std::shared_ptr<const ByteSource> OpenPages(ByteView index, std::uint64_t end) const;
+  std::shared_ptr<const ByteSource> OpenPages(ByteView index) const;
 
   Group group_;
   std::string url_;
   StoreSettings settings_;
   Head head_;
-  std::uint64_t generation_;
+  StoreAnchor anchor_;
   MetadataWriter metadata_;
   std::mutex mutex_;  ///< Guards the two members below.
   std::vector<Noted> noted_;
   std::uint64_t pageBytes_ = 0;  ///< This rank's, and after Finish those of all.
+  std::uint64_t end_ = 0;        ///< Of the extents, after Finish.
   Bytes index_;                  ///< On rank 0.
 };
 

@@ -52,7 +52,8 @@ class StoreDestination final : public Destination {
                   })).U64();
     mayRemove_ = group_.IsRoot();
     group_.Together([&] {
-      commit_.emplace(group_, url_, StoreSettings{.patience = Patience::Of(options_)}, head, generation_,
+      commit_.emplace(group_, url_, StoreSettings{.patience = Patience::Of(options_)}, head,
+                      StoreAnchor{.generation = generation_},
                       [this](std::span<const Put> puts) { queues_.Use([&](Queue& queue) { queue.Write(puts); }); });
       if (group_.IsRoot()) presence_.emplace(*store_, queues_, generation_);
       queues_.Use([&](Queue& queue) {
@@ -96,12 +97,12 @@ class StoreDestination final : public Destination {
 
   std::vector<Record> Finish() override { return commit_.value().Finish(*failure_); }
   bool SharesLists(std::span<const Record> records) const override { return IsWorthSharing(group_, records); }
-  void WriteLists(Catalog& catalog, std::vector<Record> held, std::uint64_t end) override {
-    commit_.value().WriteLists(catalog, held, end);
+  void WriteLists(Catalog& catalog, std::vector<Record> held, std::uint64_t /*end*/) override {
+    commit_.value().WriteLists(catalog, held);
   }
 
-  Summary Publish(const Catalog& catalog, std::uint64_t end) override {
-    const StoreAnchor anchor = commit_.value().End(catalog, end);
+  Summary Publish(const Catalog& catalog, std::uint64_t /*end*/) override {
+    const StoreAnchor anchor = commit_.value().End(catalog);
     Summary summary = Summarize(catalog, commit_.value().GetHead());
     queues_.Use([&](Queue& queue) { SwitchAnchor(queue, anchor); });
     presence_.reset();

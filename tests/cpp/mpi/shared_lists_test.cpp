@@ -5,6 +5,7 @@
 
 #include "mpi/world.hpp"
 #include "sheaf/recover.hpp"
+#include "sheaf/route.hpp"
 #include "sheaf/verify.hpp"
 #include "support/faults.hpp"
 
@@ -36,8 +37,8 @@ class SharedLists : public World {
   /// The ranks take turns in reading.
   void ExpectWhole(const std::string& file) {
     if (checks_++ % ranks != rank) return;
-    EXPECT_EQ(ReadIds(file), Sequence(0, ranks * kBlocks * kBlockSize)) << file;
-    EXPECT_EQ(ROOT::RNTupleReader::Open("Events", file)->GetDescriptor().GetNClusterGroups(), ranks) << file;
+    EXPECT_EQ(ReadIds(sheaf::Route(file)), Sequence(0, ranks * kBlocks * kBlockSize)) << file;
+    EXPECT_EQ(ROOT::RNTupleReader::Open("Events", sheaf::Route(file))->GetDescriptor().GetNClusterGroups(), ranks) << file;
     EXPECT_EQ(ErrorOf([&] { sheaf::Verify(file); }), "no error");
   }
 
@@ -128,23 +129,38 @@ TEST_F(SharedLists, FailOnAllRanksAndAreThenRecoveredByAll) {
   EXPECT_THAT(ListFolder(folder), testing::ElementsAre("copied.root", "finished.root"));
 }
 
-TEST_F(SharedLists, RecoveryIsLeftToRankZeroIfOnlyThatSeesTheFile) {
-  auto file = Create();
+TEST_F(SharedLists, OfAStoreAreWrittenByAllWhenItIsRecovered) {
+  path = "dir://" + (folder / "store").string();
+  auto file = Create(WithTinyPages());
   auto writer = file.AddDataset("Events", EventModel()).CreateWriter();
-  writer.SetOrderKey({.major = static_cast<std::uint64_t>(rank)});
-  FillEvents(writer, rank * 100UL, 100);
-  file.Commit();
+  FillBlocks(writer);
+  file.Abort("it is to be recovered");
+
+  const auto recover = [&] { return sheaf::Recover(MPI_COMM_WORLD, path, "", {.threads = 2}); };
+  if (IsLast()) faults::Set("pread 5 0 */store/sheaf.");  // It does not see the store, so rank 0 tries alone.
+  if (rank == 0) faults::Set("rename 28 0 *metadata");
+  EXPECT_THAT(ErrorOf(recover), AllOf(HasSubstr("cannot recover"), HasSubstr("No space left")));
+  faults::Set("");
+  EXPECT_EQ(recover().summary.clusters, rank == 0 ? ranks * kBlocks : 0);
+  ExpectWhole(path);
+}
+
+TEST_F(SharedLists, AreNotWrittenIntoACopyOnAnotherNodesDisk) {
+  auto file = Create(WithTinyPages());
+  auto writer = file.AddDataset("Events", EventModel()).CreateWriter();
+  FillBlocks(writer);
+  file.Abort("it is to be recovered");
   const auto own = folder / std::to_string(rank);
   std::filesystem::create_directory(own);
-  WriteFile(own / "in.root", rank == 0 ? ReadFile(path) : std::string(ReadFile(path).size(), 'x'));
+  std::filesystem::copy(path + ".partial", own / "in.root");
   const auto before = std::filesystem::current_path();
   std::filesystem::current_path(own);
-  sheaf::Recover(MPI_COMM_WORLD, path, "own-output.root");
-  sheaf::Recover(MPI_COMM_WORLD, "in.root", "own-input.root", {.inPlace = true});
+  sheaf::Recover(MPI_COMM_WORLD, "in.root", "copied.root");
+  sheaf::Recover(MPI_COMM_WORLD, "in.root", "finished.root", {.inPlace = true});
   std::filesystem::current_path(before);
-  for (const char* name : {"own-output.root", "own-input.root"}) {
-    EXPECT_EQ(ReadIds(folder / "0" / name), Sequence(0, 100UL * ranks));
-  }
+  if (rank > 1) return;
+  EXPECT_EQ(ReadIds(folder / "0" / (rank == 0 ? "copied.root" : "finished.root")),
+            Sequence(0, ranks * kBlocks * kBlockSize));
 }
 
 }  // namespace
