@@ -38,7 +38,8 @@ class SharedLists : public World {
   void ExpectWhole(const std::string& file) {
     if (checks_++ % ranks != rank) return;
     EXPECT_EQ(ReadIds(sheaf::Route(file)), Sequence(0, ranks * kBlocks * kBlockSize)) << file;
-    EXPECT_EQ(ROOT::RNTupleReader::Open("Events", sheaf::Route(file))->GetDescriptor().GetNClusterGroups(), ranks) << file;
+    EXPECT_EQ(ROOT::RNTupleReader::Open("Events", sheaf::Route(file))->GetDescriptor().GetNClusterGroups(), ranks)
+        << file;
     EXPECT_EQ(ErrorOf([&] { sheaf::Verify(file); }), "no error");
   }
 

@@ -43,7 +43,8 @@ class SharedRecovery : public World {
     const sheaf::RecoverOptions options{.inPlace = inPlace, .onWarning = warn, .threads = isShared ? 2 : 1};
     sheaf::Recovery found;
     const std::string error = ErrorOf([&] {
-      found = isShared ? sheaf::Recover(MPI_COMM_WORLD, input, output, options) : sheaf::Recover(input, output, options);
+      found =
+          isShared ? sheaf::Recover(MPI_COMM_WORLD, input, output, options) : sheaf::Recover(input, output, options);
     });
     if (rank != 0) return {};
     if (error != "no error") return error.substr(error.rfind(": "));
@@ -62,7 +63,8 @@ class SharedRecovery : public World {
         const std::string input = folder / std::format("in{}{}", seed, isShared);
         std::mt19937 random(seed);
         group.Together([&] { rank == 0 ? make(input, random) : void(); });
-        outcomes.push_back(Outcome(isShared, scheme + input, scheme.empty() ? input + ".root" : scheme + input, seed % 2 != 0));
+        outcomes.push_back(
+            Outcome(isShared, scheme + input, scheme.empty() ? input + ".root" : scheme + input, seed % 2 != 0));
       }
       EXPECT_EQ(outcomes[0], outcomes[1]) << "seed " << seed;
     }
