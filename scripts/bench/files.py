@@ -44,12 +44,16 @@ def scan(folder: Path, arguments: argparse.Namespace) -> None:
 
 
 def commit(_folder: Path, arguments: argparse.Namespace) -> None:
-    """Commit time at 10,000 and 100,000 clusters, with a strategy whose records all travel then."""
-    options = ("--strategy", "one-sided", "--compression", "none", "--cluster-size", 3580, "--alignment", 1)
+    """Commit time and memory at 10,000 and 100,000 clusters."""
+    options = ("--compression", "none", "--cluster-size", 3580, "--alignment", 1)
     cases = {
         str(clusters): partial(sheaf, "write", "-o", "/dev/null", "--entries", clusters * 50, *options, ranks=2)
         for clusters in (10_000, 100_000)
     }
-    for result in interleave(cases, arguments.repeats).values():
+    results = interleave(cases, arguments.repeats).values()
+    for result in results:
         each = 1e6 * result["commit"] / result["clusters"]
         print(f"commit: {result['clusters']:.0f} clusters in {result['commit']:.3f} s, {each:.1f} us each")
+    few, many = results
+    further = (many["peak_rss_bytes"] - few["peak_rss_bytes"]) / (many["clusters"] - few["clusters"])
+    print(f"commit: rank 0 needs {further:.0f} bytes for each further cluster")

@@ -72,17 +72,10 @@ ListWriter::ListWriter(const Group& group, const Catalog::Dataset& dataset, std:
 }
 
 std::uint64_t ListWriter::LayOutBlobs() {
-  Geometry geometry{.maxKeySize = dataset_->maxKeySize};
+  const Geometry geometry{.maxKeySize = dataset_->maxKeySize};
   std::uint64_t length = 0;
   for (const Bytes& blob : blobs_) length += extents_.emplace_back(blob, geometry).Length();
-  const std::uint64_t aligned = RoundUp(length, output_->alignment);
-  output_->padding += aligned - length;
-  if (aligned > length) {  // The last key is lengthened.
-    geometry.alignment = extents_.back().Length() + aligned - length;
-    extents_.pop_back();
-    extents_.emplace_back(blobs_.back(), geometry);
-  }
-  return aligned;
+  return length % output_->alignment == 0 ? length : RoundUp(length + kPaddingKeySize, output_->alignment);
 }
 
 std::vector<std::uint64_t> ListWriter::WriteBlobs(Span range) {
@@ -94,7 +87,11 @@ std::vector<std::uint64_t> ListWriter::WriteBlobs(Span range) {
       extent.Emit(stager);
       offsets.push_back(extent.BlobOffset());
     }
-    stager.FillWithZerosTo(range.End());
+    const Span rest{.offset = stager.Offset(), .length = range.End() - stager.Offset()};
+    if (rest.length == 0) return;
+    stager.Append(EncodePaddingKey(rest));
+    stager.FillWithZerosTo(rest.End());
+    output_->padding += rest.length - kPaddingKeySize;
   });
   extents_.clear();
   blobs_.clear();

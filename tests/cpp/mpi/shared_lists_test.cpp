@@ -95,7 +95,10 @@ TEST_F(SharedLists, AreWrittenByEveryRankWhereverTheRecordsAre) {
     other.Close();
     FillBlocks(writer);
     faults::Set("pwrite slow 0 .partial");
-    file.Commit();
+    const sheaf::Summary summary = file.Commit();
+    if (rank == 0) {
+      EXPECT_EQ(summary.paddingBytes, sheaf::Verify(path).paddingBytes);
+    }
     EXPECT_GT(faults::Strikes(), 0);
     faults::Set("");
     ExpectWhole(path);
