@@ -77,7 +77,9 @@ class Daemon:
 @contextlib.contextmanager
 def halted_copy(url, *options):
     """A copy to out.root that has begun, and goes on after the block."""
-    job = start("sheaf", "copy", url, "-o", "out.root", *options, variables=fault("pwrite stop 5 .partial"))
+    job = start(
+        "sheaf", "copy", url, "-o", "out.root", "--keep-clusters", *options, variables=fault("pwrite stop 5 .partial")
+    )
     try:
         wait_until_stopped(job)
         yield job
@@ -183,6 +185,7 @@ def halted_upload(url, *options):
         "-o",
         url,
         "--compression=none",
+        "--keep-clusters",
         *options,
         variables=fault("pread stop 40 in.root"),
     )

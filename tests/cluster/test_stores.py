@@ -44,7 +44,7 @@ def test_two_nodes_write_read_replace_and_remove(store, replicated):
     written = record(replicated, *WRITE, "-o", url, "--threads", 2, "--splice-size", "8k", launcher=TWO_NODES)
     assert written["layout"]["file_system"] == store.split(":")[0]
     assert os.environ["AWS_SECRET_ACCESS_KEY"] not in json.dumps(written)
-    copied = record(replicated, "copy", url, "-o", replicated / "out.root", "--compression", "none")
+    copied = record(replicated, "copy", url, "-o", replicated / "out.root", "--compression=none", "--keep-clusters")
     assert (copied["entries"], copied["payload_bytes"]) == (80000, written["payload_bytes"])
 
     baseline = ("--mapping", "page", "--no-vector-writes", "--queue", "per-call")

@@ -217,7 +217,9 @@ def test_readers_refuse_a_partial_file_at_once():
 
 def test_sigint_stops_a_copy_and_publishes_nothing():
     sheaf("write", "-o", "in.root", "--entries", 200000, "--cluster-size", "10k")
-    job = start("sheaf", "copy", "in.root", "-o", "out.root", variables=fault("pwrite stop 9 .partial"))
+    job = start(
+        "sheaf", "copy", "in.root", "-o", "out.root", "--keep-clusters", variables=fault("pwrite stop 9 .partial")
+    )
     os.waitid(os.P_PID, job.pid, os.WSTOPPED)
     job.send_signal(signal.SIGINT)
     job.send_signal(signal.SIGCONT)

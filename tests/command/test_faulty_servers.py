@@ -133,7 +133,7 @@ def test_s3_is_written_and_emptied_through_faults_that_pass(minio, events):
             return data[:-1] + bytes([data[-1] ^ 1])
 
         proxy.edit[UP] = flip_a_page
-        options = ("--timeout=1", "--retry-time=100", "--json=copy.json")
+        options = ("--timeout=1", "--retry-time=100", "--json=copy.json", "--keep-clusters")
         sheaf("copy", events.path, "-o", url, *options, variables=variables)
         assert (proxy.faults, flipped) == (["cut", "stall"], [True])
         assert json.loads(Path("copy.json").read_text())["settings"]["timeout"] == 1

@@ -31,8 +31,8 @@ def test_the_folder_store_keeps_the_contract():
 def test_ranks_and_threads_write_and_copies_go_both_ways_unchanged():
     written = record(*WRITE, "-o", "dir://store", "--threads", 2, "--compression", 509, ranks=2)
     assert written["layout"]["file_system"] == "dir"
-    out = record("copy", "dir://store", "-o", "out.root", "--compression", 509, ranks=2)
-    back = record("copy", "out.root", "-o", "dir://back", "--compression", 509, "--mapping", "page")
+    out = record("copy", "dir://store", "-o", "out.root", "--compression", 509, "--keep-clusters", ranks=2)
+    back = record("copy", "out.root", "-o", "dir://back", "--compression", 509, "--keep-clusters", "--mapping", "page")
     assert written["payload_bytes"] == out["payload_bytes"] == back["payload_bytes"]
     assert (back["settings"]["coalesce"], back["settings"]["splice_size"]) == (False, 0)
     assert_each_event_once("out.root", 20000)
@@ -52,7 +52,7 @@ def test_real_data_and_a_histogram_pass_through_a_store(samples):
 
 def test_wide_data_take_few_blobs_and_a_column_is_read_alone(generated):
     source = generated("nanoaod")
-    written = record("copy", source, "-o", "dir://store", "--compression", "zstd:1")
+    written = record("copy", source, "-o", "dir://store", "--compression", "zstd:1", "--keep-clusters")
     assert written["settings"]["mapping"] == "packed"
     (blobs,) = Path("store").glob("sheaf.*/0")
     assert len(listing(blobs)) == 2 * written["clusters"] + 1  # Pages and record, and the schema's record.

@@ -64,7 +64,7 @@ def tasks(trial: Trial) -> Finding:
     assert trial.origin_events
     try:
         for key in ("0", "1", "0"):
-            trial.caller.together("copy", origin, "-o", address, "--task", key)
+            trial.caller.together("copy", origin, "-o", address, "--task", key, "--keep-clusters")
     except SweepError as error:
         refused = Finding(REFUSED, "sheaf does not count on these locks", "run all tasks of a file on one node")
         if not any(phrase in str(error) for phrase in _LOCK_DOUBTS):

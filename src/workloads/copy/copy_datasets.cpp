@@ -93,7 +93,8 @@ class ShareCopier {
 };
 
 /// Each worker ends a cluster of its own, so small inputs go to few.
-std::uint64_t CountSharers(const Team& team, double bytes, const WriteOptions& options) {
+std::uint64_t CountSharers(const Team& team, const MergePlan& plan, double bytes, const WriteOptions& options) {
+  if (plan.datasets.empty() || plan.datasets.front().reshaping.keepsClusters) return team.Workers();
   const auto least = static_cast<double>(std::min(options.clusterSize, 4 * kMiB));
   return std::clamp<std::uint64_t>(static_cast<std::uint64_t>(bytes / least), 1, team.Workers());
 }
@@ -117,7 +118,7 @@ std::uint64_t CopyDatasets(const Team& team, const MergePlan& plan, const Window
   const std::uint64_t entries = CountEntries(pieces);
 
   const double bytes = window.Bytes(plan);
-  const std::uint64_t sharers = CountSharers(team, bytes, file.GetOptions());
+  const std::uint64_t sharers = CountSharers(team, plan, bytes, file.GetOptions());
   const std::size_t atOnce = DatasetsAtOnce(bytes / static_cast<double>(sharers), file.GetOptions());
   std::atomic<std::uint64_t> copied = 0;
   const auto work = [&](Worker& worker) {
