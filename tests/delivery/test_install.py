@@ -112,11 +112,18 @@ def test_a_wheel_gives_the_command_the_module_and_the_workflow(call, pip):
     assert "Speed %target=devnull" in call(pip.bin / "sheaf-sweep", "nightly", "--list")
 
 
-def test_a_git_url_gives_the_same(call, pip):
+def test_a_git_url_gives_the_writer_without_the_harness(call, pip):
     if not (SOURCE / ".git").exists():
         pytest.skip("this is no git checkout")
-    pip("install", f"git+{SOURCE.as_uri()}")
+    pip("install", f"git+{SOURCE.as_uri()}#subdirectory=python")
+    needs = "from importlib.metadata import requires; print([r for r in requires('sheaf') if 'extra ==' not in r])"
+    assert call(pip.bin / "python", "-c", needs) == "['numpy']\n"
+    written = call(pip.bin / "python", "-c", WRITE + "print(sheaf.verify('out.root').datasets[0].entries)")
+    assert re.fullmatch(rf"{re.escape(str(pip.bin.parent))}/.*\n7\n", written)
+    assert call(pip.bin / "python", "-c", FIND_FILE_SYSTEM).startswith(str(pip.bin.parent))
     assert "100 entries" in call(pip.bin / "sheaf", "write", "-o", "out.root", "--entries", "100")
-    assert "Wrote site.yaml" in call(pip.bin / "sheaf-sweep", "init")
-    assert "sheaf-speed" in call(pip.bin / "sheaf-sweep", "plan", "--scale", "smoke")
-    assert (pip.bin.parent / "lib/cmake/sheaf/sheafConfig.cmake").exists()
+    library = pip.bin.parent / "lib"
+    assert (library / "cmake/sheaf/sheafConfig.cmake").exists()
+    assert (library / "libsheaf-frame.so").exists()
+    assert [path.name for path in (library / "sheaf").iterdir()] == ["python"]
+    assert not (pip.bin / "sheaf-sweep").exists()
