@@ -12,7 +12,7 @@ import numpy as np
 from sheaf.layouts import is_text, layout_of
 from sheaf.library import SheafError
 from sheaf.precision import Half, Precision
-from sheaf.tables import as_array
+from sheaf.tables import as_array, is_of
 
 _NUMBERS = {"bool": "bool", "float16": "float", "float32": "float", "float64": "double"} | {
     f"{sign}int{bits}": f"std::{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)
@@ -160,6 +160,12 @@ def _emptied(values: Any) -> Any:
     """Only types count, so a virtual array is not read, and a dask-awkward array not computed."""
     form = getattr(getattr(values, "layout", None), "form", None)
     return values if form is None else form.length_zero_array()
+
+
+def description_of(like: Any) -> str:
+    """That of an Awkward array or form."""
+    described = like.layout if is_of(like, "awkward", "Array") else like
+    return str(described.parameter("__doc__") or "") if hasattr(type(described), "parameter") else ""
 
 
 def fields_of(arrays: Any, exact: bool = False) -> tuple[Field, ...]:

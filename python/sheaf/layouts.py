@@ -9,6 +9,17 @@ from sheaf.library import SheafError
 from sheaf.tables import as_array
 
 
+def _for_awkward(values: Any) -> Any:
+    """It takes no NumPy array of objects, nor the texts of a structured one."""
+    if type(values) is not np.ndarray or values.ndim == 0:
+        return values
+    if values.dtype.names and values.ndim == 1:
+        return {name: values[name] for name in values.dtype.names}
+    if values.dtype.kind == "O":
+        return values.tolist()
+    return np.ascontiguousarray(values) if values.dtype.kind in "SU" else values
+
+
 def layout_of(values: Any, path: str) -> Any:
     """A layout with no indirection at its top but that of an option or a union. Its NumPy data has one dimension."""
     try:
@@ -17,7 +28,7 @@ def layout_of(values: Any, path: str) -> Any:
         raise SheafError(f"'{path}' is no NumPy array of numbers, and anything else needs Awkward Array") from None
     if hasattr(values, "__dask_graph__"):
         raise SheafError(f"'{path}' is a Dask collection; write it with sheaf.to_rntuple, or compute it first")
-    if isinstance(values := as_array(values), Mapping):
+    if isinstance(values := _for_awkward(as_array(values)), Mapping):
         members = {name: layout_of(member, f"{path}.{name}") for name, member in values.items()}
         if len(lengths := {member.length for member in members.values()}) != 1:
             raise SheafError(f"the members of '{path}' need one length, and have {sorted(lengths) or 'none'}")

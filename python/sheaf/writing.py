@@ -9,7 +9,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from sheaf.dataset import Dataset, field_list
-from sheaf.fields import Field, fields_of, with_precision
+from sheaf.fields import Field, description_of, fields_of, with_precision
 from sheaf.library import Handle, Location, SheafError, ask, call, encode
 from sheaf.library import settings as pairs
 from sheaf.objects import add_object
@@ -95,6 +95,7 @@ class File:
         fields, unused = with_precision(fields_of(with_arrays_for_types(like), exact), precision or {})
         if not exact:
             _warn_of_unions_with_records(fields)
+        description = description or description_of(like)
         dataset, takes_late_fields = Handle(), ctypes.c_bool()
         call("sheaf_takes_late_fields", self.handle, ctypes.byref(takes_late_fields))
         if unused and not takes_late_fields:

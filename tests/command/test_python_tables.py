@@ -94,6 +94,9 @@ def test_descriptions_are_kept():
     write({"pt": ak.with_parameter([[1.5]], "__doc__", "in GeV")}, description="selected")
     with uproot.open("out.root") as file:
         assert (file["Events"].description, file["Events"]["pt"].description) == ("selected", "in GeV")
+    write(ak.with_parameter([{"pt": 1.5}], "__doc__", "all"))
+    with uproot.open("out.root") as file:
+        assert file["Events"].description == "all"
 
 
 def test_floats_take_the_bits_that_are_asked_for(root):

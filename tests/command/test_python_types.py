@@ -125,6 +125,15 @@ def test_bytes_nested_dicts_empty_dimensions_and_names_that_root_forbids(root):
     assert root.RDataFrame("Events", "out.root").Sum["long"]("a_b_c_d.x_y").GetValue() == 1
 
 
+def test_numpys_objects_and_the_texts_of_structured_arrays():
+    rows = np.array([(b"ab", ("µ", 1)), (b"", ("", 2))], [("raw", "S3"), ("inner", [("name", "U2"), ("n", "i2")])])
+    assert write(rows).tolist() == [
+        {"raw": [97, 98], "inner": {"name": "µ", "n": 1}},
+        {"raw": [], "inner": {"name": "", "n": 2}},
+    ]
+    assert write({"x": np.array([[1], [2, 3]], object)}).x.tolist() == [[1], [2, 3]]
+
+
 def test_the_types_are_those_that_uproot_writes():
     events = {
         "hardest": ak.max(JETS.pt, axis=1),

@@ -62,7 +62,7 @@ def test_an_array_of_records_a_structured_array_and_lists_without_a_type():
         ({"id": np.arange(3)}, "'id' is int64, and the dataset has std::uint64_t"),
         ({"id": np.arange(4, dtype=np.uint64)}, "'passed' has 3 entries, and 'id' has 4"),
         ({"id": np.ma.masked_equal(EVENTS["id"], 1)}, "'id' has missing values"),
-        ({"id": np.zeros(3, np.float16)}, "'id' has the type float16"),
+        ({"id": np.zeros(3, np.float16)}, "'id' is float16, and the dataset has std::uint64_t"),
         ({"id": 3}, "'id' is no array"),
         ({"hits": ak.Array([[[1]], [None], []])}, "'hits' has missing values"),
         ({"hits": ak.Array([1, [2], 3])}, r"'hits' is union\[.*, and the dataset has std::vector"),

@@ -84,6 +84,23 @@ def test_each_column_is_written_once_in_the_inputs_order_and_patterns_bring_coun
         sheaf.snapshot(frame, "out.root", "Events", ["run", "Jets_*"])
 
 
+def test_a_trees_packed_floats_are_written_as_root_reads_them(root):
+    assert root.gInterpreter.Declare("""
+        void WritePackedFloats() {
+          TFile file("packed.root", "RECREATE");
+          TTree tree("Events", "");
+          Float16_t halves[2] = {0.3, 0.7};
+          Double32_t narrow = 0.1;
+          tree.Branch("halves", halves, "halves[2]/f[0,1,8]");
+          tree.Branch("narrow", &narrow, "narrow/d[0,1,30]");
+          tree.Fill();
+          file.Write();
+        }""")
+    root.WritePackedFloats()
+    sheaf.snapshot(root.RDataFrame("Events", "packed.root"), "out.root", "Events")
+    assert arrays_of("out.root").tolist() == [{"halves": [77 / 256, 179 / 256], "narrow": round(0.1 * 2**30) / 2**30}]
+
+
 def test_lazy_snapshots_share_one_loop_and_a_path_is_committed_after_it(root):
     frame = root.RDF.FromNumpy({"x": np.arange(6.0)})
     low, high = frame.Filter("x < 2"), frame.Range(2, 0)
