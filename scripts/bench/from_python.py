@@ -70,7 +70,7 @@ def start(folder: Path, arguments: argparse.Namespace) -> None:
 def snapshot(folder: Path, arguments: argparse.Namespace) -> None:
     """All columns of a NanoAOD tree through RDataFrame, with sheaf's snapshot and with ROOT's."""
     generated = folder / "nanoaod.root"
-    sheaf("generate", "nanoaod", "--format", "ttree", "-o", generated, "--entries", round(20_000 * arguments.size))
+    sheaf("generate", "nanoaod", "--format", "ttree", "-o", generated, "--entries", round(10_000 * arguments.size))
     inputs = {"the stand-in": generated} | ({"CMS NanoAOD": arguments.samples / NANOAOD} if arguments.samples else {})
     for title, path in inputs.items():
         cases = {

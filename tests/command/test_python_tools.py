@@ -68,7 +68,10 @@ def test_python_loads_roots_interpreter_only_for_an_object():
 
 
 def test_the_command_writes_and_copies_plain_types_without_the_interpreter():
-    steps = [("write", "-o", "a.root", "--entries", 10), ("copy", "a.root", "-o", "b.root", "--threads", 2)]
+    with uproot.recreate("tree.root") as file:
+        file.mktree("Events", {"x": "int64"}).extend({"x": ARRAYS["x"]})
+    steps = [("copy", "tree.root", "-o", "t.root"), ("read", "t.root")]
+    steps += [("write", "-o", "a.root", "--entries", 10), ("copy", "a.root", "-o", "b.root", "--threads", 2)]
     for step in [*steps, ("recover", "b.root", "-o", "c.root"), ("verify", "c.root")]:
         assert record(*step)["peak_rss_bytes"] < 120e6, step
 
