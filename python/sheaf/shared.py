@@ -39,19 +39,10 @@ class Task(File):
         self._declaring = threading.Lock()
         self._open("sheaf_shared_task", shared, encode(_spell(key)))
 
-    def add_dataset(
-        self,
-        name: str,
-        like: Any,
-        *,
-        precision: Mapping[str, Precision] | None = None,
-        exact: bool = False,
-        description: str = "",
-    ) -> Dataset:
-        precision = self._precision.get(name) if precision is None else precision
-        self._datasets[name] = super().add_dataset(
-            name, like, precision=precision, exact=exact, description=description
-        )
+    def add_dataset(self, name: str, like: Any, **declaration: Any) -> Dataset:
+        if declaration.get("precision") is None:
+            declaration["precision"] = self._precision.get(name)
+        self._datasets[name] = super().add_dataset(name, like, **declaration)
         return self._datasets[name]
 
     def extend(
