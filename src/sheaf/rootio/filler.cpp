@@ -50,6 +50,7 @@ class DescribingSink final : public ROOT::Internal::RPagePersistentSink {
   }
   std::uint64_t StageClusterImpl() override { return 0; }
   ROOT::RNTupleLocator CommitClusterGroupImpl(unsigned char* /*list*/, std::uint32_t /*size*/) override { return {}; }
+  // NOLINTNEXTLINE(modernize-return-braced-init-list): it is void before ROOT 6.40.
   Committed CommitDatasetImpl(unsigned char* /*footer*/, std::uint32_t /*size*/) override { return Committed(); }
 };
 

@@ -15,6 +15,7 @@
 #include "sheaf/rootio/trees.hpp"
 
 namespace sheaf::rootio {
+namespace {
 
 /// RDataFrame does not tell which fields are projected. An explicit instantiation may name a private member.
 const ROOT::RNTupleDescriptor& DescriptorOf(const ROOT::RDF::RNTupleDS& source);
@@ -23,8 +24,6 @@ struct DescriptorAccess {
   friend const ROOT::RNTupleDescriptor& DescriptorOf(const ROOT::RDF::RNTupleDS& source) { return source.*kMember; }
 };
 template struct DescriptorAccess<&ROOT::RDF::RNTupleDS::fPrincipalDescriptor>;
-
-namespace {
 
 using Names = std::vector<std::string>;
 
