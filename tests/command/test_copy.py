@@ -30,7 +30,9 @@ def test_every_sample_copies_with_equal_values(root, samples, name):
         ntuples = [key for key, kind in kinds.items() if kind == "ROOT::RNTuple"]
         trees = [key for key, kind in kinds.items() if kind in ("TTree", "TNtuple") and name != PHYSLITE]
         chosen = ("--dataset", ",".join(ntuples)) if name == PHYSLITE else ()
-        sheaf("copy", samples / name, "-o", "out.root", *chosen, "--threads", 2, "--direct-io", ranks=2)
+        sheaf(
+            "copy", samples / name, "-o", "out.root", *chosen, "--keep-clusters", "--threads", 2, "--direct-io", ranks=2
+        )
         assert_valid("out.root")
         assert_map_walks_all_keys(root, Path("out.root"))
 
@@ -57,7 +59,7 @@ def test_every_sample_copies_with_equal_values(root, samples, name):
 
 def test_the_entry_after_a_basket_of_no_entries_keeps_its_own_values(root, samples):
     """ROOT's GetEntry gives it those of an earlier entry, so only uproot can judge the original."""
-    sheaf("copy", samples / EMPTY_BASKET, "-o", "out.root", "--threads", 2, ranks=2)
+    sheaf("copy", samples / EMPTY_BASKET, "-o", "out.root", "--keep-clusters", "--threads", 2, ranks=2)
     with uproot.open("out.root") as copy, uproot.open(samples / EMPTY_BASKET) as source:
         assert_equal_values(copy["tout"], source["tout"])
     routed = routes.data_frame("tout", str(samples / EMPTY_BASKET))

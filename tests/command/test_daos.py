@@ -153,7 +153,7 @@ def test_by_default_a_column_of_a_cluster_is_one_value_and_all_is_copied_back(da
         # At most one for each thread and one for removing, and there are several times as many clusters.
         assert daos.count("daos_eq_create") <= 5 < len(daos.page_objects()) / 2
 
-    daos.run(sheaf, "copy", daos.url, "-o", "back.root", "--threads", 2, ranks=2)
+    daos.run(sheaf, "copy", daos.url, "-o", "back.root", "--keep-clusters", "--threads", 2, ranks=2)
     assert_each_event_once("back.root", ENTRIES)
 
 
@@ -205,7 +205,7 @@ def test_a_file_is_copied_in_and_cached(daos):
     warm = daos.run(record, "read", "in.root", *cache, ranks=2)
     assert (warm["source_bytes"], warm["cache_bytes"]) == (0, filling["source_bytes"] + filling["cache_bytes"])
 
-    daos.run(sheaf, "copy", "in.root", "-o", daos.url, "--threads", 2, ranks=2)
+    daos.run(sheaf, "copy", "in.root", "-o", daos.url, "--keep-clusters", "--threads", 2, ranks=2)
     stored = daos.run(record, "read", daos.url, "--threads", 2, ranks=2)
     assert stored["digest"] == warm["digest"] == filling["digest"]
     if isinstance(daos, StandIn):

@@ -153,7 +153,8 @@ def test_differing_columns_are_refused_filled_or_left_out(root):
     error = error_of("copy", "a.root", "b.root", "-o", "out.root")
     assert all(word in error for word in ("HLT_a", "HLT_b", "--schemas union", "--schemas common"))
 
-    result = record("copy", "a.root", "b.root", "c.root", "a.root", "-o", "out.root", "--schemas", "union", ranks=2)
+    inputs = ("a.root", "b.root", "c.root", "a.root")
+    result = record("copy", *inputs, "-o", "out.root", "--schemas", "union", "--cluster-size", 256, ranks=2)
     wanted = {
         "run": [1, 2, 3, 4, 1, 2],
         "HLT_a": [True, True, False, False, True, True],
