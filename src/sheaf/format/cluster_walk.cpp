@@ -27,6 +27,7 @@ std::uint64_t PackedSizeOf(std::uint64_t elements, std::uint64_t bits) { return 
 void PrependZeros(std::uint64_t elements, std::uint64_t bits, std::vector<StoredPage>& pages) {
   const std::uint64_t most = kZeroPageSize / std::max<std::uint64_t>(PackedSizeOf(1, bits), 1);
   std::vector<StoredPage> zeros;
+  zeros.reserve((elements / most) + 1);  // Fails at once for an absurd count.
   for (; elements > 0; elements -= zeros.back().elements) {
     StoredPage& page = zeros.emplace_back();
     page.elements = std::min(elements, most);
@@ -125,6 +126,7 @@ Span ClusterWalk::AddColumn(std::size_t range, StoredCluster& cluster) const {
   Span values{.offset = static_cast<std::uint64_t>(listed.firstElement), .length = 0};
   for (const rootio::DecodedPageList::ListedPage& info : list_->PagesOf(range)) {
     StoredPage& page = stored.pages.emplace_back();
+    page.dataset = dataset_;
     page.hasChecksum = info.elements < 0;
     page.elements = std::abs(std::int64_t{info.elements});
     page.packedSize = PackedSizeOf(page.elements, column.bits);
@@ -133,7 +135,8 @@ Span ClusterWalk::AddColumn(std::size_t range, StoredCluster& cluster) const {
   }
   if (column.deferredPerEntry == 0) return values;
 
-  const std::uint64_t needed = cluster.entries * column.deferredPerEntry;
+  std::uint64_t needed = 0;
+  if (__builtin_mul_overflow(cluster.entries, column.deferredPerEntry, &needed)) Refuse(cluster, slot, "is too long");
   if (values.length > needed) Refuse(cluster, slot, "has too many values");
   PrependZeros(needed - values.length, column.bits, stored.pages);
   return {.offset = cluster.firstEntry * column.deferredPerEntry, .length = needed};

@@ -1,10 +1,12 @@
 #include "sheaf/format/page_stream.hpp"
 
 #include <algorithm>
-#include <future>
+#include <map>
+#include <numeric>
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/reader_number.hpp"
 #include "sheaf/format/healing.hpp"
 
 namespace sheaf {
@@ -26,64 +28,121 @@ std::map<Span, Bytes> FindRepeated(std::span<const PageStream::SlotPage> pages) 
   return repeated;
 }
 
+/// Orders pages by how far into their column they start, as that is about when the reader comes to them.
+void Interleave(const StoredCluster& cluster, std::span<PageStream::SlotPage> pages) {
+  if (pages.empty() || pages.front().slot == pages.back().slot) return;
+  std::vector<std::pair<double, PageStream::SlotPage>> placed;
+  for (std::size_t slot = pages.front().slot; slot <= pages.back().slot; ++slot) {
+    double total = 1;
+    for (const StoredPage& page : cluster.columns[slot].pages) total += page.elements;
+    double before = 0;
+    for (const StoredPage& page : cluster.columns[slot].pages) {
+      placed.emplace_back(before / total, pages[placed.size()]);
+      before += page.elements;
+    }
+  }
+  std::ranges::stable_sort(placed, {}, [](const auto& one) { return one.first; });
+  std::ranges::transform(placed, pages.begin(), [](const auto& one) { return one.second; });
+}
+
 }  // namespace
 
+struct PageStream::Reading::OpenCluster {
+  StoredCluster cluster;
+  std::vector<SlotPage> pages;
+  std::size_t planned = 0;             ///< Of the pages.
+  std::size_t endSlot = 0;             ///< The first column that has a page beyond these.
+  std::vector<std::size_t> plannedOf;  ///< By slot.
+  /// If it takes several requests: the pages that it lists more than once, and a copy of those that have come.
+  std::map<Span, Bytes> repeated;
+};
+
 PageStream::PageStream(const StoredDataset& dataset, const std::vector<std::uint64_t>& columns, ReadAhead ahead,
-                       MayCut mayCut)
-    : walk_(dataset, columns), ahead_(ahead), mayCut_(std::move(mayCut)) {}
+                       FindRuns findRuns)
+    : walk_(dataset, columns), ahead_(ahead), findRuns_(std::move(findRuns)) {}
 
 void PageStream::Run(std::uint64_t first, std::uint64_t last, const std::function<bool(const Slice&)>& take) {
-  next_ = first;
-  last_ = last;
-  requestSize_ = ahead_.first;
-  open_.reset();
-  Piece piece;
-  std::future<Piece> coming;
-  for (std::size_t turn = 0; coming.valid() || HasMore();) {
-    piece = coming.valid() ? coming.get() : Fetch(readers_.at(turn));
-    if (ahead_.most > 0 && HasMore()) {
-      turn = 1 - turn;
-      // It is deferred only if no thread can be had.
-      coming =
-          std::async(std::launch::async | std::launch::deferred, [this, turn] { return Fetch(readers_.at(turn)); });
-    }
-    if (!std::ranges::all_of(piece.slices, take)) return;
+  Reading reading(*this, first, last);
+  while (const Slice* slice = reading.Next()) {
+    if (!take(*slice)) return;
   }
 }
 
-void PageStream::OpenNext() {
-  open_ = std::make_shared<OpenCluster>(OpenCluster{.cluster = walk_.Locate(next_++)});
+std::uint64_t PageStream::BytesRead() const {
+  return std::transform_reduce(readers_.begin(), readers_.end(), std::uint64_t{0}, std::plus(),
+                               std::mem_fn(&BlobReader::BytesRead));
+}
+
+std::uint64_t PageStream::CachedBytes() const {
+  return std::transform_reduce(readers_.begin(), readers_.end(), std::uint64_t{0}, std::plus(),
+                               std::mem_fn(&BlobReader::CachedBytes));
+}
+
+std::shared_ptr<BlobReader> PageStream::IdleReader() {
+  const auto idle = std::ranges::find(readers_, 1, &std::shared_ptr<BlobReader>::use_count);
+  return idle == readers_.end() ? readers_.emplace_back(std::make_shared<BlobReader>()) : *idle;
+}
+
+PageStream::Reading::Reading(PageStream& stream, std::uint64_t first, std::uint64_t last)
+    : stream_(&stream), next_(first), last_(last), requestSize_(stream.ahead_.first) {}
+
+const PageStream::Slice* PageStream::Reading::Next() {
+  if (taken_ < piece_.slices.size()) return &piece_.slices[taken_++];
+  piece_ = {};
+  if (!coming_.valid() && !HasMore()) return nullptr;
+  piece_ = coming_.valid() ? coming_.get() : Fetch(stream_->IdleReader());
+  taken_ = 1;
+  if (stream_->ahead_.most > 0 && HasMore()) {
+    // It is deferred only if no thread can be had.
+    coming_ = std::async(std::launch::async | std::launch::deferred,
+                         [this, reader = stream_->IdleReader(), number = ReaderNumber::Get()] {
+                           ReaderNumber::Take(number);
+                           return Fetch(reader);
+                         });
+  }
+  return &piece_.slices.front();
+}
+
+void PageStream::Reading::OpenNext() {
+  open_ = std::make_shared<OpenCluster>(OpenCluster{.cluster = stream_->walk_.Locate(next_++)});
   std::vector<StoredColumn>& columns = open_->cluster.columns;
-  open_->pages.reserve(columns.size());
-  for (std::size_t slot = 0; slot < columns.size(); ++slot) {
-    for (StoredPage& page : columns[slot].pages) open_->pages.push_back({.slot = slot, .page = &page});
+  open_->plannedOf.resize(columns.size());
+  std::vector<SlotPage>& pages = open_->pages;
+  pages.reserve(columns.size());
+  std::size_t slot = 0;
+  for (const std::size_t end : stream_->findRuns_ ? stream_->findRuns_(open_->cluster) : std::vector{columns.size()}) {
+    const std::size_t first = pages.size();
+    for (; slot < end; ++slot) {
+      for (StoredPage& page : columns[slot].pages) pages.push_back({.slot = slot, .page = &page});
+    }
+    if (stream_->findRuns_) Interleave(open_->cluster, std::span(pages).subspan(first));
   }
 }
 
-PageStream::Slice PageStream::CutSlice(std::uint64_t& weight) {
-  const std::span<const SlotPage> pages = open_->pages;
-  const std::size_t first = open_->planned;
-  std::size_t end = first;
-  const auto mayEnd = [&] {
-    if (ahead_.most == 0 || end == first) return false;
-    return !mayCut_ || (pages[end].slot != pages[end - 1].slot && mayCut_(open_->cluster, pages[end].slot));
-  };
-  for (; end < pages.size(); ++end) {
-    const std::uint64_t more = kItemWeight + pages[end].page->span.length;
-    if (weight + more > requestSize_ && mayEnd()) break;
+PageStream::Slice PageStream::Reading::CutSlice(std::uint64_t& weight) {
+  OpenCluster& open = *open_;
+  const std::span<const SlotPage> pages = open.pages;
+  const std::size_t first = open.planned;
+  for (; open.planned < pages.size(); ++open.planned) {
+    const std::uint64_t more = kItemWeight + pages[open.planned].page->span.length;
+    if (weight + more > requestSize_ && requestSize_ > 0 && open.planned > first) break;
     weight += more;
+    ++open.plannedOf[pages[open.planned].slot];
   }
-  open_->planned = end;
-  const bool isLast = end == pages.size();
-  if (first == 0 && !isLast) open_->repeated = FindRepeated(pages);
-  return {.cluster = &open_->cluster,
-          .pages = pages.subspan(first, end - first),
-          .endSlot = isLast ? open_->cluster.columns.size() : pages[end].slot,
+  const std::vector<StoredColumn>& columns = open.cluster.columns;
+  while (open.endSlot < columns.size() && open.plannedOf[open.endSlot] == columns[open.endSlot].pages.size()) {
+    ++open.endSlot;
+  }
+  const bool isLast = open.planned == pages.size();
+  if (first == 0 && !isLast) open.repeated = FindRepeated(pages);
+  return {.cluster = &open.cluster,
+          .pages = pages.subspan(first, open.planned - first),
+          .endSlot = open.endSlot,
           .isFirst = first == 0,
           .isLast = isLast};
 }
 
-PageStream::Piece PageStream::Plan() {
+PageStream::Reading::Piece PageStream::Reading::Plan() {
   Piece piece;
   std::uint64_t weight = 0;
   // Another cluster is begun only if one like the last would still fit.
@@ -98,14 +157,17 @@ PageStream::Piece PageStream::Plan() {
     open_.reset();
     last = weight - before;
   }
-  requestSize_ = std::min(2 * requestSize_, ahead_.most);
+  requested_ += weight;
+  const ReadAhead& ahead = stream_->ahead_;
+  if (requested_ >= 2 * requestSize_ * ahead.patience) requestSize_ = std::min(2 * requestSize_, ahead.most);
   return piece;
 }
 
-PageStream::Piece PageStream::Fetch(BlobReader& reader) {
+PageStream::Reading::Piece PageStream::Reading::Fetch(const std::shared_ptr<BlobReader>& reader) {
   Piece piece = Plan();
   std::vector<Span> spans;
   for (std::size_t i = 0; i < piece.slices.size(); ++i) {
+    piece.slices[i].memory = reader;
     const std::map<Span, Bytes>& repeated = piece.clusters[i]->repeated;
     for (const auto& [slot, page] : piece.slices[i].pages) {
       const auto copy = repeated.find(page->span);
@@ -113,9 +175,9 @@ PageStream::Piece PageStream::Fetch(BlobReader& reader) {
       spans.push_back(page->bytes.empty() ? page->span : Span());
     }
   }
-  const StoredDataset& dataset = walk_.Dataset();
+  const StoredDataset& dataset = stream_->walk_.Dataset();
   for (int reading = 1;; ++reading) {
-    if (Deliver(piece, reader.Read(dataset.Source(), spans, dataset.MaxKeySize()), reading < kMostReadings)) break;
+    if (Deliver(piece, reader->Read(dataset.Source(), spans, dataset.MaxKeySize()), reading < kMostReadings)) break;
   }
   if (!open_ || open_->repeated.empty()) return piece;
   for (const auto& [slot, page] : piece.slices.back().pages) {
@@ -125,7 +187,7 @@ PageStream::Piece PageStream::Fetch(BlobReader& reader) {
   return piece;
 }
 
-bool PageStream::Deliver(const Piece& piece, std::span<const ByteView> blobs, bool mayRepeat) const {
+bool PageStream::Reading::Deliver(const Piece& piece, std::span<const ByteView> blobs, bool mayRepeat) const {
   auto next = blobs.begin();
   bool isSound = true;
   for (const Slice& slice : piece.slices) {
@@ -135,10 +197,10 @@ bool PageStream::Deliver(const Piece& piece, std::span<const ByteView> blobs, bo
       page->bytes = blob.substr(0, blob.size() - (page->hasChecksum ? kChecksumSize : 0));
       if (!page->hasChecksum || HasValidChecksum(blob)) continue;
       isSound = false;
-      if (walk_.Dataset().Source().Distrust(page->span) && mayRepeat) continue;
+      if (stream_->walk_.Dataset().Source().Distrust(page->span) && mayRepeat) continue;
       const StoredCluster& cluster = *slice.cluster;
       throw Error(Format("the checksum of the page at offset {} is wrong (field '{}', entries {} to {})",
-                         page->span.offset, walk_.FieldOf(slot), cluster.firstEntry,
+                         page->span.offset, stream_->walk_.FieldOf(slot), cluster.firstEntry,
                          cluster.firstEntry + cluster.entries - 1));
     }
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "sheaf/base/buffer.hpp"
@@ -8,15 +9,20 @@
 
 namespace sheaf {
 
+class StoredDataset;
+
 struct StoredPage {
   Span span;  ///< With its checksum, if it has one.
   /// Without it. Empty for the default values of a column that was added after the page's entries were written.
-  ByteView bytes;
+  mutable ByteView bytes;
   std::uint32_t elements = 0;
   std::uint64_t packedSize = 0;
   bool hasChecksum = false;
+  const StoredDataset* dataset = nullptr;      ///< Null if it was never stored.
+  mutable std::shared_ptr<const void> memory;  ///< If it is set, it holds the bytes.
 
   /// The packed bytes, in `scratch` if need be. Throws unless they are as many as its elements take.
+  /// Only this shows that a page without a checksum is damaged, and so it fetches such a page again.
   ByteView Unzip(Buffer& scratch) const;
 };
 

@@ -60,6 +60,9 @@ std::shared_ptr<const rootio::DecodedPageList> StoredDataset::LoadPageList(
     std::uint64_t next = summary.firstEntry;
     for (const auto& cluster : list.clusters) {
       if (cluster.firstEntry != next) throw Error(Format("no cluster starts at entry {}", next));
+      if (cluster.entries == 0 || next + cluster.entries < next) {
+        throw Error(Format("the cluster that starts at entry {} cannot have {} entries", next, cluster.entries));
+      }
       next += cluster.entries;
     }
     // ROOT finds the cluster of an entry through the footer's numbers.

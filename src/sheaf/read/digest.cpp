@@ -1,16 +1,15 @@
 // A number's hash is its 64-bit word. A collection, array, record or variant folds the hashes of its parts, in order.
-// Results are compared between releases and stored in records, so the function must not change.
 #include "sheaf/read/digest.hpp"
 
 #include <ROOT/RNTupleDescriptor.hxx>
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <deque>
 #include <map>
 #include <numeric>
 
 #include "sheaf/base/text.hpp"
+#include "sheaf/read/fold.hpp"
 #include "sheaf/rootio/column_decoder.hpp"
 
 namespace sheaf {
@@ -27,57 +26,18 @@ constexpr std::uint64_t kRunBytes = 256 * kKiB;
 constexpr std::size_t kRunColumns = 32;
 /// Between such runs each entry's hash is kept. A cluster with more entries than this is one run.
 constexpr std::uint64_t kMostKeptHashes = 2 * kMiB;
-constexpr std::uint64_t kSeed = 0x736865616600ULL;
-
-constexpr std::uint64_t Fold(std::uint64_t hash, std::uint64_t word) {
-  const std::uint64_t mixed = (std::rotl(hash, 23) ^ word) * 0x9e3779b97f4a7c15ULL;
-  return mixed ^ (mixed >> 29U);
-}
-
-/// Replaces each size by the hash of that many of `items`. A loop for each collection would end where the processor
-/// does not expect it. So each round takes one item of every collection that has any left, without a branch.
-void FoldCollections(Words sizes, std::span<const std::uint64_t> items) {
-  // An unfinished collection is a word of three numbers: its place, its next item, and how many it has left.
-  constexpr std::uint64_t kMask = 0xffff;
-  std::array<std::uint64_t, kBatch> open;  // NOLINT(*-member-init): it is written before it is read.
-  std::size_t count = 0;
-  for (std::uint64_t i = 0, next = 0; i < sizes.size(); ++i) {
-    const std::uint64_t size = sizes[i];
-    sizes[i] = Fold(kSeed, size);
-    open[count] = (i << 32U) | (next << 16U) | size;
-    count += static_cast<std::size_t>(size > 0);
-    next += size;
-  }
-  while (count > 1) {
-    std::size_t kept = 0;
-    for (const std::uint64_t state : std::span(open).first(count)) {
-      std::uint64_t& hash = sizes[state >> 32U];
-      hash = Fold(hash, items[(state >> 16U) & kMask]);
-      open[kept] = state + kMask;  // One item further, and one fewer left.
-      kept += static_cast<std::size_t>((state & kMask) > 1);
-    }
-    count = kept;
-  }
-  if (count == 0) return;
-  const auto rest = items.subspan((open[0] >> 16U) & kMask, open[0] & kMask);
-  std::uint64_t& hash = sizes[open[0] >> 32U];
-  hash = std::accumulate(rest.begin(), rest.end(), hash, Fold);
-}
-
-void FoldEach(Words hashes, const std::uint64_t* words) {
-  for (std::size_t i = 0; i < hashes.size(); ++i) hashes[i] = Fold(hashes[i], words[i]);
-}
 
 /// Numbers the physical columns in the order in which fields ask for them.
 struct ColumnSlots {
   std::size_t Of(std::uint64_t column) {
     const std::size_t slot = slots.try_emplace(column, slots.size()).first->second;
-    lowest = std::min(lowest, slot);
+    readers.resize(slots.size());
+    ++readers[slot];
     return slot;
   }
 
   std::map<std::uint64_t, std::size_t> slots;
-  std::size_t lowest = 0;  ///< That was asked for.
+  std::vector<std::size_t> readers;  ///< By slot. A projected field reads the columns of another.
 };
 
 }  // namespace
@@ -87,13 +47,14 @@ struct Digester::Workspace {
   struct PageMemory {
     Buffer unzipped;
     Buffer unpacked;
+    std::shared_ptr<const void> fetched;  ///< Of a page that is read where it is.
   };
 
   /// Until the next run begins.
   PageMemory& Borrow() { return lent++ < pages.size() ? pages[lent - 1] : pages.emplace_back(); }
   /// For the parts of a field at this depth.
   Words PartsAt(std::size_t depth) {
-    while (parts.size() <= depth) parts.emplace_back(kItemBatch);
+    while (parts.size() <= depth) parts.emplace_back(kItemBatch + kFoldSlack);
     return parts[depth];
   }
 
@@ -101,6 +62,8 @@ struct Digester::Workspace {
   std::size_t lent = 0;
   std::vector<std::vector<std::uint64_t>> parts;
   Buffer hashes;
+  std::vector<std::size_t> readers;  ///< By slot.
+  std::function<void()> fetch;
 };
 
 /// Reads one column of a field from start to end, from whichever representation the cluster uses.
@@ -120,7 +83,9 @@ class Digester::Cursor {
       if (cluster[slot].suppressed) continue;
       pages_ = cluster[slot].pages;
       reader_ = &reader;
+      isAlone_ = workspace.readers[slot] == 1;
     }
+    fetch_ = &workspace.fetch;
     memory_ = &workspace.Borrow();
     reader_->Start({}, 0, memory_->unpacked);
   }
@@ -139,12 +104,20 @@ class Digester::Cursor {
     if (pages_.empty()) throw Error("a column has fewer values than its cluster needs");
     const StoredPage& page = pages_.front();
     pages_ = pages_.subspan(1);
-    reader_->Start(page.Unzip(memory_->unzipped), page.elements, memory_->unpacked);
+    memory_->fetched.reset();
+    while (*fetch_ && !page.memory) (*fetch_)();
+    const ByteView packed = page.Unzip(memory_->unzipped);
+    reader_->Start(packed, page.elements, memory_->unpacked);
+    if (!isAlone_) return;
+    if (packed.data() == page.bytes.data()) memory_->fetched = page.memory;
+    page.memory.reset();
   }
 
   std::vector<std::pair<std::size_t, rootio::ElementReader>> representations_;
   rootio::ElementReader* reader_ = nullptr;
   std::span<const StoredPage> pages_;
+  bool isAlone_ = false;  ///< No other cursor reads them.
+  const std::function<void()>* fetch_ = nullptr;
   Workspace::PageMemory* memory_ = nullptr;
 };
 
@@ -229,7 +202,7 @@ class Digester::Node {
       std::uint64_t room = kItemBatch;
       for (; count < sizes.size() && sizes[count] <= room; ++count) room -= sizes[count];
       if (count > 0) {
-        FoldCollections(sizes.first(count), NextItems(kItemBatch - room));
+        FastestFolding().collections(sizes.first(count), NextItems(kItemBatch - room).data());
       } else {
         sizes.front() = FoldLong(sizes.front());
       }
@@ -238,7 +211,7 @@ class Digester::Node {
   }
 
   std::uint64_t FoldLong(std::uint64_t size) {
-    std::uint64_t hash = Fold(kSeed, size);
+    std::uint64_t hash = Fold(kFoldSeed, size);
     while (size > 0) {
       const Words items = NextItems(std::min<std::uint64_t>(size, kItemBatch));
       hash = std::accumulate(items.begin(), items.end(), hash, Fold);
@@ -248,10 +221,10 @@ class Digester::Node {
   }
 
   void NextRecords(Words hashes) {
-    std::ranges::fill(hashes, kSeed);
+    std::ranges::fill(hashes, kFoldSeed);
     for (Node& member : children_) {
       member.Next(parts_.first(hashes.size()));
-      FoldEach(hashes, parts_.data());
+      FastestFolding().each(hashes, parts_.data());
     }
   }
 
@@ -263,7 +236,7 @@ class Digester::Node {
       if (tag > children_.size()) throw Error("a variant holds an alternative that it does not have");
       hash = 0;
       if (tag > 0) children_[tag - 1].Next({&hash, 1});
-      hash = Fold(Fold(kSeed, tag), hash);
+      hash = Fold(Fold(kFoldSeed, tag), hash);
     }
   }
 
@@ -282,53 +255,55 @@ Digester::Digester(const ROOT::RNTupleDescriptor& schema, std::vector<std::strin
   std::ranges::sort(fields);
   ColumnSlots slots;
   for (const std::string& name : fields) {
-    const std::size_t first = slots.lowest = slots.slots.size();
     auto node = std::make_unique<Node>(schema, *byName.at(name), slots);
     fields_.push_back({.node = std::move(node), .endSlot = slots.slots.size()});
-    mayCut_.resize(slots.slots.size() + 1);
-    // A projected field goes back to the columns of another.
-    for (std::size_t slot = slots.lowest + 1; slot <= first; ++slot) mayCut_[slot] = false;
-    mayCut_.back() = true;
   }
+  workspace_->readers = slots.readers;
   columns_.resize(slots.slots.size());
   for (const auto& [column, slot] : slots.slots) columns_[slot] = column;
 }
 
 Digester::~Digester() = default;
 
-bool Digester::MayCut(std::uint64_t entries, std::size_t slot) const {
-  return entries <= kMostKeptHashes && mayCut_[slot];
-}
-
-std::uint64_t Digester::Digest(std::span<const StoredColumn> cluster, std::uint64_t entries) {
-  Restart();
-  return DigestUpTo(columns_.size(), cluster, entries);
-}
-
-std::uint64_t Digester::DigestUpTo(std::size_t endSlot, std::span<const StoredColumn> cluster, std::uint64_t entries) {
-  std::uint64_t digest = fields_.empty() ? entries * Fold(kSeed, kSeed) : 0;
-  const auto hasCome = [&](std::size_t field) { return field < fields_.size() && fields_[field].endSlot <= endSlot; };
-  while (hasCome(done_)) {
-    const std::size_t firstSlot = done_ == 0 ? 0 : fields_[done_ - 1].endSlot;
-    std::size_t end = done_;
-    std::size_t slot = firstSlot;
-    std::uint64_t bytes = 0;
-    while (hasCome(end) && (entries > kMostKeptHashes || (bytes < kRunBytes && slot - firstSlot < kRunColumns))) {
-      for (; slot < fields_[end].endSlot; ++slot) {
-        for (const StoredPage& page : cluster[slot].pages) bytes += page.packedSize;
-      }
-      ++end;
+std::size_t Digester::EndOfRun(std::size_t first, std::span<const StoredColumn> cluster, std::uint64_t entries) const {
+  if (entries > kMostKeptHashes) return fields_.size();
+  const std::size_t firstSlot = first == 0 ? 0 : fields_[first - 1].endSlot;
+  std::size_t slot = firstSlot;
+  std::size_t end = first;
+  for (std::uint64_t bytes = 0; end < fields_.size() && bytes < kRunBytes && slot - firstSlot < kRunColumns; ++end) {
+    for (; slot < fields_[end].endSlot; ++slot) {
+      for (const StoredPage& page : cluster[slot].pages) bytes += page.packedSize;
     }
-    digest = FoldFields(std::span(fields_).subspan(done_, end - done_), cluster, entries);
-    done_ = end;
+  }
+  return end;
+}
+
+std::vector<std::size_t> Digester::FindRuns(const StoredCluster& cluster) const {
+  std::vector<std::size_t> ends;
+  for (std::size_t field = 0; field < fields_.size();) {
+    field = EndOfRun(field, cluster.columns, cluster.entries);
+    ends.push_back(fields_[field - 1].endSlot);
+  }
+  return ends;
+}
+
+std::uint64_t Digester::Digest(std::span<const StoredColumn> cluster, std::uint64_t entries,
+                               const std::function<void()>& fetch) {
+  workspace_->fetch = fetch;
+  std::uint64_t digest = entries * Fold(kFoldSeed, kFoldSeed);  // If there is no field.
+  for (std::size_t end = 0; end < fields_.size();) {
+    const std::size_t first = std::exchange(end, EndOfRun(end, cluster, entries));
+    digest = FoldFields(first, end, cluster, entries);
+    for (Workspace::PageMemory& memory : workspace_->pages) memory.fetched.reset();
   }
   return digest;
 }
 
-std::uint64_t Digester::FoldFields(std::span<const Field> fields, std::span<const StoredColumn> cluster,
+std::uint64_t Digester::FoldFields(std::size_t first, std::size_t end, std::span<const StoredColumn> cluster,
                                    std::uint64_t entries) {
-  const bool areFirst = done_ == 0;
-  const bool areLast = done_ + fields.size() == fields_.size();
+  const std::span<const Field> fields = std::span(fields_).subspan(first, end - first);
+  const bool areFirst = first == 0;
+  const bool areLast = end == fields_.size();
   const bool keepsHashes = !areFirst || !areLast;
   const std::size_t size = (keepsHashes ? entries : kBatch) * sizeof(std::uint64_t);
   auto* memory = reinterpret_cast<std::uint64_t*>(workspace_->hashes.Reserve(size).data());
@@ -339,13 +314,15 @@ std::uint64_t Digester::FoldFields(std::span<const Field> fields, std::span<cons
   for (std::uint64_t done = 0; done < entries; done += kBatch) {
     const Words hashes(memory + (keepsHashes ? done : 0), std::min<std::uint64_t>(kBatch, entries - done));
     const Words values = workspace_->PartsAt(0).first(hashes.size());
-    if (areFirst) std::ranges::fill(hashes, kSeed);
+    if (areFirst) std::ranges::fill(hashes, kFoldSeed);
     for (const Field& field : fields) {
       field.node->Next(values);
-      FoldEach(hashes, values.data());
+      FastestFolding().each(hashes, values.data());
     }
     if (!areLast) continue;
-    for (const std::uint64_t hash : hashes) digest += Fold(hash, kSeed);
+    std::ranges::fill(values, kFoldSeed);
+    FastestFolding().each(hashes, values.data());
+    digest = std::accumulate(hashes.begin(), hashes.end(), digest);
   }
   return digest;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -25,15 +26,12 @@ class Digester {
 
   /// The physical columns that the fields need, in the order in which Digest takes them.
   const std::vector<std::uint64_t>& Columns() const { return columns_; }
-  /// The digest of one cluster. Throws if its columns do not fit together.
-  std::uint64_t Digest(std::span<const StoredColumn> cluster, std::uint64_t entries);
-
-  /// Whether the columns before `slot` of such a cluster can be digested, and then be forgotten. Thread-safe.
-  bool MayCut(std::uint64_t entries, std::size_t slot) const;
-  /// Begins a cluster that comes in steps.
-  void Restart() { done_ = 0; }
-  /// Takes the columns from the last cut up to `endSlot`. The last step returns the digest, and the others 0.
-  std::uint64_t DigestUpTo(std::size_t endSlot, std::span<const StoredColumn> cluster, std::uint64_t entries);
+  /// The digest of one cluster. Throws if its columns do not fit together. With `fetch`, a page that has no `memory`
+  /// has not come yet: `fetch` is called until it has, and the memory is let go when the page has been used.
+  std::uint64_t Digest(std::span<const StoredColumn> cluster, std::uint64_t entries,
+                       const std::function<void()>& fetch = {});
+  /// The slots at which the runs of columns end that Digest reads side by side. Thread-safe.
+  std::vector<std::size_t> FindRuns(const StoredCluster& cluster) const;
 
   class Cursor;
   class Node;
@@ -45,14 +43,15 @@ class Digester {
     std::size_t endSlot = 0;  ///< It and the fields before it use the columns before this one.
   };
 
-  /// Folds `fields` into the hash of each entry. If they are the last, it returns the digest.
-  std::uint64_t FoldFields(std::span<const Field> fields, std::span<const StoredColumn> cluster, std::uint64_t entries);
+  /// Where the run of fields ends that starts with `first`.
+  std::size_t EndOfRun(std::size_t first, std::span<const StoredColumn> cluster, std::uint64_t entries) const;
+  /// Folds the fields [first, end) into the hash of each entry. If they are the last, it returns the digest.
+  std::uint64_t FoldFields(std::size_t first, std::size_t end, std::span<const StoredColumn> cluster,
+                           std::uint64_t entries);
 
   std::unique_ptr<Workspace> workspace_;
   std::vector<std::uint64_t> columns_;
   std::vector<Field> fields_;
-  std::vector<bool> mayCut_;  ///< By slot.
-  std::size_t done_ = 0;      ///< Fields of the present cluster.
 };
 
 }  // namespace sheaf

@@ -27,10 +27,11 @@ std::string PlaceOf(const std::string& url) {
   return error || !SchemeOf(url).empty() ? url : path;
 }
 
-/// A file's pages are still in the processor's cache when they are used. A server's must be worth a round trip.
+/// A request to a server must be worth a round trip. For a file, fresh memory costs more than a request does.
 ReadAhead ChooseReadAhead(const std::string& url, std::optional<std::uint64_t> given) {
   if (given) return {.first = *given, .most = *given};
-  return {.first = 4 * kMiB, .most = (IsLocal(url) ? 4 : 32) * kMiB};
+  if (IsLocal(url) || SchemeOf(url) == "dir") return {.first = kMiB / 2, .most = 4 * kMiB, .patience = 16};
+  return {.first = 4 * kMiB, .most = 32 * kMiB};
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "sheaf/base/format.hpp"
-#include "sheaf/format/healing.hpp"
 #include "sheaf/format/shape_check.hpp"
 #include "sheaf/read/digest.hpp"
 #include "sheaf/read/opened_input.hpp"
@@ -86,7 +85,9 @@ class NTupleSource final : public SourceBackend {
       }
     }
     Pass& pass = GetFeeding();
-    Run(pass, range, [&](const PageStream::Slice& slice) {
+    const auto [first, last] = pass.ClustersIn(range);
+    pass.stream.Run(first, last, [&](const PageStream::Slice& slice) {
+      pass.check.Take(slice);
       const StoredCluster& cluster = *slice.cluster;
       for (std::uint32_t slot = 0; slice.isFirst && slot < cluster.columns.size(); ++slot) {
         if (cluster.columns[slot].suppressed) receiver.SuppressColumn(slot);
@@ -104,22 +105,12 @@ class NTupleSource final : public SourceBackend {
   ReadResult DoRead(EntryRange range, const Progress& progress) override {
     if (!digester_) digester_.emplace(dataset_->Descriptor(), columns_);
     if (!reading_) {
-      reading_.emplace(*this, digester_->Columns(), [this](const StoredCluster& cluster, std::size_t slot) {
-        return digester_->MayCut(cluster.entries, slot);
-      });
+      reading_.emplace(*this, digester_->Columns(), std::bind_front(&Digester::FindRuns, &*digester_));
     }
     const PageStream& stream = reading_->stream;
     const std::uint64_t before = stream.BytesRead();
     const std::uint64_t cachedBefore = stream.CachedBytes();
-    ReadResult result;
-    Run(*reading_, range, [&](const PageStream::Slice& slice) {
-      const StoredCluster& cluster = *slice.cluster;
-      if (slice.isFirst) digester_->Restart();
-      result.digest += digester_->DigestUpTo(slice.endSlot, cluster.columns, cluster.entries);
-      if (!slice.isLast) return true;
-      result.entries += cluster.entries;
-      return progress(cluster.entries);
-    });
+    ReadResult result = DigestClusters(*reading_, *digester_, range, progress);
     result.cacheBytes = stream.CachedBytes() - cachedBefore;
     result.sourceBytes = stream.BytesRead() - before - result.cacheBytes;
     return result;
@@ -128,10 +119,16 @@ class NTupleSource final : public SourceBackend {
  private:
   /// What it takes to go through the clusters with these physical columns.
   struct Pass {
-    Pass(const NTupleSource& source, std::vector<std::uint64_t> wanted, PageStream::MayCut mayCut)
+    Pass(const NTupleSource& source, std::vector<std::uint64_t> wanted, PageStream::FindRuns findRuns)
         : columns(std::move(wanted)),
-          stream(*source.dataset_, columns, source.input_->GetReadAhead(), std::move(mayCut)),
+          stream(*source.dataset_, columns, source.input_->GetReadAhead(), std::move(findRuns)),
           check(source.dataset_->Descriptor(), source.columns_, columns) {}
+
+    /// Those that start in the range.
+    std::pair<std::uint64_t, std::uint64_t> ClustersIn(EntryRange range) {
+      const std::uint64_t last = stream.Walk().FindCluster(range.last);
+      return {stream.Walk().FindCluster(range.first), last};
+    }
 
     std::vector<std::uint64_t> columns;
     PageStream stream;
@@ -141,7 +138,7 @@ class NTupleSource final : public SourceBackend {
   Pass& GetFeeding() const {
     if (feeding_) return *feeding_;
     auto columns = rootio::SelectFields(dataset_->Descriptor(), "unstored", columns_).sourceColumns;
-    return feeding_.emplace(*this, std::move(columns), PageStream::MayCut());
+    return feeding_.emplace(*this, std::move(columns), PageStream::FindRuns());
   }
 
   Schema WithTypes(Bytes header) const {
@@ -160,52 +157,52 @@ class NTupleSource final : public SourceBackend {
     return schema;
   }
 
-  /// Hands `take` the checked slices of the clusters that start in the range.
-  void Run(Pass& pass, EntryRange range, const std::function<bool(const PageStream::Slice&)>& take) {
-    ClusterWalk& walk = pass.stream.Walk();
-    const std::uint64_t last = walk.FindCluster(range.last);
-    pass.stream.Run(walk.FindCluster(range.first), last, [&](const PageStream::Slice& slice) {
-      unzipped_.Clear();
-      for (const auto& [slot, page] : slice.pages) {
-        if (!page->hasChecksum && page->span.length != 0 && page->bytes.size() != page->packedSize) Unzip(*page);
+  static ReadResult DigestClusters(Pass& pass, Digester& digester, EntryRange range, const Progress& progress) {
+    const auto [first, last] = pass.ClustersIn(range);
+    PageStream::Reading reading(pass.stream, first, last);
+    const PageStream::Slice* slice = nullptr;  // Null while it is fetched and checked, and if that has failed.
+    const std::function<void()> fetch = [&] {
+      slice = nullptr;
+      const PageStream::Slice* next = reading.Next();
+      for (const auto& [slot, page] : next->pages) page->memory = next->memory;
+      pass.check.Take(*next);
+      slice = next;
+    };
+    const auto checkRest = [&] {
+      while (slice != nullptr && !slice->isLast) fetch();
+    };
+
+    ReadResult result;
+    for (std::uint64_t number = first; number < last; ++number) {
+      fetch();
+      const StoredCluster& cluster = *slice->cluster;
+      try {
+        result.digest += digester.Digest(cluster.columns, cluster.entries, fetch);
+      } catch (const Error&) {
+        checkRest();  // It names the field that does not fit.
+        throw;
       }
-      pass.check.Take(slice);
-      return take(slice);
-    });
+      checkRest();
+      result.entries += cluster.entries;
+      if (!progress(cluster.entries)) break;
+    }
+    return result;
   }
 
-  /// Only this shows that a page without a checksum is damaged, and later it would be too late to fetch it again.
-  void Unzip(StoredPage& page) {
-    const ByteSource& source = input_->GetContainer().Source();
-    Bytes again;
-    bool isFirst = true;
-    page.bytes = Insist(source, page.span, [&] {
-      if (!std::exchange(isFirst, false)) {
-        again.resize(page.span.length);
-        ReadBlob(source, page.span.offset, dataset_->MaxKeySize(), again);
-        page.bytes = again;
-      }
-      rootio::CheckUnzippedSize(page.bytes, page.packedSize);
-      const std::span<char> to = unzipped_.Reserve(page.packedSize);
-      rootio::Unzip(page.bytes, to);
-      unzipped_.Keep(to.size());
-      return ByteView(to.data(), to.size());
-    });
-  }
-
-  static void PassOn(const StoredPage& page, std::uint32_t column, bool hasSameCompression, PageReceiver& receiver) {
+  void PassOn(const StoredPage& page, std::uint32_t column, bool hasSameCompression, PageReceiver& receiver) {
     if (page.span.length == 0) {
       std::ranges::fill(receiver.BeginPage(page.packedSize), '\0');
       receiver.EndPage(column, page.elements);
       return;
     }
-    rootio::CheckUnzippedSize(page.bytes, page.packedSize);
     // A page without a checksum is about to get one, so it is at least shown to decompress.
+    const ByteView bytes = page.hasChecksum ? page.bytes : page.Unzip(unzipped_);
+    rootio::CheckUnzippedSize(bytes, page.packedSize);
     if (hasSameCompression && page.hasChecksum) {
-      receiver.AddCompressedPage(column, page.elements, page.bytes, page.packedSize);
+      receiver.AddCompressedPage(column, page.elements, bytes, page.packedSize);
       return;
     }
-    rootio::Unzip(page.bytes, receiver.BeginPage(page.packedSize));
+    rootio::Unzip(bytes, receiver.BeginPage(page.packedSize));
     receiver.EndPage(column, page.elements);
   }
 
@@ -220,7 +217,7 @@ class NTupleSource final : public SourceBackend {
 
   std::shared_ptr<OpenedInput> input_;
   std::shared_ptr<const StoredDataset> dataset_;
-  Arena unzipped_;
+  Buffer unzipped_;
   std::vector<std::string> columns_;
   std::optional<Digester> digester_;
   std::optional<Pass> reading_;

@@ -9,6 +9,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/per_process.hpp"
+#include "sheaf/base/reader_number.hpp"
 #include "sheaf/base/stop.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
@@ -253,11 +254,7 @@ class XRootDFile final : public VectorSource<Origin> {
     return size;
   }
 
-  std::size_t ThreadsConnection() const {
-    static std::atomic<std::size_t> threads = 0;
-    thread_local const std::size_t thread = threads++;
-    return thread % replicas_.size();
-  }
+  std::size_t ThreadsConnection() const { return (ReaderNumber::Get() - 1) % replicas_.size(); }
 
   std::string Explain(const XrdCl::XRootDStatus& status) const {
     return Format("cannot read '{}': {}", name_, xrootd::Explain(status, patience_));

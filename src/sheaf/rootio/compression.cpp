@@ -2,12 +2,25 @@
 
 #include <RZip.h>
 #include <TROOT.h>
+#include <zstd.h>
 
 #include <ROOT/RNTupleZip.hxx>
+#include <memory>
+#include <new>
 
 #include "sheaf/base/format.hpp"
 
 namespace sheaf::rootio {
+namespace {
+
+/// ROOT makes a context for each block, which can take as long as a small block does.
+bool UnzipZstd(ByteView frames, std::span<char> to) {
+  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  if (!context) throw std::bad_alloc();
+  return ZSTD_decompressDCtx(context.get(), to.data(), to.size(), frames.data(), frames.size()) == to.size();
+}
+
+}  // namespace
 
 std::size_t Zip(ByteView bytes, std::uint32_t compression, std::span<char> to) {
   if (bytes.empty()) return 0;
@@ -54,7 +67,11 @@ void Unzip(ByteView stored, std::span<char> to) {
     int blockSize = 0;
     int size = 0;
     int unzipped = -1;
-    if (R__unzip_header(&blockSize, block, &size) == 0) {
+    if (R__unzip_header(&blockSize, block, &size) != 0) throw Error("compressed data is damaged");
+    if (stored.starts_with("ZS\1")) {
+      constexpr std::size_t kHeaderSize = 9;
+      if (UnzipZstd(stored.substr(kHeaderSize, blockSize - kHeaderSize), to.first(size))) unzipped = size;
+    } else {
       R__unzip(&blockSize, block, &size, reinterpret_cast<unsigned char*>(to.data()), &unzipped);
     }
     if (unzipped != size) throw Error("compressed data is damaged");
