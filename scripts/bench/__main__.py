@@ -8,6 +8,7 @@ from pathlib import Path
 from .arrays import python
 from .files import commit, scan
 from .from_python import snapshot, start
+from .readers import hadd, metadata, order, read
 from .reading import cache, store
 from .speed import disk, events, seal, speed, stock
 from .scale import ranks, reserve, scale
@@ -18,6 +19,7 @@ from .workloads import analyze, memory, skim
 BENCHMARKS = {
     **{"events": events, "speed": speed, "disk": disk, "seal": seal, "python": python, "write": stock},
     **{"start": start, "snapshot": snapshot},
+    **{"read": read, "order": order, "metadata": metadata, "hadd": hadd},
     **{"scan": scan, "commit": commit, "cache": cache, "store": store, "wide": wide},
     **{"skim": skim, "analyze": analyze, "memory": memory, "tasks": tasks, "many": many},
     **{"scale": scale, "ranks": ranks, "reserve": reserve},

@@ -14,21 +14,23 @@ from .commands import Record
 
 # Both loops leave the values in memory and do nothing with them. The bulk calls are ROOT's fastest.
 _LOOPS = """
-std::uint64_t ReadWithRoot(const char* dataset, const char* name, const std::string& column, bool inBulk) {
+std::uint64_t ReadWithRoot(const char* dataset, const char* name, std::vector<std::string> columns, bool inBulk) {
   auto reader = ROOT::RNTupleReader::Open(dataset, name);
   const auto& descriptor = reader->GetDescriptor();
-  if (!inBulk) {
-    if (column.empty()) {
-      for (const auto entry : *reader) reader->LoadEntry(entry);
-    } else {
-      auto view = reader->GetView<void>(column);
-      for (const auto entry : *reader) view(entry);
-    }
+  if (columns.empty() && !inBulk) {
+    for (const auto entry : *reader) reader->LoadEntry(entry);
     return reader->GetNEntries();
   }
+  if (columns.empty()) {
+    for (const auto& field : descriptor.GetTopLevelFields()) columns.push_back(field.GetFieldName());
+  }
   std::vector<ROOT::RNTupleView<void>> views;
-  for (const auto& field : descriptor.GetTopLevelFields()) {
-    if (column.empty() || field.GetFieldName() == column) views.push_back(reader->GetView<void>(field.GetId()));
+  for (const std::string& column : columns) views.push_back(reader->GetView<void>(column));
+  if (!inBulk) {
+    for (const auto entry : *reader) {
+      for (auto& view : views) view(entry);
+    }
+    return reader->GetNEntries();
   }
   std::vector<ROOT::RFieldBase::RBulkValues> bulks;
   for (auto& view : views) bulks.push_back(view.CreateBulk());
@@ -46,28 +48,28 @@ std::uint64_t ReadWithRoot(const char* dataset, const char* name, const std::str
 READERS = ("RNTupleReader", "RNTupleReader in bulk", "uproot")
 
 
-def _read_with_root(url: str, dataset: str, column: str, *, in_bulk: bool) -> int:
+def _read_with_root(url: str, dataset: str, columns: list[str], *, in_bulk: bool) -> int:
     import ROOT
 
     import sheaf
 
     if not hasattr(ROOT, "ReadWithRoot"):
         ROOT.gInterpreter.Declare("#include <ROOT/RNTupleReader.hxx>\n#pragma cling optimize(2)\n" + _LOOPS)
-    return int(ROOT.ReadWithRoot(dataset, sheaf.route(url) if "://" in url else url, column, in_bulk))
+    return int(ROOT.ReadWithRoot(dataset, sheaf.route(url) if "://" in url else url, columns, in_bulk))
 
 
-def _read_with_uproot(url: str, dataset: str, column: str) -> int:
+def _read_with_uproot(url: str, dataset: str, columns: list[str]) -> int:
     import uproot
 
     import sheaf
 
     with uproot.open(sheaf.open_bytes(url) if "://" in url else url) as file:
-        return len(file[dataset].arrays(filter_name=column) if column else file[dataset].arrays())
+        return len(file[dataset].arrays(filter_name=columns) if columns else file[dataset].arrays())
 
 
 def _serve() -> None:
     """Answer each line of the standard input, which names a reader and its input, with the record of that read."""
-    readers: dict[str, Callable[[str, str, str], int]] = {
+    readers: dict[str, Callable[[str, str, list[str]], int]] = {
         "RNTupleReader": lambda *what: _read_with_root(*what, in_bulk=False),
         "RNTupleReader in bulk": lambda *what: _read_with_root(*what, in_bulk=True),
         "uproot": _read_with_uproot,
@@ -104,13 +106,13 @@ class Readers(subprocess.Popen[str]):
         """Each reader reads this small dataset once."""
         super().__init__([sys.executable, "-m", __name__], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         for reader in READERS:
-            self.read(reader, url, dataset, "")
+            self.read(reader, url, dataset, [])
 
-    def read(self, reader: str, url: object, dataset: str, column: str) -> Record:
-        """One column, or with an empty name all."""
+    def read(self, reader: str, url: object, dataset: str, columns: list[str]) -> Record:
+        """These columns, or without any all."""
         if self.stdin is None or self.stdout is None:
             raise RuntimeError("the readers have no pipes")
-        print(json.dumps([reader, str(url), dataset, column]), file=self.stdin, flush=True)
+        print(json.dumps([reader, str(url), dataset, columns]), file=self.stdin, flush=True)
         if not (answer := self.stdout.readline()):
             raise RuntimeError(f"{reader} failed to read {url}")
         record: Record = json.loads(answer)

@@ -2,7 +2,9 @@
 
 import argparse
 import os
+import resource
 import shutil
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -30,7 +32,22 @@ def read_cold(folder: Path, *arguments: object) -> Record:
     for path in folder.rglob("*"):
         if path.is_file():
             evict(path)
-    return sheaf("read", *arguments, *COLUMNS)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    record = sheaf("read", *arguments, *COLUMNS)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return record | {"cpu_seconds": after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime}
+
+
+def write_plainly(path: Path, size: int) -> Record:
+    """The least that filling a cache adds: the kernel takes that many bytes into its page cache."""
+    block = os.urandom(1 << 22)
+    start, processor = time.perf_counter(), time.process_time()
+    with path.open("wb") as file:
+        for _ in range(0, size, len(block)):
+            file.write(block)
+    record = {"seconds": time.perf_counter() - start, "cpu_seconds": time.process_time() - processor}
+    path.unlink()
+    return record
 
 
 def cache_once(folder: Path, sources: dict[str, object], repeats: int) -> None:
@@ -51,11 +68,20 @@ def cache_once(folder: Path, sources: dict[str, object], repeats: int) -> None:
             cases[f"{place} {kind} filling"] = partial(through, source, kind, warm=False)
             if place == "remote":
                 cases[f"{place} {kind} warm"] = partial(through, source, kind, warm=True)
+    cases["plain"] = partial(write_plainly, folder / "plain", cases["local"]()["source_bytes"])
     results = interleave(cases, repeats)
+    write = results.pop("plain")
     for name, result in results.items():
         plain, local = results[name.split()[0]]["seconds"], results["local"]["seconds"]
         ratios = f"time {result['seconds'] / plain:.2f} of no cache, rate {local / result['seconds']:.2f} of local"
         print(f"  {name}: {timing(result)}; {ratios}")
+    for place in sources:
+        read = results[place]
+        least = max(write["seconds"], (read["cpu_seconds"] + write["cpu_seconds"]) / len(os.sched_getaffinity(0)))
+        print(
+            f"  {place} floor: the read takes {read['cpu_seconds']:.2f} s of processor time, and a plain write of its "
+            f"bytes {write['cpu_seconds']:.2f} s; time {max(1, least / read['seconds']):.2f} of no cache"
+        )
     if min(result["seconds"] for result in results.values()) < LEAST_SECONDS:
         print(f"  some reads took less than {LEAST_SECONDS} s, so opening weighs on them; give more --events")
 

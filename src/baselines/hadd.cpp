@@ -2,16 +2,26 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <fstream>
+#include <map>
 
+#include "baselines/root_output.hpp"
+#include "baselines/scratch.hpp"
 #include "sheaf/base/clock.hpp"
 #include "sheaf/base/error.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/text.hpp"
+#include "sheaf/base/url.hpp"
 #include "sheaf/storage/descriptor.hpp"
+#include "sheaf/storage/output_names.hpp"
+#include "sheaf/verify.hpp"
+#include "workloads/common/several_outputs.hpp"
 
 namespace sheaf::baselines {
 namespace {
@@ -31,14 +41,33 @@ pid_t Start(std::vector<std::string> words, const std::string& log) {
   return child;
 }
 
+bool IsPlain(const workloads::CopyJob& job) {
+  return job.inputs.columns.empty() && job.drops.empty() && job.renames.empty() && !job.keepsCommon && !job.skipsBad &&
+         !job.maxSize && !job.task && !job.options.resume;
+}
+
+void RequireFitForHadd(const workloads::Team& team, const workloads::CopyJob& job) {
+  if (team.Workers() > 1)
+    throw UsageError("hadd runs as one process with one thread; give no more with --baseline hadd");
+  RequireKnownToRoot(job.options, {"compression"}, "--baseline hadd");
+  const auto isFile = [](const std::string& path) { return SchemeOf(path).empty() && !IsDevicePath(path); };
+  if (!IsPlain(job) || !job.inputs.datasets.empty() || !std::ranges::all_of(job.inputs.paths, isFile) ||
+      !isFile(job.output)) {
+    throw UsageError("hadd merges whole local files into a file; give only these with --baseline hadd");
+  }
+  workloads::RequireDistinct(job.inputs.paths, {job.output}, job.inputs.options.trace);
+}
+
 }  // namespace
 
 bool RunHadd(const std::string& merged, const std::vector<std::string>& parts, std::uint32_t compression,
              const std::function<bool()>& mayGoOn) {
   const std::string log = merged + ".log";
   // ROOT would expand a "$" or "~" in the folder's own path.
-  const Descriptor folder(FolderOf(merged), O_RDONLY | O_DIRECTORY);
+  std::map<std::filesystem::path, Descriptor> folders;
   const auto plain = [&](const std::filesystem::path& path) {
+    const Descriptor& folder =
+        folders.try_emplace(FolderOf(path), FolderOf(path), O_RDONLY | O_DIRECTORY).first->second;
     return Format("/proc/{}/fd/{}/{}", getpid(), folder.Get(), path.filename().string());
   };
   std::vector<std::string> words{"hadd", Format("-f{}", compression), plain(merged)};
@@ -57,6 +86,37 @@ bool RunHadd(const std::string& merged, const std::vector<std::string>& parts, s
     if (!line.empty()) message = line;
   }
   throw Error("hadd failed: " + message);
+}
+
+workloads::WriteResult MergeWithHadd(const workloads::Team& team, const workloads::CopyJob& job) {
+  RequireFitForHadd(team, job);
+  RootOutput output(job.output, job.options);
+  workloads::WriteResult result{
+      .summary = {}, .options = AsRootWrites(job.options), .layout = {}, .outputs = {job.output}};
+  const Scratch scratch(job.output);
+  const std::string merged = scratch.Path("merged.root");
+  const Stopwatch watch;
+  team.Run(0, [&](workloads::Worker& worker) {
+    RunHadd(merged, job.inputs.paths, job.options.compression, [&] { return worker.Advance(0); });
+  });
+  output.Adopt(merged);
+  result.layout = output.GetLayout();
+  Summary& summary = result.summary;
+  summary.fileBytes = output.Publish();
+  result.untimedSeconds = output.CheckSeconds();
+  result.seconds = watch.Seconds() - result.untimedSeconds;
+  for (const Verification::DatasetReport& dataset : Verify(job.output).datasets) {
+    summary.entries += dataset.entries;
+    summary.clusters += dataset.clusters;
+    summary.payloadBytes += dataset.payloadBytes;
+  }
+  return result;
+}
+
+std::uint64_t PeakRssOfChildren() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return static_cast<std::uint64_t>(usage.ru_maxrss) * kKiB;
 }
 
 }  // namespace sheaf::baselines

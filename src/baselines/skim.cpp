@@ -13,6 +13,7 @@
 
 #include "baselines/hadd.hpp"
 #include "baselines/root_output.hpp"
+#include "baselines/scratch.hpp"
 #include "sheaf/base/clock.hpp"
 #include "sheaf/base/failure.hpp"
 #include "sheaf/base/format.hpp"
@@ -22,7 +23,6 @@
 namespace sheaf::baselines {
 namespace {
 
-namespace fs = std::filesystem;
 using workloads::SkimEvent;
 using workloads::SkimPlan;
 using workloads::Team;
@@ -88,26 +88,6 @@ class Outputs {
   std::deque<RootOutput> files_;
   std::vector<std::atomic<std::uint64_t>> kept_;
   WriteResult result_;
-};
-
-/// A new folder beside `path`, which goes with all that is in it.
-class Scratch {
- public:
-  explicit Scratch(const std::string& path) : folder_(path + ".parts-XXXXXX") {
-    if (mkdtemp(folder_.data()) != nullptr) return;
-    throw SystemError(Format("cannot create a folder beside '{}'", path), errno);
-  }
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() {
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
-  }
-
-  std::string Path(const std::string& name) const { return fs::absolute(folder_) / name; }
-
- private:
-  std::string folder_;
 };
 
 /// The threads take the tasks 0 to `count` - 1 in turn.

@@ -82,7 +82,7 @@ $defs:
       each_rank: {type: boolean}
       # Options of the subcommands.
       separate_files: {type: boolean}
-      baseline: {enum: [default, root]}
+      baseline: {enum: [default, root, hadd]}
       events: {enum: [default, synthetic, nanoaod, particles]}
       fill: {enum: [default, entry, batch]}
       dataset: {type: string}

@@ -134,7 +134,8 @@ void ResultRecord::Write(const Json& fields) const {
   const Group& group = job_->GetGroup();
   Json record{{"schema_version", kSchemaVersion}, {"command", command_}};
   if (!fields.is_null()) record.update(fields);
-  record["peak_rss_bytes"] = static_cast<std::uint64_t>(group.Max(static_cast<double>(PeakRssBytes())));
+  const std::uint64_t peak = record.value("peak_rss_bytes", PeakRssBytes());  // Unless another program did the work.
+  record["peak_rss_bytes"] = static_cast<std::uint64_t>(group.Max(static_cast<double>(peak)));
   record["ranks"] = group.Size();
   record["nodes"] = group.Nodes();
   record["versions"] = GetVersions();

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/format/healing.hpp"
 #include "sheaf/format/seals.hpp"
 
 namespace sheaf {
@@ -56,7 +57,13 @@ std::shared_ptr<const rootio::DecodedPageList> StoredDataset::LoadPageList(
     std::size_t group, const std::vector<std::uint64_t>& columns) const {
   return pageLists_.Get({group, columns}, [&] {
     const ClusterGroup& summary = groups_.at(group);
-    auto list = rootio::DecodePageList(ReadEnvelope(*source_, summary.pageList, MaxKeySize()), *descriptor_, columns);
+    const Span place = summary.pageList.stored;
+    source_->Require({.offset = 0, .length = place.length});
+    auto list = Insist(*source_, place, [&] {
+      Bytes stored(place.length, '\0');
+      ReadBlob(*source_, place.offset, MaxKeySize(), stored);
+      return rootio::DecodePageList(stored, summary.pageList, *descriptor_, columns);
+    });
     std::uint64_t next = summary.firstEntry;
     for (const auto& cluster : list.clusters) {
       if (cluster.firstEntry != next) throw Error(Format("no cluster starts at entry {}", next));

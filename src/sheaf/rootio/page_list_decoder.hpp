@@ -44,8 +44,9 @@ struct DecodedPageList {
 /// The fields, columns and cluster groups of a stored dataset, without its clusters.
 std::shared_ptr<const ROOT::RNTupleDescriptor> DecodeOutline(const Anchor& anchor, ByteView header, ByteView footer);
 
-/// Keeps only `columns`, which are physical and ascend. Of those, it refuses all that ROOT would.
-DecodedPageList DecodePageList(ByteView envelope, const ROOT::RNTupleDescriptor& outline,
+/// Keeps only `columns`, which are physical and ascend. `stored` are the bytes that `link` leads to. They are
+/// decompressed a block at a time, as ROOT's writer lists all clusters in one envelope.
+DecodedPageList DecodePageList(ByteView stored, const EnvelopeLink& link, const ROOT::RNTupleDescriptor& outline,
                                std::span<const std::uint64_t> columns);
 
 }  // namespace sheaf::rootio
