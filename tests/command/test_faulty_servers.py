@@ -62,7 +62,7 @@ def test_reads_outlast_faults_that_pass(xrootd, events):
             proxy.plan("cut", size // 5)
             proxy.plan("stall", 2 * size // 5)
             proxy.plan(lambda: proxy.go_away(0.5), 3 * size // 5)
-            assert digest_of(proxy.url, "--timeout=1", "--retry-time=100") == events.digest
+            assert digest_of(proxy.url, "--timeout=1", "--retry-time=100", "--read-ahead=30k") == events.digest
         assert len(proxy.faults) == 4
         assert proxy.passed[DOWN] < 1.5 * size
 

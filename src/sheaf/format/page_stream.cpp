@@ -176,8 +176,9 @@ PageStream::Reading::Piece PageStream::Reading::Fetch(const std::shared_ptr<Blob
     }
   }
   const StoredDataset& dataset = stream_->walk_.Dataset();
-  for (int reading = 1;; ++reading) {
-    if (Deliver(piece, reader->Read(dataset.Source(), spans, dataset.MaxKeySize()), reading < kMostReadings)) break;
+  const std::vector<ByteView> blobs = reader->Read(dataset.Source(), spans, dataset.MaxKeySize());
+  for (auto blob = blobs.begin(); const Slice& slice : piece.slices) {
+    for (const SlotPage& page : slice.pages) Deliver(*slice.cluster, page, *blob++);
   }
   if (!open_ || open_->repeated.empty()) return piece;
   for (const auto& [slot, page] : piece.slices.back().pages) {
@@ -187,24 +188,19 @@ PageStream::Reading::Piece PageStream::Reading::Fetch(const std::shared_ptr<Blob
   return piece;
 }
 
-bool PageStream::Reading::Deliver(const Piece& piece, std::span<const ByteView> blobs, bool mayRepeat) const {
-  auto next = blobs.begin();
-  bool isSound = true;
-  for (const Slice& slice : piece.slices) {
-    for (const auto& [slot, page] : slice.pages) {
-      const ByteView blob = *next++;
-      if (blob.empty()) continue;
-      page->bytes = blob.substr(0, blob.size() - (page->hasChecksum ? kChecksumSize : 0));
-      if (!page->hasChecksum || HasValidChecksum(blob)) continue;
-      isSound = false;
-      if (stream_->walk_.Dataset().Source().Distrust(page->span) && mayRepeat) continue;
-      const StoredCluster& cluster = *slice.cluster;
+void PageStream::Reading::Deliver(const StoredCluster& cluster, const SlotPage& to, ByteView blob) const {
+  if (blob.empty()) return;
+  StoredPage& page = *to.page;
+  page.bytes = blob.substr(0, blob.size() - (page.hasChecksum ? kChecksumSize : 0));
+  const StoredDataset& dataset = stream_->walk_.Dataset();
+  for (int reading = 1; page.hasChecksum && !HasValidChecksum(blob); ++reading) {
+    if (!dataset.Source().Distrust(page.span) || reading == kMostReadings) {
       throw Error(Format("the checksum of the page at offset {} is wrong (field '{}', entries {} to {})",
-                         page->span.offset, stream_->walk_.FieldOf(slot), cluster.firstEntry,
+                         page.span.offset, stream_->walk_.FieldOf(to.slot), cluster.firstEntry,
                          cluster.firstEntry + cluster.entries - 1));
     }
+    ReadBlob(dataset.Source(), page.span.offset, dataset.MaxKeySize(), {const_cast<char*>(blob.data()), blob.size()});
   }
-  return isSound;
 }
 
 }  // namespace sheaf

@@ -65,8 +65,8 @@ class PageStream {
     Slice CutSlice(std::uint64_t& weight);
     Piece Plan();
     Piece Fetch(const std::shared_ptr<BlobReader>& reader);
-    /// Gives the pages their bytes. Returns false if some are damaged, and another reading may help.
-    bool Deliver(const Piece& piece, std::span<const ByteView> blobs, bool mayRepeat) const;
+    /// Gives a page its bytes. If they are damaged, it fetches them again into the same memory.
+    void Deliver(const StoredCluster& cluster, const SlotPage& to, ByteView blob) const;
 
     PageStream* stream_;
     // These, and the stream's walk, belong to whichever thread is fetching.
