@@ -18,6 +18,7 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/base/url.hpp"
+#include "sheaf/inputs.hpp"
 #include "sheaf/storage/descriptor.hpp"
 #include "sheaf/storage/output_names.hpp"
 #include "sheaf/verify.hpp"
@@ -51,9 +52,13 @@ void RequireFitForHadd(const workloads::Team& team, const workloads::CopyJob& jo
     throw UsageError("hadd runs as one process with one thread; give no more with --baseline hadd");
   RequireKnownToRoot(job.options, {"compression"}, "--baseline hadd");
   const auto isFile = [](const std::string& path) { return SchemeOf(path).empty() && !IsDevicePath(path); };
-  if (!IsPlain(job) || !job.inputs.datasets.empty() || !std::ranges::all_of(job.inputs.paths, isFile) ||
-      !isFile(job.output)) {
+  if (!IsPlain(job) || !std::ranges::all_of(job.inputs.paths, isFile) || !isFile(job.output)) {
     throw UsageError("hadd merges whole local files into a file; give only these with --baseline hadd");
+  }
+  for (const std::string& path : job.inputs.paths) {
+    const Contents contents = Inputs().ListContents(path);
+    if (job.inputs.datasets.empty() || (contents.datasets == job.inputs.datasets && contents.objects.empty())) continue;
+    throw UsageError(Format("hadd would merge all of '{}'; leave out --dataset with --baseline hadd", path));
   }
   workloads::RequireDistinct(job.inputs.paths, {job.output}, job.inputs.options.trace);
 }

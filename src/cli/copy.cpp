@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "baselines/hadd.hpp"
 #include "cli/commands.hpp"
 #include "cli/common/list_file.hpp"
 #include "cli/common/result_record.hpp"
@@ -22,6 +23,7 @@ struct CopyArguments {
   std::optional<std::string> maxSize;
   std::optional<std::string> task;
   bool resume = false;
+  std::string baseline;
   Arguments::Writing writing;
   Arguments::Reading reading;
   Arguments::Parallel parallel;
@@ -94,6 +96,11 @@ void Run(const CopyArguments& given, Job& job) {
     return;
   }
   const workloads::Team team = job.MakeTeam(given.parallel.threads, given.parallel.showsProgress);
+  if (given.baseline == "hadd") {
+    const workloads::WriteResult merged = baselines::MergeWithHadd(team, copy);
+    record.Report(merged, 1, {{"baseline", given.baseline}}, {{"peak_rss_bytes", baselines::PeakRssOfChildren()}});
+    return;
+  }
   const workloads::CopyResult result = workloads::Copy(team, copy);
   record.Report(result.written, team.threads, {{"schemas", copy.keepsCommon ? "common" : copy.options.schemas}},
                 OmissionsAsJson(copy, result.omissions));
@@ -121,6 +128,7 @@ Action DeclareCopy(Arguments arguments) {
                      "Be one task of a file that many jobs share, which 'sheaf commit' then publishes");
   arguments.Flag("--resume", given->resume,
                  "Continue what a killed run of this command left; skip a task that is done");
+  arguments.Choice("--baseline", given->baseline, {"hadd"}, "Let ROOT's hadd do the work, to compare");
   arguments.Add(given->reading);
   arguments.Add(given->parallel);
   arguments.Add(given->common);

@@ -236,3 +236,15 @@ def test_many_datasets_in_many_inputs_read_each_list_of_keys_once_a_pass():
     assert record("copy", *inputs, "-o", "out.root", "--trace", "trace.csv")["entries"] == 200
     reads = [line for line in rows(Path("trace.csv")) if line["offset"] == keys]
     assert len(inputs) <= len(reads) <= 8 * len(inputs)
+
+
+def test_hadd_can_do_the_copy_to_compare():
+    Path("a$b").mkdir()
+    sheaf("write", "-o", "a$b/in.root", "--entries", 100)
+    merged = record("copy", "a$b/in.root", "a$b/in.root", "-o", "out.root", "--baseline", "hadd")
+    assert (merged["entries"], merged["settings"]["baseline"]) == (200, "hadd")
+    with uproot.open("out.root") as file:
+        assert file["Events"].header.writer_identifier.startswith("ROOT")
+        assert file["Events"]["eventId"].array().tolist() == [*range(100)] * 2
+    refused = error_of("copy", "out.root", "-o", "other.root", "--baseline", "hadd", "--columns", "eventId", status=2)
+    assert "hadd merges whole local files" in refused
