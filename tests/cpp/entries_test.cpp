@@ -50,8 +50,8 @@ class Dice {
                                                   "TestParticle",
                                                   "std::optional<float>",
                                                   "std::unique_ptr<std::string>",
-                                                  "std::set<std::int32_t>",
-                                                  "std::map<std::int32_t,float>",
+                                                  "std::set<std::int16_t>",
+                                                  "std::map<std::int16_t,float>",
                                                   "std::variant<std::int32_t,std::string>",
                                                   "std::pair<char,double>",
                                                   "std::tuple<bool,std::string,float>"};
@@ -107,15 +107,15 @@ class Dice {
       return type.starts_with(start);
     };
     const int number = static_cast<int>(Below(600)) - 300;
+    const auto small = static_cast<short>(number);
     const std::string text(Length(), static_cast<char>('a' + Below(26)));
     const bool flag = Below(2) == 0;
     if (is("bool", flag) || is("float", number * 0.99F) || is("double", number / 7.0) || is("std::string", text) ||
         is("std::vector<bool>", std::vector<bool>(text.size() * 5, flag)) ||
         is("std::bitset", std::bitset<70>(random_())) ||
         is("std::optional<float", flag ? std::optional(number * 0.5F) : std::nullopt) ||
-        is("std::optional<TestHit", flag ? std::optional(TestHit{1, {number}}) : std::nullopt) ||
         is("std::unique_ptr", flag ? std::make_unique<std::string>(text) : nullptr) ||
-        is("std::set", std::set{number, 1}) || is("std::map", std::map<int, float>{{number, 1}, {0, 2}}) ||
+        is("std::set", std::set<short>{small, 1}) || is("std::map", std::map<short, float>{{small, 1}, {0, 2}}) ||
         is("std::variant", flag ? std::variant<int, std::string>(number) : text) || type == "TObject") {
       return;
     }

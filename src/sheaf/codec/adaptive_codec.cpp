@@ -19,8 +19,6 @@ constexpr double kDearByte = 0.4;
 /// What a block spends on having matches at all, in bytes.
 constexpr double kSearchOverhead = 8;
 
-bool IsConstant(ByteView plane) { return plane.substr(1) == plane.substr(0, plane.size() - 1); }
-
 Method Judge(ByteView plane) {
   const auto size = static_cast<double>(plane.size());
   const PlaneSurvey survey = Survey(plane);

@@ -39,6 +39,7 @@ struct Code {
   double bytesPerByte = 0;
   double tableSize = 0;
   int symbols = 0;
+  double constantShare = 0;  ///< Of the windows.
 };
 
 /// From windows all over the plane.
@@ -46,10 +47,11 @@ Code EstimateCode(ByteView plane) {
   const std::size_t sampled = std::min(plane.size(), kSampleSize);
   const std::size_t windows = plane.size() > kSampleSize ? 16 : 1;
   std::array<std::uint16_t, 256> counts{};
+  double constant = 0;
   for (std::size_t i = 0; i < windows; ++i) {
-    for (const char byte : plane.substr(i * (plane.size() / windows), sampled / windows)) {
-      ++counts[static_cast<unsigned char>(byte)];
-    }
+    const ByteView window = plane.substr(i * (plane.size() / windows), sampled / windows);
+    for (const char byte : window) ++counts[static_cast<unsigned char>(byte)];
+    constant += static_cast<double>(IsConstant(window));
   }
   const auto& logarithms = Logarithms();
   const int all = logarithms[sampled];
@@ -61,7 +63,8 @@ Code EstimateCode(ByteView plane) {
   }
   return {.bytesPerByte = bits / (256.0 * 8 * static_cast<double>(sampled)),
           .tableSize = kTableSize + (kTableSizePerSymbol * symbols),
-          .symbols = symbols};
+          .symbols = symbols,
+          .constantShare = constant / static_cast<double>(windows)};
 }
 
 /// What a greedy search saves, where a literal takes `literalSize`.
@@ -121,8 +124,9 @@ PlaneSurvey Survey(ByteView plane) {
   const double entropyCoded = (code.bytesPerByte * size) + bias + code.tableSize;
   const double literals = std::min(size, entropyCoded);
   const double savings = EstimateSavings(sample, literals / size) * size / static_cast<double>(sample.size());
+  const double runs = code.constantShare * size / 8;  // They may lie outside the sample, and take a bit for each byte.
   return {.entropyCoded = entropyCoded,
-          .searched = literals - savings,
+          .searched = literals - std::max(savings, runs),
           .hasFarRepeats = literals > size / 4 && HasFarRepeats(plane)};
 }
 

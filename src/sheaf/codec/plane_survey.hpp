@@ -11,6 +11,8 @@ struct PlaneSurvey {
   bool hasFarRepeats = false;  ///< Long ones, which the estimates do not see.
 };
 
+inline bool IsConstant(ByteView bytes) { return bytes.substr(1) == bytes.substr(0, bytes.size() - 1); }
+
 PlaneSurvey Survey(ByteView plane);
 
 }  // namespace sheaf

@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::size_t kRootHeaderSize = 9;
 constexpr std::size_t kBlockHeaderSize = 3;
+constexpr int kCarefulLevel = 8;
 enum BlockType : std::uint8_t { kRawBlock = 0, kRunBlock = 1 };
 
 void Store(std::uint64_t value, char* to, std::size_t size) {
@@ -128,12 +129,16 @@ std::span<char> ZstdPageWriter::Compress(const Stretch& stretch) {
     size =
         Checked(ZSTD_compressSequences(entropy_.get(), to.data(), to.size(), nullptr, 0, bytes.data(), bytes.size()));
   } else {
+    const bool isShort = stretch.method == Method::kShortMatches;
     if (level_ == 0) {
-      const bool isShort = stretch.method == Method::kShortMatches;
       Checked(ZSTD_CCtx_setParameter(search_.get(), ZSTD_c_minMatch, isShort ? 4 : 7));
       Checked(ZSTD_CCtx_setParameter(search_.get(), ZSTD_c_hashLog, isShort ? 16 : 12));
     }
     size = Checked(ZSTD_compress2(search_.get(), to.data(), to.size(), bytes.data(), bytes.size()));
+    // Varied bytes that shrink this much, such as names, are nearly all matches. Better ones save another third.
+    if (level_ == 0 && isShort && size < bytes.size() / 8 && size > std::max<std::size_t>(200, bytes.size() / 100)) {
+      size = Checked(ZSTD_compressCCtx(search_.get(), to.data(), to.size(), bytes.data(), bytes.size(), kCarefulLevel));
+    }
   }
   const std::span<char> blocks = to.first(size).subspan(Checked(ZSTD_frameHeaderSize(to.data(), size)));
   return blocks.size() < bytes.size() ? blocks : std::span<char>();

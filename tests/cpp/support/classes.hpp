@@ -3,8 +3,9 @@
 #include <TObject.h>
 
 #include <array>
+#include <map>
 #include <memory>
-#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,7 +30,7 @@ struct TestParticle : TObject, TestHit {
   int unstored = 0;  //!
   TestKind kind = TestKind::kLight;
   float vertex[3] = {};  // NOLINT(modernize-avoid-c-arrays)
-  std::optional<TestHit> seed;
+  std::set<short> seeds;
   std::array<TestTrack, 2> legs;
   ClassDefOverride(TestParticle, 3);  // NOLINT
 };

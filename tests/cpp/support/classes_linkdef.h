@@ -6,3 +6,5 @@
 #pragma link C++ struct TestDrawing + ;
 #pragma link C++ enum TestKind;
 #pragma link C++ struct TestParticle + ;
+#pragma link C++ class std::set < short> + ;
+#pragma link C++ class std::map < short, float> + ;
