@@ -172,6 +172,19 @@ def test_the_root_baseline_writes_the_same_events():
     assert "no option alignment" in error_of(*WRITE, "--baseline", "root", "--alignment", "1m", status=2)
 
 
+@pytest.mark.parametrize(
+    ("events", "fields"), [("nanoaod", 891), pytest.param("particles", 2, marks=pytest.mark.lengthy)]
+)
+def test_the_root_baseline_writes_the_same_events_of_an_experiment(events, fields):
+    write = ("write", "--events", events, "--entries", 30)
+    sheaf(*write, "-o", "out.root")
+    sheaf(*write, "-o", "root.root", "--baseline", "root")
+    assert record("read", "out.root")["digest"] == record("read", "root.root")["digest"]
+    with uproot.open("out.root:Events") as ours, uproot.open("root.root:Events") as theirs:
+        assert (len(ours.fields), ours.num_entries) == (fields, 30)
+        assert [column.type for column in ours.column_records] == [column.type for column in theirs.column_records]
+
+
 def test_a_device_is_written_in_place():
     try:
         os.mknod("null", 0o600 | stat.S_IFCHR, os.makedev(1, 3))

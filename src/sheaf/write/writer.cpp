@@ -11,8 +11,14 @@
 namespace sheaf {
 namespace {
 
-/// Out of line, which keeps Core small enough to be inlined into Fill.
 [[noreturn]] void ThrowMovedFrom() { throw UsageError("this Writer was moved from"); }
+
+[[gnu::always_inline]] inline WriterCore& Usable(WriterCore* core) {
+  if (core == nullptr) [[unlikely]]
+    ThrowMovedFrom();
+  core->GetSession().RequireHome();
+  return *core;
+}
 
 }  // namespace
 
@@ -42,12 +48,7 @@ Writer::~Writer() {
   if (core_ && core_->GetSession().IsAtHome()) core_->Close();
 }
 
-WriterCore& Writer::Core() const {
-  if (!core_) [[unlikely]]
-    ThrowMovedFrom();
-  core_->GetSession().RequireHome();
-  return *core_;
-}
+WriterCore& Writer::Core() const { return Usable(core_.get()); }
 
 std::unique_ptr<ROOT::REntry> Writer::CreateEntry() const { return GetModel().CreateEntry(); }
 
@@ -57,7 +58,7 @@ const ROOT::RNTupleModel& Writer::GetModel() const {
 }
 
 std::size_t Writer::Fill(ROOT::REntry& entry) {
-  WriterCore& core = Core();
+  WriterCore& core = Usable(core_.get());
   EntryFiller& filler = core.GetFiller();
   const std::size_t size = core.Change([&] { return filler.Fill(entry); });
   core.CountEntry();
