@@ -46,11 +46,12 @@ std::span<const ByteView> PageBuilder::Pieces(std::uint32_t column) {
 
 void PageBuilder::WritePage(std::uint32_t column, std::span<const ByteView> pieces) {
   const ColumnCoding& coding = Coding(column);
-  const std::size_t count = (((pieces.size() - 1) * pieces.front().size()) + pieces.back().size()) / coding.elementSize;
+  const std::size_t elements =
+      (((pieces.size() - 1) * pieces.front().size()) + pieces.back().size()) / coding.elementSize;
   for (std::uint32_t twin = column; twin != kNoColumn; twin = columns_[twin].nextTwin) {
     if (twin != column && receiver_->RepeatPage(twin)) continue;
-    PackPage(coding, pieces, count, receiver_->BeginPage(((count * coding.bits) + 7) / 8), joined_);
-    receiver_->EndPage(twin, count);
+    PackPage(coding, pieces, elements, receiver_->BeginPage(((elements * coding.bits) + 7) / 8), joined_);
+    receiver_->EndPage(twin, elements);
   }
 }
 
@@ -99,7 +100,10 @@ void PageBuilder::AppendPieces(std::uint32_t column, ByteView bytes) {
 
 void PageBuilder::AppendStrided(std::uint32_t column, const char* first, std::size_t size, std::size_t count,
                                 std::size_t stride) {
-  if (size == stride) return Append(column, first, size * count);
+  if (size == stride) {
+    Append(column, first, size * count);
+    return;
+  }
   Cursor& cursor = cursors_[column];
   while (count > 0) {
     // The value that reaches the cursor's end takes the long way.

@@ -56,10 +56,12 @@ void ConnectedModel::Locate(const ROOT::REntry& entry, std::span<const char*> va
   if (entry.GetModelId() != model_->GetModelId()) [[unlikely]] {
     throw UsageError("the entry belongs to another writer or model; use this writer's CreateEntry");
   }
-  const char** next = values.data();
+  auto next = values.begin();
   for (const ROOT::RFieldBase::RValue& value : entry) {
-    if ((*next++ = static_cast<const char*>(AddressOf(value))) == nullptr) [[unlikely]]
+    const void* address = AddressOf(value);
+    if (address == nullptr) [[unlikely]]
       ThrowUnbound(value);
+    *next++ = static_cast<const char*>(address);
   }
 }
 
