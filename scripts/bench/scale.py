@@ -59,7 +59,7 @@ def scale(folder: Path, arguments: argparse.Namespace) -> None:
         cpu = after.children_user + after.children_system - before.children_user - before.children_system
         return record | {"cpu": cpu, "peak": record["peak_rss_bytes"]}
 
-    cases = {
+    cases: dict[str, Callable[[int], Record]] = {
         "one process": partial(_step, "alone", folder / "alone.root", COLUMNS),
         "a store": partial(_step, "alone", f"dir://{folder}/store", COLUMNS),
         "tasks": commit,

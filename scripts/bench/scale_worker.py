@@ -13,7 +13,12 @@ import numpy as np
 import sheaf
 
 # A cluster is then one entry, with one page in each column.
-OPTIONS = {"cluster_size": 1024, "compression": "zstd:5", "same_page_merging": False, "flush_interval": "never"}
+OPTIONS: dict[str, Any] = {
+    "cluster_size": 1024,
+    "compression": "zstd:5",
+    "same_page_merging": False,
+    "flush_interval": "never",
+}
 CLUSTERS_IN_A_TASK = 10
 
 

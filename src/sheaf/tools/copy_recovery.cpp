@@ -14,7 +14,7 @@ namespace {
 
 class CopyRecovery {
  public:
-  CopyRecovery(const SharedInput& input, const Warn& warn) : input_(&input), group_(input.group), warn_(warn) {}
+  CopyRecovery(const SharedInput& input, Warn warn) : input_(&input), group_(input.group), warn_(std::move(warn)) {}
 
   Recovery Run(const std::string& original, const std::string& path, bool mayReplace) {
     OnRoot([&] {
