@@ -31,8 +31,8 @@ Coverage CoverageOf(const Catalog& catalog) {
 
 class Resumer {
  public:
-  Resumer(const Group& group, const std::string& path, ByteView charter, const WriteOptions& options)
-      : group_(group), path_(path), charter_(charter), options_(&options) {}
+  Resumer(const Group& group, std::string path, ByteView charter, const WriteOptions& options)
+      : group_(group), path_(std::move(path)), charter_(charter), options_(&options) {}
 
   std::optional<Resumed> Run(bool mayWrite) {
     const Bytes uuid = group_.OnRoot([&] {
