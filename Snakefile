@@ -3,6 +3,9 @@
 #   snakemake plan      --config site=SITE scale=paper    what would run, and what it costs
 #   snakemake preflight --config site=SITE scale=paper    checks the launcher and the targets
 #   snakemake           --config site=SITE scale=paper    measures what is missing, then reports
+#   snakemake tune      --config site=SITE budget=50      finds the settings to use within 50 node-hours
+#   snakemake status    --config site=SITE scale=paper    progress, node-hours used and the expected end
+#   snakemake DIR/report.html                             or any figure, table or paper.pdf, alone
 #   snakemake figures   --config outdir=DIR               redraws everything from the records
 #   snakemake paper     [--config outdir=DIR]             builds the paper from those, or from the reference results
 #   snakemake clean     --config site=SITE scale=paper    removes what an interrupted sweep left on the targets
@@ -43,7 +46,7 @@ rule all:
         jobs=session.measurements,
     localrule: True
     params:
-        command=session.command("conclude"),
+        command=session.concluding("conclude"),
     shell:
         "{params.command}"
 

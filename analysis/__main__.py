@@ -3,11 +3,40 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import Any
 
-from .findings import compare
-from .records import packing, results
+from .records import packing
 from .records.store import ResultError
-from .render.spreadsheet import write_csv
+
+
+def declare_compare(commands: Any, page: Path | None) -> None:
+    purpose = "say whether the storage, the client or sheaf has changed between two result folders"
+    add = commands.add_parser("compare", help=purpose, description=purpose).add_argument
+    add("before", type=Path)
+    add("after", type=Path)
+    add(
+        "-o", "--output", type=Path, default=page, metavar="FILE", help=f"the page to write (default: {page or 'none'})"
+    )
+    add("--csv", type=Path, metavar="FILE", help="also write every common point to FILE")
+    add("--fail-if-slower", action="store_true", help="exit 1 if a point is significantly slower")
+
+
+def run_compare(options: argparse.Namespace) -> int:
+    # SciPy, pandas and Matplotlib are slow to load, and `sheaf-sweep` loads this module for every command.
+    from .findings import compare
+    from .records import results
+
+    comparison = compare.compare(results.load(options.before), results.load(options.after))
+    print(compare.describe(comparison))
+    if options.csv:
+        from .render.spreadsheet import write_csv
+
+        write_csv(options.csv, comparison.changes, ("experiment", "point"))
+    if options.output:
+        from .render.comparison import write_comparison
+
+        print(write_comparison(comparison, options.before, options.after, options.output))
+    return int(options.fail_if_slower and any(c["change_percent"] < 0 for c in comparison.significant))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -15,11 +44,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     report = commands.add_parser("report", help="write a folder's tables, figures, recommendations and report again")
     report.add_argument("folder", type=Path)
-    changes = commands.add_parser("compare", help="list significant changes between two folders")
-    changes.add_argument("before", type=Path)
-    changes.add_argument("after", type=Path)
-    changes.add_argument("--csv", type=Path, metavar="FILE", help="also write every common point to FILE")
-    changes.add_argument("--fail-if-slower", action="store_true", help="exit 1 if a point is significantly slower")
+    declare_compare(commands, None)
     pack = commands.add_parser("pack", help="put a folder's records into one file, without paths and host names")
     pack.add_argument("folder", type=Path)
     pack.add_argument("file", type=Path)
@@ -33,7 +58,8 @@ def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
         if options.command == "report":
-            from .render.report import write_report  # Matplotlib is slow to load, and comparing draws nothing.
+            from .records import results
+            from .render.report import write_report
 
             print(write_report(results.load(options.folder)))
             return 0
@@ -43,11 +69,7 @@ def main(arguments: list[str] | None = None) -> int:
         if options.command == "unpack":
             packing.unpack(options.file, options.folder)
             return 0
-        comparison = compare.compare(results.load(options.before), results.load(options.after))
-        print(compare.describe(comparison))
-        if options.csv:
-            write_csv(options.csv, comparison.changes, ("experiment", "point"))
-        return int(options.fail_if_slower and any(c["change_percent"] < 0 for c in comparison.significant))
+        return run_compare(options)
     except (ResultError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

@@ -112,11 +112,11 @@ against fio.
 
 #figure(kind: table, caption: [sheaf's own targets, judged like the claims.], claims-table(own: true)) <targets>
 
-*Recommendations.* For each storage, the harness ranks the settings that it measured in the same case, and writes the
-fastest to a file that the library loads. @advice also counts the settings that a test cannot tell from the fastest, and
+*Recommendations.* For each storage, the harness ranks the settings that it measured in the same case, and writes those
+that win significantly to a file that the library loads. @advice also counts the settings that a test cannot tell from the fastest, and
 those that are slower.
 
-#figure(kind: table, caption: [The fastest measured settings.], advice-table) <advice>
+#figure(kind: table, caption: [The settings that win, and the fastest rate.], advice-table) <advice>
 
 #figures-of(none)
 

@@ -133,7 +133,7 @@
   if rows.len() == 0 [These records hold no write to rank.] else {
     plain-table(
       (auto, 1fr, 1.1fr, 2.2fr, auto, auto, auto),
-      ([Site], [Storage], [Case], [Fastest settings], [MB/s], [Tied], [Slower]),
+      ([Site], [Storage], [Case], [Significant wins], [MB/s], [Tied], [Slower]),
       ..rows
         .map(row => (site-name(row.site), row.storage, row.case, row.settings, row.rate, [#row.ties], [#row.slower]))
         .flatten(),

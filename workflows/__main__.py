@@ -4,53 +4,56 @@ import argparse
 import sys
 from pathlib import Path
 
-from analysis.records import ownership
 from analysis.records.store import write_atomically
 
 from .config.errors import SweepError, exit_status
 from .config.options import parse_options
 from .planning.jobs import Order
-from .planning.plan import Plan
 from .running import slurm
+from .running.campaign import UNFINISHED
 from .running.job import JobRun
-from .steps.clean import clean
-from .steps.listing import describe
+from .steps.simple import STEPS, run_step
+
+
+def _job(order_path: Path, marker: Path, log: Path) -> int:
+    slurm.enter_job()
+    order = Order.read(order_path)
+    log.parent.mkdir(parents=True, exist_ok=True)
+    if order.job.tuning:
+        from .tuning.job import TuningRun  # It needs SciPy, which is slow to load.
+
+        job: JobRun = TuningRun(order, log)
+    else:
+        job = JobRun(order, log=log)
+    if (status := job.run()) == 0:
+        write_atomically(marker, UNFINISHED * job.is_unfinished)
+    return status
 
 
 def _run(step: str, arguments: list[str]) -> int:
     if step == "job":
-        slurm.enter_job()
-        order, marker = map(Path, arguments)
-        if (status := JobRun(Order.read(order)).run()) == 0:
-            write_atomically(marker, "")
-        return status
+        return _job(*map(Path, arguments))
+    if step == "file":
+        from .steps import reporting  # The other steps draw nothing.
+
+        return reporting.one_file(arguments[0], Path(arguments[1]), *arguments[2:])
     if malformed := [argument for argument in arguments if "=" not in argument]:
         raise SweepError(f"'{malformed[0]}' is not of the form KEY=VALUE")
-    options = parse_options(dict(argument.split("=", 1) for argument in arguments))
-    if step == "clean":
-        return clean(options)
-    if step == "plan":
-        listing = describe(Plan(options))
-        ownership.claim(options.outdir)
-        write_atomically(options.outdir / "plan.txt", listing)
-        print(listing, end="")
-        return 0
-    from .steps import reporting  # The other steps draw nothing.
-
-    if step == "paper":
-        return reporting.paper(options, is_reference=not arguments)
-    return reporting.report(options, judge=step == "conclude")
+    return run_step(step, parse_options(dict(argument.split("=", 1) for argument in arguments)), not arguments)
 
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m workflows", description=__doc__)
-    parser.add_argument("step", choices=["plan", "job", "clean", "figures", "paper", "conclude"])
+    parser.add_argument("step", choices=["job", "file", *STEPS])
     parser.add_argument(
-        "arguments", nargs="*", metavar="KEY=VALUE", help="as for snakemake --config; for job, its order and marker"
+        "arguments",
+        nargs="*",
+        metavar="KEY=VALUE",
+        help="as for snakemake --config; for job, its order, marker and log; for file, its kind, folder and experiment",
     )
     parsed = parser.parse_args(arguments)
-    if parsed.step == "job" and len(parsed.arguments) != 2:
-        parser.error("job takes two files")
+    if parsed.step == "job" and len(parsed.arguments) != 3:
+        parser.error("job takes three files")
     return exit_status(lambda: _run(parsed.step, parsed.arguments))
 
 

@@ -1,4 +1,4 @@
-"""`sheaf-sweep`: the acceptance test, the workflow and the nightly checks, from any folder."""
+"""`sheaf-sweep`: the acceptance test, the tuner, the workflow and the nightly checks, from any folder."""
 
 import argparse
 import os
@@ -6,15 +6,23 @@ import re
 import shlex
 import shutil
 import sys
+import time
 from pathlib import Path
+
+from analysis import __main__ as analysis
 
 from .check import command as check
 from .config import documents, machine
 from .config.errors import SweepError, exit_status
-from .config.schemas import schema
+from .config.options import parse_options
 from .config.site import read_site
 from .nightly import __main__ as nightly
+from .planning.plan import Plan
+from .steps import chatter, listing
+from .steps.detaching import detach
 from .steps.first_site import write_first_site
+from .steps.simple import STEPS, run_step
+from .tuning.plan import STARTED, TuningPlan
 
 _HOME = documents.PACKAGE.parent
 _OWN_SITE = Path("site.yaml")
@@ -22,6 +30,8 @@ _COMMENT = re.compile(r"""['"\s]*#|['"\s]+$""")
 # Each is a target of the Snakefile.
 _TARGETS = {
     "run": ("all", "measure what is missing, then write the report; the same command resumes"),
+    "tune": ("tune", "find a storage's best settings within a budget, and prove them against the defaults"),
+    "status": ("status", "tell a sweep's progress, the node-hours used and the expected end"),
     "plan": ("plan", "list what would run, and what it costs"),
     "preflight": ("preflight", "check the launcher and the targets"),
     "figures": ("figures", "redraw everything from the records"),
@@ -39,7 +49,36 @@ _HELP = {
     "other_builds": "refuse (the default), replace or keep the records of another build",
     "calibration": "another result folder, whose records improve the estimates",
     "beside": "further result folders for the paper, separated by commas",
+    "budget": "node-hours, such as 50, or a duration, such as 4min",
 }
+_SWITCHES = {
+    "again": "set the records aside and measure anew",
+    "confirmed": "start even a very large sweep without asking",
+    "install": "write what has won into the folder as .sheaf-settings.json, where every program finds it",
+}
+_OF_TUNING = ("budget", "install", "site", "outdir", "seed", "calibration", "again")
+_START_SECONDS = 1.0  # That Python takes to get here.
+_MEASURING = ("run", "tune", "preflight")
+
+
+def _declare(command: argparse.ArgumentParser, name: str) -> None:
+    of_sweeps = [key for key in (*_HELP, *_SWITCHES) if key not in ("budget", "install")]
+    for key in _OF_TUNING if name == "tune" else of_sweeps:
+        flag = f"--{key.replace('_', '-')}"
+        if key in _SWITCHES:
+            command.add_argument(flag, action="store_const", const="yes", help=_SWITCHES[key])
+        else:
+            words = _HELP[key].replace("SCALE", "tune") if name == "tune" else _HELP[key]
+            command.add_argument(flag, required=key == "budget", help=words)
+    if name == "tune":
+        command.add_argument("places", nargs="*", metavar="DIR|TARGET", help="default: the site's storage")
+        words = "an option that your programs set, such as compression=lz4; it is used, and not searched"
+        command.add_argument("--with", dest="given", action="append", default=[], metavar="KEY=VALUE", help=words)
+    if name == "status":
+        command.add_argument("folder", nargs="?", metavar="DIR", help="the same as --outdir")
+    if name in ("run", "tune"):
+        command.add_argument("--detach", action="store_true", help="wait for the jobs in a small job, not here")
+        command.add_argument("--detach-to", metavar="PARTITION", help="the same, with that job in this partition")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -55,9 +94,11 @@ def _parser() -> argparse.ArgumentParser:
     for name, (_, purpose) in _TARGETS.items():
         epilog = "What follows -- goes to Snakemake, such as --dry-run."
         command = commands.add_parser(name, help=purpose, description=purpose, epilog=epilog)
-        for key in schema("options")["properties"]:
-            command.add_argument(f"--{key.replace('_', '-')}", help=_HELP[key])
-    commands.add_parser("nightly", help="run the ReFrame checks; or accept, references, trend, scrontab")
+        _declare(command, name)
+    purpose = "make single files of a result folder, such as DIR/figures/ID.pdf or DIR/report.html"
+    commands.add_parser("make", help=purpose, description=purpose).add_argument("files", nargs="+", metavar="FILE")
+    analysis.declare_compare(commands, Path("compare.html"))
+    commands.add_parser("nightly", help="run the ReFrame checks; or accept, forget, references, trend, scrontab")
     return parser
 
 
@@ -67,22 +108,58 @@ def _become(*words: str | Path) -> int:
     return os.execv(program, words)
 
 
-def _snakemake(arguments: argparse.Namespace, further: list[str]) -> int:
-    config = {key: value for key in _HELP if (value := getattr(arguments, key)) is not None}
+def _config(arguments: argparse.Namespace) -> dict[str, str]:
+    given = vars(arguments) | ({"outdir": arguments.folder} if getattr(arguments, "folder", None) else {})
+    config = {key: given[key] for key in (*_HELP, *_SWITCHES) if given.get(key) is not None}
+    config |= {key: ",".join(given[key]) for key in ("places", "given") if given.get(key)}
     # With nothing named, the paper is that of the reference results.
     if arguments.command != "paper" or config:
         config.setdefault("site", str(_OWN_SITE) if _OWN_SITE.exists() else machine.usual_site())
-    how = ["--cores", "1", "--quiet", "rules", "host"]
-    if arguments.command in ("run", "preflight"):
-        is_slurm = read_site(documents.locate(config["site"], "site", Path()))["scheduler"]["kind"] == "slurm"
-        if is_slurm and "SLURM_JOB_ID" not in os.environ:
-            how = ["--profile", str(documents.PACKAGE / "profiles" / "slurm")]
+    if arguments.command == "status" and not config.keys() & {"outdir", "scale"}:
+        locks = sorted(Path("results").glob("*/jobs/lock"), key=lambda lock: lock.parent.stat().st_mtime)
+        config |= {"outdir": str(locks[-1].parents[1])} if locks else {}
+    return config
+
+
+def _snakemake(targets: list[str], config: dict[str, str], submits: bool, further: list[str]) -> list[str]:
     if {"--config", "-C"} & set(further):
         raise SweepError("give each key of --config as an option of its own, such as --other-builds replace")
+    how = ["--profile", str(documents.PACKAGE / "profiles" / "slurm")] if submits else ["--cores", "1"]
+    if not further:  # Whoever gives Snakemake options wants its answers.
+        os.environ[chatter.VARIABLE] = "1"
+    how += ["--quiet", "rules", "host"] if further else ["--quiet", "all"]
     # Snakemake would crash on a path that YAML takes for a comment.
     pairs = [f"{key}={'./' * bool(_COMMENT.match(value))}{value}" for key, value in config.items()]
-    start = [sys.executable, "-m", "snakemake", _TARGETS[arguments.command][0], "--snakefile", f"{_HOME}/Snakefile"]
-    return _become(*start, *how, *further, *(["--config", *pairs] if pairs else []))
+    start = [sys.executable, "-m", "snakemake", *targets, "--snakefile", f"{_HOME}/Snakefile"]
+    return [*start, *how, *further, *(["--config", *pairs] if pairs else [])]
+
+
+def _detach(arguments: argparse.Namespace, config: dict[str, str], further: list[str]) -> int:
+    """Whatever can go wrong or needs an answer does so now, while somebody is there."""
+    options = parse_options(config)
+    plan = TuningPlan(options) if arguments.command == "tune" else Plan(options)
+    if isinstance(plan, Plan):
+        listing.ask_for_consent(plan)
+    config |= {"confirmed": "yes"}
+    first, later = (
+        _snakemake([_TARGETS[arguments.command][0]], config | more, True, further) for more in ({}, {"again": "no"})
+    )
+    print(detach(first, later, plan.site, options.outdir, arguments.detach_to))
+    return 0
+
+
+def _target(arguments: argparse.Namespace, further: list[str]) -> int:
+    config = _config(arguments)
+    if arguments.command in STEPS and not further:
+        return run_step(arguments.command, parse_options(config), is_bare=not config)
+    if getattr(arguments, "detach", False) or getattr(arguments, "detach_to", None):
+        return _detach(arguments, config, further)
+    os.environ[STARTED] = str(time.time() - _START_SECONDS)
+    submits = False
+    if arguments.command in _MEASURING:
+        is_slurm = read_site(documents.locate(config["site"], "site", Path()))["scheduler"]["kind"] == "slurm"
+        submits = is_slurm and "SLURM_JOB_ID" not in os.environ
+    return _become(*_snakemake([_TARGETS[arguments.command][0]], config, submits, further))
 
 
 def _nightly(words: list[str]) -> int:
@@ -111,12 +188,17 @@ def run(words: list[str]) -> int:
     if arguments.version:
         return _become("sheaf", "--version")
     if not arguments.command:
-        parser.error(f"name a command: check, init, {', '.join(_TARGETS)} or nightly")
+        parser.error(f"name a command: check, init, {', '.join(_TARGETS)}, make, compare or nightly")
     if arguments.command == "check":
         arguments.site = arguments.site or (str(_OWN_SITE) if _OWN_SITE.exists() else None)
         return check.run(arguments)
+    if arguments.command == "compare":
+        return analysis.run_compare(arguments)
+    if arguments.command == "make":
+        files = [str(Path(file).absolute()) for file in arguments.files]
+        return _become(*_snakemake(files, {}, False, words[end + 1 :]))
     if arguments.command != "init":
-        return _snakemake(arguments, words[end + 1 :])
+        return _target(arguments, words[end + 1 :])
     write_first_site(arguments.output, arguments.folders, arguments.force, arguments.partition)
     named = "" if arguments.output == _OWN_SITE else f" --site {shlex.quote(str(arguments.output))}"
     print(f"Wrote {arguments.output}. Read it, then try: sheaf-sweep run{named} --scale smoke")

@@ -9,6 +9,7 @@ from ..records.labels import varied
 from ..records.results import Point, Results
 from ..records.store import Json, ResultError
 from . import provenance
+from .causes import Diagnosis, diagnose
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Comparison:
     only_before: int
     only_after: int
     provenance: dict[str, tuple[list[str], list[str]]]
+    diagnoses: list[Diagnosis]  # one per target
 
     @property
     def significant(self) -> list[Json]:
@@ -45,7 +47,7 @@ def compare(before: Results, after: Results) -> Comparison:
             "compare sweeps of the same experiments, scale and target names"
         )
     # Speed rather than bandwidth: the work is the same, and a build that compresses better stores fewer bytes.
-    ratios = [stats.ratio([old[key][2].sample("seconds")], [new[key][2].sample("seconds")]) for key in shared]
+    ratios = [stats.ratio([old[key][2].paces], [new[key][2].paces]) for key in shared]
     changes = []
     for key, ratio, significant in zip(shared, ratios, stats.holm([r.p_value for r in ratios]), strict=True):
         low, high = ratio.interval(stats.ALPHA / 2)
@@ -65,7 +67,21 @@ def compare(before: Results, after: Results) -> Comparison:
         )
     was, now = provenance.facts(before), provenance.facts(after)
     differing = {name: (was.get(name, []), now.get(name, [])) for name in varied([was, now])}
-    return Comparison(changes, len(old) - len(shared), len(new) - len(shared), differing)
+    pairs = [(old[key][2], new[key][2]) for key in shared]
+    outlying = {
+        p.target
+        for (p, _), c in zip(pairs, changes, strict=True)
+        if c["significant"] and not p.is_ceiling and abs(c["change_percent"]) > 5
+    }
+    labels = {name: target["label"] for e in after.experiments for name, target in e.manifest["targets"].items()}
+    is_other_build = bool(differing.keys() & {"version of sheaf", "version of build"})
+    diagnoses = [
+        diagnose(
+            labels[name], [pair for pair in pairs if pair[0].target == name], pairs, is_other_build, name in outlying
+        )
+        for name in dict.fromkeys(point.target for point, _ in pairs)
+    ]
+    return Comparison(changes, len(old) - len(shared), len(new) - len(shared), differing, diagnoses)
 
 
 def describe(comparison: Comparison) -> str:
@@ -83,4 +99,5 @@ def describe(comparison: Comparison) -> str:
     lines.append("Provenance differs:" if comparison.provenance else "Provenance is the same.")
     for name, (was, now) in comparison.provenance.items():
         lines.append(f"  {name}: {' | '.join(was) or '(none)'} -> {' | '.join(now) or '(none)'}")
+    lines += [f"{diagnosis.headline}: {diagnosis.reason}." for diagnosis in comparison.diagnoses]
     return "\n".join(lines)

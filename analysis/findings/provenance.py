@@ -5,7 +5,7 @@ from collections import defaultdict
 from ..records.results import Results
 
 _FACTS = ("commit", "dirty", "host", "kernel")
-_TARGET_FACTS = ("file_system", "mount_options")
+_TARGET_FACTS = ("file_system", "mount_options", "client_version", "server_version", "storage_targets")
 
 
 def facts(results: Results) -> dict[str, list[str]]:
@@ -22,6 +22,10 @@ def facts(results: Results) -> dict[str, list[str]]:
             origin = record["provenance"]
             for name in _FACTS:
                 found[name].add(str(origin[name]) if origin.get(name) is not None else "unknown")
+            if origin.get("node_list"):
+                found["nodes"].add(origin["node_list"])
+            if origin.get("fill_level") is not None:
+                found[f"{point.target}: fill level"].add(f"about {5 * round(20 * origin['fill_level'])} %")
             for name, version in origin["versions"].items():
                 found[f"version of {name}"].add(str(version))
             for name in _TARGET_FACTS:

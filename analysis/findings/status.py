@@ -3,12 +3,27 @@
 from collections import Counter
 from collections.abc import Collection
 
+from ..records.repeats import shift
 from ..records.results import Experiment, Point, Results, builds_of
 
 
 def _reasons(points: list[Point], total: int) -> list[str]:
     counts = Counter(point.reason for point in points)
     return [reason if count == total else f"{count} of {total} points: {reason}" for reason, count in counts.items()]
+
+
+def doubts(experiment: Experiment) -> list[str]:
+    """Why its records may not describe one and the same storage."""
+    found = []
+    points = [point for point in (*experiment.points, *experiment.ceilings) if point.records]
+    if shifts := [factor for point in points if (factor := shift(point.records)) > 1]:
+        found.append(
+            f"the speed of {len(shifts)} point(s) differs between the jobs that measured them, by up to "
+            f"{max(shifts):.1f} times, and their values mix both"
+        )
+    versions = {(p.target, v) for p in points for r in p.records if (v := r["provenance"].get("server_version"))}
+    mixed = [target for target, count in Counter(target for target, _ in versions).items() if count > 1]
+    return found + [f"the records mix versions of the servers of {target}" for target in mixed]
 
 
 def status_of(experiment: Experiment) -> tuple[str, str]:
@@ -20,6 +35,7 @@ def status_of(experiment: Experiment) -> tuple[str, str]:
     reasons += dict.fromkeys(f"{ceiling.tool} ceiling: {ceiling.reason}" for ceiling in broken)
     if (builds := len(builds_of(points))) > 1:
         reasons.append(f"the records mix {builds} builds")
+    reasons += doubts(experiment)
 
     if any(point.state == "failed" for point in (*lacking, *broken)):
         status = "failed"

@@ -5,7 +5,7 @@ import itertools
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -158,13 +158,24 @@ class History:
                 new[name] = _reference({night: values[night] for night in chosen}, old)
         return self._adopt(new)
 
-    def accept_first(self) -> dict[str, Reference]:
+    def forget(self, patterns: Sequence[str]) -> list[str]:
+        """Drops the references of the series that match, and returns their names. Their history stays."""
+        references = self.references()
+        names = [n for n in references if any(n == pattern or fnmatch.fnmatchcase(n, pattern) for pattern in patterns)]
+        if not names:
+            raise ResultError(f"no reference matches {' or '.join(map(repr, patterns))}; `references` lists them")
+        kept = {name: asdict(reference) for name, reference in references.items() if name not in names}
+        write_document(self._references_path, {"series": kept})
+        return names
+
+    def accept_first(self, among: Collection[str] | None = None) -> dict[str, Reference]:
         """Gives a reference to each series that has none and enough nights. An existing one never moves by itself."""
         shapes = {name: reference.shape for name, reference in self.references().items()}
         return self._adopt(
             {
                 name: _reference(values, None)
                 for name, values in self._comparable().items()
+                if among is None or name in among
                 if len(values) >= FIRST_NIGHTS and shapes.get(name) != values[max(values)].shape
             }
         )

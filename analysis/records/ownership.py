@@ -9,7 +9,7 @@ from .store import ResultError
 _MARK = ".sheaf-results"
 _WRITTEN = (
     *("records", "tables", "figures", "recommended", "paper", "paper.pdf", "report.html", "histograms.png"),
-    *("results.csv", "ceilings.csv", "status.csv", "claims.csv", "preflight.txt", "plan.txt"),
+    *("results.csv", "ceilings.csv", "status.csv", "claims.csv", "preflight.txt", "plan.txt", "tuning", "tuning.txt"),
 )
 
 

@@ -25,9 +25,15 @@ from .store import (
     write_document,
 )
 
-_KEPT_OF_RESULT = ("phases", "histogram", "peak_rss_bytes", "peak_bytes_per_second", "requests", "clusters")
+_KEPT_OF_RESULT = (
+    *("phases", "histogram", "peak_rss_bytes", "peak_bytes_per_second", "requests", "clusters"),
+    *("file_bytes", "padding_bytes"),
+)
 _KEPT_OF_READS = ("source_bytes", "cache_bytes", "origin_bytes", "origin_requests")
-_KEPT_OF_PROVENANCE = ("commit", "dirty", "versions", "started", "site", "kernel", "load_average", "file_system")
+_KEPT_OF_PROVENANCE = (
+    *("commit", "dirty", "versions", "started", "job_started", "site", "kernel", "load_average", "file_system"),
+    *("client_version", "server_version", "storage_targets", "fill_level"),
+)
 _PATH = re.compile(r"(?<![\w.)])(?!/dev/null)/[\w.][^\s,;'\"]*|\b\w+://\S+")
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from . import stats, store
 from .labels import varied
 from .metrics import metric_of
-from .repeats import needs_repeat
+from .repeats import needs_repeat, pace
 from .store import Json, Store, build_of
 
 # The page cache of a point that was meant to be cold.
@@ -34,9 +34,25 @@ class Point(store.Point):
     def sample(self, metric: str) -> stats.Sample:
         return np.array([metric_of(record, metric) for record in self.records])
 
+    @property
+    def paces(self) -> stats.Sample:
+        return np.array([pace(record) for record in self.records])
+
     @cached_property
     def margin(self) -> float:
-        return stats.relative_margin(self.sample("seconds"))
+        return stats.relative_margin(self.paces)
+
+    def rate(self, metric: str) -> float:
+        """The work done over the time that it took, which the tables show by default."""
+        return stats.summarise(self.sample(metric), self.sample("seconds"), "over-mean-time", "sd")[0]
+
+    @property
+    def padding(self) -> float | None:
+        """As a share of the file, if the records tell."""
+        found = [record["result"] for record in self.records if record["result"].get("file_bytes")]
+        if not found or "padding_bytes" not in found[0]:
+            return None
+        return float(sum(result["padding_bytes"] for result in found) / sum(result["file_bytes"] for result in found))
 
 
 @dataclass(frozen=True)
@@ -130,9 +146,8 @@ def builds_of(points: Iterable[Point]) -> Counter[str]:
 
 
 def _join(planned: Json, repeats: Json, records: list[Json], problem: Json | None) -> Point:
-    seconds = [record["seconds"] for record in records]
     state, reason, log = "measured", "", ""
-    if needs_repeat(seconds, repeats["min"], repeats["max"], repeats["precision"]):
+    if needs_repeat(records, repeats):
         if planned["not_run"]:
             state, reason = "not-run", planned["not_run"]
         elif problem:

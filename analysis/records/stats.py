@@ -15,7 +15,7 @@ Sample = NDArray[np.float64]
 
 
 @cache
-def _t_quantile(probability: float, freedom: float) -> float:
+def t_quantile(probability: float, freedom: float) -> float:
     return float(special.stdtrit(freedom, probability))
 
 
@@ -27,7 +27,7 @@ def relative_margin(values: Sequence[float] | Sample, confidence: float = 0.95) 
     mean = float(np.mean(values))
     if mean == 0:
         return 0.0
-    return _t_quantile((1 + confidence) / 2, count - 1) * float(np.std(values, ddof=1)) / math.sqrt(count) / mean
+    return t_quantile((1 + confidence) / 2, count - 1) * float(np.std(values, ddof=1)) / math.sqrt(count) / mean
 
 
 def summarise(values: Sample, seconds: Sample, statistic: str, error: str) -> tuple[float, float]:
@@ -59,7 +59,7 @@ class Ratio:
 
     def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
         """Each bound is a one-sided test at level `alpha`."""
-        reach = _t_quantile(1 - alpha, self.freedom) * self.log_error
+        reach = t_quantile(1 - alpha, self.freedom) * self.log_error
         if reach > 100:
             return 0.0, math.inf
         return self.value * math.exp(-reach), self.value * math.exp(reach)
@@ -84,6 +84,19 @@ def ratio(above: Sequence[Sample], below: Sequence[Sample], factor: float = 1.0)
         return Ratio(value, 0.0, 1)
     freedom = sum(variances) ** 2 / sum(v**2 / (len(log) - 1) for v, log in zip(variances, logs, strict=True))
     return Ratio(value, math.sqrt(sum(variances)), freedom)
+
+
+def squares(values: Sequence[float]) -> float:
+    """The sum of the squared distances from their mean."""
+    mean = sum(values) / len(values)
+    return sum((value - mean) ** 2 for value in values)
+
+
+def paired_ratio(ratios: Sequence[float]) -> Ratio:
+    """Of runs that were made in pairs, so that what both had in common drops out."""
+    logs, count = [math.log(value) for value in ratios], len(ratios)
+    error = math.sqrt(squares(logs) / (count - 1) / count) if count > 1 else math.inf
+    return Ratio(math.exp(sum(logs) / count), error, max(1, count - 1))
 
 
 def holm(p_values: Sequence[float], alpha: float = ALPHA) -> list[bool]:

@@ -160,6 +160,13 @@ class Store:
         folder = self.records_dir / point
         return [_read_record(path) for path in sorted(folder.glob("[0-9]*.json"))]
 
+    def set_aside(self, record: Json) -> None:
+        path = self.record_path(record["point"], record["repeat"])
+        stamp = record["provenance"]["started"].replace(":", "")
+        aside = self.root / "superseded" / record["point"] / f"{path.stem}-{stamp}.json"
+        aside.parent.mkdir(parents=True, exist_ok=True)
+        path.replace(aside)
+
     def records(self) -> Iterator[Json]:
         if self.records_dir.is_dir():
             for folder in sorted(self.records_dir.iterdir()):

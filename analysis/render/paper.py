@@ -111,7 +111,7 @@ def _site(results: Results) -> Json:
             {
                 "storage": label,
                 "case": _case(top),
-                "settings": text.settings(top["best"]["settings"]) or "defaults",
+                "settings": text.settings({key: win["value"] for key, win in top["wins"].items()}) or "none",
                 "rate": text.number(top["best"]["bytes_per_second"] / 1e6),
                 "ties": len(top["ties"]),
                 "slower": len(top["slower"]),

@@ -1,22 +1,19 @@
 """Writes everything that derives from the records, ending with report.html."""
 
 import base64
-import math
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 
-import jinja2
-
 from ..findings import claims, provenance, recommend
 from ..findings.recommend_reading import recommend_reading
-from ..findings.status import status_of
+from ..findings.status import doubts, status_of
 from ..records import ownership, text
-from ..records.labels import varied
 from ..records.results import Experiment, Results
 from ..records.store import Json, write_atomically
 from . import figures, tables
 from .histograms import write_histograms
+from .pages import template
 from .plots import unit_of
 from .spreadsheet import write_csv
 
@@ -43,6 +40,7 @@ def _figure_section(experiment: Experiment, root: Path) -> Json:
         "names": experiment.axes,
         "rows": rows[:_MOST_ROWS],
         "left_out": max(0, len(rows) - _MOST_ROWS),
+        "has_padding": any("percent_padding" in row for row in rows),
         "tools": [tool for tool in ("fio", "ior") if any(f"percent_of_{tool}" in row for row in rows)],
     }
 
@@ -62,20 +60,12 @@ def _gaps(results: Results) -> list[Json]:
 def _page(
     results: Results, verdicts: list[claims.Verdict], recommendations: dict[str, Json], reading: dict[str, Json]
 ) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"number": text.number, "settings": text.settings, "counted": text.counted}
-    environment.globals |= {"setting_value": text.setting_value, "varied": varied, "isfinite": math.isfinite}
-    return environment.get_template("report.html.j2").render(
+    return template("report").render(
         manifest=results.experiments[0].manifest,
         results=results,
         record_count=results.record_count,
         statuses=Counter(status_of(experiment)[0] for experiment in results.experiments),
+        doubts=[f"{experiment.id}, {doubt}" for experiment in results.experiments for doubt in doubts(experiment)],
         stand_ins=results.stand_ins,
         recommendations=recommendations,
         reading=reading,
@@ -89,10 +79,11 @@ def _page(
     )
 
 
-def write_report(results: Results) -> Path:
+def write_report(results: Results, draws: bool = True) -> Path:
+    """Without `draws`, each experiment has its figure and its table already."""
     root = results.root
     ownership.claim(root)
-    tables.write_tables(results)
+    tables.write_repeats(results)
     columns = ("experiment", "status", "reason")
     statuses = [dict(zip(columns, (e.id, *status_of(e)), strict=True)) for e in results.experiments]
     write_csv(root / "status.csv", statuses, columns)
@@ -105,7 +96,8 @@ def write_report(results: Results) -> Path:
     recommend.write_recommendations(results, recommendations)
     reading = recommend_reading(results)
     recommend.write_recommendations(results, reading, "reading")
-    for experiment in results.experiments:
+    for experiment in results.experiments if draws else []:
+        tables.write_table(experiment, root)
         figures.write_figure(experiment, root)
 
     page = root / "report.html"

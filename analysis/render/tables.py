@@ -1,6 +1,7 @@
 """The CSV files: a row per repeat, and a row per point with its share of the ceilings."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from ..records.description import STRIPES
 from ..records.metrics import has_metric, metric_of
@@ -45,6 +46,7 @@ def point_rows(experiment: Experiment) -> list[Json]:
             row["precise"] = point.margin <= experiment.manifest["repeats"]["precision"]
             row |= {name: float(point.sample(name).mean()) for name in _OF_READS if has_metric(point.records[0], name)}
             row |= {name: point.records[0][name] for name in ("futex_calls",) if name in point.records[0]}
+            row |= {} if point.padding is None else {"percent_padding": 100 * point.padding}
             for tool in ("fio", "ior"):
                 if experiment.metric == "bandwidth" and (ceiling := ceiling_of(point, experiment, tool)):
                     row[f"percent_of_{tool}"] = 100 * value / experiment.summarise(ceiling)[0]
@@ -85,14 +87,16 @@ def _repeat_rows(experiment: Experiment, points: list[Point]) -> Iterator[Json]:
             }
 
 
-def write_tables(results: Results) -> None:
+def write_repeats(results: Results) -> None:
     first = ("experiment", "point", "repeat", "target", "seconds", "bytes", "bandwidth")
     experiments = results.experiments
     write_csv(results.root / "results.csv", (r for e in experiments for r in _repeat_rows(e, e.points)), first)
     write_csv(results.root / "ceilings.csv", (r for e in experiments for r in _repeat_rows(e, e.ceilings)), first)
-    for experiment in experiments:
-        path = results.root / "tables" / f"{experiment.id}.csv"
-        if experiment.measured:
-            write_csv(path, point_rows(experiment), ["point"])
-        else:
-            path.unlink(missing_ok=True)
+
+
+def write_table(experiment: Experiment, root: Path) -> None:
+    path = root / "tables" / f"{experiment.id}.csv"
+    if experiment.measured:
+        write_csv(path, point_rows(experiment), ["point"])
+    else:
+        path.unlink(missing_ok=True)

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..records.description import STRATEGIES
-from ..records.history import History, Value
+from ..records.history import History, Reference, Value
 from ..records.store import ResultError
 from . import style
 
@@ -22,6 +22,7 @@ _TOOLS = {"fio": "fio", "ior": "IOR"}
 _CEILINGS = ("fio/buffered", "fio/direct", "fio/preallocated", "ior/shared-file", "ior/file-per-process")
 _CEILING_MARKERS = dict(zip(_CEILINGS, "12|+x", strict=True))
 _MISSED = "below the reference"
+_REFERENCE = "today's reference"
 
 Nights = dict[str, Value]
 
@@ -43,7 +44,9 @@ def _looks(series: Iterable[str]) -> dict[str, style.Look]:
     return {name: look for (name,), look in style.looks([(name,) for name in names], ["strategy"]).items()}
 
 
-def _line(axes: Axes, what: str, values: Nights, looks: dict[str, style.Look]) -> dict[str, Line2D]:
+def _line(
+    axes: Axes, what: str, values: Nights, looks: dict[str, style.Look], reference: Reference | None
+) -> dict[str, Line2D]:
     """Draws one series and returns its entries for the legend. The line breaks where the check's size changed."""
     name, mode = what.split("/")
     if name in _TOOLS:
@@ -57,12 +60,15 @@ def _line(axes: Axes, what: str, values: Nights, looks: dict[str, style.Look]) -
         nights = list(group)
         (entries[label],) = axes.plot([_time(night) for night in nights], [values[night].value for night in nights])
         entries[label].update(line)
+    if reference and reference.shape == values[max(values)].shape:
+        axes.axhline(reference.value, color=line["color"], linestyle="--", linewidth=0.7, zorder=1)
+        entries[_REFERENCE] = Line2D([], [], color="black", linestyle="--", linewidth=0.7)
     if missed := {_time(night): v.value for night, v in values.items() if v.floor and v.value < v.floor}:
         (entries[_MISSED],) = axes.plot(list(missed), list(missed.values()), "o", mfc="none", mec="black", ms=11)
     return entries
 
 
-def draw(series: dict[str, Nights], title: str) -> Figure:
+def draw(series: dict[str, Nights], title: str, references: dict[str, Reference] | None = None) -> Figure:
     nights = sorted({night for values in series.values() for night in values})[-_MOST_NIGHTS:]
     targets: dict[str, dict[str, Nights]] = {}
     for name, values in series.items():
@@ -78,7 +84,8 @@ def draw(series: dict[str, Nights], title: str) -> Figure:
         tool = next((t for t in _YARDSTICKS if any(what.endswith(f"/share_of_{t}") for what in found)), None)
         for what, values in found.items():
             if "/share_of_" not in what or what.endswith(f"/share_of_{tool}"):
-                legend |= _line(right if "/share_of_" in what else left, what, values, looks)
+                reference = (references or {}).get(f"{target}/{what}")
+                legend |= _line(right if "/share_of_" in what else left, what, values, looks, reference)
         left.set(title=f"{target}: bandwidth", ylabel="MB/s")
         if tool:
             title_of_share, whole = _YARDSTICKS[tool]
@@ -99,7 +106,7 @@ def draw(series: dict[str, Nights], title: str) -> Figure:
             lowest.set_xlabel("start of the run (UTC)")
             lowest.tick_params(labelbottom=True)
             lowest.xaxis.offsetText.set_visible(True)
-    order = sorted(legend, key=lambda label: (label == _MISSED, label not in STRATEGIES))
+    order = sorted(legend, key=lambda label: (label in (_MISSED, _REFERENCE), label not in STRATEGIES))
     figure.legend([legend[label] for label in order], order, loc="outside lower center", ncols=5, frameon=False)
     figure.suptitle(title, fontsize="medium")
     return figure
@@ -111,5 +118,5 @@ def write_trend(history: History, site: str, description: str) -> Path:
     path = history.root / "trend.png"
     with mpl.rc_context(style.theme()):
         title = f"Nightly checks on site {site}: the median of each run"
-        draw(series, "\n".join([title, *textwrap.wrap(description, 120)])).savefig(path, dpi=130)
+        draw(series, "\n".join([title, *textwrap.wrap(description, 120)]), history.references()).savefig(path, dpi=130)
     return path

@@ -7,5 +7,5 @@ source:
 system: Vega, up to 16 nodes of 128 ranks, /dev/null
 unit: GB/s
 values:
-  - {label: "best strategy, 1 node", value: 3}
-  - {label: "best strategy, 16 nodes", value: 32.5}
+  - {label: "best strategy, 1 node", value: 3, at: {nodes: 1}}
+  - {label: "best strategy, 16 nodes", value: 32.5, at: {nodes: 16}}

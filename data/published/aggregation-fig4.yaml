@@ -7,6 +7,6 @@ source:
 system: Vega, up to 16 nodes of 128 ranks, Lustre
 unit: GB/s
 values:
-  - {label: "send-metadata, peak", value: 12.9}
-  - {label: "one-sided, peak", value: 11.9}
-  - {label: "file locks, peak", value: 11.6}
+  - {label: "send-metadata, peak", value: 12.9, at: {strategy: send-metadata}}
+  - {label: "one-sided, peak", value: 11.9, at: {strategy: one-sided}}
+  - {label: "file locks, peak", value: 11.6, at: {strategy: lock-file}}

@@ -26,6 +26,7 @@ class Ceiling(FromBandwidthJob):
     descr = "What the storage takes without sheaf"
     target = parameter(tonight().plan.file_systems)
     tool = parameter(list(MATCHING_MODES))
+    subject_parameter = "tool"
 
     def judge(self) -> None:
         night = tonight()
@@ -38,6 +39,7 @@ class Bandwidth(FromBandwidthJob):
     descr = "A strategy's bandwidth, as a value and as a share of each ceiling"
     target = parameter(tonight().plan.targets)
     strategy = parameter(tonight().plan.strategies)
+    subject_parameter = "strategy"
 
     def judge(self) -> None:
         night = tonight()
@@ -56,13 +58,27 @@ class StoreBandwidth(FromBandwidthJob):
     descr = "A mapping's bandwidth in an object store"
     target = parameter(tonight().plan.stores)
     mapping = parameter(MAPPINGS)
+    subject_parameter = "mapping"
 
     def judge(self) -> None:
         night = tonight()
-        (point,) = (p for p in night.points["bandwidth"][self.target] if p.labels["mapping"] == self.mapping)
+        (point,) = (p for p in night.points["bandwidth"][self.target] if p.labels.get("mapping") == self.mapping)
         self.report(self.mapping, "bandwidth", night.bandwidth(point))
 
 
+class ReadBandwidth(FromBandwidthJob):
+    descr = "The bandwidth of all ranks reading one dataset"
+    target = parameter([*tonight().plan.file_systems, *tonight().plan.stores])
+    workload = "read"
+    subject_parameter = "workload"
+
+    def judge(self) -> None:
+        night = tonight()
+        (point,) = (point for point in night.points["bandwidth"][self.target] if point.workload == self.workload)
+        self.report(self.workload, "bandwidth", night.bandwidth(point))
+
+
+register(ReadBandwidth, [*tonight().plan.file_systems, *tonight().plan.stores])
 register(BandwidthJob, [*tonight().plan.targets, *tonight().plan.stores])
 register(Ceiling, tonight().plan.file_systems)
 register(Bandwidth, tonight().plan.targets)

@@ -24,6 +24,7 @@ class Speed(Verdict):
     target = parameter(tonight().plan.discarding)
     case = parameter(list(RIVALS))
     follows = SpeedJob
+    subject_parameter = "case"
 
     def judge(self) -> None:
         night = tonight()

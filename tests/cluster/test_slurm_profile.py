@@ -6,6 +6,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -96,19 +97,25 @@ def test_the_bare_profile_keeps_to_slurms_limits_and_outlasts_a_requeue(clone, e
     assert (outdir / "report.html").exists()
 
 
-def test_a_preempted_job_ends_the_sweep(clone, emptied_queue):
+def test_a_detached_campaign_submits_a_preempted_job_again_and_ends_with_its_report(clone, emptied_queue):
     site = """
     extends: test-cluster
     scheduler: {qos: cancelled}
-    environment: {setup: "[[ -z $SLURM_JOB_ID ]] || sleep 400"}
+    environment: {setup: "[[ -z $SLURM_JOB_ID || -e again ]] || { echo $SLURM_JOB_ID >again; sleep 400; }"}
     """
     write(clone / "mine.yaml", site)
     write(clone / "one.yaml", "settings: {target: erasure, entries: 2000}\nceilings: {tools: []}")
-    with started([*snakemake(), "--config", "site=mine.yaml", "experiments=one.yaml"], clone) as sweep:
-        preempt(job := running_job(sweep.last_words))
-        said = sweep.said(status=1)
-    assert f"Slurm's job {job} ended as PREEMPTED" in said
-    assert "the same command runs what is missing" in said
+    command = [sys.executable, "-m", "workflows.command"]
+    options = ["--site=mine.yaml", "--experiments=one.yaml", "--scale=smoke"]
+    assert "The campaign runs as Slurm's job" in run(*command, "run", "--detach", *options, cwd=clone).stdout
+    job = wait_for(lambda: (clone / "again").exists() and (clone / "again").read_text().strip(), "the first job")
+    assert ": running job n1-" in run(*command, "status", cwd=clone).stdout
+    preempt(job)
+    wait_until_idle()
+    outdir = clone / "results/mine-smoke"
+    said = (outdir / "logs/campaign.log").read_text()
+    assert f"Slurm's job {job} ended as PREEMPTED. What it has left to do is submitted again" in said
+    assert statuses(outdir) == {"one": "measured"}
 
 
 @pytest.mark.lengthy
@@ -192,6 +199,7 @@ def test_a_cancelled_job_is_resumed_also_without_accounting(clone, replicated, e
         said = first.said(status=1)
     assert f"Slurm's job {job} ended as CANCELLED" in said
     assert "the same command runs what is missing" in said
+    assert statuses(store.root) == {"two": "partial"}
     wait_until_idle()
 
     # As if Snakemake had been killed with a job in the queue.

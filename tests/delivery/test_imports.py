@@ -12,6 +12,7 @@ CHECKOUT = Path(__file__).parents[2]
 LAYERS = [
     ["workflows.command", "workflows.__main__"],
     ["workflows.session", "workflows.nightly", "workflows.steps"],
+    ["workflows.tuning"],
     ["workflows.check"],
     ["workflows.running"],
     ["workflows.planning"],

@@ -88,6 +88,7 @@ def invent(plan: Plan, rate: Callable, noise=0.01, repeats=5, seed=0, versions=V
         size = round(volume(point, plan.site).stored)
         for repeat in range(1, repeats + 1):
             seconds = size / speed * generator.lognormvariate(0, noise)
+            entries = point.parameters.get("entries", 1) * point.writers
             record = {
                 "schema_version": SCHEMA_VERSION,
                 "point": point.id,
@@ -95,7 +96,7 @@ def invent(plan: Plan, rate: Callable, noise=0.01, repeats=5, seed=0, versions=V
                 **{key: getattr(point, key) for key in ("tool", "workload", "target", "parameters")},
                 "seconds": seconds,
                 "bytes": size,
-                "entries": point.parameters.get("entries", 1) * point.writers,
+                "entries": entries,
                 "wall_seconds": seconds + 1,
                 "verify_seconds": 0.0,
                 "provenance": {

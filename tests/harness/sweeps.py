@@ -81,7 +81,7 @@ class Sweep:
 
     def measure(self, **options):
         """What Snakemake would run, without the seconds that it takes to start and to draw."""
-        assert [JobRun(order).run() for order in self.orders(**options)] in ([], [0])
+        assert not any(JobRun(order).run() for order in self.orders(**options))
         return list(self.store.records())
 
     def problems(self):

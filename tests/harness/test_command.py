@@ -22,6 +22,7 @@ def _on_a_workstation(tmp_path, monkeypatch):
 def started(monkeypatch):
     """What the command would have become."""
     words = []
+    monkeypatch.setattr(os, "environ", dict(os.environ))
     monkeypatch.setattr(os, "execv", lambda _, given: words.extend(map(str, given)))
     return words
 
@@ -36,9 +37,25 @@ def test_init_describes_the_folders_that_it_probed(tmp_path):
         ("disk", str(folders[0])),
         ("disk2", str(folders[1])),
     ]
+    assert site.name != "site"
     assert site.cores == len(os.sched_getaffinity(0))
     assert "free. Direct I/O: " in (tmp_path / "site.yaml").read_text()
     assert [path for folder in folders for path in folder.iterdir()] == []
+
+
+def test_init_calls_memory_no_disk(tmp_path):
+    command.run(["init", "/dev/shm"])
+    target = load_site("site.yaml", tmp_path).targets["disk"]
+    assert (target.medium, target.label, target.stands_in_for) == ("memory", "memory", [])
+
+
+def test_a_long_plan_leaves_its_commands_to_its_file(tmp_path, capsys):
+    assert (
+        command.run(["plan", "--site", "local", "--experiments", "storage-write,threads-fig3", "--outdir", "out"]) == 0
+    )
+    shown, whole = capsys.readouterr().out, (tmp_path / "out/plan.txt").read_text()
+    assert (shown.startswith("Plan for site"), "sheaf write" in shown, "sheaf write" in whole) == (True, False, True)
+    assert "modelled, not measured" in shown
 
 
 def test_init_replaces_nothing_unasked_and_names_a_missing_folder(tmp_path):
@@ -61,5 +78,5 @@ def test_the_folders_own_site_is_the_default_except_for_the_reference_paper(tmp_
     command.run(["run"])
     assert (started[-1], "--profile" in started) == ("site=site.yaml", False)
     started.clear()
-    command.run(["paper"])
+    command.run(["paper", "--", "--dry-run"])
     assert "--config" not in started

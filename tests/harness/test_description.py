@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from analysis.records.description import STORES
-from workflows.steps.listing import describe
 
 from .made_up import STORES as SITE_WITH_STORES
 from .made_up import own, plan_of, write
@@ -87,10 +86,6 @@ def test_one_more_of_each_needs_no_edit(tmp_path):
     ) * 3
     measured = [(row["storage"], row["verified"]) for row in rows(out / "results.csv")]
     assert measured == [("local disk", "True"), ("Tape archive", "True")]
-    advice = {path.stem: json.loads(path.read_text())["settings"] for path in out.glob("recommended/*.json")}
-    assert advice["archive"] == {"burst_size": 65536}
-    assert advice["disk"].items() >= {"strategy": "relay", "burst_size": 65536}.items()
-    assert "burst size 64 KiB" in (out / "report.html").read_text()
 
     found = json.loads((tmp_path / "found.json").read_text())
     assert "strategy-relay" in found["checks"]
@@ -98,14 +93,6 @@ def test_one_more_of_each_needs_no_edit(tmp_path):
     further = found["looks"].pop("relay")
     assert not set(further) & {part for look in found["looks"].values() for part in look}
     assert (found["looks"]["send-data"], found["looks"]["lock-output"]) == (["#D55E00", "X"], ["#000000", "P"])
-
-
-def test_the_plan_warns_of_a_value_that_sheaf_would_refuse(tmp_path):
-    plan = plan_of(tmp_path, "settings: {target: lustre, entries: 10}\naxes: {page_size: [63, 64, 512m, 513m]}")
-    assert [line for line in describe(plan).splitlines() if line.startswith("Warning")] == [
-        f"Warning: 1 point will fail: page_size is {size}, and sheaf takes 64 B to 512 MiB"
-        for size in ("63 B", "513 MiB")
-    ]
 
 
 def test_stripes_at_auto_are_the_point_that_names_none(tmp_path):

@@ -36,7 +36,8 @@ def test_a_record_says_what_ran_where(sweep, monkeypatch):
     assert {"sheaf", "root", "mpi", "build"} <= origin["versions"].keys()
     assert "rw" in origin["mount_options"]
     assert origin["layout"]["file_system"] == origin["file_system"]
-    assert {"commit", "dirty"} <= origin.keys()
+    assert {"commit", "dirty", "node_list", "storage_targets"} <= origin.keys()
+    assert 0 < origin["fill_level"] < 1
     assert record["result"]["outputs"][0] in shlex.split(origin["command"])
 
 
@@ -50,7 +51,7 @@ def test_repeats_are_interleaved_and_recommendations_load(sweep):
     command = ["sheaf", "write", "-o", sweep.disk / "a.root", "--entries", "10", "--settings", advice, "--json", used]
     subprocess.run(command, check=True, timeout=60)
     advised = json.loads(advice.read_text())["settings"]
-    assert {"strategy", "compression"} <= advised.keys()
+    assert advised.keys() <= {"strategy"}
     assert advised.items() <= json.loads(used.read_text())["settings"].items()
 
 
@@ -118,8 +119,9 @@ def test_a_missing_feature_is_not_run_rather_than_failed(sweep, setting, lacking
 
 def test_a_job_stops_before_its_time_limit_and_the_next_goes_on(sweep):
     sweep.define(ONE_POINT.replace("disk", "devnull"), SITE + "scheduler: {time_limit: 0.01s}")
-    assert len(sweep.measure(repeats=2)) == 1
-    assert len(sweep.measure(repeats=2)) == 2
+    *_, last = sweep.orders(repeats=2)
+    runs = [JobRun(last), JobRun(last)]
+    assert [(run.run(), run.made, run.is_unfinished) for run in runs] == [(0, 1, True), (0, 1, False)]
     assert sweep.problems() == []
 
 
@@ -203,6 +205,22 @@ def test_fio_measures_three_ceilings_and_ior_is_said_to_be_missing(sweep):
     measured = {c.labels["mode"]: c.records[0]["bytes"] for c in ceilings if c.tool == "fio"}
     assert measured == dict.fromkeys(["buffered", "direct", "preallocated"], 2 * 55 * 65536)
     assert {(c.state, c.reason) for c in ceilings if c.tool == "ior"} == {("not-run", "IOR is not installed")}
+
+
+def test_a_point_and_its_ceilings_are_sized_by_time_and_ignore_the_folders_settings(sweep, capsys):
+    write(sweep.disk / ".sheaf-settings.json", '{"settings": {"alignment": 65536}}').chmod(0o644)
+    sweep.define("settings: {target: disk, seconds: 0.05}\naxes: {page_size: [64k, 1m]}\nceilings: {tools: fio}")
+    (order,) = sweep.orders()
+    tasks = [task for task in order.job.tasks if task.point.labels.get("mode", "direct") == "direct"]
+    assert JobRun(replace(order, job=replace(order.job, tasks=tasks))).run() == 0
+    ceiling, record, _ = sorted(sweep.store.records(), key=lambda record: record["tool"])
+    assert (record["seconds"] >= 0.05, record["verified"], record["result"]["settings"]["alignment"]) == (
+        True,
+        True,
+        4096,
+    )
+    assert ceiling["seconds"] >= ceiling["parameters"]["seconds"] * 0.99 == 0.99
+    assert "page size 64 KiB" in capsys.readouterr().err  # What varies is in the progress line.
 
 
 def test_the_ior_driver_against_the_real_programs_output(tmp_path):

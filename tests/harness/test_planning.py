@@ -95,18 +95,18 @@ def test_oversubscription_is_marked(tmp_path):
 
 def test_exclusions_and_other_options_reach_the_command(tmp_path):
     text = """
-settings: {target: lustre, entries: 10, stripe_count: -1, --splice: yes, --quiet: no}
-axes: {--order: [locality, "a b; $(c)"], direct_io: [no, yes]}
-exclude: {--order: locality, direct_io: yes}
+settings: {target: lustre, entries: 10, stripe_count: -1, --no-progress: yes, --progress: no}
+axes: {--pool: [locality, "a b; $(c)"], direct_io: [no, yes]}
+exclude: {--pool: locality, direct_io: yes}
 ceilings: {tools: []}
 """
     found = commands(plan_of(tmp_path, text))
-    assert [(c[c.index("--order") + 1], "--direct-io" in c) for c in found] == [
+    assert [(c[c.index("--pool") + 1], "--direct-io" in c) for c in found] == [
         ("locality", False),
         ("a b; $(c)", False),
         ("a b; $(c)", True),
     ]
-    assert all({"--splice", "--stripe-count=-1"} <= set(c) and "--quiet" not in c for c in found)
+    assert all({"--no-progress", "--stripe-count=-1"} <= set(c) and "--progress" not in c for c in found)
 
 
 def test_the_lock_file_of_dev_null_lies_on_shared_storage(tmp_path):
@@ -130,7 +130,7 @@ def test_the_whole_paper_scale_is_tens_of_jobs_within_the_time_limit(tmp_path):
     assert 5 <= len(plan.jobs) < 100
     assert all(job.seconds(at_most=True) <= job.time_limit(plan.site) <= 12 * 3600 for job in plan.jobs)
     assert all(task.point.nodes == job.nodes for job in plan.jobs for task in job.tasks)
-    assert sorted(point.id for point in open_points(plan)) == sorted({p.id for v in plan.points.values() for p in v})
+    assert {point.id for point in open_points(plan)} == {p.id for v in plan.points.values() for p in v}
     assert len(plan_of(tmp_path, "all", EVERYTHING.replace("12h", "1h")).jobs) > len(plan.jobs)
 
 

@@ -38,11 +38,11 @@ def test_tables_give_the_share_of_the_matching_ceiling(outdir):
 
 def test_ties_are_reported_as_ties(outdir):
     advice = json.loads((outdir / "recommended/scratch.json").read_text())
-    assert {s["strategy"] for s in (advice["settings"], *advice["ties"])} == {"send-metadata", "one-sided"}
+    best = advice["cases"][0]["best"]["settings"]
+    assert {s["strategy"] for s in (best, *advice["ties"])} == {"send-metadata", "one-sided"}
     assert [entry["settings"]["strategy"] for entry in advice["cases"][0]["slower"]] == ["send-data"]
     assert (advice["schema_version"], advice["measured_at"]["nodes"]) == (1, 2)
-    assert advice["settings"]["stripe_count"] == 8
-    assert "cluster_size" not in advice["settings"]
+    assert advice["settings"] == {}  # The first place among ties is no win.
 
 
 def test_the_page_is_self_contained_and_in_order(outdir):

@@ -13,10 +13,11 @@ from datetime import datetime
 import pytest
 
 from analysis.records.store import Store
+from workflows.steps.progress import describe_progress
 
 from . import faults
 from .made_up import CLUSTER, invent, plan_of
-from .sweeps import CHECKOUT, ODD, SECONDS, SITE, rows, statuses
+from .sweeps import CHECKOUT, ODD, SECONDS, rows, statuses
 
 # These stand for the rest, which differ in their axes. test_workload_jobs.py runs the skim and the simulation.
 IN_THE_SMOKE_RUN = [
@@ -82,6 +83,7 @@ def test_a_failed_point_stops_nothing_else_and_is_all_that_runs_again_also_after
                 assert time.monotonic() < deadline
                 time.sleep(0.05)
             second = sweep.snakemake()
+            assert ": running job n1-" in describe_progress(sweep.store.root)
         finally:
             os.killpg(killed.pid, signal.SIGKILL)
     assert second.returncode != 0
@@ -95,28 +97,34 @@ def test_a_failed_point_stops_nothing_else_and_is_all_that_runs_again_also_after
     assert list(sweep.disk.iterdir()) == [theirs]
 
 
-def test_a_sweep_that_measures_nothing_fails(sweep):
-    done = sweep.snakemake(experiments="threads-fig5")
-    assert done.returncode != 0
-    assert "nothing was measured" in done.stderr
-    assert statuses(sweep.store.root) == {"threads-fig5": "not-run"}
+def sheaf_sweep(sweep, name, env=None, **options):
+    flags = [f"--{key}={value}" for key, value in sweep.config(**options).items()]
+    command = [sys.executable, "-m", "workflows.command", name, *flags]
+    env = os.environ | {"PYTHONPATH": str(CHECKOUT)} | (env or {})
+    return subprocess.Popen(command, cwd=sweep.folder, env=env, stderr=subprocess.PIPE, text=True)
 
 
-def test_a_mistake_is_one_line_without_a_traceback(sweep):
-    sweep.define(site=SITE.replace("kind: disk", "kind: dsik"))
-    done = sweep.snakemake()
-    assert done.returncode != 0
-    assert "my site.yaml: targets.disk.kind: 'dsik' is not valid; did you mean 'disk'?" in done.stderr
-    assert "Traceback" not in done.stderr
+def test_sigterm_stops_a_sweep_which_cleans_up_and_reports_that_it_measured_nothing(sweep):
+    with sheaf_sweep(sweep, "run", faults.variables("hang", " write ")) as stopped:
+        while not list(sweep.disk.glob("*/*.partial")):
+            assert stopped.poll() is None
+            time.sleep(0.05)
+        stopped.terminate()
+        said = stopped.communicate(timeout=90)[1]  # The hung write would take 100 s.
+    assert (stopped.returncode != 0, "nothing was measured" in said) == (True, True)
+    assert (statuses(sweep.store.root), list(sweep.disk.iterdir())) == ({"mine": "not-run"}, [])
+
+
+def test_a_mistake_is_one_line(sweep):
+    sweep.define("settings: {entries: 10, --pol: flash, target: disk}")
+    with sheaf_sweep(sweep, "preflight") as refused:
+        said = refused.communicate(timeout=SECONDS)[1]
+    assert refused.returncode != 0
+    assert said == "error: 1 point will fail: sheaf write has no option --pol; did you mean '--pool'?\n"
     assert not sweep.store.root.exists()
 
 
-def test_plan_and_preflight_measure_nothing(sweep):
-    planned = sweep.snakemake("plan")
-    assert planned.stdout == (sweep.store.root / "plan.txt").read_text()
-    assert "--strategy send-metadata" in planned.stdout
-    assert "Estimated node-hours" in planned.stdout
-
+def test_the_preflight_measures_nothing(sweep):
     checked = sweep.snakemake("preflight")
     assert checked.returncode == 0, checked.stderr
     assert "preflight of disk" in checked.stderr
@@ -139,13 +147,15 @@ def test_cluster_jobs_are_chained_and_ask_for_their_nodes(sweep):
     assert not sweep.store.root.exists()
 
 
-def test_figures_need_only_the_records(sweep):
-    source = invent(plan_of(sweep.folder / "elsewhere", "aggregation-fig3"), lambda _: 1e9)
-    shutil.copytree(source / "records", sweep.store.records_dir)
+def test_one_figure_can_be_asked_for_and_needs_only_the_records(sweep):
+    source = invent(
+        plan_of(sweep.folder / "elsewhere", "aggregation-fig1,aggregation-fig2", scale="smoke"), lambda _: 1e9
+    )
+    shutil.copytree(source / "records", sweep.folder / "my copy/records")
     shutil.rmtree(sweep.folder / "elsewhere")
-    command = [sys.executable, "-m", "snakemake", "figures", "-s", CHECKOUT / "Snakefile"]
+    command = [sys.executable, "-m", "snakemake", "my copy/figures/aggregation-fig2.pdf", "-s", CHECKOUT / "Snakefile"]
     done = subprocess.run(
-        [*command, "--config", f"outdir={sweep.store.root}"],
+        command,
         cwd=sweep.folder,
         env=os.environ | {"PATH": "/usr/bin:/bin"},  # No sheaf, MPI or ROOT.
         capture_output=True,
@@ -153,5 +163,8 @@ def test_figures_need_only_the_records(sweep):
         timeout=SECONDS,
     )
     assert done.returncode == 0, done.stderr
-    assert statuses(sweep.store.root) == {"aggregation-fig3": "measured"}
-    assert (sweep.store.root / "figures/aggregation-fig3.png").exists()
+    assert {path.name for path in sweep.folder.glob("my copy/figures/*")} == {
+        "aggregation-fig2.pdf",
+        "aggregation-fig2.png",
+    }
+    assert not (sweep.folder / "my copy/report.html").exists()

@@ -47,7 +47,7 @@ def test_each_papers_statistic(statistic, expected):
     ids=["too few", "precise", "imprecise", "at the cap"],
 )
 def test_stopping_rule(seconds, more):
-    assert needs_repeat(seconds, 5, 10, 0.05) == more
+    assert needs_repeat([{"seconds": each} for each in seconds], {"min": 5, "max": 10, "precision": 0.05}) == more
 
 
 def test_holm_stops_at_the_first_failure():

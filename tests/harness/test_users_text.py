@@ -38,9 +38,10 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def options_of(monkeypatch, *words):
-    """What the Snakefile makes of the command line that `sheaf-sweep plan` gives to Snakemake."""
+    """What the Snakefile makes of the command line that `sheaf-sweep run` gives to Snakemake."""
     monkeypatch.setattr(os, "execv", lambda _, given: monkeypatch.setattr(sys, "argv", list(given)))
-    command.run(["plan", *words])
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    command.run(["run", *words])
     entries = sys.argv[sys.argv.index("--config") + 1 :]
     return parse_options(as_typed(parse_config(entries), entries))
 
@@ -48,7 +49,7 @@ def options_of(monkeypatch, *words):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_path_is_taken_as_typed(tmp_path, monkeypatch, name):
     (folder := tmp_path / name).mkdir()
-    file = write(tmp_path / f"{name}.yaml", "")
+    file = write(tmp_path / f"{name}.yaml", "extends: local")
     given = [f"--{key}={name}" for key in ("outdir", "calibration", "beside")]
     found = options_of(monkeypatch, *given, f"--site={file.name}", f"--experiments={file.name},daos-fig2")
     assert [found.outdir, found.calibration, *found.beside] == [folder] * 3

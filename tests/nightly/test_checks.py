@@ -1,5 +1,6 @@
 """ReFrame with the real checks on this machine. Faults come from a wrapper around the real sheaf."""
 
+import json
 import shlex
 import shutil
 import subprocess
@@ -8,14 +9,14 @@ import sys
 import pytest
 
 from analysis.records.description import STRATEGIES
-from analysis.records.history import History
+from analysis.records.history import History, Tolerance
 from analysis.records.store import ResultError, read_document
 from tests.harness import faults
 from tests.harness.faults import FAULTY_SHEAF, inject
 from tests.harness.made_up import write
 from tests.harness.sweeps import CHECKOUT, ODD, SECONDS, files_with
 from workflows.config.errors import SweepError
-from workflows.nightly import steps
+from workflows.nightly import installed, steps
 from workflows.nightly.__main__ import main
 from workflows.nightly.night import Night
 from workflows.nightly.place import Place
@@ -52,10 +53,10 @@ def test_a_slow_down_of_30_percent_fails_and_one_of_5_passes(tmp_path):
         for check in ("Correctness", "Bandwidth")
         for name in ("local", "lock-output")
     }
-    jobs = {f"{check} %target=disk" for check in ("Preflight", "CorrectnessJob", "BandwidthJob")}
+    jobs = {f"{check} %target=disk" for check in ("Preflight", "CorrectnessJob", "BandwidthJob", "ReadBandwidth")}
     assert nightly.cases("passed").keys() == {"Build", "Ceiling %target=disk %tool=fio", *jobs, *per_strategy}
     assert nightly.cases("skipped") == {"Ceiling %target=disk %tool=ior": "IOR is not installed"}
-    assert "7 values without a reference" in first.stdout
+    assert "8 values without a reference" in first.stdout
     assert (nightly.results / "trend.png").stat().st_size > 10_000
     assert [*nightly.results.rglob("*.root*"), *tmp_path.rglob("MARK")] == []
     assert "made-up-secret" not in first.stdout
@@ -67,16 +68,42 @@ def test_a_slow_down_of_30_percent_fails_and_one_of_5_passes(tmp_path):
     assert values["disk/local/share_of_fio"] == pytest.approx(share)
 
     assert "disk/lock-output/bandwidth" in nightly("accept", "*/bandwidth").stdout
-    slower = nightly("-n", "^Bandwidth", **taking(0.1 / 0.95, 0.1 / 0.7))
+    History(nightly.results).accept(Tolerance(0.1, 0.25), ["disk/fio/direct"])
+    site = tmp_path / "my site.yaml"
+    site.write_text(site.read_text().replace("ior: no-such-program", "ior: no-such-program, fio: no-such-program"))
+    slower = nightly("-n", "^Bandwidth|^Ceiling", **taking(0.1 / 0.95, 0.1 / 0.7))
     assert slower.returncode == 1
-    ((name, reason),) = nightly.cases("failure").items()
+    failures = nightly.cases("failure")
+    assert "disk/fio/direct went unmeasured: fio is not installed" in failures.pop("Ceiling %target=disk %tool=fio")
+    ((name, reason),) = failures.items()
     assert name == "Bandwidth %target=disk %strategy=lock-output"
     assert "failed to meet reference(s): bandwidth=25." in reason
+    assert History(nightly.results).forget(["*/fio/*"]) == ["disk/fio/direct"]
 
-    nightly("accept", "disk/lock-output/bandwidth")
+    History(nightly.results).accept(Tolerance(0.1, 0.25), ["disk/lock-output/bandwidth"])
     accepted = History(nightly.results).references()
     assert accepted["disk/lock-output/bandwidth"].value == pytest.approx(0.7 * values["disk/lock-output/bandwidth"])
     assert accepted["disk/local/bandwidth"].value == values["disk/local/bandwidth"]
+
+
+def test_installed_settings_must_stay_ahead_of_the_defaults(tmp_path):
+    entry = {"writers": 1, "settings": {"alignment": "64 KiB"}, "gain": {"value": 1.44}}
+    entry["measured_at"] = {"nodes": 1, "ranks": 1, "threads": 1, "seconds": 0.01}
+    write(tmp_path / ".sheaf-settings.json", json.dumps({"by_writers": [entry]}))
+    site = SITE.replace("repeats: 1", "repeats: 2") + "targets: {disk: {kind: disk, path: .}}"
+    night, order = order_of(tmp_path, "tuned", site, "disk")
+    steps.measure(order)
+    defaults, point = night.points["tuned"]["disk"]
+    assert [night.records("tuned", p)[0]["result"]["settings"]["alignment"] for p in (defaults, point)] == [4096, 65536]
+
+    def complaint(*rates):
+        return installed.complaint(
+            point, *([{"entries": r, "seconds": 1} for r in side] for side in (rates, [100] * 3))
+        )
+
+    assert complaint(130, 140, 150) == ""
+    assert "give +5 % over the defaults, and +44 % when they were tuned" in complaint(104, 105, 106)
+    assert complaint(60, 100, 140)
 
 
 def test_a_corrupted_output_fails(tmp_path):

@@ -140,10 +140,15 @@ def convert(content: Json, kind: str, source: object) -> Json:
     return _Converter(source, schema(kind)).mapping(content, schema(kind), ())
 
 
+def _is_further_word(error: jsonschema.ValidationError) -> bool:
+    return isinstance(error.schema, dict) and error.instance in error.schema.get("x-words", ())
+
+
 def validate(document: Json, kind: str, source: object) -> Json:
     """Returns `document` with the schema's defaults filled in."""
     root = schema(kind)
-    error = jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(root).iter_errors(document))
+    errors = jsonschema.Draft202012Validator(root).iter_errors(document)
+    error = jsonschema.exceptions.best_match(error for error in errors if not _is_further_word(error))
     if error:
         rule = error.schema if isinstance(error.schema, dict) else {}
         problem = f"'{error.instance}' {rule['x-problem']}" if "x-problem" in rule else error.message

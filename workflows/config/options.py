@@ -9,9 +9,10 @@ from typing import Any
 
 from . import documents
 from .errors import SweepError
+from .site import name_of_site
 
-_LISTS = ("experiments", "beside")
-_NAMES = ("site", "outdir", "calibration", *_LISTS)
+_LISTS = ("experiments", "beside", "places", "given")
+_NAMES = ("site", "outdir", "calibration", "budget", *_LISTS)
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,12 @@ class Options:
     seed: int
     other_builds: str
     beside: list[Path]
+    again: bool
+    confirmed: bool
+    places: list[str]
+    given: list[str]
+    install: bool
+    budget: tuple[float, bool] | None = None
     repeats: int | None = None
     max_repeats: int | None = None
     calibration: Path | None = None
@@ -65,12 +72,12 @@ def parse_options(config: Mapping[str, Any]) -> Options:
     if found.get("max_repeats", found.get("repeats", 0)) < found.get("repeats", 0):
         raise SweepError("--config: max_repeats is below repeats")
 
-    site = found["site"]
-    site_name = Path(site).stem if documents.is_path(site) else site.lower()
-    found.setdefault("outdir", f"results/{site_name}-{found['scale']}")
+    if "outdir" not in found:
+        found["outdir"] = f"results/{name_of_site(found['site'])}-{'tune' if 'budget' in found else found['scale']}"
     for key in found.keys() & {"outdir", "calibration"}:
         found[key] = documents.home_expanded(found[key]).resolve()
     documents.require_text(str(found["outdir"]), "the outdir")
     found["beside"] = [documents.home_expanded(name).resolve() for name in _split(found["beside"])]
+    found["places"], found["given"] = _split(found["places"]), _split(found["given"])
     found["experiments"] = [] if names == ["all"] else names
     return Options(**found)

@@ -12,6 +12,7 @@ from analysis.records.text import STORAGE_NAMES
 from . import credentials, documents, machine, values
 from .documents import Json, Where, mistake
 from .errors import SweepError, suggest
+from .schemas import schema
 from .slurm import client
 from .slurm.launcher import launcher as slurm_launcher
 from .slurm.partition import Partition, partition
@@ -131,6 +132,9 @@ class _Reader:
     def target(self, name: str, entry: Json) -> Target:
         where = ("targets", name)
         kind = entry["kind"].removeprefix("local-")
+        if kind in schema("site")["properties"]["targets"]["additionalProperties"]["properties"]["kind"]["x-words"]:
+            entry.setdefault("label", kind if documents.known_word(name, [kind]) else f"{kind} {name}")
+            kind = "shared"
         # An XRootD target with a path is a folder that the harness serves itself.
         has_path = kind in (*FILE_SYSTEMS, "auto", *FOLDER_STORES) or (
             kind == "xrootd" and "path" in entry and "url" not in entry
@@ -190,13 +194,17 @@ class _Reader:
 
 def _inherit(parent: Json, child: Json) -> Json:
     """A site that names targets has only those: nothing is written where its author did not say."""
-    return {
-        key: value for key, value in parent.items() if key != "description" and not (key == "targets" and key in child)
-    }
+    own = {"name", "description", *(child.keys() & {"targets"})}
+    return {key: value for key, value in parent.items() if key not in own}
 
 
 def _fill_in_shape(path: Path, nodes: Json, scheduler: Json) -> None:
     """Replaces each `auto` with what this machine, or the Slurm partition, has."""
+    for key in ("time_limit", "node_hours"):
+        if scheduler.get(key) in ("unlimited", "infinite"):
+            del scheduler[key]
+    if nodes["count"] == "unlimited":
+        nodes["count"] = "auto"
     if "auto" not in (nodes["count"], nodes["cores"], scheduler.get("time_limit")):
         return
     if scheduler["kind"] == "none":
@@ -227,6 +235,16 @@ def read_site(path: Path) -> Json:
     return documents.load(path, "site", _inherit)
 
 
+def name_of_site(name: str) -> str:
+    """Also of one whose file is missing or wrong, which is said when it is needed."""
+    if not documents.is_path(name):
+        return name.lower()
+    try:
+        return str(read_site(documents.locate(name, "site", Path())).get("name", Path(name).stem))
+    except SweepError:
+        return Path(name).stem
+
+
 def load_site(name: str, outdir: Path) -> Site:
     path = documents.locate(name, "site", Path())
     content = read_site(path)
@@ -248,7 +266,7 @@ def load_site(name: str, outdir: Path) -> Site:
     places += [values.without_checksum(path)[0] for paths in inputs.values() for path in paths]
     programs = {tool: reader.expand(program, ("programs", tool)) for tool, program in content["programs"].items()}
     return Site(
-        name=path.stem,
+        name=content.get("name", path.stem),
         description=content["description"],
         launcher=reader.launcher(content["launcher"]),
         nodes=nodes["count"],

@@ -36,9 +36,10 @@ def _ungrouped(text: str) -> str:
 
 
 def integer(text: str) -> int:
-    if not re.fullmatch(f"[+-]?{_NUMBER}", plain := _ungrouped(text)):
-        raise ValueError("is not a whole number such as 8, 10_000_000 or 1e7; a list is written [1, 2, 4]")
-    return _whole(Fraction(plain), "")
+    """A count has decimal prefixes: `1M` is a million."""
+    if not (found := re.fullmatch(rf"([+-]?{_NUMBER})\s*([kmg]?)", _ungrouped(text))):
+        raise ValueError("is not a whole number such as 8, 10_000_000, 1e7 or 10M; a list is written [1, 2, 4]")
+    return _whole(Fraction(found[1]) * 1000 ** " kmg".index(found[3] or " "), "")
 
 
 def number(text: str) -> float:
@@ -61,6 +62,14 @@ def size(text: str) -> int:
         raise ValueError("is not a size such as 4096, 64KiB, 1m or 1 MB")
     power = " kmgtp".index(found[2] or " ")
     return _whole(Fraction(found[1]) * (1000 if found[3] == "b" else 1024) ** power, " of bytes")
+
+
+def rate(text: str) -> int:
+    """Bytes a second."""
+    try:
+        return size(re.sub(r"\s*/\s*s(ec)?$", "", text, flags=re.IGNORECASE))
+    except ValueError:
+        raise ValueError("is not a rate in bytes, such as 20 GB/s or 500MiB") from None
 
 
 def size_or_share(text: str) -> int | str:
@@ -138,6 +147,18 @@ def seconds(text: str) -> float:
     return _bounded(float(text)) if re.fullmatch(r"\d*\.?\d+", text) else duration(text)
 
 
+def budget(text: str) -> tuple[float, bool]:
+    """Seconds, and whether they count for each node: a bare number is node-hours."""
+    found = re.fullmatch(rf"({_NUMBER}|\.\d+)\s*(node[-_ ]?h(ours?)?|nh)?", _ungrouped(text))
+    try:
+        amount = _bounded(float(found[1]) * 3600) if found else duration(text)
+    except ValueError:
+        amount = 0
+    if not amount:
+        raise ValueError("is neither node-hours, such as 50, nor a duration, such as 4min")
+    return amount, bool(found)
+
+
 def latency(text: str) -> float:
     """Seconds."""
     if not (found := re.fullmatch(r"(\d*\.?\d+)\s*(ms|[uµμ]s|s)|0", text.lower())):
@@ -179,7 +200,7 @@ def anything(text: str) -> Any:
 PARSERS: dict[str, Callable[[str], Any]] = {
     parser.__name__: parser
     for parser in (
-        *(integer, number, boolean, size, size_or_share, duration, seconds, latency),
+        *(integer, number, boolean, size, rate, size_or_share, duration, seconds, budget, latency),
         *(compression, components, shell_text, anything),
     )
 }

@@ -13,7 +13,7 @@ settings:
   stripe_size: 1MiB
   fill: batch
 axes:
-  nodes: [1, 4]
+  nodes: [1, 4, all]
   strategy: [send-data, send-metadata, aggregator-key, one-sided, lock-file, send-length]
   stripe_count: [1, 8, 16]
   alignment: [4KiB, 64KiB, 1MiB]
@@ -36,9 +36,13 @@ scales:
     axes: {strategy: [send-metadata, one-sided], stripe_count: 2, alignment: 64KiB}
   quick:
     settings: {nodes: 1, entries: 600_000, cluster_size: 1000KiB, stripe_size: 64KiB}
-    axes: {strategy: [send-metadata, one-sided, lock-file], stripe_count: [1, 4], alignment: [4KiB, 64KiB]}
+    axes: {strategy: [send-length, one-sided, lock-file], stripe_count: [1, 4], alignment: [4KiB, 64KiB]}
     repeats: {min: 3, max: 3}
   paper:
-    settings: {entries: 4_000_000}
+    # The time keeps a slow setting cheap, and the entries keep the volume within bounds on a fast one.
+    settings: {entries: 4_000_000, seconds: 20}
+    overrides:
+      # A constant 18 GB, since one aggregator writes it all, and each writer fills a cluster before it waits.
+      - {where: {strategy: send-data}, set: {scaling: strong, entries: 512_000_000}}
 
 figure: {kind: bars, x: strategy, series: alignment, panels: [target, nodes]}

@@ -10,7 +10,7 @@ settings:
 axes:
   preallocate: [no, yes]
 exclude:
-  - {medium: hdd}
+  - {medium: [hdd, memory]}
   - {variant: [unbuffered, separate writers], preallocate: yes}
 
 ceilings: {block_size: 64KiB, fio_jobs: 1}

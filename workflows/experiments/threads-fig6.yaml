@@ -23,7 +23,7 @@ variants:
 axes:
   threads: [1, 2, 4, 8, 16, 32, 64, 128]
 exclude:
-  - {medium: hdd}
+  - {medium: [hdd, memory]}
 ceilings: {tools: []}
 
 scales:

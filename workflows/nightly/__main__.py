@@ -79,6 +79,8 @@ def _parser() -> argparse.ArgumentParser:
     accept = commands.add_parser("accept", help="makes the latest nights the references")
     accept.add_argument("series", nargs="*", help="names or patterns such as 'scratch/*' (default: all)")
     accept.add_argument("--nights", type=int, metavar="N", help="default: up to 10, since the last change of level")
+    forget = commands.add_parser("forget", help="drops the references of series that are no longer measured")
+    forget.add_argument("series", nargs="+", help="names or patterns such as '*/fio/*'")
     commands.add_parser("references", help="lists the references")
     commands.add_parser("trend", help="redraws trend.png")
     commands.add_parser("scrontab", help="prints an entry for `scrontab -e`")
@@ -108,6 +110,8 @@ def _run(arguments: argparse.Namespace) -> int:
         from analysis.render.trend import write_trend  # Matplotlib is slow to load, and only this command draws.
 
         print(write_trend(place.history, place.site_file.stem, read_site(place.site_file)["description"]))
+    elif arguments.command == "forget":
+        print(f"Dropped the references of {', '.join(place.history.forget(arguments.series))}.")
     elif arguments.command == "accept":
         if arguments.nights is not None and arguments.nights < 1:
             raise SweepError("--nights must be 1 or more")

@@ -44,6 +44,9 @@ class Check(rfm.RunOnlyRegressionTest):
     def judge(self) -> None:
         raise NotImplementedError
 
+    def examine(self) -> None:
+        self.judge()
+
     @run_after("init")
     def sign_in(self) -> None:
         tonight().check_files.add(Path(inspect.getfile(type(self))).resolve())
@@ -65,7 +68,7 @@ class Check(rfm.RunOnlyRegressionTest):
     @sanity_function
     def holds(self) -> bool:
         with self.translated():
-            self.judge()
+            self.examine()
         tonight().verdicts += 1
         return True
 
@@ -115,6 +118,19 @@ class Verdict(Check):
     local = True
     executable = "true"
     follows: type[Step]
+    subject_parameter = ""  # The one that names its series, if it has any.
+
+    def examine(self) -> None:
+        """What cannot run is skipped only as long as it has no reference."""
+        subject = getattr(self, self.subject_parameter) if self.subject_parameter else None
+        try:
+            self.judge()
+        except CannotRunError as error:
+            if subject:
+                tonight().require_measured(f"{self.target}/{subject}/", str(error))
+            raise
+        if subject:
+            tonight().require_measured(f"{self.target}/{subject}/")
 
     @run_after("init")
     def wait_for_the_job(self) -> None:

@@ -51,6 +51,7 @@ class Night:
         self.points = dict.fromkeys(["preflight", "correctness", "store"], small) | {
             "bandwidth": {target: self.plan.bandwidth(target) for target in written},
             "speed": {target: self.plan.speed(target) for target in self.plan.discarding},
+            "tuned": {target: points for target in self.plan.file_systems if (points := self.plan.tuned(target))},
             "cache": {target: self.plan.caches(target) for target in self.plan.cached},
         }
         self.references = place.history.references()
@@ -94,7 +95,7 @@ class Night:
         return Order(job, build.with_build(self.site, self.prefix), self.latest, int(self.name[:8]), version)
 
     def repeats(self, step: str) -> int:
-        return int(self.plan.settings["repeats"]) if step in ("bandwidth", "speed") else 1
+        return int(self.plan.settings["repeats"]) if step in ("bandwidth", "speed", "tuned") else 1
 
     def outcome(self, name: str) -> Json:
         """What the job `name` reported. Raises SweepError if that is a problem, or nothing."""
@@ -137,13 +138,22 @@ class Night:
         factor = dict(METRICS[metric].units)[unit]
         rates = [metric_of(record, metric) / factor for record in self.records(step, point)]
         # The environment is no part of the shape: a change there is what the nightly should notice.
-        return Value.of(rates, unit, digest(point.parameters))
+        is_warm = any(record["page_cache"] == "warm" for record in self.records(step, point))
+        return Value.of(rates, unit, digest(point.parameters) + "-warm" * is_warm)
 
     def bandwidth(self, point: Point) -> Value:
         return self._rate("bandwidth", point, "bandwidth", "MB/s")
 
     def entry_rate(self, point: Point) -> Value:
         return self._rate("speed", point, "entry_rate", "entries/s")
+
+    def require_measured(self, prefix: str, reason: str = "") -> None:
+        """A series with a reference is a promise, and a night without its value has not kept it."""
+        if missing := [name for name in self.references if name.startswith(prefix) and name not in self.values]:
+            raise SweepError(
+                f"{', '.join(missing)} went unmeasured{': ' * bool(reason)}{reason}. If that is intended, drop the "
+                "reference with `sheaf-sweep nightly forget`"
+            )
 
     def note(self, series: str, value: Value) -> Reference | None:
         """Adds tonight's value to the history, and returns the reference that it must meet, if there is one."""

@@ -15,6 +15,7 @@ from ..planning.ceilings import plan_ceilings
 from ..planning.estimate import RAW_BYTES_PER_ENTRY
 from ..planning.points import Identities, plan_points
 from ..services import programs
+from . import installed
 
 _CLUSTERS_PER_WRITER = 20
 
@@ -65,7 +66,7 @@ class NightlyPlan:
         alone = {"nodes": 1, "ranks": 1, "threads": ranks // nodes}
         threads = {"where": {"strategy": ONE_PROCESS_STRATEGIES}, "set": alone}
         if experiment.workload == "read":
-            axes = {"cache_kind": self.settings["caches"]}
+            axes = {"cache_kind": self.settings["caches"]} if "cache" in experiment.settings else {}
         else:
             axes = {"mapping": MAPPINGS} if target in self.stores else {"strategy": self.strategies}
         return replace(
@@ -96,7 +97,7 @@ class NightlyPlan:
         return plan_points(experiment, replace(self.site, targets=targets), self._identities)
 
     def bandwidth(self, target: str) -> list[Point]:
-        """A point per strategy, then the ceilings."""
+        """A point per strategy, then the ceilings, and a cold read."""
         entries = self.settings["entries"]
         size = max(1 << 16, entries * RAW_BYTES_PER_ENTRY // _CLUSTERS_PER_WRITER)
         experiment = self._experiment("bandwidth", target, {"entries": entries, "cluster_size": size})
@@ -104,7 +105,13 @@ class NightlyPlan:
         # One IOR run serves all strategies, so local, which has fewer writers, gets none of its own.
         widest = [point for point in points if point.writers == max(point.writers for point in points)]
         ceilings = plan_ceilings(experiment, widest, self.site, self._identities, self._has)
-        return points + ceilings
+        reading = self._experiment("reading", target, {"entries": entries, "cluster_size": size})
+        return points + ceilings + (self._points(reading, target) if target not in self.discarding else [])
+
+    def tuned(self, target: str) -> list[Point]:
+        nodes, ranks = self.shape(target)
+        shape = {"nodes": nodes, "ranks": ranks, "threads": 1, "entries": self.settings["entries"]}
+        return installed.points(self.site.targets[target], shape, self._identities)
 
     def speed(self, target: str) -> list[Point]:
         """sheaf's writer and ROOT's, as the experiment sheaf-speed has them on /dev/null."""

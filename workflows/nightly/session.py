@@ -30,8 +30,6 @@ from .place import Place
 
 _CHECKS = SOURCE / "reframe" / "checks"
 SCHEDULER = "sheaf-slurm"  # scheduler.py
-# What says which Slurm is meant, and how the user wants its cores used.
-_KEPT_VARIABLES = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_HINT")
 _nights: list[Night] = []
 _Drawing = Callable[[History, str, str], Path]
 
@@ -86,7 +84,7 @@ def _prefix(folder: Path) -> Path:
 def _configuration(night: Night) -> Json:
     site = night.site
     system = {
-        "name": re.sub(r"^(?=[\d-])|[^\w-]", "_", site.name, flags=re.ASCII),
+        "name": re.sub(r"^(?=[\d-])|[^\w-]", "_", night.place.site_file.stem, flags=re.ASCII),
         "descr": site.description,
         "hostnames": [".*"],
         "prefix": str(_prefix(night.place.folder)),
@@ -131,7 +129,7 @@ def _conclude(night: Night, expected: set[Path], write_trend: _Drawing) -> None:
 def _update_history(night: Night, write_trend: _Drawing) -> None:
     history = night.place.history
     print(f"Trend: {write_trend(history, night.site.name, night.site.description)}")
-    if first := history.accept_first():
+    if first := history.accept_first(night.values):
         print(f"Made the first reference of {counted(len(first), 'value')}.")
     if unjudged := sum(value.floor is None and name not in first for name, value in night.values.items()):
         print(
@@ -158,10 +156,7 @@ def _configure() -> Json:
         night = Night(Place.find(arguments.system.partition(":")[0]))
         configuration = _configuration(night)
         if night.site.scheduler["kind"] == "slurm":
-            # Under scrontab this is itself a job, whose shape and export rules its own jobs must not inherit.
-            for name in list(os.environ):
-                if name.startswith("SLURM_") and not name.startswith(_KEPT_VARIABLES):
-                    del os.environ[name]
+            slurm.leave_own_job()  # As under scrontab.
             slurm.prepare_submitting(night.site)
         if arguments.run:
             # Slow to load, so a listing does without. At exit it would be too late: its libraries then fail to load.

@@ -76,6 +76,7 @@ STEPS: dict[str, Callable[[Order], None]] = {
     "cache": check_caches,
     "bandwidth": measure,
     "speed": measure,
+    "tuned": measure,
 }
 
 

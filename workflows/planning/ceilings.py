@@ -1,5 +1,6 @@
 """The runs of fio and IOR that show what an experiment's targets can take."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
@@ -31,7 +32,10 @@ def _layout(point: Point) -> Json:
     return {name: point.parameters[name] for name in STRIPES if name in point.parameters}
 
 
-def _blocks(total: float, writers: int, block_size: int) -> Json:
+def _blocks(total: float, writers: int, block_size: int, members: list[Point]) -> Json:
+    """The ceiling of points that are sized by time is so too."""
+    if seconds := max(point.parameters.get("seconds", 0) for point in members):
+        return {"block_size": block_size, "seconds": math.ceil(seconds)}
     return {"block_size": block_size, "blocks": max(1, round(total / writers / block_size))}
 
 
@@ -41,7 +45,7 @@ def _fio(points: list[Point], experiment: Experiment, site: Site) -> Iterator[_C
         busiest = min(_MOST_FIO_JOBS, site.processors, max(point.writers // point.nodes for point in members))
         jobs = experiment.ceilings.get("fio_jobs", busiest)
         total = min(_MOST_FIO_BYTES, max(volume(point, site).stored / point.nodes for point in members))
-        size = _blocks(total, jobs, experiment.ceilings["block_size"])
+        size = _blocks(total, jobs, experiment.ceilings["block_size"], members)
         for mode in ("buffered", "direct", "preallocated"):
             yield {"mode": mode, **layout}, {"nodes": 1, "ranks": 1, "threads": jobs, "mode": mode} | layout | size, []
 
@@ -55,7 +59,7 @@ def _ior(points: list[Point], experiment: Experiment, site: Site) -> Iterator[_C
 
     for ran, members in _grouped(points, key):
         total = max(volume(point, site).stored for point in members)
-        size = _blocks(total, ran["ranks"], experiment.ceilings["block_size"])
+        size = _blocks(total, ran["ranks"], experiment.ceilings["block_size"], members)
         shape = ("nodes", "ranks", "ranks_per_node", "threads")
         placed = {name: members[0].labels[name] for name in shape if name in members[0].labels}
         for mode in ("shared-file", "file-per-process"):

@@ -1,9 +1,11 @@
 """Packs the points that lack repeats into jobs, and hands a job to the process that runs it."""
 
+import bisect
 import json
 import math
 import os
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
@@ -47,11 +49,12 @@ class Task:
     repeats: Json
     done: int
     estimate: Estimate
+    follows: bool = False  # An earlier job has the point's first rounds, which may turn out to be enough.
 
     @property
     def least(self) -> int:
         """Repeats that will certainly run."""
-        return max(1, int(self.repeats["min"]) - self.done)
+        return max(int(not self.follows), int(self.repeats["min"]) - self.done)
 
     @property
     def most(self) -> int:
@@ -65,6 +68,13 @@ class Job:
     tasks: list[Task]
     preparing: float = 0.0  # Seconds for the inputs that no earlier job leaves.
     keep: list[str] = field(default_factory=list)  # The inputs that it leaves for later jobs.
+    stretch: float = 1.0  # Its estimates have turned out too short by up to this factor.
+    tuning: Json = field(default_factory=dict)  # For the tuner, with the `seconds` that the job may take.
+
+    @classmethod
+    def from_json(cls, job: Json) -> "Job":
+        parts = [t | {"point": Point(**t["point"]), "estimate": Estimate(**t["estimate"])} for t in job["tasks"]]
+        return cls(**job | {"tasks": [Task(**part) for part in parts]})
 
     @property
     def ranks(self) -> int:
@@ -75,7 +85,9 @@ class Job:
 
     def time_limit(self, site: Site, checks_only: bool = False) -> float:
         """What to ask the scheduler for, in seconds."""
-        wanted = max(600, _CHECK_SECONDS + (0 if checks_only else _SAFETY * self.seconds(at_most=True)))
+        if self.tuning:
+            return float(min(60 * max(1, self.tuning["seconds"] // 60), longest_job(site, self.nodes)))
+        wanted = self.stretch * max(600, _CHECK_SECONDS + (0 if checks_only else _SAFETY * self.seconds(at_most=True)))
         return float(min(60 * math.ceil(wanted / 60), longest_job(site, self.nodes)))
 
 
@@ -91,8 +103,55 @@ def _with_inputs(jobs: list[Job], site: Site) -> list[Job]:
     return finished
 
 
+def _preparing(tasks: list[Task], site: Site) -> float:
+    return sum(preparing_seconds(step, site) for step in inputs_of((task.point for task in tasks), site).values())
+
+
+def _round(tasks: list[Task]) -> float:
+    return sum(task.estimate.seconds for task in tasks)
+
+
+def _parts(tasks: list[Task], site: Site, room: float) -> list[list[Task]]:
+    """All the tasks if one round of them fits a job. Otherwise rivals, which differ only in options, stay together."""
+    rivals = defaultdict(list)
+    for task in tasks:
+        point = task.point
+        rivals[point.target, point.workload, point.parameters.get("input"), point.writers].append(task)
+    parts: list[list[Task]] = [[]]
+    for group in rivals.values():
+        fits_alone = _round(group) + _preparing(group, site) <= room
+        for piece in [group] if fits_alone else [[task] for task in group]:
+            if parts[-1] and _round(parts[-1] + piece) + _preparing(parts[-1] + piece, site) > room:
+                parts.append([])
+            parts[-1] += piece
+    return parts
+
+
+def _in_rounds(tasks: list[Task], room: float) -> Iterator[list[Task]]:
+    """The tasks of each job. One ends with the last whole round that fits."""
+    first, last = min(task.done for task in tasks), max(task.done + task.most for task in tasks)
+
+    def share(start: int, end: int) -> list[Task]:
+        found = []
+        for task in tasks:
+            done, most = max(start, task.done), min(end, task.done + task.most)
+            if done < most:
+                repeats = task.repeats | {"min": min(task.repeats["min"], most), "max": most}
+                found.append(Task(task.point, repeats, done, task.estimate, follows=start > task.done))
+        return found
+
+    def seconds_until(end: int) -> float:
+        return sum(task.most * task.estimate.seconds for task in share(first, end))
+
+    while first < last:
+        end = first + max(1, bisect.bisect_right(range(first + 1, last + 1), room, key=seconds_until))
+        if found := share(first, end):
+            yield found
+        first = end
+
+
 def pack(tasks: list[Task], site: Site) -> list[Job]:
-    """One job per node count, or more if the site's time limit asks for it. A point's repeats stay in one job."""
+    """One job per node count. If the site's time limit asks for more, each takes some rounds of all the points."""
     by_nodes = defaultdict(list)
     for task in tasks:
         by_nodes[task.point.nodes].append(task)
@@ -101,18 +160,10 @@ def pack(tasks: list[Task], site: Site) -> list[Job]:
     for nodes, members in sorted(by_nodes.items()):
         limit = longest_job(site, nodes)
         room = max(limit - _CHECK_SECONDS, limit / 2) / _SAFETY
-        parts: list[list[Task]] = [[]]
-        used = 0.0
-        made: dict[str, float] = {}
-        for task in members:
-            cost = task.most * task.estimate.seconds
-            own = {key: preparing_seconds(step, site) for key, step in inputs_of([task.point], site).items()}
-            if parts[-1] and used + cost + sum((made | own).values()) > room:
-                parts.append([])
-                used, made = 0.0, {}
-            parts[-1].append(task)
-            used, made = used + cost, made | own
-        jobs += [Job(f"n{nodes}-{digest([task.point.id for task in part])[:8]}", nodes, part) for part in parts]
+        for part in _parts(members, site, room) if math.isfinite(room) else [members]:
+            name = f"n{nodes}-{digest([task.point.id for task in part])[:8]}"
+            for number, share in enumerate(_in_rounds(part, room - _preparing(part, site)), 1):
+                jobs.append(Job(name if number == 1 else f"{name}-{number}", nodes, share))
     return _with_inputs(jobs, site)
 
 
@@ -137,10 +188,8 @@ class Order:
         content = read_document(path)
         if HANDED_DOWN not in os.environ:
             raise SweepError(f"the job did not inherit ${HANDED_DOWN} from the call that made {path}")
-        job = content["job"]
-        tasks = [Task(Point(**t["point"]), t["repeats"], t["done"], Estimate(**t["estimate"])) for t in job["tasks"]]
         return cls(
-            Job(**job | {"tasks": tasks}),
+            Job.from_json(content["job"]),
             Site.from_json(content["site"] | json.loads(os.environ[HANDED_DOWN])),
             Path(content["outdir"]),
             *(content[key] for key in ("seed", "build", "checks_only")),

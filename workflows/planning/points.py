@@ -24,7 +24,7 @@ from analysis.records.store import Point
 from analysis.records.text import STORAGE_NAMES
 
 from ..config import values
-from ..config.documents import Json, known_word, mistake
+from ..config.documents import PACKAGE, Json, known_word, mistake
 from ..config.errors import CannotRunError, suggest
 from ..config.experiment import Experiment, without_unset
 from ..config.site import FILE_SYSTEMS, STRIPED, Site, Target
@@ -93,8 +93,11 @@ class _Found:
 
 
 def _look_up(wanted: str, key: str, experiment: Experiment, site: Site) -> list[_Found]:
-    if wanted in site.targets and wanted not in STORAGE_NAMES and wanted not in _GROUPS:
-        return [_Found(site.targets[wanted], [])]
+    if named := site.targets.get(wanted):
+        # A shipped experiment cannot know a site's names, and a disk called "lustre" must not pass for one.
+        is_of_its_kind = named.kind == wanted and not experiment.path.is_relative_to(PACKAGE)
+        if is_of_its_kind or wanted not in (*STORAGE_NAMES, *_GROUPS):
+            return [_Found(named, [])]
     word = known_word(wanted, [*STORAGE_NAMES, "all", *_GROUPS, "local-disk", "/dev/null", *site.targets])
     if word is None:
         valid = [*site.targets, *STORAGE_NAMES, "all", *_GROUPS]
@@ -152,10 +155,11 @@ def _parameters(labels: Json, shape: Json, experiment: Experiment, site: Site, t
     parameters = shape | (_reading(labels, experiment) if workload.reads else {})
     source = parameters.get("input", SYNTHETIC)
     if is_generated(source, site):
-        if "entries" not in labels:
+        sharers = shape["ranks"] * shape["threads"] if (labels["scaling"], source) == ("strong", SYNTHETIC) else 1
+        if "entries" in labels:
+            parameters["entries"] = max(1, labels["entries"] // sharers)
+        elif "seconds" not in labels:
             raise mistake(experiment.path, ("settings", "entries"), "is missing, here and under this scale")
-        is_shared_out = labels["scaling"] == "strong" and source == SYNTHETIC
-        parameters["entries"] = max(1, labels["entries"] // (shape["ranks"] * shape["threads"] if is_shared_out else 1))
 
     if not workload.selects and source not in SAMPLES:
         raise mistake(experiment.path, ("settings", "input"), f"must be a sample for the workload {name}")
@@ -265,8 +269,12 @@ def _labelled(experiment: Experiment, site: Site) -> Iterator[_Labelled]:
             labels = combination | {"target": origin.target.name} | origin.labels("")
             if found:
                 labels |= {"cache_target": found.target.name} | found.labels("cache_target_")
+            if labels["nodes"] == "all":
+                labels["nodes"] = 1 if origin.target.is_of_one_node else site.nodes
             if not (finished := experiment.finish(labels)):
                 continue
+            if finished["nodes"] == "all":
+                finished["nodes"] = site.nodes
             if not found:  # Without a cache, its kind, place and limit make no further points.
                 of_cache = {*CACHE_OPTIONS, *(key for key in finished if key.startswith("cache_target"))}
                 finished = {key: value for key, value in finished.items() if key not in of_cache}

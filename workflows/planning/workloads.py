@@ -29,7 +29,7 @@ class Workload:
 
 
 WORKLOADS = {
-    "write": Workload(reads=False, writes=True, own=("count_futex", "events")),
+    "write": Workload(reads=False, writes=True, own=("count_futex", "events", "seconds")),
     "copy": Workload(reads=True, writes=True),
     "read": Workload(reads=True, writes=False),
     "skim": Workload(reads=True, writes=True, selects=False, own=("skim_mode", "partitions", "discard")),

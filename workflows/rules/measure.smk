@@ -14,6 +14,26 @@ rule preflight:
     localrule: True
 
 
+rule tune:
+    """Searches for the best settings within the budget, and confirms them against the defaults."""
+    input:
+        jobs=session.tunings,
+    localrule: True
+    params:
+        command=session.concluding("conclude-tuning"),
+    shell:
+        "{params.command}"
+
+
+rule status:
+    """Tells the progress, the node-hours used and the expected end."""
+    localrule: True
+    params:
+        command=session.command("status"),
+    shell:
+        "{params.command}"
+
+
 rule clean:
     """Removes the inputs, outputs and caches that an interrupted sweep left on the targets. Records stay."""
     localrule: True
@@ -29,6 +49,11 @@ rule job:
         predecessor=session.predecessor,
     output:
         marker=temp(MARKER),
+    log:
+        session.log,
+    wildcard_constraints:
+        job="(?!check-)[^/]+",
+    retries: 2
     resources:
         nodes=session.resource("nodes"),
         tasks=session.resource("tasks"),
@@ -44,4 +69,10 @@ rule job:
     params:
         command=session.job_command,
     shell:
-        "{params.command}"
+        "exec {params.command}"
+
+
+use rule job as check with:
+    wildcard_constraints:
+        job="check-[^/]+",
+    retries: 0

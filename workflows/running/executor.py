@@ -9,16 +9,18 @@ from typing import Any
 import snakemake_executor_plugin_slurm as plugin
 from snakemake.exceptions import WorkflowError
 from snakemake_executor_plugin_slurm import get_submit_command
+from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
 from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
 
 from ..config.documents import Json
+from .campaign import MAY_RECUR, UNFINISHED, Campaign
 from .watch import FORGOTTEN, Ending, Watch
 
 
 class Executor(plugin.Executor):
     """The plugin still submits and cancels."""
 
-    scheduler: Json  # The site's. The session sets it before the first job.
+    campaign: Campaign  # The session sets it before the first job.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -43,16 +45,42 @@ class Executor(plugin.Executor):
     def _ending(self, submitted: Any) -> Ending | None:
         notes = submitted.aux
         if "watch" not in notes:
-            notes["watch"] = Watch(submitted.external_jobid, self.scheduler, self.logger.warning)
+            notes["watch"] = Watch(submitted.external_jobid, self.campaign.site.scheduler, self.logger.warning)
         ending: Ending | None = notes.get("ending") or notes["watch"].look()
-        if ending is None or ending.state != FORGOTTEN:
+        if ending is None or ending.state not in ("COMPLETED", FORGOTTEN):
             return ending
         # Only a job that succeeded leaves its marker, which may take a while to appear on this node.
         notes["ending"] = ending
-        if all(Path(marker).exists() for marker in submitted.job.output):
-            return Ending("COMPLETED", "")
+        if (marker := Path(submitted.job.output[0])).exists():
+            state = UNFINISHED if marker.read_text() == UNFINISHED else "COMPLETED"
+            return Ending(state, f"Slurm's job {submitted.external_jobid} has used up its time")
         deadline = notes.setdefault("deadline", time.monotonic() + self.workflow.execution_settings.latency_wait)
         return ending if time.monotonic() > deadline else None
+
+    def run_jobs(self, jobs: list[Any]) -> None:
+        """A job whose points have turned out precise enough in earlier ones would wait in the queue for nothing."""
+        for job in jobs:
+            if self.campaign.begin(job.wildcards.job):
+                super().run_jobs([job])
+            else:
+                Path(job.output[0]).touch()
+                self.report_job_success(SubmittedJobInfo(job))
+
+    def _after_loss(self, submitted: Any, ending: Ending) -> None:
+        """Snakemake submits a failed job again while it has retries. An attempt that made records uses none up."""
+        job, name, log = submitted.job, submitted.job.wildcards.job, str(submitted.aux["slurm_logfile"])
+        if ending.state not in MAY_RECUR or not job.restart_times:
+            job.attempt = job.restart_times + 1
+            self.logger.warning(f"{ending.message} (log: {log}).")
+        else:
+            job.attempt = 0 if self.campaign.has_progressed(name) else job.attempt
+            if job.attempt > job.restart_times or not self.campaign.renew(name, ending.state):
+                self.logger.warning(f"{ending.message} (log: {log}). The other jobs go on without it.")
+                Path(job.output[0]).touch()
+                self.report_job_success(submitted)
+                return
+            self.logger.warning(f"{ending.message}. What it has left to do is submitted again.")
+        self.report_job_error(submitted, aux_logs=[log])
 
     async def check_active_jobs(self, active_jobs: list[Any]) -> AsyncIterator[Any]:
         self.next_seconds_between_status_checks = 0.5  # A watch spares Slurm by itself.
@@ -62,8 +90,7 @@ class Executor(plugin.Executor):
             elif ending.state == "COMPLETED":
                 self.report_job_success(submitted)
             else:
-                log = str(submitted.aux["slurm_logfile"])
-                self.report_job_error(submitted, msg=f"{ending.message}. ", aux_logs=[log])
+                self._after_loss(submitted, ending)
 
 
 def _submit_command(job: Any, params: Json, **options: Any) -> str:

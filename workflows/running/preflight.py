@@ -10,6 +10,7 @@ from .. import services
 from ..config.errors import CannotRunError, SweepError
 from ..config.site import FILE_SYSTEMS, STRIPED, Target
 from ..planning.jobs import Order
+from ..planning.refusals import misfit_for_direct_io
 from ..services import programs
 from . import rooms, scratch, stripes
 
@@ -97,5 +98,7 @@ def check_point(point: Point, order: Order, found: Json) -> None:
     stripes.check_targets(ran, found)
     if (ran.get("direct_io") or ran.get("mode") == "direct") and not found["direct_io"]:
         raise CannotRunError(f"{system} has no Direct I/O")
+    if misfit := misfit_for_direct_io(ran, found.get("direct_io_alignment") or 1):
+        raise CannotRunError(f"on {system}, {misfit}")
     if (ran.get("preallocate") or ran.get("mode") == "preallocated") and not found["preallocate"]:
         raise CannotRunError(f"{system} cannot preallocate")

@@ -32,5 +32,6 @@ def now() -> Json:
         "host": platform.node(),
         "kernel": platform.release(),
         "job_id": os.environ.get("SLURM_JOB_ID"),
+        "node_list": os.environ.get("SLURM_JOB_NODELIST") or platform.node(),
         "load_average": os.getloadavg()[0],
     }

@@ -2,14 +2,16 @@
 
 import contextlib
 import fcntl
+import math
 import os
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..config.errors import SweepError
+from ..config.errors import NoAnswerError, SweepError
 from ..config.site import Target
 from ..planning.points import digest
 
@@ -91,6 +93,16 @@ def try_lock(descriptor: int) -> bool:
     return True
 
 
+def is_locked(descriptor: int) -> bool:
+    """By another process. It needs no right to write, and keeps nothing."""
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    _unlock(descriptor)
+    return False
+
+
 def _unlock(descriptor: int) -> None:
     with contextlib.suppress(OSError):
         fcntl.flock(descriptor, fcntl.LOCK_UN)
@@ -104,14 +116,19 @@ def _is_at(descriptor: int, path: Path) -> bool:
 
 
 @contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[int]:
+def _locked(folder: Path, deadline: float) -> Iterator[int]:
     """Locks a file that exists only meanwhile. On Lustre, a lock on the folder itself would not leave the node."""
     path = folder / f".sheaf-measuring-{os.getuid()}.lock"
     while True:
         with _opened(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW) as lock:
             if not try_lock(lock):
                 print(f"waiting for another measurement, which holds {path}", file=sys.stderr, flush=True)
-                fcntl.flock(lock, fcntl.LOCK_EX)
+                while math.isfinite(deadline) and not try_lock(lock):
+                    if time.monotonic() > deadline:
+                        raise NoAnswerError(f"another measurement still holds {path}")
+                    time.sleep(0.1)
+                with contextlib.suppress(OSError):
+                    fcntl.flock(lock, fcntl.LOCK_EX)
             if not _is_at(lock, path):  # Its last holder has removed it.
                 continue
             try:
@@ -124,7 +141,7 @@ def _locked(folder: Path) -> Iterator[int]:
 
 
 @contextlib.contextmanager
-def exclusive(target: Target | None = None) -> Iterator[list[int]]:
+def exclusive(target: Target | None = None, deadline: float = math.inf) -> Iterator[list[int]]:
     """Waits until no other sweep of this user measures on this node or in the target's folder. Yields the locks."""
     folders = [Path(tempfile.gettempdir())]
     if target and target.folder:
@@ -133,4 +150,4 @@ def exclusive(target: Target | None = None) -> Iterator[list[int]]:
         if not target.folder.samefile(folders[0]):
             folders.append(target.folder)
     with contextlib.ExitStack() as stack:
-        yield [stack.enter_context(_locked(folder)) for folder in folders]
+        yield [stack.enter_context(_locked(folder, deadline)) for folder in folders]

@@ -5,6 +5,7 @@ import os
 import shlex
 import signal
 import sys
+import time
 from collections.abc import Collection
 from pathlib import Path
 
@@ -17,6 +18,19 @@ from ..services.programs import cpus_per_rank
 _ONE_THREAD_A_CORE = ("SLURM_HINT", "SBATCH_HINT", "SLURM_THREADS_PER_CORE", "SBATCH_THREADS_PER_CORE")
 # After a requeue, the log keeps what the earlier attempts wrote.
 KEEP_LOG = "--open-mode=append"
+
+
+# Set in the job that waits for a campaign's other jobs.
+DETACHED = "SHEAF_DETACHED"
+# What says which Slurm is meant, and how the user wants its cores used.
+_KEPT_VARIABLES = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_HINT")
+
+
+def leave_own_job() -> None:
+    """For a process that is itself a job, whose shape and export rules the jobs that it submits must not inherit."""
+    for name in list(os.environ):
+        if name.startswith("SLURM_") and not name.startswith(_KEPT_VARIABLES):
+            del os.environ[name]
 
 
 def resources(order: Order) -> dict[str, int | str | None]:
@@ -64,14 +78,19 @@ def refuse_leftovers(runs: Collection[str], folder: Path, site: Site) -> None:
     """Jobs outlive a call that was killed, and would measure at the same time as the new ones.
 
     `runs` are the names of the earlier calls in `folder`. A job has the name of its call in its comment.
+    A detached call has nobody to tell, and waits for them.
     """
     if not runs:
         return
     states = "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED"
     command = ["squeue", "--all", "--noheader", f"--user={os.getuid()}", states, "--format=%i|%k"]
-    rows = client.rows(*command, clusters=client.option(site.scheduler, "clusters"))
-    if left := [row[0] for row in rows if any(f"_{run}_" in row[-1] for run in runs)]:
-        raise SweepError(
-            f"an earlier call still has a job for {folder} in the queue; wait for it, or end it with "
-            f"`scancel {' '.join(left)}`, and give this command again"
-        )
+    while True:
+        rows = client.rows(*command, clusters=client.option(site.scheduler, "clusters"))
+        if not (left := [row[0] for row in rows if any(f"_{run}_" in row[-1] for run in runs)]):
+            return
+        if DETACHED not in os.environ:
+            raise SweepError(
+                f"an earlier call still has a job for {folder} in the queue; wait for it, or end it with "
+                f"`scancel {' '.join(left)}`, and give this command again"
+            )
+        time.sleep(10)

@@ -56,11 +56,12 @@ $defs:
       # Read by the planner.
       workload: {enum: *workloads}
       target: {type: string, description: "A target's name, kind or medium, or a group such as `all`."}
-      nodes: {type: integer, minimum: 1}
+      nodes: {format: integer, x-words: [all], minimum: 1}
       ranks: {format: integer, x-words: [default], minimum: 1, description: Over all nodes.}
       ranks_per_node: {format: integer, x-words: [default, fill], minimum: 1}
       threads: {format: integer, x-words: [fill], minimum: 1}
-      entries: {type: integer, minimum: 1, description: "Per writer, or in total under strong scaling."}
+      entries: {format: integer, x-words: [default], minimum: 1, description: "Per writer, or in total under strong scaling."}
+      seconds: {format: seconds, x-words: [default], exclusiveMinimum: 0, maximum: 604800, description: How long a write fills.}
       scaling: {enum: [weak, strong]}
       input: {type: string, description: "A sample, `synthetic`, or one of the site's inputs."}
       files: {type: integer, minimum: 1, maximum: 1000000, description: How many files a sample has.}

@@ -13,3 +13,10 @@ properties:
   other_builds: {enum: [refuse, replace, keep], default: refuse}
   beside: {type: array, items: {type: string}, default: [], description: Further result folders for the paper.}
   calibration: {type: string, description: Another result folder whose records improve the estimates.}
+  again: {type: boolean, default: false, description: Sets the records aside and measures anew.}
+  confirmed: {type: boolean, default: false, description: A very large sweep starts without asking.}
+  # Of the target tune.
+  budget: {format: budget}
+  places: {type: array, items: {type: string}, default: []}
+  given: {type: array, items: {type: string}, default: []}
+  install: {type: boolean, default: false}

@@ -25,4 +25,8 @@ properties:
       properties:
         label: {type: string}
         value: {type: number}
+        at:
+          type: object
+          additionalProperties: {format: anything}
+          description: Labels of the experiment's points at the paper's scale. The value is that of the fastest of them.
         qualifier: {enum: [about, over, under]}

@@ -5,6 +5,7 @@ additionalProperties: false
 required: [launcher, targets]
 properties:
   schema_version: {type: integer, default: 1}
+  name: {type: string, pattern: "^[^./][^/]*$", x-problem: "names a folder, so it cannot start with a dot or hold a slash"}
   extends: {type: string, description: A site to start from. Its targets are kept only if this file names none.}
   description: {type: string, default: ""}
   caveat:
@@ -20,7 +21,7 @@ properties:
     additionalProperties: false
     default: {}
     properties:
-      count: {format: integer, x-words: [auto], minimum: 1, default: 1, description: The most that one job may use.}
+      count: {format: integer, x-words: [auto, unlimited], minimum: 1, default: 1, description: The most that one job may use.}
       cores: {format: integer, x-words: [auto], minimum: 1, default: auto}
       threads_per_core: {type: integer, minimum: 1, default: 1}
       oversubscription: {type: number, minimum: 1, default: 1, description: The most writers per processor.}
@@ -35,9 +36,9 @@ properties:
       account: {type: string}
       qos: {type: string}
       constraint: {type: string}
-      time_limit: {format: duration, x-words: [auto], exclusiveMinimum: 0, description: Of one job.}
+      time_limit: {format: duration, x-words: [auto, unlimited, infinite], exclusiveMinimum: 0, description: Of one job.}
       min_nodes: {type: integer, minimum: 1, description: The fewest that Slurm gives a job.}
-      node_hours: {type: number, exclusiveMinimum: 0, description: The most that Slurm gives a job.}
+      node_hours: {format: number, x-words: [unlimited], exclusiveMinimum: 0, description: The most that Slurm gives a job.}
       patience: {type: number, format: duration, exclusiveMinimum: 0, default: 21600, description: With a stalled job.}
       memory: {type: integer, format: size, minimum: 1048576, x-problem: is too little; write e.g. 200GB}
       options: {$ref: "#/$defs/command", default: [], description: Further options of sbatch.}
@@ -82,7 +83,9 @@ properties:
       additionalProperties: false
       required: [kind]
       properties:
-        kind: {enum: ["null", auto, disk, local-disk, shared, lustre, cephfs, $stores, xrootd]}
+        kind:
+          enum: ["null", auto, disk, local-disk, shared, lustre, cephfs, $stores, xrootd]
+          x-words: [GPFS, Spectrum Scale, Storage Scale, BeeGFS, NFS, Weka, VAST, PanFS]  # Each is shared.
         label: {type: string, description: What figures call it.}
         path: {type: string, description: An existing folder.}
         url: {type: string, description: Where an object store or server is.}
@@ -90,7 +93,7 @@ properties:
         drop_caches: {$ref: "#/$defs/command", description: Empties the servers' caches before a cold read.}
         medium: {enum: [ssd, hdd, memory]}
         lock_dir: {type: string, description: "For kind null: a folder for the side file of lock-file."}
-        bandwidth: {type: integer, format: size, minimum: 1, description: "Bytes a second, roughly, for first estimates."}
+        bandwidth: {type: integer, format: rate, minimum: 1, description: "Bytes a second, roughly, for first estimates."}
         stands_in_for: {type: array, items: {enum: [lustre, cephfs, $stores, xrootd, ssd, hdd]}, default: []}
   inputs:
     type: object

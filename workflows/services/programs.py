@@ -3,12 +3,14 @@
 import contextlib
 import csv
 import io
+import math
 import os
 import shlex
 import shutil
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -171,6 +173,7 @@ class Shell:
     # Children inherit these descriptors, so that a command that outlives a killed job still holds its locks.
     locks: Sequence[int] = ()
     timeout_hint: str = "the site's timeout sets this"
+    deadline: float = math.inf  # For all its commands together, on the monotonic clock.
 
     @contextlib.contextmanager
     def started(self, command: Sequence[str], cwd: Path | None = None) -> Iterator[Started]:
@@ -209,9 +212,10 @@ class Shell:
             # Popen's own wait with a timeout polls, and would notice the end up to 50 ms late.
             waiting = threading.Thread(target=started.child.wait, daemon=True)
             waiting.start()
-            waiting.join(min(self.timeout, threading.TIMEOUT_MAX))
+            seconds = max(0.0, min(self.timeout, self.deadline - time.monotonic(), threading.TIMEOUT_MAX))
+            waiting.join(seconds)
             if waiting.is_alive():
-                raise NoAnswerError(f"{what} was stopped after {self.timeout:.0f} s; {self.timeout_hint}")
+                raise NoAnswerError(f"{what} was stopped after {seconds:.0f} s; {self.timeout_hint}")
         return started.output(what)
 
     def record(self, command: Sequence[str], what: str, path: Path) -> Json:

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import platform
 import re
 import tempfile
 from pathlib import Path
@@ -31,11 +32,13 @@ def _probe(folder: Path, site: Site) -> Json:
 
 def _target(folder: Path, taken: list[Json], site: Site) -> Json:
     found = _probe(folder, site)
-    kind = machine.storage_kind(folder, "disk" if site.scheduler["kind"] == "none" else "shared")
+    is_local = site.scheduler["kind"] == "none" or found["file_system"] in ("tmpfs", "ramfs")
+    kind = machine.storage_kind(folder, "disk" if is_local else "shared")
     names = [kind, *(f"{kind}{number}" for number in range(2, len(taken) + 2))]
     return found | {
         "name": next(name for name in names if name not in (target["name"] for target in taken)),
         "kind": kind,
+        "is_memory": found["file_system"] in ("tmpfs", "ramfs"),
         "folder": str(folder).replace("$", "$$"),  # One dollar sign would start a variable.
         "mount_point": re.sub(r"\s", " ", found["mount_point"]),
     }
@@ -58,6 +61,15 @@ def _base(partition: str | None) -> Site:
         return load_site(str(path), Path.cwd())
 
 
+def _name(path: Path, base: Site) -> str:
+    """The file's, unless that says nothing: then the cluster's, or the machine's."""
+    if path.stem != "site":
+        return path.stem
+    settings = client.lines("scontrol", "show", "config") if base.scheduler["kind"] == "slurm" else []
+    cluster = re.search(r"^ClusterName *= *(\w[\w.-]*)", "\n".join(settings), re.MULTILINE)
+    return cluster[1] if cluster else re.sub(r"[^\w-]", "", platform.node().partition(".")[0]) or "local"
+
+
 def _quoted(value: object) -> str:
     """As a site file reads it back: YAML takes JSON's strings."""
     return json.dumps(str(value), ensure_ascii=not str(value).isprintable())
@@ -78,6 +90,7 @@ def write_first_site(path: Path, folders: list[Path], overwrite: bool, partition
     environment.filters |= {"quoted": _quoted, "size": text.decimal_size}
     mpi = programs.sheaf_versions(base)["mpi"]
     content = environment.from_string(Path(__file__).with_suffix(".yaml.j2").read_text()).render(
+        name=_name(path, base),
         base=base,
         minutes=math.floor(base.scheduler.get("time_limit", 0) / 60),
         targets=targets,

@@ -4,8 +4,9 @@ import sys
 from pathlib import Path
 
 from analysis.findings import status
-from analysis.records import packing, results
+from analysis.records import ownership, packing, results
 from analysis.records.store import Json, Store
+from analysis.render import figures, tables
 from analysis.render.paper import NoTypstError, write_paper
 from analysis.render.report import write_report
 
@@ -41,10 +42,27 @@ def report(options: Options, judge: bool) -> int:
             print(f"warning: {error}", file=sys.stderr)
     named = [documents.locate(name, "experiment", Path()).stem for name in options.experiments] if judge else []
     complaints = status.complaints(loaded, named or documents.shipped("experiment")) if judge else []
+    for experiment in loaded.experiments:
+        for doubt in status.doubts(experiment):
+            print(f"warning: {experiment.id}: {doubt}", file=sys.stderr)
     for complaint in complaints:
         print(f"error: {complaint}", file=sys.stderr)
     print(page)
     return int(bool(complaints))
+
+
+def one_file(kind: str, outdir: Path, name: str = "") -> int:
+    """Makes one output of a rule. The report and the paper find their figures made."""
+    loaded = results.load(outdir, _current_views(outdir))
+    if kind == "report":
+        write_report(loaded, draws=False)
+    elif kind == "paper":
+        write_paper([loaded], outdir, draws=False)
+    else:
+        ownership.claim(outdir)
+        (experiment,) = (experiment for experiment in loaded.experiments if experiment.id == name)
+        (figures.write_figure if kind == "figure" else tables.write_table)(experiment, outdir)
+    return 0
 
 
 def paper(options: Options, is_reference: bool) -> int:

@@ -1,8 +1,11 @@
 """What a driver is given and what it returns."""
 
 import json
+import math
+import shutil
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from analysis.records.store import Point
@@ -16,6 +19,10 @@ from ...services.programs import Shell
 from .. import stripes
 from ..ledger import Ledger
 from ..preparation import Preparation
+
+# Of the free space, for a run that is sized by time.
+_MAY_FILL = 0.5
+_FASTEST_NODE = 50e9
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,13 @@ class Driver(ABC):
         shape = (self.point.nodes, self.point.ranks, self.parameters["threads"])
         return [*programs.launcher(self.site, *shape), *programs.program(self.site, tool)]
 
+    @cached_property
+    def room(self) -> float:
+        """The bytes after which a timed run stops early, however fast the storage is."""
+        if not (self.target.path and self.folder.is_dir()):
+            return math.inf
+        return _MAY_FILL * shutil.disk_usage(self.folder).free
+
     @abstractmethod
     def command(self) -> list[str]:
         """The command that is timed."""
@@ -82,6 +96,15 @@ class CeilingDriver(Driver):
 
     @abstractmethod
     def parse(self, report: Json) -> Outcome: ...
+
+    @property
+    def blocks(self) -> int:
+        """Of each writer. A timed run has as many as a very fast client could write, if there is room for them."""
+        ran = self.parameters
+        if "seconds" not in ran:
+            return int(ran["blocks"])
+        most = min(self.room, _FASTEST_NODE * self.point.nodes * ran["seconds"])
+        return max(1, int(most / self.point.writers / ran["block_size"]))
 
     def _probed_layout(self, shell: Shell) -> Json:
         path = self.exchange / "probe.json"
@@ -121,6 +144,7 @@ class CeilingDriver(Driver):
             outcome = self.parse(json.loads(text[text.find("{") :]))
         except (ValueError, LookupError, TypeError, ZeroDivisionError) as error:
             raise SweepError(f"the report of {tool} is not in the expected form ({error!r})") from None
-        if outcome.bytes != (wanted := self.point.writers * self.parameters["blocks"] * self.parameters["block_size"]):
+        wanted = self.point.writers * self.blocks * self.parameters["block_size"]
+        if not (0 < outcome.bytes <= wanted if "seconds" in self.parameters else outcome.bytes == wanted):
             raise SweepError(f"{tool} wrote {outcome.bytes} bytes instead of {wanted}")
         return replace(outcome, result=outcome.result | layout)

@@ -13,11 +13,12 @@ class Fio(CeilingDriver):
             "rw": "write",
             "ioengine": "psync",
             "bs": ran["block_size"],
-            "size": ran["block_size"] * ran["blocks"],
+            "size": ran["block_size"] * self.blocks,
             "numjobs": ran["threads"],
             "direct": int(ran["mode"] == "direct"),
             "fallocate": "native" if ran["mode"] == "preallocated" else "none",
             "end_fsync": 1,
+            **({"runtime": ran["seconds"]} if "seconds" in ran else {}),
             "output-format": "json",
             "output": self.REPORT,
         }

@@ -49,8 +49,10 @@ class Ior(CeilingDriver):
         ran = self.parameters
         block = str(ran["block_size"])
         # Segments of one block interleave the ranks in the file, as clusters do.
-        command = [*self.launched("ior"), "-a", "POSIX", "-w", "-e", "-t", block, "-b", block, "-s", str(ran["blocks"])]
+        command = [*self.launched("ior"), "-a", "POSIX", "-w", "-e", "-t", block, "-b", block, "-s", str(self.blocks)]
         command += ["-l", self.pattern]
+        if "seconds" in ran:
+            command += ["-D", str(ran["seconds"])]
         if ran["mode"] == "file-per-process":
             command.append("-F")
         if ran["direct_io"]:
@@ -64,4 +66,6 @@ class Ior(CeilingDriver):
                 f"IOR saw {summary['numTasks']} rank(s) instead of {self.point.ranks}; was it built with another MPI?"
             )
         size = summary["numTasks"] * summary["segmentCount"] * summary["blockSize"]
+        if "seconds" in self.parameters:
+            size = min(size, round(summary["xsizeMiB"] * 2**20))
         return Outcome(size / (summary["bwMeanMIB"] * 2**20), size, {"ior": report["Version"]}, summary)

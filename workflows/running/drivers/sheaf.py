@@ -1,6 +1,7 @@
 """The `sheaf` command: runs a workload, checks that it ran as asked, and verifies what it wrote or read."""
 
 import contextlib
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from analysis.records.description import CACHE_OPTIONS, OPTIONS, STORES, TRANSPO
 from ...config import values
 from ...config.documents import Json
 from ...config.errors import SweepError
-from ...planning.estimate import volume
+from ...planning.estimate import raw_bytes_per_entry, volume
 from ...planning.inputs import input_of
 from ...planning.points import digest
 from ...planning.samples import ANALYSIS, SAMPLES
@@ -39,6 +40,8 @@ def _is_resolved(name: str, value: object) -> bool:
 
 class Sheaf(Driver):
     """Serves `write`, `copy` and `read`. Another workload overrides what is different about it."""
+
+    verifies = True
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
@@ -74,7 +77,10 @@ class Sheaf(Driver):
 
     @property
     def _reading(self) -> Json:
-        """The parameters, with a sample's own dataset and columns."""
+        """The parameters, with a sample's dataset and columns, or with the entries that a timed write has room for."""
+        if "seconds" in self.parameters and math.isfinite(self.room):
+            fitting = max(1, int(self.room / self.point.writers / raw_bytes_per_entry(self.parameters)))
+            return self.parameters | {"entries": min(fitting, self.parameters.get("entries", 10**12))}
         if not (sample := SAMPLES.get(self.parameters.get("input", ""))):
             return self.parameters
         is_analysis = self.parameters.get("columns") == ANALYSIS or not self.workload.selects
@@ -111,7 +117,7 @@ class Sheaf(Driver):
     def _arguments(self) -> list[str]:
         words = [*self.operands(), *(["-o", self.destination] if self.workload.writes else [])]
         selecting = READ_OPTIONS if self.workload.selects else TRANSPORT_OPTIONS
-        names = [*(selecting if self.workload.reads else ["entries"]), "threads"]
+        names = [*(selecting if self.workload.reads else ["entries", "seconds", "events"]), "threads"]
         names += WRITE_OPTIONS if self.workload.writes else ()
         words += flags(self._reading, [*names, *(name for name in self.parameters if name.startswith("--"))])
         if self.target.kind == "null" and self.parameters.get("strategy") == "lock-file":
@@ -182,7 +188,8 @@ class Sheaf(Driver):
     def expected_entries(self) -> int | None:
         if self.reference:
             return int(self.reference["entries"])
-        return self.parameters["entries"] * self.point.writers if "entries" in self.parameters else None
+        is_counted = "entries" in self.parameters and "seconds" not in self.parameters
+        return self.parameters["entries"] * self.point.writers if is_counted else None
 
     def check_world(self, result: Json) -> None:
         check_world(result, self.point.nodes, self.point.ranks)
@@ -205,6 +212,9 @@ class Sheaf(Driver):
         for name, value in asked.items():
             if name in got and not _is_resolved(name, value) and got[name] != value:
                 raise SweepError(f"sheaf ran with {name} = {got[name]} instead of {value}")
+        for source in set(result.get("setting_sources", {}).values()):
+            if source.endswith("/.sheaf-settings.json") and source != ran.get("--settings"):
+                raise SweepError(f"sheaf took settings from {source}; have the launcher pass SHEAF_FOLDER_SETTINGS on")
         if self.reference and "digest" in result and result["digest"] != self.reference["digest"]:
             raise SweepError(
                 f"the values read have the digest {result['digest']} instead of {self.reference['digest']}"
@@ -261,7 +271,7 @@ class Sheaf(Driver):
             raise SweepError(f"the cache gave the digest {result['digest']}, and the origin {filling['digest']}")
         if self.cache:
             self.check_cache(self.cache, result, shell)
-        if has_output := self.workload.writes and not self._discards:
+        if has_output := self.workload.writes and self.verifies and not self._discards:
             self.verify(result, shell)
         details: Json = {"input_bytes": self.reference["file_bytes"]} if self.reference else {}
         if "trace" in self.parameters:
