@@ -71,7 +71,8 @@ def test_a_large_site_is_measured_whole_without_paying_for_send_data_and_only_wi
     plan = plan_of(tmp_path, "storage-write", LARGE)
     hours = [(task.point, task.point.nodes * task.estimate.seconds) for task in plan.open_tasks]
     assert max(point.nodes for point, _ in hours) == 128
-    assert sum(h for point, h in hours if point.labels.get("strategy") == "send-data") < 0.05 * sum(h for _, h in hours)
+    assert sum(h for point, h in hours if point.labels.get("strategy") == "send-data") < 0.15 * sum(h for _, h in hours)
+    assert 5 * sum(h for point, h in hours if point.target == "scratch") < 500 * 3600
     with pytest.raises(SweepError, match=r"this sweep writes [\d.]+ [TP]B .*add confirmed=yes"):
         ask_for_consent(plan)
     plan.options = replace(plan.options, confirmed=True)

@@ -47,6 +47,12 @@ def test_a_settings_file_and_the_keys_of_a_result_record(tmp_path, monkeypatch):
     assert [key for key, part in then.items() if isinstance(part, dict) and not part.keys() <= now[key].keys()] == []
 
 
+def test_tuned_settings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    now = record("write", "-o", "out.root", "--entries", 100, "--settings", FIXTURES.parent / "tuned-settings-v1.json")
+    assert now["settings"]["alignment"] == 8192
+
+
 def test_a_trace():
     assert trace.condense(FIXTURES / "trace.csv")["parts"] == len((FIXTURES / "trace.csv").read_text().splitlines()) - 1
 

@@ -146,7 +146,8 @@ def _inherit(parent: Json, child: Json) -> Json:
 
     def without(part: Json, *claimants: Json) -> Json:
         taken = {key for claimant in claimants for name in _PARAMETERS for key in claimant.get(name, {})}
-        taken |= {"entries", "seconds"} if taken & {"entries", "seconds"} else set()  # Either sizes a point.
+        if taken & {"entries", "seconds"}:  # Either sizes a point, and the parent's scaling went with its own size.
+            taken |= {"entries", "seconds", *["scaling"] * ("seconds" in part["settings"])}
         return part | {name: {k: v for k, v in part[name].items() if k not in taken} for name in _PARAMETERS}
 
     scales = {

@@ -39,10 +39,11 @@ scales:
     axes: {strategy: [send-length, one-sided, lock-file], stripe_count: [1, 4], alignment: [4KiB, 64KiB]}
     repeats: {min: 3, max: 3}
   paper:
-    # The time keeps a slow setting cheap, and the entries keep the volume within bounds on a fast one.
-    settings: {entries: 4_000_000, seconds: 20}
+    # Each writer fills a cluster before it waits, so on many nodes the time alone would bound nothing. In all, a run
+    # writes at most 295 GB, and 18 GB where one aggregator or one stripe has to take it.
+    settings: {seconds: 20, scaling: strong, entries: 8_192_000_000}
     overrides:
-      # A constant 18 GB, since one aggregator writes it all, and each writer fills a cluster before it waits.
-      - {where: {strategy: send-data}, set: {scaling: strong, entries: 512_000_000}}
+      - {where: {strategy: send-data}, set: {entries: 512_000_000}}
+      - {where: {kind: lustre, stripe_count: 1}, set: {entries: 512_000_000}}
 
 figure: {kind: bars, x: strategy, series: alignment, panels: [target, nodes]}

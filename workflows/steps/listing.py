@@ -116,8 +116,11 @@ def _costs(plan: Plan, tasks: list[Task]) -> list[str]:
     rows: list[list[object]] = [
         [job.name, job.nodes, len(job.tasks), text.duration(job.seconds()), text.duration(job.seconds(at_most=True))]
         for job in plan.jobs
+        if any(task.least for task in job.tasks)
     ]
     lines = [_table(rows, "job", "nodes", "points", "modelled time", "at most"), ""]
+    if optional := len(plan.jobs) - len(rows):
+        lines.append(f"Up to {text.counted(optional, 'further job')} follow if points need more repeats.")
     known = inputs_of((task.point for task in tasks), site)
     peaks = []
     for job in plan.jobs:

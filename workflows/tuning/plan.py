@@ -192,7 +192,9 @@ class TuningPlan:
 
     def amount(self, seconds: float) -> str:
         """A part of the budget, for people."""
-        return f"{text.number(seconds / 3600)} node-hours" if self.counts_nodes else text.duration(seconds)
+        if self.counts_nodes:
+            return f"{text.number(seconds / 3600)} node-hours"
+        return f"{text.number(seconds / 60)} min" if self.budget >= 120 else f"{seconds:.0f} s"
 
     @cached_property
     def jobs(self) -> list[Job]:
