@@ -115,9 +115,9 @@ def _config(arguments: argparse.Namespace) -> dict[str, str]:
     # With nothing named, the paper is that of the reference results.
     if arguments.command != "paper" or config:
         config.setdefault("site", str(_OWN_SITE) if _OWN_SITE.exists() else machine.usual_site())
-    if arguments.command == "status" and not config.keys() & {"outdir", "scale"}:
-        locks = sorted(Path("results").glob("*/jobs/lock"), key=lambda lock: lock.parent.stat().st_mtime)
-        config |= {"outdir": str(locks[-1].parents[1])} if locks else {}
+    if arguments.command == "status" and not any(map(given.get, ("outdir", "scale", "site"))):
+        started = sorted(Path("results").glob("*/jobs"), key=lambda folder: folder.stat().st_mtime)
+        config |= {"outdir": str(started[-1].parent)} if started else {}
     return config
 
 

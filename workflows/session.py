@@ -87,7 +87,8 @@ class Session:
 
     def _chain(self, plan: Plan | TuningPlan, jobs: list[Job], checks_only: bool = False) -> list[str]:
         """Each job waits for the one before it, so no two share storage, a node or the network."""
-        self._plan, markers = plan, []
+        self._plan = plan
+        markers: list[str] = []
         for job in jobs:
             self._orders[job.name] = Order(job, plan.site, plan.store.root, self.options.seed, "", checks_only)
             self._before[job.name] = markers[-1:]

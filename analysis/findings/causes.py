@@ -63,7 +63,8 @@ def _sign(name: str, pairs: list[Pair], times: Callable[[Point], stats.Sample]) 
 
 def _shares(point: Point, phases: tuple[str, ...]) -> stats.Sample:
     found = [record["result"].get("phases", {}) for record in point.records]
-    return np.array([sum(each.get(phase, 0.0) for phase in phases) for each in found]) / point.sample("seconds")
+    spent: stats.Sample = np.array([sum(each.get(phase, 0.0) for phase in phases) for each in found])
+    return spent / point.sample("seconds")
 
 
 def _phase(name: str, pairs: list[Pair]) -> dict[str, Sign]:

@@ -48,7 +48,7 @@ def compare(before: Results, after: Results) -> Comparison:
         )
     # Speed rather than bandwidth: the work is the same, and a build that compresses better stores fewer bytes.
     ratios = [stats.ratio([old[key][2].paces], [new[key][2].paces]) for key in shared]
-    changes = []
+    changes: list[Json] = []
     for key, ratio, significant in zip(shared, ratios, stats.holm([r.p_value for r in ratios]), strict=True):
         low, high = ratio.interval(stats.ALPHA / 2)
         changes.append(

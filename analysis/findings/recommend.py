@@ -113,7 +113,7 @@ def _key(name: str) -> str:
     return name.removeprefix("--").replace("-", "_")
 
 
-def _relevance(ranking: Json) -> tuple[int, ...]:
+def _relevance(ranking: Json) -> tuple[float, ...]:
     """Prefers what production looks like: a real choice, a core per writer, the defaults, compression, many ranks."""
     case = ranking["case"]
     return (
@@ -147,7 +147,7 @@ def recommend(results: Results) -> dict[str, Json]:
         for point in filter(_is_candidate, experiment.measured):
             cases[point.target][json.dumps(_case(point, experiment))][point.id] = point
 
-    recommendations = {}
+    recommendations: dict[str, Json] = {}
     for target, groups in sorted(cases.items()):
         manifest = next(e.manifest for e in results.experiments if target in e.manifest["targets"])
         rankings = [_rank(json.loads(case), list(points.values())) for case, points in groups.items()]

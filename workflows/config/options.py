@@ -12,7 +12,7 @@ from .errors import SweepError
 from .site import name_of_site
 
 _LISTS = ("experiments", "beside", "places", "given")
-_NAMES = ("site", "outdir", "calibration", "budget", *_LISTS)
+_NAMES = ("site", "outdir", "calibration", *_LISTS)
 
 
 @dataclass(frozen=True)

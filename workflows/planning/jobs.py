@@ -74,7 +74,7 @@ class Job:
     @classmethod
     def from_json(cls, job: Json) -> "Job":
         parts = [t | {"point": Point(**t["point"]), "estimate": Estimate(**t["estimate"])} for t in job["tasks"]]
-        return cls(**job | {"tasks": [Task(**part) for part in parts]})
+        return replace(cls(**job), tasks=[Task(**part) for part in parts])
 
     @property
     def ranks(self) -> int:

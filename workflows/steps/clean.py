@@ -3,9 +3,11 @@
 import os
 import sys
 
+from analysis.records.store import read_document
+
 from ..config.errors import SweepError
 from ..config.options import Options
-from ..config.site import load_site
+from ..config.site import Target, load_site
 from ..running import scratch, slurm
 from ..running.ledger import Ledger
 from ..services.programs import Shell
@@ -21,7 +23,9 @@ def clean(options: Options) -> int:
         slurm.refuse_leftovers([run.name for run in lock.parent.glob("[0-9]*")], outdir, site)
     with scratch.exclusive() as locks:
         problems = Ledger(site, outdir).clear(Shell(site, outdir / "logs" / "clean.log", locks=locks))
-    for target in site.targets.values():
+    # A folder that was tuned need not be one of the site's.
+    tuned = [read_document(order)["site"]["targets"].values() for order in outdir.glob("jobs/[0-9]*/tune-*.json")]
+    for target in (*site.targets.values(), *(Target(**entry) for entries in tuned for entry in entries)):
         if (folder := scratch.folder_of(target, outdir)) and folder.parent.is_dir():
             with scratch.exclusive(target):  # Which also removes a killed job's lock file.
                 scratch.remove(folder)

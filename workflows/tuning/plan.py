@@ -16,7 +16,7 @@ from ..check.places import choose_targets
 from ..config import documents, machine
 from ..config.errors import SweepError
 from ..config.options import Options
-from ..config.site import FILE_SYSTEMS, Site, load_site
+from ..config.site import FILE_SYSTEMS, Site, Target, load_site
 from ..planning.estimate import Estimator
 from ..planning.jobs import Job, Task, allocated_nodes
 from ..planning.plan import calibration
@@ -44,6 +44,7 @@ def read_state(outdir: Path, point: Point) -> Json:
 
 
 def _given(words: list[str]) -> Json:
+    words = re.split(r",(?=[^,=]*=)", ",".join(words)) if words else []  # A value may have commas of its own.
     if malformed := [word for word in words if "=" not in word]:
         raise SweepError(f"--with: '{malformed[0]}' is not of the form KEY=VALUE, such as compression=lz4")
     pairs = {key.strip(): value for key, _, value in (word.partition("=") for word in words)}
@@ -63,7 +64,7 @@ def _site(options: Options) -> Site:
         if not chosen:
             raise SweepError(f"site {site.name} has no file system or store; name a folder to tune")
         return replace(site, targets={target.name: target for target in chosen})
-    targets = {}
+    targets: dict[str, Target] = {}
     for target in choose_targets(options.places, site):
         if target.name not in site.targets:
             if target.path and not Path(target.path).is_dir():
@@ -97,7 +98,7 @@ class TuningPlan:
             raise SweepError("tuning needs a budget: node-hours, such as budget=50, or a duration, such as budget=4min")
         self.options, self.store, self.site = options, Store(options.outdir), _site(options)
         self.budget, self.counts_nodes = options.budget
-        self.given = {"threads": 1, "fill": "batch"} | _given(options.given)
+        self.given: Json = {"threads": 1, "fill": "batch"} | _given(options.given)
         if "events" in self.given:
             self.given.pop("fill")
         if self.given["threads"] == "fill":
