@@ -39,9 +39,10 @@ def _time(night: str) -> float:
 
 
 def _looks(series: Iterable[str]) -> dict[str, style.Look]:
-    """A look of its own for each strategy, mapping and case."""
+    """A look of its own for each strategy, mapping and case, and for reading."""
     names = sorted({name.split("/")[1] for name in series} - set(_TOOLS))
-    return {name: look for (name,), look in style.looks([(name,) for name in names], ["strategy"]).items()}
+    looks = {name: look for (name,), look in style.looks([(name,) for name in names], ["strategy"]).items()}
+    return looks | {"read": style.Look("#332288", "8", "-")}
 
 
 def _line(

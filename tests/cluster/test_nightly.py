@@ -23,9 +23,11 @@ def test_the_checks_run_as_jobs_on_both_nodes(tmp_path):
     done = nightly(SLURM_EXPORT_ENV="NONE", SLURM_MEM_PER_CPU="100000", SBATCH_ACCOUNT="guests")
     assert done.returncode == 0, done.stdout
     assert nightly.cases("skipped").keys() == {"Ceiling %target=erasure %tool=ior"}
-    assert len(nightly.cases("passed")) == 7
+    assert len(nightly.cases("passed")) == 8
 
-    records = [record for record in Store(nightly.results / "latest").records() if record["tool"] == "sheaf"]
+    records = [
+        r for r in Store(nightly.results / "latest").records() if (r["tool"], r["workload"]) == ("sheaf", "write")
+    ]
     assert [(record["result"]["nodes"], record["verified"]) for record in records] == [(2, True)] * 3
     jobs = {record["provenance"]["job_id"] for record in records}
     assert [job_facts(job)["Account"] for job in jobs] == ["guests"] * 2

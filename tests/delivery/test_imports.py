@@ -11,7 +11,8 @@ CHECKOUT = Path(__file__).parents[2]
 # From the top. A part may use those of the layers below, and none of its own layer.
 LAYERS = [
     ["workflows.command", "workflows.__main__"],
-    ["workflows.session", "workflows.nightly", "workflows.steps"],
+    ["workflows.session"],
+    ["workflows.nightly", "workflows.steps"],
     ["workflows.tuning"],
     ["workflows.check"],
     ["workflows.running"],

@@ -156,11 +156,12 @@ def test_slurm_is_asked_ever_more_rarely(slurm_answers, waiter):
 def test_a_sweep_judges_a_forgotten_job_by_its_marker(slurm_answers, tmp_path, has_marker):
     slurm_answers["squeue"] = GONE
     executor = object.__new__(Executor)
-    executor.scheduler, executor.logger = {"patience": PATIENCE}, Mock()
+    executor.campaign, executor.logger = Mock(site=SimpleNamespace(scheduler={"patience": PATIENCE})), Mock()
     executor.workflow = SimpleNamespace(execution_settings=SimpleNamespace(latency_wait=-1))
     executor.report_job_success, executor.report_job_error = Mock(), Mock()
-    marker = tmp_path if has_marker else tmp_path / "missing"
-    job = SimpleNamespace(external_jobid="7", aux={"slurm_logfile": "log"}, job=SimpleNamespace(output=[marker]))
+    (tmp_path / "done").touch()
+    marker = tmp_path / ("done" if has_marker else "missing")
+    job = SimpleNamespace(external_jobid="7", aux={"slurm_logfile": "log"}, job=Mock(output=[marker], restart_times=2))
 
     async def still_active():
         return [job async for job in executor.check_active_jobs([job])]

@@ -27,6 +27,7 @@ def test_a_site_with_only_a_store_and_a_server(tmp_path):
     assert done.returncode == 0, done.stdout
     assert nightly.cases("passed").keys() == {
         *("Build", "Store %target=store", "Cache %target=store", "Cache %target=xrootd", "BandwidthJob %target=store"),
+        "ReadBandwidth %target=store",
         *(f"StoreBandwidth %target=store %mapping={mapping}" for mapping in MAPPINGS),
     }
     assert list(nightly.results.rglob("sheaf-scratch-*")) == []

@@ -279,6 +279,6 @@ class JobRun:
             due = [task for task in tasks if task.done < number]
             ahead = [task for task in tasks if task.done >= number]
             due = [task for task in due if self._next_repeat(task) is not None]
-            if not self._fits(due):  # Half a round would leave rivals to another day.
+            if due and not self._fits(due):  # Half a round would leave rivals to another day.
                 return
             tasks = ahead + [task for task in round_order(due, self.order.seed, number) if self.step(task)]

@@ -8,7 +8,7 @@ import sys
 VARIABLE = "SHEAF_QUIET_SNAKEMAKE"
 _REPEATS_OTHERS = re.compile(
     r"RuleException:\s+CalledProcessError|WorkflowError:\s+At least one job did not complete|Exiting because a job"
-    r"|No (job memory|wall time|SLURM account|SLURM partition)|Removing output files|Complete log"
+    r"|No (job memory|wall time|SLURM account|SLURM partition)|Removing output files|Complete log|For further error"
 )
 
 

@@ -53,6 +53,8 @@ def _verdict(point: Point, state: Json) -> list[str]:
     untried += [] if "gain" in state.get("further", ()) else ["the options that only a program can set"]
     if untried:
         lines.append(f"  {size}: the budget did not reach {', '.join(name.lstrip('-') for name in untried)}")
+    if losers := state.get("installed", {}).get("losers"):
+        lines.append(f"  {size}: under half as fast in the search: {'; '.join(map(text.settings, losers))}")
     if further := _further(state):
         words = shlex.join(flags(further, further))
         lines.append(f"  {size}: a program can add {words} for a further {tuned.Gain(**state['further']['gain'])}")

@@ -25,7 +25,7 @@ _RESERVE_SECONDS, _RESERVE_SHARE = 3.0, 0.04
 # A rival that takes this many times as long as the slowest run so far has lost.
 _PATIENCE = 3
 # Of a size's time, if there are options both to install and to report.
-_SHARE_OF_INSTALLED = 0.7
+_SHARE_OF_INSTALLED = 0.8
 
 
 class _Unverified(Sheaf):

@@ -76,7 +76,7 @@ class Search:
         self._tried: set[str] = set()
         self._losers: list[Json] = []
         self._pairs = 0
-        self._most_kept = bench.left / 2
+        self._most_kept = 0.4 * bench.left  # A confirmation may run over, into the time of what follows.
         self._has_crossed = False
 
     def _logs(self, settings: Json) -> list[float]:
