@@ -103,7 +103,7 @@ def metadata(folder: Path, arguments: argparse.Namespace) -> None:
     """The memory of reading one column of wide data, at two numbers of clusters ten times apart."""
     paths = {writer: [folder / f"{writer}{size}.root" for size in (1, 10)] for writer in ("sheaf", "hadd")}
     clusters = []
-    for ours, roots, entries in zip(*paths.values(), (2_000, 20_000), strict=True):
+    for ours, roots, entries in zip(*paths.values(), (4_000, 40_000), strict=True):
         options = ("--entries", round(entries * arguments.size), "--cluster-size", "48KiB", "--threads", 2)
         clusters.append(sheaf("generate", "nanoaod", "-o", ours, *options)["clusters"])
         subprocess.run(["hadd", "-f505", roots, ours], capture_output=True, check=True)

@@ -69,14 +69,17 @@ def cache_once(folder: Path, sources: dict[str, object], repeats: int) -> None:
             if place == "remote":
                 cases[f"{place} {kind} warm"] = partial(through, source, kind, warm=True)
     cases["plain"] = partial(write_plainly, folder / "plain", cases["local"]()["source_bytes"])
+    generate(folder / "start.root", 1)
+    cases["start"] = partial(read_cold, folder, folder / "start.root")
     results = interleave(cases, repeats)
-    write = results.pop("plain")
+    write, start = results.pop("plain"), results.pop("start")
     for name, result in results.items():
         plain, local = results[name.split()[0]]["seconds"], results["local"]["seconds"]
         ratios = f"time {result['seconds'] / plain:.2f} of no cache, rate {local / result['seconds']:.2f} of local"
         print(f"  {name}: {timing(result)}; {ratios}")
     for place in sources:
         read = results[place]
+        read["cpu_seconds"] -= start["cpu_seconds"]
         least = max(write["seconds"], (read["cpu_seconds"] + write["cpu_seconds"]) / len(os.sched_getaffinity(0)))
         print(
             f"  {place} floor: the read takes {read['cpu_seconds']:.2f} s of processor time, and a plain write of its "

@@ -184,7 +184,16 @@ def test_xrootd_connections_are_demultiplexed(xrootd, events, connections):
 
 def test_an_xrootd_server_that_vanishes_gives_one_clear_line(xrootd, events):
     with delayed(xrootd, 0.001) as url:
-        copy = ("copy", f"{url}/{events.path.name}", "-o", "out.root", "--timeout", 1, "--read-ahead=16k", "--keep-clusters")
+        copy = (
+            "copy",
+            f"{url}/{events.path.name}",
+            "-o",
+            "out.root",
+            "--timeout",
+            1,
+            "--read-ahead=16k",
+            "--keep-clusters",
+        )
         job = start("sheaf", *copy, variables=fault("pwrite stop 3 .partial"))
         wait_until_stopped(job)
     # Something silent takes over the port, so that nobody else's server can.

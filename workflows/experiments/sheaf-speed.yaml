@@ -16,6 +16,9 @@ variants:
   ROOT 501: {baseline: root, compression: 501}
   ROOT uncompressed: {baseline: root, compression: none}
   batches uncompressed: &raw {fill: batch, compression: none}
+  # Four files of 230 MB. hadd's time includes the start of its process, and sheaf's does not.
+  merge: &merge {workload: copy, input: b2hhh, files: 4, entries: 1_970_000, target: disk, threads: 1, page_cache: warm}
+  hadd: {<<: *merge, baseline: hadd}
   batches to disk: {<<: *raw, target: disk}
   batches to disk, direct: {<<: *raw, target: disk, direct_io: yes}
 ceilings: {tools: [fio]}
@@ -23,6 +26,8 @@ ceilings: {tools: [fio]}
 scales:
   smoke:
     settings: {entries: 50_000, cluster_size: 32KiB}
+    overrides:
+      - {where: {workload: copy}, set: {entries: 200, cluster_size: default}}
   quick:
     settings: {entries: 10_000_000}
     repeats: {min: 3, max: 3}
@@ -32,7 +37,7 @@ scales:
       - {where: {kind: disk}, set: {entries: 27_800_000}}
 
 statistic: median
-figure: {kind: bars, x: variant, y: entry_rate, panels: target}
+figure: {kind: bars, x: variant, y: entry_rate, panels: [target, input]}
 
 claims:
   - id: entries
@@ -63,3 +68,8 @@ claims:
     text: With zstd, sheaf's process takes no more memory than ROOT's.
     comparisons:
       - {a: {kind: null, variant: [entries 505, batches 505]}, is: less, b: *root, metric: peak_memory}
+  - id: merging
+    text: Four RNTuples are merged 1.5 times as fast as by hadd and a sync, in no more memory.
+    comparisons:
+      - {a: &merged {kind: disk, variant: merge}, is: between, low: 1.5, b: &hadd {variant: hadd}}
+      - {a: *merged, is: less, b: *hadd, metric: peak_memory}
