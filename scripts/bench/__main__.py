@@ -10,8 +10,8 @@ from .files import commit, scan
 from .from_python import snapshot, start
 from .readers import hadd, metadata, order, read
 from .reading import cache, store
-from .speed import disk, events, seal, speed, stock
 from .scale import ranks, reserve, scale
+from .speed import disk, events, seal, speed, stock
 from .tasks import many, tasks
 from .wide import wide
 from .workloads import analyze, memory, skim
