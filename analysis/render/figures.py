@@ -40,6 +40,8 @@ def _storage(experiment: Experiment) -> str:
 def _inputs(experiment: Experiment) -> str:
     known = experiment.manifest.get("inputs", {})
     named = dict.fromkeys(point.parameters["input"] for point in experiment.measured if "input" in point.parameters)
+    if named and any((point.tool, point.workload) == ("sheaf", "write") for point in experiment.measured):
+        named = {"synthetic": None} | named
     used = named or known or ["synthetic events"]
     return "; ".join(known[name]["label"] if name in known else name for name in used)
 

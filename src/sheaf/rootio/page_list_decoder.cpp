@@ -45,14 +45,14 @@ class EnvelopeWindow {
   }
 
   ByteView TakeFrame() {
-    const std::uint64_t size = LoadLittleEndian(Peek(8).data());  // Negative for a list.
+    const std::uint64_t size = LoadLittleEndian(&Peek(8).front());  // Negative for a list.
     return Take(static_cast<std::int64_t>(size) < 0 ? 0 - size : size);
   }
 
   /// Takes what is left.
   bool HasRightChecksum() {
     while (left_ > 0) Take(std::clamp<std::uint64_t>(window_.size(), 1, left_));
-    return LoadLittleEndian(Show(kChecksumSize).data()) == checksum_.Get();
+    return LoadLittleEndian(&Show(kChecksumSize).front()) == checksum_.Get();
   }
 
  private:
@@ -97,7 +97,7 @@ class ListFrame {
   template <typename Integer>
   Integer TakeInteger(std::uint32_t (*deserialize)(const void*, Integer&)) {
     Integer value = 0;
-    deserialize(Cut(sizeof(Integer)).data(), value);
+    deserialize(&Cut(sizeof(Integer)).front(), value);
     return value;
   }
 
@@ -143,9 +143,9 @@ DecodedPageList::Range DecodeRange(ListFrame frame, std::vector<DecodedPageList:
 DecodedPageList DecodeContents(EnvelopeWindow& in, const ROOT::RNTupleDescriptor& outline,
                                std::span<const std::uint64_t> columns) {
   const std::uint64_t typeAndSize = ((in.Left() + kChecksumSize) << 16U) | RNTupleSerializer::kEnvelopeTypePageList;
-  if (LoadLittleEndian(in.Take(8).data()) != typeAndSize)
+  if (LoadLittleEndian(&in.Take(8).front()) != typeAndSize)
     throw Error("an envelope is not the page list that it should be");
-  if (LoadLittleEndian(in.Take(8).data()) != outline.GetOnDiskHeaderXxHash3()) {
+  if (LoadLittleEndian(&in.Take(8).front()) != outline.GetOnDiskHeaderXxHash3()) {
     throw Error("a page list belongs to another header");
   }
 
