@@ -57,7 +57,10 @@ std::span<char> ClusterStream::BeginPage(std::size_t packedSize) {
 }
 
 void ClusterStream::EndPage(std::uint32_t column, std::uint32_t elements) {
-  if (queue_) return queue_->EndPage(column, elements);
+  if (queue_) {
+    queue_->EndPage(column, elements);
+    return;
+  }
   {
     const ScopedTimer timer(sealSeconds_);
     sealer_.EndPage(column, elements);
