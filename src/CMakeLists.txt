@@ -43,7 +43,7 @@ if(NOT SKBUILD)
 endif()
 
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.cpp baselines/*.cpp workloads/*.cpp)
-list(FILTER command_sources EXCLUDE REGEX "/simulate/toolkit/[^/]*$")
+list(FILTER command_sources EXCLUDE REGEX "/(simulate/toolkit|baselines/importer)/[^/]*$")
 file(GLOB_RECURSE other_sources CONFIGURE_DEPENDS *.hpp ../python/*.py ../python/*.hpp workloads/simulate/toolkit/*.cpp)
 add_custom_command(OUTPUT build_id.cpp
   COMMAND "${CMAKE_COMMAND}" "-DSOURCES=${CMAKE_CURRENT_SOURCE_DIR}" -DOUTPUT=build_id.cpp
@@ -65,6 +65,7 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}/python" "${CMAKE_LIBRARY_OUTPUT_DIRECTOR
 set(python_from_bin ../lib/sheaf/python)
 configure_file(../cmake/sheaf-sweep.in "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sheaf-sweep" @ONLY)
 
+add_subdirectory(baselines/importer)
 add_subdirectory(workloads/simulate/toolkit)
 add_subdirectory(sheaf/objstore/daos)
 add_subdirectory(sheaf/rootio/frame)

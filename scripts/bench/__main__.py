@@ -13,12 +13,13 @@ from .reading import cache, store
 from .scale import ranks, reserve, scale
 from .speed import disk, events, seal, speed, stock
 from .tasks import many, tasks
+from .trees import trees
 from .wide import wide
 from .workloads import analyze, memory, skim
 
 BENCHMARKS = {
     **{"events": events, "speed": speed, "disk": disk, "seal": seal, "python": python, "write": stock},
-    **{"start": start, "snapshot": snapshot},
+    **{"start": start, "snapshot": snapshot, "trees": trees},
     **{"read": read, "order": order, "metadata": metadata, "hadd": hadd},
     **{"scan": scan, "commit": commit, "cache": cache, "store": store, "wide": wide},
     **{"skim": skim, "analyze": analyze, "memory": memory, "tasks": tasks, "many": many},

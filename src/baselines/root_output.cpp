@@ -54,8 +54,7 @@ RootOutput::RootOutput(const std::string& path, const WriteOptions& options)
 
 RootOutput::~RootOutput() { file_->GiveUp(false); }
 
-std::unique_ptr<TFile> RootOutput::OpenTFile() {
-  const std::string path = WorkingPath();
+std::string RootOutput::PathToUpdate() {
   const TDirectory::TContext keepsCurrentDirectory;
   if (!IsDevice()) {
     // To create a file, ROOT would delete this one, with its stripes and its claim. So it gets an empty one to update.
@@ -66,9 +65,13 @@ std::unique_ptr<TFile> RootOutput::OpenTFile() {
     file_->GetDescriptor().WriteAt(0, bytes);
   }
   // ROOT would expand a "$" or "~" in the path.
-  const std::string opened = IsDevice() ? path : ReadingPath();
-  auto file = std::make_unique<TFile>(opened.c_str(), IsDevice() ? "RECREATE" : "UPDATE");
-  if (file->IsZombie()) throw Error(Format("ROOT cannot open '{}' for writing", path));
+  return IsDevice() ? WorkingPath() : ReadingPath();
+}
+
+std::unique_ptr<TFile> RootOutput::OpenTFile() {
+  const TDirectory::TContext keepsCurrentDirectory;
+  auto file = std::make_unique<TFile>(PathToUpdate().c_str(), IsDevice() ? "RECREATE" : "UPDATE");
+  if (file->IsZombie()) throw Error(Format("ROOT cannot open '{}' for writing", WorkingPath()));
   file->SetCompressionSettings(static_cast<int>(compression_));
   return file;
 }

@@ -40,6 +40,8 @@ class RootOutput {
   std::string WorkingPath() const { return file_->GetAddress().path; }
   /// For a reader. It holds even if the file has lost its name.
   std::string ReadingPath() const { return file_->GetDescriptor().ProcPath(); }
+  /// For a writer that opens a TFile in the mode UPDATE, once.
+  std::string PathToUpdate();
   std::unique_ptr<TFile> OpenTFile();
   /// For a program that insists on creating its file: that one, on the same file system, takes the place of this.
   void Adopt(const std::string& finished);

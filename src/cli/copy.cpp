@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "baselines/hadd.hpp"
+#include "baselines/import.hpp"
 #include "cli/commands.hpp"
 #include "cli/common/list_file.hpp"
 #include "cli/common/result_record.hpp"
@@ -10,6 +11,7 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/text.hpp"
 #include "sheaf/shared_file.hpp"
+#include "sheaf/version.hpp"
 
 namespace sheaf::cli {
 namespace {
@@ -95,10 +97,15 @@ void Run(const CopyArguments& given, Job& job) {
     record.Write(ToJson(Summary(), 0));
     return;
   }
+  if (given.baseline == "root") Initialize();
   const workloads::Team team = job.MakeTeam(given.parallel.threads, given.parallel.showsProgress);
   if (given.baseline == "hadd") {
     const workloads::WriteResult merged = baselines::MergeWithHadd(team, copy);
     record.Report(merged, 1, {{"baseline", given.baseline}}, {{"peak_rss_bytes", baselines::PeakRssOfChildren()}});
+    return;
+  }
+  if (given.baseline == "root") {
+    record.Report(baselines::ImportWithRoot(team, copy), team.threads, {{"baseline", given.baseline}});
     return;
   }
   const workloads::CopyResult result = workloads::Copy(team, copy);
@@ -128,7 +135,8 @@ Action DeclareCopy(Arguments arguments) {
                      "Be one task of a file that many jobs share, which 'sheaf commit' then publishes");
   arguments.Flag("--resume", given->resume,
                  "Continue what a killed run of this command left; skip a task that is done");
-  arguments.Choice("--baseline", given->baseline, {"hadd"}, "Let ROOT's hadd do the work, to compare");
+  arguments.Choice("--baseline", given->baseline, {"root", "hadd"},
+                   "Let ROOT's RNTupleImporter or hadd do the work, to compare");
   arguments.Add(given->reading);
   arguments.Add(given->parallel);
   arguments.Add(given->common);

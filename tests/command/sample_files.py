@@ -8,8 +8,7 @@ IMPORTED = "cmsopendata2015_ttbar_19980_NANOAOD_RNTupleImporter_rntuple_v1-0-0-1
 PHYSLITE = "uproot-physlite-rntuple_v1-0-0-0.root"
 EMPTY_BASKET = "uproot-issue-750.root"
 BROKEN_CHAIN = "uproot-issue261.root"  # Readers find its one tree, but its keys do not follow each other.
-# Each with a branch of a class that has no dictionary.
-UNCONVERTIBLE = {"uproot-issue-1043.root": "Foo", "uproot-issue-40.root": "bitset8", "uproot-issue367b.root": "weights"}
+WITHOUT_DICTIONARIES = ["uproot-issue-1043.root", "uproot-issue-40.root", "uproot-issue367b.root"]
 # By name, as the folder may hold more than these tests know how to judge.
 NAMES = [
     NANOAOD,

@@ -10,7 +10,7 @@ import pytest
 import uproot
 
 from tests.command.root_checks import assert_valid
-from tests.command.sample_files import BROKEN_CHAIN, EMPTY_BASKET, NAMES, PHYSLITE, UNCONVERTIBLE
+from tests.command.sample_files import BROKEN_CHAIN, EMPTY_BASKET, NAMES, PHYSLITE, WITHOUT_DICTIONARIES
 from tests.command.support import SOURCE, error_of, event_ids, listing, record, sheaf
 
 FIXTURES = SOURCE / "tests/fixtures"
@@ -92,7 +92,7 @@ def test_verify_finds_a_broken_key_chain_and_a_damaged_record(good):
 
 
 def test_files_of_other_writers_verify(samples):
-    for name in (*NAMES, *UNCONVERTIBLE, EMPTY_BASKET):
+    for name in (*NAMES, *WITHOUT_DICTIONARIES, EMPTY_BASKET):
         assert_valid(samples / name)
     assert "the key at offset 10048 is damaged" in error_of("verify", samples / BROKEN_CHAIN)
 
@@ -110,14 +110,14 @@ def test_a_damaged_tree(samples):
     assert not Path("out.root").exists()
 
 
-def test_damage_that_crashes_root_is_an_error_line():
+def test_damage_that_would_crash_root_is_named():
     with uproot.recreate("tree.root", compression=None) as file:
         file.mktree("T", {"x": "float32"}).extend({"x": np.arange(100, dtype="f4")})
     whole = Path("tree.root").read_bytes()
-    # ROOT then uses a plain object as a branch.
+    # ROOT would use a plain object as a branch.
     Path("bad.root").write_bytes(whole.replace(b"\xffTBranch\0", b"\xffTObject\0", 1))
     for command in COMMANDS[1:3]:
-        assert "crashed after ROOT began to read 'T' in 'bad.root'" in error_of(*command, "bad.root")
+        assert "is damaged: a TObject stands for a branch" in error_of(*command, "bad.root")
     assert not Path("out.root").exists()
 
 

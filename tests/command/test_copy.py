@@ -9,8 +9,8 @@ import uproot
 
 import sheaf as routes
 from tests.command.root_checks import assert_map_walks_all_keys, assert_valid
-from tests.command.sample_files import BROKEN_CHAIN, EMPTY_BASKET, IMPORTED, NAMES, NANOAOD, PHYSLITE, UNCONVERTIBLE
-from tests.command.support import SOURCE, STRATEGIES, arrays_of, error_of, listing, ranks_for, record, run, sheaf
+from tests.command.sample_files import BROKEN_CHAIN, EMPTY_BASKET, IMPORTED, NAMES, NANOAOD, PHYSLITE
+from tests.command.support import SOURCE, STRATEGIES, arrays_of, error_of, ranks_for, record, run, sheaf
 from tests.harness.sweeps import rows
 
 
@@ -72,19 +72,6 @@ def test_a_list_of_keys_that_does_not_know_its_offset_is_read(samples):
     with uproot.open("out.root") as copy:
         assert copy.classnames(cycle=False) == {"events": "ROOT::RNTuple"}
         assert copy["events"].num_entries == 0
-
-
-@pytest.mark.parametrize(("name", "branch"), UNCONVERTIBLE.items())
-def test_a_branch_without_a_dictionary_is_refused_by_name(samples, name, branch):
-    assert f"'{branch}' (its class " in error_of("copy", samples / name, "-o", "out.root")
-    assert listing() == []
-
-
-def test_what_cannot_be_converted_is_named(samples):
-    error = error_of("copy", samples / PHYSLITE, "-o", "out.root", ranks=2)
-    assert "'MetaData'" in error
-    assert "'FileMetaDataAux.' (its class xAOD::FileMetaDataAuxInfo_v1 has no dictionary)" in error
-    assert listing() == []
 
 
 def test_classes_without_a_dictionary_keep_their_streamer_info(samples):
@@ -165,9 +152,9 @@ def test_every_kind_of_branch(root):
     assert len(entries) == 4
 
     sheaf("copy", "$odd #name?.root", "-o", "all.root")
-    # In a process that has not met the classes before, as a reader would not have.
-    printed = run("root", "-l", "-b", "-q", SOURCE / "tests/command/read_streamed.C").stdout
-    assert printed.splitlines()[-4:] == [f"{n} entry {n}" for n in range(4)]
+    with uproot.open("all.root") as copy:
+        assert copy["folder/tree"].arrays()["vector", "fP", "fX"].tolist() == [0, 1, 2, 3]
+        assert copy["streamed"].arrays()["name"].tolist() == [f"entry {n}" for n in range(4)]
     file = root.TFile("all.root")
     assert [file.Get(f"folder/label;{cycle}").GetTitle() for cycle in (1, 2)] == ["old", "new"]
 

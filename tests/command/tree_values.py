@@ -104,19 +104,26 @@ def member_of(ours, parent, branch):
         ours = ours[step] if step in ours.fields else ours
     if ours.is_tuple and last in ("first", "second"):
         return ours[str(int(last == "second"))]
-    later = [other.name for other in parent.branches[parent.branches.index(branch) + 1 :]]
+    later = [other.name for other in parent.branches[branch.index + 1 :]]
     last = field_name(last) + "_" * later.count(branch.name)
     if last in ours.fields:
         return ours[last]
-    is_base = branch.member("fType") == 1 or (branch.streamer and branch.streamer.typename == "BASE")
+    # A base that is not split has the type code 0, or TObject's or TNamed's.
+    is_base = branch.member("fType") == 1 or branch.member("fStreamerType") in (0, 66, 67)
     assert is_base or "items" in ours.fields, f"{branch.name} is not in the copy"
     return ours if is_base else ours["items"]
+
+
+def is_lost_bitset(branch):
+    """Old versions of ROOT stored nothing for it."""
+    return branch.streamer is not None and "bitset" in branch.streamer.typename and len(branch.basket(0).data) == 0
 
 
 def compare_branch(branch, ours, counts):
     where = branch.object_path
     for part in branch.branches:
-        compare_branch(part, member_of(ours, branch, part), counts)
+        if part.num_entries > 0 and not is_lost_bitset(part):
+            compare_branch(part, member_of(ours, branch, part), counts)
     role = branch.member("fType", none_if_missing=True)
     if branch.branches and role not in (3, 4):
         return
@@ -147,10 +154,10 @@ def compare_tree(tree, copy):
     """Returns how many branches were equal, and how many uproot cannot read. Raises AssertionError for any other."""
     counts = Counter()
     assert copy.num_entries == tree.num_entries
-    assert len(copy.fields) == len(tree.branches)
+    assert len(copy.fields) == len(tree.branches) + (tree.member("fWeight", none_if_missing=True) not in (None, 1))
     if tree.num_entries > 0 and tree.branches:
         arrays = copy.arrays()
-        for branch, name in zip(tree.branches, arrays.fields, strict=True):
+        for branch, name in zip(tree.branches, arrays.fields, strict=False):
             assert name.rstrip("_") == field_name(branch.name).rstrip("_")
             compare_branch(branch, arrays[name], counts)
     return counts

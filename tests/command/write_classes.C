@@ -1,15 +1,25 @@
 // Writes classes.root, whose trees hold the same objects in each way that ROOT has of storing them. It needs a
-// dictionary, and so half a minute: root -l -b -q write_classes.C+
+// dictionary, and so half a minute, which is why the file is kept: root -l -b -q write_classes.C+
+#include <Math/Vector4D.h>
+#include <TBits.h>
 #include <TClonesArray.h>
 #include <TDatime.h>
 #include <TFile.h>
+#include <TGraph.h>
 #include <TH1F.h>
 #include <TLorentzVector.h>
+#include <TMatrixD.h>
+#include <TMatrixDSym.h>
 #include <TObjString.h>
+#include <TRef.h>
 #include <TRefArray.h>
+#include <TTimeStamp.h>
 #include <TTree.h>
+#include <TVectorD.h>
 #include <TVirtualStreamerInfo.h>
 
+#include <ROOT/RVec.hxx>
+#include <ROOT/TIOFeatures.hxx>
 #include <array>
 #include <bitset>
 #include <deque>
@@ -19,7 +29,7 @@
 #include <set>
 #include <unordered_map>
 
-enum Colour { kNone, kSome = 7 };
+enum Colour { kPlain, kFancy = 7 };
 enum class Small : short { kOne = 1, kTwo };
 
 struct Point {
@@ -56,7 +66,7 @@ struct Hit : TObject {
 };
 
 struct Event : Base, Other {
-  Colour colour = kNone;
+  Colour colour = kPlain;
   Small small = Small::kOne;
   long long grid[2][2] = {};
   std::array<unsigned char, 2> bytes{};
@@ -123,6 +133,7 @@ void Secretive::Streamer(TBuffer& buffer) {
 #pragma link C++ class Node + ;
 #pragma link C++ class Secretive - ;
 #pragma link C++ class std::vector < Track> + ;
+#pragma link C++ class std::vector < TLorentzVector> + ;
 #pragma link C++ class std::map < int, Point> + ;
 #endif
 
@@ -133,7 +144,7 @@ void Fill(Event& event, int n) {
   event.Base::id = n;
   event.Other::id = -n;
   event.label = std::string(n == 4 ? 300 : some, 'l');
-  event.colour = some == 0 ? kNone : kSome;
+  event.colour = some == 0 ? kPlain : kFancy;
   event.small = Small::kTwo;
   event.grid[1][0] = n * (1LL << 40);
   event.bytes[1] = 250 + some;
@@ -154,7 +165,7 @@ void Fill(Event& event, int n) {
     event.counted[i] = event.array[i] = n + i;
     event.points[i] = event.places[i] = MakePoint(i);
     event.lists[1].push_back(i);
-    event.colours.push_back(kSome);
+    event.colours.push_back(kFancy);
     event.flags.push_back(i == 0);
     event.rows.emplace_back(i, MakePoint(n));
     event.words.emplace_back(i, 'w');
@@ -208,8 +219,82 @@ void WriteEvents(const char* name, int splitLevel, const char* branch = "event")
   tree.Write();
 }
 
+/// ROOT's own classes, and plain branches that are stored in unusual ways.
+void WriteKnown(const char* name, int splitLevel) {
+  TTree tree(name, "");
+  TLorentzVector vector;
+  std::vector<TLorentzVector> vectors;
+  ROOT::Math::PtEtaPhiMVector modern;
+  TClonesArray clones("TVector3");
+  TString text;
+  TNamed named;
+  TMatrixD matrix(1, 2);
+  TMatrixDSym symmetric(2);
+  TVectorD numbers(2);
+  TBits flags;
+  TTimeStamp time(1000, 0);
+  TGraph graph;
+  TObjArray objects;
+  ROOT::RVecF floats;
+  std::vector<TString> texts;
+  std::map<std::string, double> weights;
+  tree.Branch("vector", &vector, 32000, splitLevel);
+  tree.Branch("vectors", &vectors, 32000, splitLevel);
+  tree.Branch("modern", &modern, 32000, splitLevel);
+  tree.Branch("clones", &clones, 32000, splitLevel);
+  tree.Branch("text", &text, 32000, splitLevel);
+  tree.Branch("named", &named, 32000, splitLevel);
+  tree.Branch("matrix", &matrix, 32000, splitLevel);
+  tree.Branch("symmetric", &symmetric, 32000, splitLevel);
+  tree.Branch("numbers", &numbers, 32000, splitLevel);
+  tree.Branch("flags", &flags, 32000, splitLevel);
+  tree.Branch("time", &time, 32000, splitLevel);
+  tree.Branch("graph", &graph, 32000, splitLevel);
+  tree.Branch("objects", &objects, 32000, splitLevel);
+  tree.Branch("floats", &floats, 32000, splitLevel);
+  tree.Branch("texts", &texts, 32000, splitLevel);
+  tree.Branch("weights", &weights, 32000, splitLevel);
+
+  int n = 0;
+  Float16_t half[3] = {};
+  Double32_t stepped = 0;
+  struct {
+    int count = 0;
+    short items[3] = {4, 5, 6};
+  } list;
+  tree.Branch("n", &n);
+  tree.Branch("cut", half, "cut[n]/f[0,0,8]");
+  tree.Branch("stepped", &stepped, "stepped/d[-2,6,10]");
+  tree.Branch("list", &list, "count/I:items[count]/S");
+  ROOT::TIOFeatures features;
+  features.Set("kGenerateOffsetMap");
+  tree.SetIOFeatures(features);
+  tree.Branch("unmapped", list.items, "unmapped[n]/S");
+  for (; n < 3; ++n) {
+    vector.SetXYZT(n, 2, 3, 4);
+    modern.SetCoordinates(n, 2, 3, 4);
+    named.SetTitle(text = TString::Itoa(n, 10));
+    matrix(0, 1) = symmetric(0, 1) = symmetric(1, 0) = numbers[1] = n;
+    symmetric(1, 1) = 9;
+    flags.SetBitNumber(n);
+    time.SetNanoSec(n);
+    stepped = (4 * n) - 2;
+    list.count = n;
+    tree.Fill();
+    vectors.push_back(vector);
+    new (clones[n]) TVector3(n, 2, 3);
+    graph.AddPoint(n, 2);
+    objects.Add(new TObjString(text));
+    floats.push_back(weights[text.Data()] = half[n] = n + 0.5);
+    texts.push_back(text);
+  }
+  tree.Write();
+}
+
 void write_classes() {
   TFile file("classes.root", "RECREATE", "", 505);
+  WriteKnown("known", 99);
+  WriteKnown("known_whole", 0);
   WriteEvents("split", 99);
   WriteEvents("dotted", 99, "event.");
   WriteEvents("once", 1);

@@ -7,8 +7,10 @@
 #include <TFile.h>
 #include <TFriendElement.h>
 #include <TH1F.h>
+#include <TKey.h>
 #include <TRandom3.h>
 #include <TRef.h>
+#include <TSystem.h>
 #include <TTree.h>
 
 struct BranchWithEmptyBaskets : TBranch {
@@ -99,4 +101,42 @@ void WriteFilesThatLeadElsewhere(const char* place, const char* nanoaod, const c
     fitted.GetListOfFunctions()->Add(new TF1("line", "3 * x", 0, 1));
     fitted.Write();
   });
+}
+
+/// A copy of a file whose writer is still at work, and has saved 20 of its 25 entries.
+void WriteUnclosed(const char* path) {
+  TFile file("open.root", "RECREATE");
+  file.mkdir("a")->cd();
+  TNamed("note", "saved").Write();
+  TTree tree("T", "");
+  int x = 0;
+  tree.Branch("x", &x);
+  for (; x < 25; ++x) {
+    if (x == 10 || x == 20) tree.AutoSave();
+    tree.Fill();
+  }
+  tree.FlushBaskets();
+  gSystem->CopyFile("open.root", path);
+}
+
+/// Only this process knows it. Stored, its second pointer refers to the first's class, and its third to that object.
+struct Settings {
+  TNamed* first = nullptr;
+  TNamed* second = nullptr;
+  TNamed* third = nullptr;
+};
+
+void WriteSettings(const char* path) {
+  TNamed one("one", "");
+  TNamed two("two", "");
+  const Settings settings{&one, &two, &one};
+  TFile file(path, "RECREATE");
+  file.mkdir("a:b")->WriteObjectAny(&settings, "Settings", "settings");
+}
+
+std::string ReadSettings(const char* path) {
+  TFile file(path);
+  TKey* key = file.GetKey("a:b")->ReadObject<TDirectory>()->GetKey("settings");
+  const auto* settings = static_cast<Settings*>(key->ReadObjectAny(TClass::GetClass("Settings")));
+  return Form("%s %s %s", settings->first->GetName(), settings->second->GetName(), settings->third->GetName());
 }

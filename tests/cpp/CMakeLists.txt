@@ -28,6 +28,8 @@ add_executable(sheaf-tests ${sources})
 unity_by_folder(sheaf-tests)
 target_link_libraries(sheaf-tests PRIVATE sheaf-test-support GTest::gtest_main)
 
+configure_file(../command/classes.root "${PROJECT_BINARY_DIR}/classes.root" COPYONLY)
+
 add_executable(sheaf-store-tests store_contract_test.cpp)
 target_link_libraries(sheaf-store-tests PRIVATE sheaf-internals Threads::Threads GTest::gmock GTest::gtest_main)
 target_compile_options(sheaf-store-tests PRIVATE -O0)

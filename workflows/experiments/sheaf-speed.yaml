@@ -2,7 +2,8 @@ schema_version: 1
 title: sheaf's writer against ROOT's
 description: >-
   Two threads write the same events with ROOT's RNTupleParallelWriter, and with sheaf's defaults by entries and by
-  batches. Uncompressed batches also go to a disk, where the claims compare them with fio.
+  batches. Uncompressed batches also go to a disk, where the claims compare them with fio. Two threads also convert
+  TTrees, with RNTupleImporter and with `sheaf copy`.
 
 workload: write
 settings:
@@ -21,6 +22,10 @@ variants:
   hadd: {<<: *merge, baseline: hadd}
   batches to disk: {<<: *raw, target: disk}
   batches to disk, direct: {<<: *raw, target: disk, direct_io: yes}
+  importer NanoAOD: {<<: &nanoaod {workload: copy, input: nanoaod, format: ttree, page_cache: warm}, baseline: root}
+  copy NanoAOD: *nanoaod
+  importer B2HHH: {<<: &b2hhh {workload: copy, input: b2hhh, format: ttree, page_cache: warm}, baseline: root}
+  copy B2HHH: *b2hhh
 ceilings: {tools: [fio]}
 
 scales:
@@ -31,10 +36,14 @@ scales:
   quick:
     settings: {entries: 10_000_000}
     repeats: {min: 3, max: 3}
+    overrides:
+      - {where: {input: nanoaod}, set: {entries: 30_000}}
+      - {where: {input: b2hhh}, set: {entries: 1_000_000}}
   paper:
     settings: {entries: 10_000_000}
     overrides:
       - {where: {kind: disk}, set: {entries: 27_800_000}}
+      - {where: {input: nanoaod}, set: {entries: 500_000}}
 
 statistic: median
 figure: {kind: bars, x: variant, y: entry_rate, panels: [target, input]}
@@ -64,6 +73,11 @@ claims:
         low: 0.95
         b: {tool: fio, mode: direct}
         metric: bandwidth
+  - id: trees
+    text: A TTree is converted 3 times as fast as by RNTupleImporter if it is NanoAOD, and 2.5 times if it is B2HHH.
+    comparisons:
+      - {a: {variant: copy NanoAOD}, is: between, low: 3, b: {variant: importer NanoAOD}}
+      - {a: {variant: copy B2HHH}, is: between, low: 2.5, b: {variant: importer B2HHH}}
   - id: memory
     text: With zstd, sheaf's process takes no more memory than ROOT's.
     comparisons:

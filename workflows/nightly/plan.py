@@ -117,7 +117,7 @@ class NightlyPlan:
         """sheaf's writer and ROOT's, as the experiment sheaf-speed has them on /dev/null."""
         experiment = load_experiment("sheaf-speed", "quick")
         sized = replace(experiment, settings=experiment.settings | {"entries": self.settings["entries"]})
-        points = self._points(sized, target)
+        points = [point for point in self._points(sized, target) if point.workload == "write"]
         return [point for point in points if point.target == target and point.parameters["compression"] != 501]
 
     def _has(self, tool: str) -> bool:

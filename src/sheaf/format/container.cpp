@@ -130,20 +130,24 @@ void Container::List(Span keyList, const std::string& prefix, std::set<std::uint
 
 void Container::Walk() {
   constexpr Span kBegin{.offset = 8, .length = 4};
-  constexpr std::uint64_t kUsualHeader = 512;
+  constexpr std::uint64_t kLongestHeader = 32 * kKiB;
   std::uint64_t offset = Decoder(source_->Read(kBegin)).U32();
   std::map<std::uint64_t, std::string> folders{{offset, ""}};
   std::vector<Key> found;
+  // One request serves many small keys.
+  Span held;
+  Bytes window;
   while (offset + 4 <= source_->Size()) {
-    const Bytes start = source_->Read({.offset = offset, .length = std::min(kUsualHeader, source_->Size() - offset)});
+    if (std::min(offset + kLongestHeader, source_->Size()) > held.End()) {
+      held = {.offset = offset, .length = std::min(8 * kLongestHeader, source_->Size() - offset)};
+      window = source_->Read(held);
+    }
+    const ByteView start = ByteView(window).substr(offset - held.offset);
     if (const std::int64_t size = static_cast<std::int32_t>(Decoder(start).U32()); size < 0) {
       offset += -size;  // A gap.
       continue;
     }
     std::optional<Key> key = TryDecodeKey(Decoder(start));
-    if (!key)
-      key = TryDecodeKey(
-          Decoder(source_->Read({.offset = offset, .length = std::min(64 * kKiB, source_->Size() - offset)})));
     if (!key || key->span.offset != offset || !key->span.FitsIn(source_->Size())) break;
     offset = key->span.End();
     if (key->className == "TList" && key->name == "StreamerInfo") {
@@ -159,6 +163,7 @@ void Container::Walk() {
     if (!IsFolderKey(key)) {
       keys_.push_back({.path = folder->second + key.name, .key = std::move(key)});
     } else if (std::ranges::count(folder->second, '/') < kDeepest) {
+      folders_.emplace_back(folder->second + key.name, key.title);
       folders.emplace(key.span.offset, folder->second + key.name + "/");
     }
   }

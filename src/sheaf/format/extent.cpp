@@ -30,18 +30,22 @@ Extent::Extent(Record record, std::span<const ByteView> blobs, const Geometry& g
   record.keys.resize(earlierKeys + 1);
   record.maxKeySize = geometry.maxKeySize;
   record.version = kRecordVersion;
+  record.hasAdjoiningPages = false;
   std::uint64_t total = EncodedSize(record);
   for (const ByteView blob : blobs) total += blob.size();
 
   // The record leads the last key. A scan that meets it first reads the usual one-key cluster in one pass.
   const bool fitsOneKey = total <= geometry.maxKeySize;
+  // From two pages on, the short list is the shorter.
+  record.hasAdjoiningPages = fitsOneKey && ownsPages_ && blobs.size() > 1;
   if (!fitsOneKey && ownsPages_) AddPages(blobs, record.content);
   OpenKey();
   record.keys.resize(earlierKeys + keys_.size());
-  if (EncodedSize(record) > kMaxRecordSize) {
+  const std::uint64_t recordSize = EncodedSize(record);
+  if (recordSize > kMaxRecordSize) {
     throw Error("a cluster has too many pages for its record; raise the page size or lower the cluster size");
   }
-  record.offset = Take(EncodedSize(record));
+  record.offset = Take(recordSize);
   if (fitsOneKey && ownsPages_) AddPages(blobs, record.content);
   Pad();
 

@@ -4,6 +4,7 @@
 
 #include "sheaf/base/checksum.hpp"
 #include "sheaf/base/format.hpp"
+#include "sheaf/format/short_list.hpp"
 #include "sheaf/rootio/compression.hpp"
 
 namespace sheaf {
@@ -13,15 +14,30 @@ constexpr std::uint64_t kFixedSize = 201;  // With empty lists and the checksum.
 constexpr std::uint64_t kFixedSizeOfVersion1 = 157;
 constexpr unsigned kHasOrderKey = 1;
 constexpr unsigned kIsOfTask = 2;
+constexpr unsigned kHasShortList = 4;
 constexpr std::uint64_t kKeySize = 16;
 constexpr std::uint64_t kColumnSize = 4;
 constexpr std::uint64_t kPageSize = 16;
 constexpr std::uint32_t kSuppressed = 0xffffffff;
 constexpr std::uint32_t kAttachmentCompression = 503;
 
+Bytes EncodeFullList(const std::vector<ColumnPages>& columns) {
+  Encoder out;
+  out.U32(columns.size());
+  for (const ColumnPages& column : columns) {
+    out.U32(column.suppressed ? kSuppressed : column.pages.size());
+    for (const Page& page : column.pages) out.U64(page.offset).U32(page.size).U32(page.elements);
+  }
+  return out.Take();
+}
+
 void DecodeLists(Decoder& decoder, Record& record) {
   record.keys.resize(decoder.Expect(decoder.U32(), kKeySize));
   for (Span& key : record.keys) key = {.offset = decoder.U64(), .length = decoder.U64()};
+  if (record.hasAdjoiningPages) {
+    record.content.columns = DecodeShortList(decoder);
+    return;
+  }
   record.content.columns.resize(decoder.Expect(decoder.U32(), kColumnSize));
   for (ColumnPages& column : record.content.columns) {
     const std::uint32_t pages = decoder.U32();
@@ -63,6 +79,7 @@ std::uint64_t PageDigest(std::uint32_t column, std::size_t pageInColumn, ByteVie
 
 std::uint64_t EncodedSize(const Record& record) {
   std::uint64_t size = kFixedSize + (record.keys.size() * kKeySize) + record.attachment.size() + record.notes.size();
+  if (record.hasAdjoiningPages) return size - kColumnSize + EncodeShortList(record.content.columns).size();
   for (const ColumnPages& column : record.content.columns) size += kColumnSize + (column.pages.size() * kPageSize);
   return size;
 }
@@ -78,16 +95,14 @@ Bytes EncodeRecord(const Record& record) {
   out.Raw(kRecordMagic).U16(kRecordVersion).U16(static_cast<std::uint16_t>(record.kind)).U32(EncodedSize(record));
   out.Raw({record.file.data(), record.file.size()}).U64(record.offset);
   out.U64(record.dataset).U64(record.schemaHash).U32(record.rank).U32(record.writer).U64(record.sequence);
-  out.U8((record.orderKey ? kHasOrderKey : 0) | (record.isOfTask ? kIsOfTask : 0)).U64(order[0]).U64(order[1]);
+  out.U8((record.orderKey ? kHasOrderKey : 0) | (record.isOfTask ? kIsOfTask : 0) |
+         (record.hasAdjoiningPages ? kHasShortList : 0));
+  out.U64(order[0]).U64(order[1]);
   out.U64(record.content.entries).U32(record.content.compression).U32(record.maxKeySize);
   out.U64(record.payloadBytes).U64(record.uncompressedBytes).U64(record.paddingBytes).U64(record.pagesDigest);
   out.U32(record.keys.size());
   for (const Span& key : record.keys) out.U64(key.offset).U64(key.length);
-  out.U32(record.content.columns.size());
-  for (const ColumnPages& column : record.content.columns) {
-    out.U32(column.suppressed ? kSuppressed : column.pages.size());
-    for (const Page& page : column.pages) out.U64(page.offset).U32(page.size).U32(page.elements);
-  }
+  out.Raw((record.hasAdjoiningPages ? EncodeShortList : EncodeFullList)(record.content.columns));
   out.Blob(record.attachment);
   out.U64(record.attempt).U64(record.place).U64(record.firstEntry).U64(record.covered).Blob(record.notes);
   return out.U64(Checksum(out.View())).Take();
@@ -133,6 +148,7 @@ Record DecodeRecord(ByteView bytes) {
   const std::array order{in.U64(), in.U64()};
   if ((flags & kHasOrderKey) != 0) record.orderKey = order;
   record.isOfTask = (flags & kIsOfTask) != 0;
+  record.hasAdjoiningPages = (flags & kHasShortList) != 0;
   record.content.entries = in.U64();
   record.content.compression = in.U32();
   record.maxKeySize = in.U32();

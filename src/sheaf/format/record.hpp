@@ -46,7 +46,8 @@ struct Record {
   std::uint64_t pagesDigest = 0;  ///< Ties the pages to the record: the sum of PageDigest over them.
   std::vector<Span> keys;         ///< The TFile keys that hold pages and record. The record is in the last.
   ClusterPages content;
-  Bytes attachment;  ///< A schema, or the classes that the cluster's streamer fields hold.
+  bool hasAdjoiningPages = false;  ///< Each with bytes of its own follows the last such, so the list is short.
+  Bytes attachment;                ///< A schema, or the classes that the cluster's streamer fields hold.
 
   std::uint16_t version = kRecordVersion;  ///< That it was read in.
   std::uint64_t attempt = 0;               ///< Tells the attempts at tasks apart, and the runs of a resumed job.

@@ -12,10 +12,12 @@ namespace sheaf {
 
 OpenedInput::OpenedInput(std::shared_ptr<const ByteSource> source, ReadAhead ahead)
     : container_(std::move(source), true), ahead_(ahead) {
+  std::map<std::string, bool> holdsEntries{{rootio::kAnchorClass, true}};  // By class.
   for (const ListedKey& listed : container_.Keys()) {
     if (!listed.isNewest) continue;
     const std::string& type = listed.key.className;
-    if (type != rootio::kAnchorClass && (rootio::IsChainClass(type) || !rootio::IsTreeClass(type))) {
+    if (!holdsEntries.contains(type)) holdsEntries[type] = IsTree(type);
+    if (!holdsEntries[type]) {
       contents_.objects.push_back(listed.path);
     } else if (datasets_.emplace(listed.path, &listed.key).second) {
       contents_.datasets.push_back(listed.path);
@@ -25,6 +27,18 @@ OpenedInput::OpenedInput(std::shared_ptr<const ByteSource> source, ReadAhead ahe
 
 OpenedInput::~OpenedInput() = default;
 
+/// By the file's own word. Asking ROOT would start its interpreter, and hand that a name from the file.
+bool OpenedInput::IsTree(const std::string& className) const {
+  constexpr std::array kTrees{"TTree", "TNtuple", "TNtupleD"};
+  if (std::ranges::count(kTrees, className) > 0) return true;
+  if (rootio::IsChainClass(className)) return false;
+  try {
+    return std::ranges::any_of(kTrees, [&](ByteView tree) { return GetClasses().Inherits(className, tree); });
+  } catch (const Error&) {
+    return false;  // Whoever reads the object meets the same fault.
+  }
+}
+
 const Key* OpenedInput::FindDataset(const std::string& path) const {
   const auto found = datasets_.find(path);
   return found == datasets_.end() ? nullptr : found->second;
@@ -32,6 +46,10 @@ const Key* OpenedInput::FindDataset(const std::string& path) const {
 
 std::shared_ptr<const StoredDataset> OpenedInput::OpenNTuple(const Key& anchor) const {
   return ntuples_.Get(anchor.span, [&] { return StoredDataset(container_, anchor); });
+}
+
+std::shared_ptr<const trees::SharedTree> OpenedInput::OpenTree(const Key& key) const {
+  return trees_.Get(key.span, [&] { return trees::SharedTree(key, CheckObject(key), GetClasses()); });
 }
 
 Bytes OpenedInput::CheckObject(const Key& listed) const {

@@ -8,7 +8,7 @@
 
 #include "sheaf/format/page_stream.hpp"
 #include "sheaf/inputs.hpp"
-#include "sheaf/trees/streamer_info.hpp"
+#include "sheaf/trees/branch_reader.hpp"
 
 namespace sheaf {
 
@@ -31,6 +31,8 @@ class OpenedInput {
   const Key* FindDataset(const std::string& path) const;
   /// Its readers share it, and so its page lists. This input must outlive it.
   std::shared_ptr<const StoredDataset> OpenNTuple(const Key& anchor) const;
+  /// The same for a tree.
+  std::shared_ptr<const trees::SharedTree> OpenTree(const Key& key) const;
   ReadAhead GetReadAhead() const { return ahead_; }
   /// As the container's, but a cache that holds the key damaged fetches it again.
   Bytes CheckObject(const Key& listed) const;
@@ -44,6 +46,8 @@ class OpenedInput {
   void PutBack(std::unique_ptr<rootio::SourceFile> file);
 
  private:
+  bool IsTree(const std::string& className) const;
+
   Container container_;
   ReadAhead ahead_;
   Contents contents_;
@@ -51,6 +55,7 @@ class OpenedInput {
   std::map<std::string, const Key*> datasets_;
   mutable std::mutex classesMutex_;
   mutable std::optional<trees::Classes> classes_;
+  SharedLoads<Span, trees::SharedTree> trees_{true};
   std::vector<std::unique_ptr<rootio::SourceFile>> idle_;  ///< Guarded by ForkSafeMutex.
 };
 

@@ -62,7 +62,8 @@ std::vector<std::string> NamesOfBranches(const trees::Tree& tree) {
   for (const trees::Branch& branch : tree.branches) {
     std::string& name = names.emplace_back(branch.name);
     if (seen.insert(name).second) continue;
-    while (!taken.insert(name).second) name += '_';  // ROOT lets branches share a name.
+    // ROOT lets branches share a name.
+    name = trees::FreeName(name, [&](const std::string& one) { return taken.insert(one).second; });
   }
   return names;
 }
@@ -81,9 +82,10 @@ class TreeSource final : public SourceBackend {
              const std::vector<std::string>& patterns)
       : SourceBackend(name),
         input_(std::move(input)),
-        tree_(key, input_->CheckObject(key), input_->GetClasses()),
+        shared_(input_->OpenTree(key)),
+        tree_(shared_->GetTree()),
         columns_(SelectColumns(NamesOfBranches(tree_), patterns)),
-        converter_(tree_, input_->GetClasses(), input_->GetContainer().Source(), FindBranches(tree_, columns_)) {}
+        converter_(*shared_, input_->GetContainer().Source(), FindBranches(tree_, columns_)) {}
 
   bool IsTree() const override { return true; }
   std::uint64_t Entries() const override { return tree_.entries; }
@@ -124,7 +126,8 @@ class TreeSource final : public SourceBackend {
 
  private:
   std::shared_ptr<OpenedInput> input_;
-  trees::Tree tree_;
+  std::shared_ptr<const trees::SharedTree> shared_;
+  const trees::Tree& tree_;
   std::vector<std::string> columns_;
   trees::Converter converter_;
 };

@@ -20,6 +20,7 @@ class SourceFile final : public TFile {
   SourceFile& operator=(const SourceFile&) = delete;
   ~SourceFile() override;
 
+  const std::shared_ptr<const ByteSource>& Source() const { return source_; }
   /// TFile only learns that a read failed. This is why.
   const std::optional<std::string>& Failure() const { return failure_; }
   std::uint64_t CachedBytes() const { return cachedBytes_; }

@@ -13,6 +13,11 @@ constexpr const char* kElsewhere = "its baskets are in another file";
 
 bool HoldsCollection(const Branch& branch) { return branch.role == kClonesRole || branch.role == kContainerRole; }
 
+/// A writer leaves out a member by disabling its branch.
+bool WasNeverFilled(const Branch& branch) {
+  return branch.entries == 0 && std::ranges::all_of(branch.parts, WasNeverFilled);
+}
+
 int CodeOfLeaf(const Leaf& leaf) {
   using namespace code;
   static const std::map<ByteView, std::pair<int, int>> kCodes{
@@ -210,6 +215,7 @@ const Element& BranchPlan::ElementOf(const Branch& part) {
   const bool isListed = index < info.elements.size();
   if (isListed && (isNamed(info.elements[index]) || part.role == kBaseRole)) return info.elements[index];
   if (const auto named = std::ranges::find_if(info.elements, isNamed); named != info.elements.end()) return *named;
+  if (info.isMissing) throw Error(Format("the file does not describe the class {}", info.name));
   if (!isListed) throw Error(Format("the class {} has no member for '{}'", info.name, part.name));
   return info.elements[index];
 }
@@ -221,6 +227,7 @@ void BranchPlan::AddParts(const Branch& parent, PlainField& record, Column* size
       AddMember(record, part.name, Convert(part));
       continue;
     }
+    if (tree_->entries > 0 && WasNeverFilled(part)) continue;
     PlainField* holder = &record;
     for (const std::string& member : MembersBetween(parent, part)) {
       const bool goesOn = !holder->children.empty() && holder->children.back().name == FieldNameOf(member) &&
@@ -236,10 +243,16 @@ void BranchPlan::AddParts(const Branch& parent, PlainField& record, Column* size
 void BranchPlan::AddPart(const Branch& part, const Element& element, PlainField& record, Column* sizes) {
   const bool isEmpty = (part.role == kBaseRole || part.role == kMemberRole) && part.baskets.empty();
   if (part.parts.empty() && !HoldsCollection(part) && !isEmpty) {
+    const bool isBitset = TypeName(element.typeName).head == "bitset";
+    if (isBitset && objects_.IsLostBitset(part.name)) {
+      AddStream({.branch = &part, .read = [](Cursor& /*in*/, std::size_t /*count*/) {}});  // It must stay empty.
+      return;
+    }
     const MemberReads reads = objects_.AddElement(element, record, part.name);
+    const Read& read = sizes == nullptr ? reads.objectWise : reads.memberWise;
     AddStream({.branch = &part,
                .kind = sizes == nullptr ? Stream::Kind::kValues : Stream::Kind::kItems,
-               .read = sizes == nullptr ? reads.objectWise : reads.memberWise,
+               .read = isBitset ? Objects::WatchBitset(read, part.name) : read,
                .storedSize = reads.storedSize,
                .sizes = sizes});
   } else if (sizes != nullptr) {

@@ -1,14 +1,14 @@
 #include "sheaf/trees/branch_reader.hpp"
 
 #include "sheaf/base/format.hpp"
+#include "sheaf/base/per_process.hpp"
+#include "sheaf/base/stop.hpp"
 
 namespace sheaf::trees {
 namespace {
 
 /// Of a batch's columns, so that they stay in the processor's cache.
 constexpr std::uint64_t kBatchSize = 96 * kKiB;
-/// How much of a branch is searched for the classes behind its pointers, as stored.
-constexpr std::uint64_t kProbedSize = 16 * kMiB;
 
 /// The basket of an entry, or the end.
 auto PlaceOf(const Branch& branch, std::uint64_t entry) {
@@ -95,44 +95,54 @@ void DecodePiece(const Stream& stream, const Piece& piece, std::size_t& next) {
 
 }  // namespace
 
-BranchReader::BranchReader(const Tree& tree, const Branch& top, const Classes& classes, BasketLoader& loader)
-    : tree_(&tree),
-      top_(&top),
-      classes_(&classes),
-      loader_(&loader),
-      plan_(std::make_unique<BranchPlan>(tree, top, classes, *findings_)),
-      positions_(Streams().size()) {}
+std::optional<Findings> SharedTree::Recall(const Branch& top) const {
+  const std::scoped_lock lock(ForkSafeMutex());
+  const auto found = findings_.find(&top);
+  return found == findings_.end() ? std::nullopt : std::optional(found->second);
+}
 
-std::uint64_t BranchReader::EntriesToProbe() const {
-  if (!plan_->GetObjects().HasPointers()) return 1;
-  std::map<std::uint64_t, std::uint64_t> sizes;  // By first entry.
-  for (const Stream& stream : Streams()) {
-    for (const BasketPlace& place : stream.branch->baskets) sizes[place.first] += place.stored.length;
+void SharedTree::Remember(const Branch& top, const Findings& findings) const {
+  const std::scoped_lock lock(ForkSafeMutex());
+  findings_.emplace(&top, findings);
+}
+
+BranchReader::BranchReader(const SharedTree& tree, const Branch& top, BasketLoader& loader)
+    : tree_(&tree), top_(&top), loader_(&loader) {
+  if (auto known = tree.Recall(top)) {
+    *findings_ = std::move(*known);
+    isProbed_ = true;
   }
-  std::uint64_t total = 0;
-  for (const auto& [first, size] : sizes) {
-    if (total > kProbedSize) return first;
-    total += size;
+  MakePlan();
+}
+
+void BranchReader::MakePlan() {
+  plan_ = std::make_unique<BranchPlan>(tree_->GetTree(), *top_, tree_->GetClasses(), *findings_);
+  Rewind();
+}
+
+bool BranchReader::ProbeOnce() {
+  const int before = findings_->count;
+  for (std::uint64_t first = 0;;) {
+    try {
+      last_ = plan_->GetObjects().IsOpen() ? Entries() : 1;
+      first = first < last_ ? FindStart(first) : 0;
+      Announce(first, last_);
+      next_ = first;
+      DecodeBatches(first, last_, ThrowIfStopped);
+      Rewind();
+      return findings_->count == before;
+    } catch (const Unforeseen& news) {
+      if (!news.AddTo(*findings_)) throw;
+    }
+    first = next_;
+    MakePlan();
   }
-  return tree_->entries;
 }
 
 void BranchReader::Probe() {
-  constexpr int kMostFindings = 500;
-  for (int found = 0;; ++found) {
-    try {
-      const std::uint64_t entries = EntriesToProbe();
-      Announce(0, entries);
-      last_ = entries;
-      DecodeBatches(0, entries, [] {});
-      Rewind();
-      return;
-    } catch (const Unforeseen& news) {
-      if (found == kMostFindings || !news.AddTo(*findings_)) throw;
-    }
-    plan_ = std::make_unique<BranchPlan>(*tree_, *top_, *classes_, *findings_);
-    Rewind();
+  while (!ProbeOnce()) {
   }
+  tree_->Remember(*top_, *findings_);
 }
 
 void BranchReader::Rewind() {
@@ -180,6 +190,10 @@ void BranchReader::DecodeStream(std::size_t stream, std::uint64_t first, std::ui
     Load(stream, next);
     const BasketPlace& place = *position.place;
     const std::uint64_t end = std::min(last, place.last);
+    // Without a counter or starts, only the bytes limit the entries.
+    if (stream == 0 && !position.basket.HasStarts() && position.basket.data.size() < position.basket.entries) {
+      Cursor::ThrowMisfit();
+    }
     const Piece piece{
         .basket = &position.basket, .from = next - place.first, .to = end - place.first, .index = next - first};
     DecodePiece(Streams()[stream], piece, position.next);
@@ -204,7 +218,7 @@ std::uint64_t BranchReader::DecodeBatches(std::uint64_t first, std::uint64_t las
     }
     batch_ = std::clamp<std::uint64_t>((end - first) * kBatchSize / (bytes + 1), 1, std::min(16 * batch_, kBatchSize));
     all += bytes;
-    first = end;
+    next_ = first = end;
   }
   return all;
 }
@@ -214,7 +228,6 @@ std::uint64_t BranchReader::Decode(std::uint64_t first, std::uint64_t last, cons
     last_ = last;
     if (next_ != first) DecodeBatches(FindStart(first), first, [] {});
     const std::uint64_t bytes = DecodeBatches(first, last, take);
-    next_ = last;
     for (Column& column : plan_->Columns()) column.Free();
     return bytes;
   } catch (const Error& error) {

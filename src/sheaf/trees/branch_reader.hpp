@@ -5,14 +5,33 @@
 
 namespace sheaf::trees {
 
+/// A tree that its readers share, with what they have learnt of its branches. Thread-safe.
+class SharedTree {
+ public:
+  /// `classes` must outlive it.
+  SharedTree(const Key& key, Bytes payload, const Classes& classes)
+      : tree_(key, std::move(payload), classes), classes_(&classes) {}
+
+  const Tree& GetTree() const { return tree_; }
+  const Classes& GetClasses() const { return *classes_; }
+  /// Nothing until the branch has been probed.
+  std::optional<Findings> Recall(const Branch& top) const;
+  void Remember(const Branch& top, const Findings& findings) const;
+
+ private:
+  Tree tree_;
+  const Classes* classes_;
+  mutable std::map<const Branch*, Findings> findings_;  ///< Guarded by ForkSafeMutex.
+};
+
 /// Decodes the entries of a top-level branch into the columns of its field, a batch at a time.
 class BranchReader {
  public:
   /// Throws Error with the reason if there is no such field. The arguments must outlive it.
-  BranchReader(const Tree& tree, const Branch& top, const Classes& classes, BasketLoader& loader);
+  BranchReader(const SharedTree& tree, const Branch& top, BasketLoader& loader);
 
-  bool NeedsProbe() const { return plan_->GetObjects().HasClasses() && tree_->entries > 0; }
-  /// Reads the first entries, to learn what the streamer info leaves open and to try it. That may change the field.
+  bool NeedsProbe() const { return !isProbed_ && plan_->GetObjects().HasClasses() && Entries() > 0; }
+  /// Tries the streamer info on the first entry, or on all if it leaves something open. That may change the field.
   void Probe();
 
   const PlainField& Field() const { return plan_->Field(); }
@@ -40,15 +59,18 @@ class BranchReader {
   std::uint64_t FindStart(std::uint64_t entry) const;
   void DecodeStream(std::size_t stream, std::uint64_t first, std::uint64_t last);
   std::uint64_t DecodeBatches(std::uint64_t first, std::uint64_t last, const std::function<void()>& take);
-  std::uint64_t EntriesToProbe() const;
+  std::uint64_t Entries() const { return tree_->GetTree().entries; }
+  void MakePlan();
+  /// Goes on behind each finding. Returns whether there was none.
+  bool ProbeOnce();
 
-  const Tree* tree_;
+  const SharedTree* tree_;
   const Branch* top_;
-  const Classes* classes_;
   BasketLoader* loader_;
   std::unique_ptr<Findings> findings_ = std::make_unique<Findings>();
   std::unique_ptr<BranchPlan> plan_;
   std::vector<Position> positions_;
+  bool isProbed_ = false;
   std::uint64_t next_ = 0;
   std::uint64_t last_ = 0;  ///< Of the entries that are being decoded.
   std::uint64_t batch_ = 256;

@@ -2,6 +2,7 @@
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/rootio/columnar_schema.hpp"
+#include "sheaf/trees/twin_offsets.hpp"
 
 namespace sheaf::trees {
 namespace {
@@ -29,10 +30,9 @@ std::map<const Branch*, std::string> NameFields(const Tree& tree) {
   std::set<std::string> taken;
   for (const bool asItIs : {true, false}) {
     for (const Branch& branch : tree.branches) {
-      std::string name = FieldNameOf(branch.name);
+      const std::string name = FieldNameOf(branch.name);
       if (asItIs ? name != branch.name || taken.contains(name) : names.contains(&branch)) continue;
-      while (!taken.insert(name).second) name += '_';
-      names[&branch] = std::move(name);
+      names[&branch] = FreeName(name, [&](const std::string& one) { return taken.insert(one).second; });
     }
   }
   return names;
@@ -49,9 +49,8 @@ std::uint64_t EndOfStep(const std::vector<std::uint64_t>& starts, std::uint64_t 
 
 }  // namespace
 
-Converter::Converter(const Tree& tree, const Classes& classes, const ByteSource& source,
-                     const std::vector<const Branch*>& branches)
-    : tree_(&tree), loader_(source), top_{.description = tree.title} {
+Converter::Converter(const SharedTree& shared, const ByteSource& source, const std::vector<const Branch*>& branches)
+    : tree_(&shared.GetTree()), loader_(source), top_{.description = tree_->title} {
   std::vector<std::string> refusals;
   const auto attempt = [&](const Branch& branch, const auto& step) {
     try {
@@ -65,7 +64,7 @@ Converter::Converter(const Tree& tree, const Classes& classes, const ByteSource&
   std::vector<const Branch*> planned;
   for (const Branch* branch : branches) {
     attempt(*branch, [&] {
-      BranchReader& reader = readers_.emplace_back(tree, *branch, classes, loader_);
+      BranchReader& reader = readers_.emplace_back(shared, *branch, loader_);
       planned.push_back(branch);
       if (reader.NeedsProbe()) reader.Announce(0, 1);
     });
@@ -78,7 +77,7 @@ Converter::Converter(const Tree& tree, const Classes& classes, const ByteSource&
     throw Error(Format("these branches cannot be converted: {}; leave them out with --drop", ListNames(refusals, 10)));
   }
 
-  const auto names = NameFields(tree);
+  const auto names = NameFields(*tree_);
   for (std::size_t i = 0; i < readers_.size(); ++i) {
     top_.children.push_back(readers_[i].Field());
     top_.children.back().name = names.at(branches[i]);
@@ -114,27 +113,14 @@ std::vector<std::uint64_t> Converter::FindCommonStarts() const {
   return starts.value_or(std::vector{tree_->entries});
 }
 
-std::uint64_t Converter::AddStep(std::uint64_t first, std::uint64_t last, PageBuilder& builder) {
-  std::uint64_t bytes = 0;
-  for (std::size_t i = 0; i < readers_.size(); ++i) {
-    bytes += readers_[i].Decode(first, last, [&] {
-      for (const Outlet& outlet : outlets_[i]) {
-        if (outlet.from->Count() == 0) continue;
-        if (outlet.holdsOffsets) {
-          builder.AddOffsets(outlet.to, outlet.from->Offsets());
-        } else {
-          builder.AddValues(outlet.to, outlet.from->View().data(), outlet.from->Count());
-        }
-      }
-    });
-  }
-  return bytes;
-}
-
 void Converter::Feed(std::uint64_t first, std::uint64_t last, ByteView header, const rootio::FillSettings& settings,
                      PageReceiver& receiver, const Progress& progress) {
   if (first == last) return;
-  std::vector<ColumnCoding> codings = rootio::MakeColumnarSchema(header).columns;
+  constexpr std::uint64_t kMostEmptyEntries = std::uint64_t{1} << 32U;
+  if (columns_ == 0 && tree_->entries > kMostEmptyEntries) {
+    throw Error(Format("it claims {} entries, and stores nothing for them", tree_->entries));
+  }
+  std::vector<ColumnCoding> codings = rootio::CodingsOf(header);
   for (const auto& [column, bits] : steppedBits_) codings.at(column) = CodingOfSteps(bits);
   PageBuilder builder(std::move(codings), settings, receiver);
   const auto rewind = [&] {
@@ -142,6 +128,32 @@ void Converter::Feed(std::uint64_t first, std::uint64_t last, ByteView header, c
     loader_.Clear();
   };
   rewind();
+
+  std::vector<std::uint32_t> collections;
+  for (std::size_t i = 0; i < readers_.size(); ++i) {
+    if (readers_[i].Field().kind == PlainField::Kind::kVector) collections.push_back(outlets_[i].front().to);
+  }
+  TwinOffsets twins(std::move(collections), builder);
+  const auto take = [&](const Outlet& outlet) {
+    if (outlet.from->Count() == 0) return;
+    if (twins.IsNext(outlet.to)) {
+      twins.Add(outlet.from->Offsets());
+    } else if (outlet.holdsOffsets) {
+      builder.AddOffsets(outlet.to, outlet.from->Offsets());
+    } else {
+      builder.AddValues(outlet.to, outlet.from->View().data(), outlet.from->Count());
+    }
+  };
+  // Returns the bytes of their elements.
+  const auto addStep = [&](std::uint64_t from, std::uint64_t to) {
+    std::uint64_t bytes = 0;
+    twins.BeginStep();
+    for (std::size_t i = 0; i < readers_.size(); ++i) {
+      bytes += readers_[i].Decode(from, to, [&] { std::ranges::for_each(outlets_[i], take); });
+      if (readers_[i].Field().kind == PlainField::Kind::kVector) twins.EndColumn();
+    }
+    return bytes;
+  };
 
   std::vector<std::uint64_t> starts = FindCommonStarts();
   starts.erase(std::ranges::lower_bound(starts, last), starts.end());
@@ -156,8 +168,8 @@ void Converter::Feed(std::uint64_t first, std::uint64_t last, ByteView header, c
       announced = std::min(last, std::max(end, EndOfStep(starts, first, usual, usual)));
       for (BranchReader& reader : readers_) reader.Announce(first, announced);
     }
-    entrySize = std::max<std::uint64_t>(1, AddStep(first, end, builder) / (end - first));
-    builder.AddEntries(end - first);
+    entrySize = std::max<std::uint64_t>(1, addStep(first, end) / (end - first));
+    builder.AddEntries(end - first, columns_ == 0 ? end - first : 0);  // Clusters of nothing must end too.
     if (!progress(end - std::exchange(first, end))) break;
   }
   rewind();

@@ -10,8 +10,7 @@ namespace sheaf::trees {
 class Converter {
  public:
   /// Throws, naming each branch that cannot be converted. The arguments must outlive it.
-  Converter(const Tree& tree, const Classes& classes, const ByteSource& source,
-            const std::vector<const Branch*>& branches);
+  Converter(const SharedTree& shared, const ByteSource& source, const std::vector<const Branch*>& branches);
 
   /// Its members are the fields, in the order of the branches.
   const PlainField& Top() const { return top_; }
@@ -31,8 +30,6 @@ class Converter {
   void AddOutlets(const BranchReader& reader, const PlainField& field);
   /// The entries at which all streams start a basket.
   std::vector<std::uint64_t> FindCommonStarts() const;
-  /// Returns the bytes of their elements.
-  std::uint64_t AddStep(std::uint64_t first, std::uint64_t last, PageBuilder& builder);
 
   const Tree* tree_;
   BasketLoader loader_;

@@ -54,6 +54,7 @@ Tag Cursor::ReadTag() {
     word = Get<std::uint32_t>();
   }
   if (word == 0) return tag;
+  if (references_ != nullptr && word != kNewClassTag) references_->insert(Position() - sizeof(word));
   const auto target = static_cast<std::size_t>((word & ~kIsClassTag) - kTagShift + moved_);
   if ((word & kIsClassTag) == 0) return {.kind = Tag::Kind::kReference, .position = target};
   tag.kind = Tag::Kind::kObject;

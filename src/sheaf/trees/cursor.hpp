@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
+#include <set>
 
 #include "sheaf/base/bytes.hpp"
 
@@ -103,6 +104,8 @@ class Cursor {
   }
   void SkipTo(std::optional<std::size_t> end);
   Tag ReadTag();
+  /// From now on, the position of each tag that counts from the start of the key goes to `positions`.
+  void NoteReferences(std::set<std::size_t>& positions) { references_ = &positions; }
   /// TObject's bits, and what follows them in an object that others refer to.
   std::uint32_t ReadBits();
   ObjectBits ReadObject();
@@ -120,6 +123,7 @@ class Cursor {
   std::size_t origin_;
   std::int64_t moved_ = 0;
   std::size_t repeats_ = 0;  ///< The bytes that may still be read a second time.
+  std::set<std::size_t>* references_ = nullptr;
 };
 
 struct Named {

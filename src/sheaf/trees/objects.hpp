@@ -12,6 +12,7 @@ namespace sheaf::trees {
 struct Findings {
   std::map<std::string, const ClassInfo*> versions;      ///< By class, where a file has several.
   std::map<std::string, std::set<std::string>> classes;  ///< By the path of a pointer, a list or a TClonesArray.
+  int count = 0;
 };
 
 /// An entry holds something that the findings so far have not.
@@ -20,7 +21,7 @@ class Unforeseen : public Error {
   Unforeseen(const std::string& path, const std::string& className);
   explicit Unforeseen(const ClassInfo& version);
 
-  /// Returns whether that is news, and does not contradict them.
+  /// Returns whether that is news, does not contradict them, and is within their limit.
   bool AddTo(Findings& findings) const;
 
  private:
@@ -51,12 +52,18 @@ class Objects {
   Value OfEntry(const std::string& className, int version, std::uint32_t checksum);
   /// Adds one field to `record`, or for a base all of its members.
   MemberReads AddElement(const Element& element, PlainField& record, const std::string& path);
-  /// Throws if the file does not describe it. With the version -1, the one that the entries have, or else the newest.
+  /// Old versions of ROOT store nothing for a bitset that has a branch of its own. Whether the one at `path` was found
+  /// so. 
+  bool IsLostBitset(const std::string& path);
+  /// Finds that out.
+  static Read WatchBitset(Read read, const std::string& path);
+  /// With the version -1, the one that the entries have, or else the newest.
   const ClassInfo& InfoOf(const std::string& className, int version = -1, std::uint32_t checksum = 0);
 
-  /// Whether an entry may contradict the streamer info, and whether a later entry may hold other classes.
+  /// Whether an entry may contradict the streamer info.
   bool HasClasses() const { return hasClasses_; }
-  bool HasPointers() const { return hasPointers_; }
+  /// Whether any entry may hold a class or a version that those before it have not.
+  bool IsOpen() const { return isOpen_; }
 
  private:
   struct Body;
@@ -73,6 +80,7 @@ class Objects {
   Value List(bool isTList, const std::string& path);
   Value Clones(const std::string& path);
   Value Reference(bool isArray);
+  Value SymmetricMatrix(const std::string& number, const std::string& path);
   Element ElementOf(const char* name, const std::string& typeName) const;
   bool IsContainer(const TypeName& type) const;
   std::set<std::string> ClassesAt(const std::string& path) const;
@@ -80,12 +88,12 @@ class Objects {
   const Classes* classes_;
   const Findings* findings_;
   Values* values_;
-  std::deque<ClassInfo> pairs_;  ///< Those that the file does not describe.
+  std::deque<ClassInfo> undescribed_;
   int depth_ = 0;
   std::size_t made_ = 0;
   bool isGuessing_ = false;  ///< Inside the class of a pointer that was never set.
   bool hasClasses_ = false;
-  bool hasPointers_ = false;
+  bool isOpen_ = false;
 };
 
 }  // namespace sheaf::trees

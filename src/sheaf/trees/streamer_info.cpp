@@ -1,7 +1,6 @@
 #include "sheaf/trees/streamer_info.hpp"
 
 #include <cctype>
-#include <set>
 
 namespace sheaf::trees {
 namespace {
@@ -111,6 +110,7 @@ void Classes::AddOne(Cursor& in) {
       const Frame frame = in.Open();
       for (std::size_t count = ReadListHead(in, frame, false); count > 0; --count) {
         info.elements.push_back(ReadElement(in));
+        if (info.elements.back().isBase) bases_.insert(Respell(info.elements.back().name));
       }
       in.Close(frame);
     }

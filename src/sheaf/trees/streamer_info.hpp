@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,7 @@ struct ClassInfo {
   int version = 0;
   std::uint32_t checksum = 0;
   std::vector<Element> elements;
+  bool isMissing = false;  ///< ROOT describes no class of which it has stored no object.
 };
 
 /// What a file says about its classes. It is only data here: ROOT never learns of it.
@@ -59,9 +61,12 @@ class Classes {
   /// The newest version, or null.
   const ClassInfo* Find(ByteView name) const;
   bool Inherits(ByteView name, ByteView base) const;
+  bool IsBase(const std::string& name) const { return bases_.contains(name); }
+  bool HasVersions(const std::string& name) const { return infos_.count(name) > 1; }
 
  private:
   std::multimap<std::string, ClassInfo, std::less<>> infos_;
+  std::set<std::string> bases_;
 };
 
 /// A C++ type such as "map<int,vector<float> >*", taken apart.

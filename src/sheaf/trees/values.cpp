@@ -95,15 +95,23 @@ std::string FieldNameOf(std::string name) {
   return name.empty() ? "_" : ToFieldName(name);
 }
 
+std::string FreeName(std::string name, const std::function<bool(const std::string&)>& isFree) {
+  constexpr int kMostNamesakes = 100;
+  for (int tried = 0; !isFree(name); name += '_') {
+    if (++tried == kMostNamesakes) throw Error(Format("{} of its branches or members share a name", kMostNamesakes));
+  }
+  return name;
+}
+
 void AddMember(PlainField& record, const std::string& name, PlainField member) {
+  constexpr std::size_t kMostMembers = 20'000;
+  if (record.children.size() == kMostMembers) throw Error(Format("it has more than {} members", kMostMembers));
   member.name = FieldNameOf(name);
   const auto named = [&](const std::string& wanted) {
     return std::ranges::find(record.children, wanted, &PlainField::name);
   };
   if (const auto hidden = named(member.name); hidden != record.children.end()) {
-    std::string free = member.name;
-    while (named(free) != record.children.end()) free += '_';
-    hidden->name = free;
+    hidden->name = FreeName(member.name, [&](const std::string& one) { return named(one) == record.children.end(); });
   }
   record.children.push_back(std::move(member));
 }
@@ -111,7 +119,9 @@ void AddMember(PlainField& record, const std::string& name, PlainField member) {
 Read InTurn(std::vector<Read> members) {
   return [members = std::move(members)](Cursor& in, std::size_t count) {
     for (; count > 0; --count) {
+      const std::size_t left = in.Left();
       for (const Read& member : members) member(in, 1);
+      if (count > 1 && in.Left() == left) Cursor::ThrowMisfit();  // Or nothing would limit the count.
     }
   };
 }

@@ -28,6 +28,8 @@ Read InTurn(std::vector<Read> members);
 std::optional<int> CodeOfNumber(ByteView typeName);
 /// With underscores for whatever RNTuple forbids in a name.
 std::string FieldNameOf(std::string name);
+/// `name` with underscores appended until `isFree` takes it. Throws if that takes too many.
+std::string FreeName(std::string name, const std::function<bool(const std::string&)>& isFree);
 /// A member that has the name already, such as a base class's, gets an underscore appended.
 void AddMember(PlainField& record, const std::string& name, PlainField member);
 

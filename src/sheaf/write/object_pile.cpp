@@ -43,6 +43,11 @@ void ObjectPile::Add(const std::string& path, const void* object, const TClass& 
   Put({.stored = Store(path, object, type), .combine = combine});
 }
 
+void ObjectPile::Add(StoredObject object, Combine combine) {
+  types_.merge(std::exchange(object.types, {}));
+  Put({.stored = std::move(object), .combine = combine});
+}
+
 bool ObjectPile::AddToAny(Heap& heap, const rootio::LiveObject& term) {
   for (Part& part : heap.parts | std::views::take(kMostSums)) {
     if (part.combine != Combine::kAdd || part.stored.className != term.Type().GetName()) continue;

@@ -17,6 +17,7 @@ namespace sheaf {
 class ObjectPile {
  public:
   void Add(const std::string& path, const void* object, const TClass& type, Combine combine);
+  void Add(StoredObject object, Combine combine);
   /// Adds what another pile's Encode gave.
   void Add(ByteView encoded);
   Bytes Encode();

@@ -116,6 +116,14 @@ void Session::AddObject(const std::string& name, const void* object, const TClas
   names_.Add(name, false);
 }
 
+void Session::AddObject(StoredObject object, Combine combine) {
+  const std::scoped_lock lock(mutex_);
+  RequireOpen();
+  names_.Require(object.path, false);
+  names_.Add(object.path, false);
+  objects_.Add(std::move(object), combine);
+}
+
 void Session::SetAwaited(const std::string& dataset, bool isAwaited) {
   RequireHome();
   const std::scoped_lock lock(mutex_);

@@ -70,6 +70,7 @@ class Session {
   std::uint64_t BytesWritten() const { return bytesWritten_; }
   const Coverage& GetCoverage() const { return file_.coverage; }
   void AddObject(const std::string& name, const void* object, const TClass& type, Combine combine);
+  void AddObject(StoredObject object, Combine combine);
   /// While a dataset waits for an event loop, Commit fails.
   void SetAwaited(const std::string& dataset, bool isAwaited);
   void NoteWriterTimes(double sealSeconds, const Lane& lane);

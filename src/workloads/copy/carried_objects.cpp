@@ -12,15 +12,27 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/suspect.hpp"
 #include "sheaf/base/url.hpp"
+#include "sheaf/read/opaque_objects.hpp"
 
 namespace sheaf::workloads {
 namespace {
 
+/// Not with GetDirectory, which takes what precedes a colon for a file.
+const TDirectory* FindFolder(TDirectory* folder, std::string_view path) {
+  for (std::size_t slash = 0; folder != nullptr && (slash = path.find('/')) != std::string_view::npos;) {
+    const std::string name(path.substr(0, slash));
+    path.remove_prefix(slash + 1);
+    auto* known = dynamic_cast<TDirectory*>(folder->GetList()->FindObject(name.c_str()));
+    TKey* key = folder->GetKey(name.c_str());
+    folder = known != nullptr || key == nullptr ? known : key->ReadObject<TDirectory>();
+  }
+  return folder;
+}
+
 /// The keys of an object, oldest first.
 std::vector<TKey*> Cycles(TFile& file, const std::string& path) {
-  const std::size_t slash = path.rfind('/');
-  const std::string name = path.substr(slash + 1);
-  const TDirectory* folder = slash == std::string::npos ? &file : file.GetDirectory(path.substr(0, slash).c_str());
+  const std::string name = path.substr(path.rfind('/') + 1);
+  const TDirectory* folder = FindFolder(&file, path);
   const auto* listed = folder == nullptr ? nullptr : dynamic_cast<const THashList*>(folder->GetListOfKeys());
   std::vector<TKey*> keys;
   if (const TList* alike = listed == nullptr ? nullptr : listed->GetListForObject(name.c_str())) {
@@ -28,15 +40,16 @@ std::vector<TKey*> Cycles(TFile& file, const std::string& path) {
       if (key->GetName() == name) keys.push_back(dynamic_cast<TKey*>(key));
     }
   }
-  if (keys.empty()) throw Error("ROOT does not find it");
   std::ranges::sort(keys, {}, &TKey::GetCycle);
   return keys;
 }
 
-void Carry(const std::string& name, TKey& key, Combine combine, File& file) {
+void Carry(const std::string& name, TKey& key, Combine combine, std::optional<OpaqueObjects>& opaque, File& file) {
   TClass* type = TClass::GetClass(key.GetClassName());
   if (type == nullptr || !type->HasDictionary() || type->GetTypeInfo() == nullptr) {
-    throw Error(Format("its class {} has no dictionary", key.GetClassName()));
+    if (!opaque) opaque.emplace(*key.GetFile());
+    file.AddObject(name, opaque->Read(name, key.GetSeekKey()), combine);
+    return;
   }
   void* value = key.ReadObjectAny(nullptr);
   if (value == nullptr) throw Error("ROOT cannot read it");
@@ -50,14 +63,19 @@ void CarryFrom(const TeamInputs& inputs, const std::string& path, const std::vec
                bool withOldCycles, std::set<std::string>& known, File& file) {
   if (names.empty()) return;
   const auto input = inputs->OpenForObjects(path, names);
+  std::optional<OpaqueObjects> opaque;
   for (const std::string& name : names) {
     NoteSuspect(Redact(path), name);
     try {
       const std::vector<TKey*> cycles = Cycles(*input, name);
       const bool isFirst = known.insert(name).second;
+      if (cycles.empty()) {  // ROOT does not see into the folders of a file that was never closed.
+        if (!opaque) opaque.emplace(*input);
+        file.AddObject(name, opaque->Read(name));
+      }
       for (TKey* key : cycles) {
         if (key == cycles.back() || (isFirst && withOldCycles))
-          Carry(name, *key, key == cycles.back() ? Combine::kAdd : Combine::kSuperseded, file);
+          Carry(name, *key, key == cycles.back() ? Combine::kAdd : Combine::kSuperseded, opaque, file);
       }
     } catch (const Error& error) {
       throw Error(Format(
