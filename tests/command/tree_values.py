@@ -144,6 +144,8 @@ def compare_branch(branch, ours, counts):
     if re.search("Double32|Float16", repr(branch.interpretation) + branch.typename):
         where += " [range]"
     if isinstance(theirs, ak.Array):
+        if branch.member("fStreamerType", none_if_missing=True) in (81, 82) and theirs.ndim == ours.ndim + 1:
+            theirs = ak.flatten(theirs)  # uproot puts a fixed array of objects into a list of one.
         assert_holds(theirs, ours[:stop], where)
     else:
         assert_holds_objects(plain(theirs), ours[:stop].tolist(), where)

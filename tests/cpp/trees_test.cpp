@@ -99,7 +99,7 @@ TEST_P(DamagedTree, GivesAnErrorOrNoMoreThanItsBytesCouldHold) {
         std::span(bytes.file).subspan(basket.offset, basket.length), bytes.record, bytes.streamerInfo}[trial % 3];
     for (int blows = 1 + (trial % 4); blows > 0; --blows) {
       char* place = &part[random() % (part.size() - 4)];
-      random() % 2 == 0 ? extremes.at(random() % 4).copy(place, 4) : *place ^= static_cast<char>(1U << (random() % 8));
+      random() % 2 == 0 ? extremes.at(random() % 4).copy(place, 4) : * place ^= static_cast<char>(1U << (random() % 8));
     }
     try {
       EXPECT_LT(Convert(bytes), 100 * elements) << "trial " << trial;

@@ -38,6 +38,23 @@ std::map<const Branch*, std::string> NameFields(const Tree& tree) {
   return names;
 }
 
+/// The plain branches that count these, and are not among them.
+std::set<const Branch*> OtherCounters(const Tree& tree, const std::vector<const Branch*>& branches) {
+  std::set<const Branch*> counters;
+  for (const Branch* branch : branches) {
+    for (const Leaf& leaf : branch->leaves) {
+      const auto found = tree.branchOfLeaf.find(leaf.counter);
+      if (found == tree.branchOfLeaf.end()) continue;
+      const Branch& counter = *found->second;
+      if (counter.kind == "TBranch" && counter.entries == tree.entries && counter.hasSoundBaskets) {
+        counters.insert(&counter);
+      }
+    }
+  }
+  for (const Branch* branch : branches) counters.erase(branch);
+  return counters;
+}
+
 /// Where a step of about `wanted` entries ends. It takes whole baskets if those have at most `most` entries, as no
 /// basket then has to be kept for the next.
 std::uint64_t EndOfStep(const std::vector<std::uint64_t>& starts, std::uint64_t first, std::uint64_t wanted,
@@ -83,6 +100,11 @@ Converter::Converter(const SharedTree& shared, const ByteSource& source, const s
     top_.children.back().name = names.at(branches[i]);
     outlets_.emplace_back();
     AddOutlets(readers_[i], readers_[i].Field());
+  }
+  // An array needs no counter here, but does in ROOT, for which a read fills and heals the cache.
+  for (const Branch* counter : OtherCounters(*tree_, branches)) {
+    readers_.emplace_back(shared, *counter, loader_);
+    outlets_.emplace_back();
   }
 }
 
@@ -130,8 +152,11 @@ void Converter::Feed(std::uint64_t first, std::uint64_t last, ByteView header, c
   rewind();
 
   std::vector<std::uint32_t> collections;
+  const auto isCollection = [&](std::size_t i) {
+    return i < top_.children.size() && top_.children[i].kind == PlainField::Kind::kVector;
+  };
   for (std::size_t i = 0; i < readers_.size(); ++i) {
-    if (readers_[i].Field().kind == PlainField::Kind::kVector) collections.push_back(outlets_[i].front().to);
+    if (isCollection(i)) collections.push_back(outlets_[i].front().to);
   }
   TwinOffsets twins(std::move(collections), builder);
   const auto take = [&](const Outlet& outlet) {
@@ -150,7 +175,7 @@ void Converter::Feed(std::uint64_t first, std::uint64_t last, ByteView header, c
     twins.BeginStep();
     for (std::size_t i = 0; i < readers_.size(); ++i) {
       bytes += readers_[i].Decode(from, to, [&] { std::ranges::for_each(outlets_[i], take); });
-      if (readers_[i].Field().kind == PlainField::Kind::kVector) twins.EndColumn();
+      if (isCollection(i)) twins.EndColumn();
     }
     return bytes;
   };

@@ -53,7 +53,7 @@ class Objects {
   /// Adds one field to `record`, or for a base all of its members.
   MemberReads AddElement(const Element& element, PlainField& record, const std::string& path);
   /// Old versions of ROOT store nothing for a bitset that has a branch of its own. Whether the one at `path` was found
-  /// so. 
+  /// so.
   bool IsLostBitset(const std::string& path);
   /// Finds that out.
   static Read WatchBitset(Read read, const std::string& path);
