@@ -113,7 +113,9 @@ def test_root_reads_the_records_without_a_dictionary(root, copied):
     for name in ("split", "whole"):
         entries = json.loads(root.DumpNTuple(copied.file_path, name))
         assert [entry["loose"] for entry in entries] == [event(n)["tracks"] for n in range(7)]
-        assert [entry["event"]["angle"] for entry in entries] == pytest.approx([-3.1416, 0, 3.1416] * 2 + [-3.1416], abs=1e-4)
+        assert [entry["event"]["angle"] for entry in entries] == pytest.approx(
+            [-3.1416, 0, 3.1416] * 2 + [-3.1416], abs=1e-4
+        )
 
 
 def test_what_has_no_record_is_refused_by_branch(copied):

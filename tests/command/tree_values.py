@@ -136,7 +136,7 @@ def compare_branch(branch, ours, counts):
             stop = MOST_OBJECTS if isinstance(branch.interpretation, uproot.AsObjects) else None
             theirs = branch.array(library=library, entry_stop=stop)
             break
-        except Exception:  # noqa: BLE001, S112 - uproot fails in many ways on what it cannot read.
+        except Exception:  # uproot fails in many ways on what it cannot read.
             continue
     if theirs is None:
         counts["unreadable by uproot"] += 1
@@ -193,7 +193,7 @@ def judge(path):
             return "refused" if result.returncode == 1 else "wrong", result.stderr.strip()
         try:
             return "copied", ", ".join(f"{count} branches {how}" for how, count in compare_file(path, copied).items())
-        except Exception as error:  # noqa: BLE001 - a copy that uproot cannot read is wrong too.
+        except Exception as error:  # A copy that uproot cannot read is wrong too.
             return "wrong", f"{type(error).__name__}: {error}"
 
 
