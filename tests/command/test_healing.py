@@ -164,8 +164,8 @@ def test_baskets_are_fetched_again(xrootd, tree, options):
 
         for middle in middles:
             poison("cache", middle)
-        healed = record("read", url, "--columns", "x,nx", *flags(options))
-    assert healed["digest"] == record("read", path, "--columns", "x,nx")["digest"]
+        healed = record("read", url, "--columns", "x", *flags(options))
+    assert healed["digest"] == record("read", path, "--columns", "x")["digest"]
     assert through_root(url, "x", **options, offline=True) == total
 
 

@@ -38,7 +38,7 @@ scales:
     repeats: {min: 3, max: 3}
     overrides:
       - {where: {input: nanoaod}, set: {entries: 30_000}}
-      - {where: {input: b2hhh}, set: {entries: 1_000_000}}
+      - {where: {input: b2hhh, format: ttree}, set: {entries: 1_000_000}}
   paper:
     settings: {entries: 10_000_000}
     overrides:
