@@ -8,7 +8,7 @@
 #include "sheaf/base/columns.hpp"
 #include "sheaf/base/pages.hpp"
 #include "sheaf/fill/chunk_pool.hpp"
-#include "sheaf/rootio/filler.hpp"
+#include "sheaf/rootio/model_schema.hpp"
 
 namespace sheaf {
 

@@ -9,7 +9,7 @@
 #include "sheaf/format/attribute_sets.hpp"
 #include "sheaf/read/merging.hpp"
 #include "sheaf/rootio/field_tree.hpp"
-#include "sheaf/rootio/filler.hpp"
+#include "sheaf/rootio/model_schema.hpp"
 #include "sheaf/source.hpp"
 
 namespace sheaf {

@@ -8,7 +8,7 @@
 
 #include "sheaf/base/pages.hpp"
 #include "sheaf/rootio/fill_plan.hpp"
-#include "sheaf/rootio/filler.hpp"
+#include "sheaf/rootio/model_schema.hpp"
 
 namespace ROOT {
 class REntry;

@@ -2,7 +2,7 @@
 
 #include <ROOT/RNTupleWriteOptions.hxx>
 
-#include "sheaf/rootio/filler.hpp"
+#include "sheaf/rootio/model_schema.hpp"
 
 namespace sheaf::rootio {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "sheaf/options.hpp"
-#include "sheaf/rootio/filler.hpp"
+#include "sheaf/rootio/model_schema.hpp"
 
 namespace sheaf {
 

@@ -14,7 +14,7 @@
 #include "sheaf/base/clock.hpp"
 #include "sheaf/base/home_process.hpp"
 #include "sheaf/format/catalog.hpp"
-#include "sheaf/rootio/filler.hpp"
+#include "sheaf/rootio/model_schema.hpp"
 #include "sheaf/summary.hpp"
 #include "sheaf/write/object_pile.hpp"
 #include "sheaf/write/open_writers.hpp"

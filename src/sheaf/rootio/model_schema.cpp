@@ -1,4 +1,4 @@
-#include "sheaf/rootio/filler.hpp"
+#include "sheaf/rootio/model_schema.hpp"
 
 #include <TClass.h>
 
