@@ -55,6 +55,17 @@ std::set<const Branch*> OtherCounters(const Tree& tree, const std::vector<const 
   return counters;
 }
 
+void Pour(const Column& from, std::uint32_t to, bool holdsOffsets, TwinOffsets& twins, PageBuilder& builder) {
+  if (from.Count() == 0) return;
+  if (twins.IsNext(to)) {
+    twins.Add(from.Offsets());
+  } else if (holdsOffsets) {
+    builder.AddOffsets(to, from.Offsets());
+  } else {
+    builder.AddValues(to, from.View().data(), from.Count());
+  }
+}
+
 /// Where a step of about `wanted` entries ends. It takes whole baskets if those have at most `most` entries, as no
 /// basket then has to be kept for the next.
 std::uint64_t EndOfStep(const std::vector<std::uint64_t>& starts, std::uint64_t first, std::uint64_t wanted,
@@ -159,16 +170,7 @@ void Converter::Feed(std::uint64_t first, std::uint64_t last, ByteView header, c
     if (isCollection(i)) collections.push_back(outlets_[i].front().to);
   }
   TwinOffsets twins(std::move(collections), builder);
-  const auto take = [&](const Outlet& outlet) {
-    if (outlet.from->Count() == 0) return;
-    if (twins.IsNext(outlet.to)) {
-      twins.Add(outlet.from->Offsets());
-    } else if (outlet.holdsOffsets) {
-      builder.AddOffsets(outlet.to, outlet.from->Offsets());
-    } else {
-      builder.AddValues(outlet.to, outlet.from->View().data(), outlet.from->Count());
-    }
-  };
+  const auto take = [&](const Outlet& outlet) { Pour(*outlet.from, outlet.to, outlet.holdsOffsets, twins, builder); };
   // Returns the bytes of their elements.
   const auto addStep = [&](std::uint64_t from, std::uint64_t to) {
     std::uint64_t bytes = 0;

@@ -24,7 +24,7 @@ Cursor Cursor::At(std::size_t position) const {
 Frame Cursor::Open() {
   constexpr std::uint16_t kMemberWise = 0x4000;
   Frame frame;
-  if (Left() >= 4 && (LoadBigEndian<std::uint32_t>(rest_.data()) & kHasByteCount) != 0) {
+  if (Left() >= 4 && (LoadBigEndian<std::uint32_t>(&rest_.front()) & kHasByteCount) != 0) {
     const std::size_t count = Get<std::uint32_t>() & ~kHasByteCount;
     if (count > Left()) ThrowPastEnd();
     frame.end = Position() + count;

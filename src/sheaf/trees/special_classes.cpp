@@ -37,6 +37,12 @@ void ReadPointee(Cursor& in, const Tag& tag, const std::vector<Alternative>& alt
   for (const Alternative& alternative : alternatives) alternative.sizes->AddCollection(&alternative == held ? 1 : 0);
 }
 
+/// Returns whether the items are streamed member by member.
+bool ReadClonesBits(Cursor& in, const Frame& frame) {
+  if (frame.version < 3) throw Error("a TClonesArray is of too old a version");
+  return (in.ReadObject().bits & (1U << (frame.version == 3 ? 14U : 12U))) != 0;
+}
+
 }  // namespace
 
 Value Objects::Pointer(const std::string& declared, const std::string& path) {
@@ -99,8 +105,7 @@ Value Objects::Clones(const std::string& path) {
   clones.read = [body, path, sizes = &values_->ColumnOf(clones.field)](Cursor& in, std::size_t count) {
     for (; count > 0; --count) {
       const Frame frame = in.Open();
-      if (frame.version < 3) throw Error("a TClonesArray is of too old a version");
-      const bool isMemberWise = (in.ReadObject().bits & (1U << (frame.version == 3 ? 14U : 12U))) != 0;
+      const bool isMemberWise = ReadClonesBits(in, frame);
       in.String();  // Its name.
       const ByteView stated = in.String();
       const ByteView className = stated.substr(0, stated.find(';'));

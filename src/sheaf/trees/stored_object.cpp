@@ -35,6 +35,18 @@ std::int64_t ReadWhole(Cursor& in, int type) {
   }
 }
 
+std::vector<std::int64_t> ReadCounted(Cursor& in, const Element& element, const StoredObject& object) {
+  const auto flag = in.Get<std::uint8_t>();
+  int type = element.type - code::kCounted;
+  // Before version 10, a branch says here how wide its offsets are.
+  if (element.name == "fBasketSeek" && object.version < 10) type = flag == 2 ? code::kLong64 : code::kInt;
+  std::vector<std::int64_t> integers;
+  for (std::int64_t left = flag == 0 ? 0 : object[element.counter].integer; left > 0; --left) {
+    integers.push_back(ReadWhole(in, type));
+  }
+  return integers;
+}
+
 }  // namespace
 
 const StoredObject::Member& StoredObject::operator[](ByteView name) const {
@@ -112,13 +124,7 @@ void TreeRecord::ReadMember(Cursor& in, const Element& element, StoredObject& ob
   } else if (element.type < code::kCounted) {
     member.integer = ReadWhole(in, element.type);
   } else if (element.type < code::kObject) {
-    const auto flag = in.Get<std::uint8_t>();
-    int type = element.type - code::kCounted;
-    // Before version 10, a branch says here how wide its offsets are.
-    if (element.name == "fBasketSeek" && object.version < 10) type = flag == 2 ? code::kLong64 : code::kInt;
-    for (std::int64_t left = flag == 0 ? 0 : object[element.counter].integer; left > 0; --left) {
-      member.integers.push_back(ReadWhole(in, type));
-    }
+    member.integers = ReadCounted(in, element, object);
   } else if (element.type == code::kTString) {
     member.text = in.String();
   } else if (element.type == code::kObjectPointer || element.type == code::kAnyPointer) {
