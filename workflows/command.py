@@ -9,6 +9,8 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
+
 from analysis import __main__ as analysis
 
 from .check import command as check
@@ -57,7 +59,7 @@ _SWITCHES = {
     "install": "write what has won into the folder as .sheaf-settings.json, where every program finds it",
 }
 _OF_TUNING = ("budget", "install", "site", "outdir", "seed", "calibration", "again")
-_START_SECONDS = 1.0  # That Python takes to get here.
+_LONGEST_START = 15  # Seconds. An older process was something else before it became this command.
 _MEASURING = ("run", "tune", "preflight")
 
 
@@ -154,7 +156,7 @@ def _target(arguments: argparse.Namespace, further: list[str]) -> int:
         return run_step(arguments.command, parse_options(config), is_bare=not config)
     if getattr(arguments, "detach", False) or getattr(arguments, "detach_to", None):
         return _detach(arguments, config, further)
-    os.environ[STARTED] = str(time.time() - _START_SECONDS)
+    os.environ[STARTED] = str(max(psutil.Process().create_time(), time.time() - _LONGEST_START))
     submits = False
     if arguments.command in _MEASURING:
         is_slurm = read_site(documents.locate(config["site"], "site", Path()))["scheduler"]["kind"] == "slurm"

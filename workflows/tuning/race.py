@@ -154,7 +154,7 @@ class Search:
                 choice
                 for choice in choices
                 if choice not in self._losers
-                and self._lead(self.best, self._with(self.best, dimension, choice), 0.9) > _HOPELESS
+                and self._lead(self.best, self._with(self.best, dimension, choice), 0.99) > _HOPELESS
             ]
             if any(self._lead(rival, self.best, 0.98) > 0 for rival in rivals):
                 self._measure(self.best)  # The storage may have changed since its last run.

@@ -25,6 +25,7 @@ def _alignments(point: Point, kind: str, probed: Json) -> list[int]:
     """sheaf passes over a tuned alignment that its clusters are too small for."""
     most = max(4 * _KIB, point.parameters.get("cluster_size", WRITING["cluster_size"].default) // 32)
     sizes = [4 * _KIB, 64 * _KIB, _MIB, *[4 * _MIB] * (kind in STRIPED)]
+    most = min(most, 64 * _KIB) if point.writers == 1 else most  # It has no rival, and its files may be tiny.
     # On Lustre, what auto gives changes with the stripes.
     return [size for size in sizes if size <= most and (size != probed["alignment"] or kind == "lustre")]
 
