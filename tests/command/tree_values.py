@@ -138,7 +138,9 @@ def compare_branch(branch, ours, counts):
             break
         except Exception:  # uproot fails in many ways on what it cannot read.
             continue
-    if theirs is None:
+    # The bits of an object that others refer to have two more bytes, which uproot takes for further values.
+    is_misread = branch.member("fStreamerType", none_if_missing=True) == 15 and ak.any(ak.ravel(ours) & 16)
+    if theirs is None or is_misread:
         counts["unreadable by uproot"] += 1
         return
     if re.search("Double32|Float16", repr(branch.interpretation) + branch.typename):
