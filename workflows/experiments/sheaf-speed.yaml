@@ -2,8 +2,9 @@ schema_version: 1
 title: sheaf's writer against ROOT's
 description: >-
   Two threads write the same events with ROOT's RNTupleParallelWriter, and with sheaf's defaults by entries and by
-  batches. Uncompressed batches also go to a disk, where the claims compare them with fio. Two threads also convert
-  TTrees, with RNTupleImporter and with `sheaf copy`.
+  batches. Uncompressed batches also go to a disk, where the claims compare them with fio. One thread fills events
+  like an experiment's, with RNTupleWriter and with sheaf. `sheaf copy` converts TTrees beside RNTupleImporter, and merges
+  RNTuples beside hadd.
 
 workload: write
 settings:
@@ -17,6 +18,12 @@ variants:
   ROOT 501: {baseline: root, compression: 501}
   ROOT uncompressed: {baseline: root, compression: none}
   batches uncompressed: &raw {fill: batch, compression: none}
+  NanoAOD, ROOT 505: {<<: &wide {events: nanoaod, threads: 1}, baseline: root}
+  NanoAOD, ROOT 501: {<<: *wide, baseline: root, compression: 501}
+  NanoAOD, sheaf: *wide
+  particles, ROOT 505: {<<: &classes {events: particles, threads: 1}, baseline: root}
+  particles, ROOT 501: {<<: *classes, baseline: root, compression: 501}
+  particles, sheaf: *classes
   # Four files of 230 MB. hadd's time includes the start of its process, and sheaf's does not.
   merge: &merge {workload: copy, input: b2hhh, files: 4, entries: 1_970_000, target: disk, threads: 1, page_cache: warm}
   hadd: {<<: *merge, baseline: hadd}
@@ -33,20 +40,25 @@ scales:
     settings: {entries: 50_000, cluster_size: 32KiB}
     overrides:
       - {where: {workload: copy}, set: {entries: 200, cluster_size: default}}
+      - {where: {events: [nanoaod, particles]}, set: {entries: 20, cluster_size: default}}
   quick:
     settings: {entries: 10_000_000}
     repeats: {min: 3, max: 3}
     overrides:
       - {where: {input: nanoaod}, set: {entries: 30_000}}
       - {where: {input: b2hhh, format: ttree}, set: {entries: 1_000_000}}
+      - {where: {events: nanoaod}, set: {entries: 100_000}}
+      - {where: {events: particles}, set: {entries: 10_000}}
   paper:
     settings: {entries: 10_000_000}
     overrides:
       - {where: {kind: disk}, set: {entries: 27_800_000}}
       - {where: {input: nanoaod}, set: {entries: 500_000}}
+      - {where: {events: nanoaod}, set: {entries: 500_000}}
+      - {where: {events: particles}, set: {entries: 50_000}}
 
 statistic: median
-figure: {kind: bars, x: variant, y: entry_rate, panels: [target, input]}
+figure: {kind: bars, x: variant, y: entry_rate, panels: [target, input, events]}
 
 claims:
   - id: entries
@@ -60,6 +72,18 @@ claims:
       - {a: &batches {kind: null, variant: batches 505}, is: between, low: 10, b: *root}
       - {a: *batches, is: between, low: 2.5, b: {variant: ROOT 501}}
       - {a: *batches, is: less, b: *root, metric: bytes_per_entry}
+  - id: wide
+    text: NanoAOD's fields are filled 6 times as fast as by ROOT, and 2.2 times as fast as at its lowest level.
+    comparisons:
+      - {a: &fields {variant: "NanoAOD, sheaf"}, is: between, low: 6, b: &usual {variant: "NanoAOD, ROOT 505"}}
+      - {a: *fields, is: between, low: 2.2, b: {variant: "NanoAOD, ROOT 501"}}
+      - {a: *fields, is: less, b: *usual, metric: bytes_per_entry}
+  - id: classes
+    text: A vector of particles is filled 5 times as fast as by ROOT, and 1.2 times as fast as at its lowest level.
+    comparisons:
+      - {a: &particles {variant: "particles, sheaf"}, is: between, low: 5, b: &theirs {variant: "particles, ROOT 505"}}
+      - {a: *particles, is: between, low: 1.2, b: {variant: "particles, ROOT 501"}}
+      - {a: *particles, is: less, b: *theirs, metric: bytes_per_entry}
   - id: uncompressed
     text: Without compression, batches are at least 4 times as fast as ROOT.
     comparisons:

@@ -118,6 +118,7 @@ class NightlyPlan:
         experiment = load_experiment("sheaf-speed", "quick")
         sized = replace(experiment, settings=experiment.settings | {"entries": self.settings["entries"]})
         points = [point for point in self._points(sized, target) if point.workload == "write"]
+        points = [point for point in points if "events" not in point.parameters]
         return [point for point in points if point.target == target and point.parameters["compression"] != 501]
 
     def _has(self, tool: str) -> bool:
