@@ -11,6 +11,7 @@ LAYERS = [
     "cli",
     "cli/common",
     "baselines",
+    "baselines/importer",
     "workloads/synthetic workloads/copy workloads/generate workloads/skim workloads/simulate",
     "workloads/common",
     "sheaf/bindings sheaf/tools",

@@ -11,7 +11,7 @@ def tuning(labels):
 
 
 def is_of_read_side(labels):
-    return "input" in labels or "steps" in labels
+    return ("input" in labels or "steps" in labels) and not is_own_speed(labels)
 
 
 def read_side(labels):
@@ -44,7 +44,8 @@ def stored(labels):
 
 
 def is_own_speed(labels):
-    return labels.get("variant", "").split(" ")[0] in ("ROOT", "entries", "batches")
+    words = ("ROOT", "entries", "batches", "NanoAOD,", "particles,", "importer", "copy", "merge", "hadd")
+    return labels.get("variant", "").split(" ")[0] in words
 
 
 def details(rate):

@@ -75,13 +75,13 @@ claims:
   - id: wide
     text: NanoAOD's fields are filled 6 times as fast as by ROOT, and 2.2 times as fast as at its lowest level.
     comparisons:
-      - {a: &fields {variant: "NanoAOD, sheaf"}, is: between, low: 6, b: &usual {variant: "NanoAOD, ROOT 505"}}
+      - {a: &fields {kind: null, variant: "NanoAOD, sheaf"}, is: between, low: 6, b: &usual {variant: "NanoAOD, ROOT 505"}}
       - {a: *fields, is: between, low: 2.2, b: {variant: "NanoAOD, ROOT 501"}}
       - {a: *fields, is: less, b: *usual, metric: bytes_per_entry}
   - id: classes
     text: A vector of particles is filled 5 times as fast as by ROOT, and 1.2 times as fast as at its lowest level.
     comparisons:
-      - {a: &particles {variant: "particles, sheaf"}, is: between, low: 5, b: &theirs {variant: "particles, ROOT 505"}}
+      - {a: &particles {kind: null, variant: "particles, sheaf"}, is: between, low: 5, b: &theirs {variant: "particles, ROOT 505"}}
       - {a: *particles, is: between, low: 1.2, b: {variant: "particles, ROOT 501"}}
       - {a: *particles, is: less, b: *theirs, metric: bytes_per_entry}
   - id: uncompressed
@@ -100,8 +100,8 @@ claims:
   - id: trees
     text: A TTree is converted 3 times as fast as by RNTupleImporter if it is NanoAOD, and 2.5 times if it is B2HHH.
     comparisons:
-      - {a: {variant: copy NanoAOD}, is: between, low: 3, b: {variant: importer NanoAOD}}
-      - {a: {variant: copy B2HHH}, is: between, low: 2.5, b: {variant: importer B2HHH}}
+      - {a: {kind: null, variant: copy NanoAOD}, is: between, low: 3, b: {variant: importer NanoAOD}}
+      - {a: {kind: null, variant: copy B2HHH}, is: between, low: 2.5, b: {variant: importer B2HHH}}
   - id: memory
     text: With zstd, sheaf's process takes no more memory than ROOT's.
     comparisons:

@@ -1,4 +1,4 @@
-"""A row of bars for each combination of settings, in panels that share one scale."""
+"""A row of bars for each combination of settings, in panels that share one scale unless they are of different events."""
 
 import math
 from typing import Any
@@ -90,12 +90,14 @@ class Bars(Plot):
         return max(ends)
 
     def draw(self, area: SubFigure) -> None:
+        shares = "events" not in self.panel_names or bool(self.spec.get("log_y"))
         grid = area.subplots(
-            len(self.spans), self.columns, sharex=True, squeeze=False, height_ratios=self.spans
+            len(self.spans), self.columns, sharex=shares, squeeze=False, height_ratios=self.spans
         ).flatten()
         used = grid[: len(self.panels)]
         spans = [span for span in self.spans for _ in range(self.columns)]
-        longest = max(map(self._draw_panel, used, self.rows, spans)) or 1
+        ends = list(map(self._draw_panel, used, self.rows, spans))
+        longest = max(ends) or 1
         for index, axes in enumerate(used):
             axes.tick_params(labelleft=not (self.shares_rows and index % self.columns))
         if self.spec.get("log_y"):
@@ -103,7 +105,8 @@ class Bars(Plot):
             used[0].set(xscale="log", xlim=(shortest / 2, 1.8 * longest))
             label_logarithmic(used[0].xaxis)
         else:
-            used[0].set_xlim(0, (1 + 0.1 * self.columns) * longest)
+            for axes, end in zip(used, ends, strict=True):
+                axes.set_xlim(0, (1 + 0.1 * self.columns) * (longest if shares else end or 1))
         for axes in used[-self.columns :]:
             axes.set_xlabel(self.quantity)
             axes.tick_params(labelbottom=True)
