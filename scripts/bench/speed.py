@@ -54,7 +54,7 @@ def stock(_folder: Path, arguments: argparse.Namespace) -> None:
 
 def events(_folder: Path, arguments: argparse.Namespace) -> None:
     """One thread fills events like an experiment's, against RNTupleWriter; then with two threads that seal."""
-    for name, entries in (("nanoaod", 150_000), ("particles", 10_000)):
+    for name, entries in (("nanoaod", 150_000), ("particles", 25_000)):
         write = partial(sheaf, "write", "-o", "/dev/null", "--events", name, "--entries", int(entries * arguments.size))
         cases = {
             "sheaf": write,

@@ -132,7 +132,7 @@ std::span<char> ZstdPageWriter::Compress(const Stretch& stretch) {
     const bool isShort = stretch.method == Method::kShortMatches;
     if (level_ == 0) {
       Checked(ZSTD_CCtx_setParameter(search_.get(), ZSTD_c_minMatch, isShort ? 4 : 7));
-      Checked(ZSTD_CCtx_setParameter(search_.get(), ZSTD_c_hashLog, isShort ? 16 : 12));
+      Checked(ZSTD_CCtx_setParameter(search_.get(), ZSTD_c_hashLog, isShort ? 15 : 12));
     }
     size = Checked(ZSTD_compress2(search_.get(), to.data(), to.size(), bytes.data(), bytes.size()));
     // Varied bytes that shrink this much, such as names, are nearly all matches. Better ones save another third.

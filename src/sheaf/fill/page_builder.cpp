@@ -8,9 +8,14 @@
 namespace sheaf {
 namespace {
 
+/// Of all open pages. Wide events fill faster in memory that is used again soon, and their pages stay long enough.
+std::uint64_t BudgetFor(const rootio::FillSettings& settings, std::size_t columns) {
+  return std::min(settings.MostOpenBytes(columns), std::max({64 * kMiB, 64 * settings.pageSize, 32 * kKiB * columns}));
+}
+
 /// Last chunks that are hardly used then take a quarter of the budget at most.
 std::size_t ChunkSizeFor(const rootio::FillSettings& settings, std::size_t columns) {
-  const std::uint64_t share = settings.MostOpenBytes(columns) / (4 * std::max<std::size_t>(1, columns));
+  const std::uint64_t share = BudgetFor(settings, columns) / (4 * std::max<std::size_t>(1, columns));
   return std::clamp<std::uint64_t>(std::min(share, settings.pageSize), 64, columns > 64 ? 8 * kKiB : 32 * kKiB);
 }
 
@@ -66,7 +71,7 @@ void PageBuilder::WriteOpen(std::uint32_t column) {
 
 void PageBuilder::AddChunk(std::uint32_t column) {
   // One budget for any number of columns. Beyond it, the longest pages get shorter.
-  if (pool_.LentBytes() >= settings_.MostOpenBytes(columns_.size())) {
+  if (pool_.LentBytes() >= BudgetFor(settings_, columns_.size())) {
     const auto longest = std::ranges::max_element(columns_, {}, [](const Column& one) { return one.chunks.size(); });
     const std::size_t least = longest->chunks.size() * 7 / 8;
     for (std::uint32_t other = 0; other < columns_.size(); ++other) {
