@@ -15,6 +15,9 @@ namespace {
 
 constexpr std::size_t kSmallAlignment = 4 * kKiB;
 constexpr std::size_t kHugePage = 2 * kMiB;
+/// Larger buffers are gone through from end to end, and gain little. A virtual machine may give its free huge pages
+/// back to its host, and then takes four times as long to touch them as small ones.
+constexpr std::size_t kMostInHugePages = 8 * kMiB;
 
 }  // namespace
 
@@ -28,7 +31,8 @@ std::span<char> Buffer::Reserve(std::size_t size) {
     memory_.reset();
     memory_.reset(static_cast<char*>(std::aligned_alloc(alignment, capacity)));
     if (!memory_) throw std::bad_alloc();
-    if (alignment == kHugePage) madvise(memory_.get(), capacity, MADV_HUGEPAGE);  // Only a hint.
+    if (alignment == kHugePage && capacity <= kMostInHugePages)
+      madvise(memory_.get(), capacity, MADV_HUGEPAGE);  // Only a hint.
     capacity_ = capacity;
   }
   return {memory_.get(), size};

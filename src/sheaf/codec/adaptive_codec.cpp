@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kOverhead = 19;
 
 // The shares of a plane that a method must save to repay its work.
-constexpr double kEntropyPrice = 0.012;
+constexpr double kEntropyPrice = 0.018;  // zstd discards a gain of less than a 64th.
 constexpr double kSearchPrice = 0.04;
 /// Where a byte takes more than this share of one without a search, a match of four bytes pays.
 constexpr double kDearByte = 0.4;
