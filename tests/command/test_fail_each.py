@@ -16,7 +16,10 @@ SMALLEST = os.environ.get("SHEAF_TEST_SMALLEST_ALLOCATION", "2000")
 # What differs between the strategies is little, so the quick runs take one that sends, one that locks, and one alone.
 @pytest.mark.parametrize(
     "strategy",
-    [s if s in ("send-length", "lock-output", "local") else pytest.param(s, marks=pytest.mark.lengthy) for s in STRATEGIES],
+    [
+        s if s in ("send-length", "lock-output", "local") else pytest.param(s, marks=pytest.mark.lengthy)
+        for s in STRATEGIES
+    ],
 )
 def test_all_ranks_end_within_ten_seconds_and_name_the_cause(strategy):
     ranks = ranks_for(strategy)

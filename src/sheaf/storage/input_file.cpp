@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "sheaf/base/format.hpp"
 #include "sheaf/base/url.hpp"
@@ -52,6 +53,11 @@ class InputFile final : public Origin {
   }
 
   std::uint64_t ReadParts(std::span<const ReadPart> parts) const override {
+    // So that the storage works on all parts at once. Only a hint.
+    for (const ReadPart& part : parts | std::views::drop(1)) {
+      posix_fadvise(file_.Get(), static_cast<off_t>(part.offset), static_cast<off_t>(part.to.size()),
+                    POSIX_FADV_WILLNEED);
+    }
     const bool isWhole = std::ranges::all_of(
         parts, [&](const ReadPart& part) { return file_.ReadAt(part.offset, part.to) == part.to.size(); });
     // Afterwards, since a write sets the time before it changes the bytes.
