@@ -1,4 +1,4 @@
-"""A row of bars for each combination of settings, in panels that share one scale unless they are of different events."""
+"""A row of bars for each combination of settings. Panels share one scale, unless their events differ."""
 
 import math
 from typing import Any
