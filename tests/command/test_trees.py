@@ -159,7 +159,8 @@ def test_a_file_that_was_never_closed_has_what_was_saved(tree_writer):
     with uproot.open("out.root") as copy:
         assert copy["a/T"]["x"].array().tolist() == list(range(20))
         assert copy["a/note"].member("fTitle") == "saved"
-    Path("cut.root").write_bytes(Path("in.root").read_bytes()[:250])
+    whole = Path("in.root").read_bytes()
+    Path("cut.root").write_bytes(whole[: 100 + int.from_bytes(whole[100:104]) + 10])  # Just past the first key.
     assert "holds nothing whole" in error_of("copy", "cut.root", "-o", "cut copy.root")
 
 

@@ -1,6 +1,7 @@
 """The C++ sources lie and depend on each other as docs/architecture.md says."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 SRC = Path(__file__).parents[2] / "src"
@@ -70,3 +71,17 @@ def test_only_rootio_names_roots_internals_and_nothing_asks_for_its_version():
 
     assert folders_with(r"ROOT::Internal|SHEAF_ROOT_") == {"sheaf/rootio"}
     assert folders_with(r"ROOT_VERSION\(") == set()
+
+
+def test_no_two_headers_define_types_of_one_name():
+    """The linker would take the functions of one for both, in silence."""
+    names = []
+    for text in (path.read_text() for path in SOURCES if path.suffix == ".hpp"):
+        space = None
+        for opened, name in re.findall(
+            r"^namespace (\S+) \{|^(?:class|struct) (\w+)\b[^;:\n]*(?:: [^;\n]*)?\{", text, re.MULTILINE
+        ):
+            space = opened or space
+            names += [(space, name)] * bool(name)
+    assert len(names) > 200
+    assert [name for name, count in Counter(names).items() if count > 1] == []

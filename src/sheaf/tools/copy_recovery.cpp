@@ -120,7 +120,7 @@ class CopyRecovery {
   Group group_;
   Warn warn_;
   // The rest is rank 0's, but for the UUID.
-  Identity identity_;
+  FoundIdentity identity_;
   std::unique_ptr<RecoveryOutput> output_;
   Findings findings_;
   ObjectPile objects_;

@@ -12,7 +12,7 @@ constexpr const char* kNoSchema = "it holds no intact schema, so nothing can be 
 
 }  // namespace
 
-Identity Identify(const ByteSource& source, const Warn& warn) {
+FoundIdentity Identify(const ByteSource& source, const Warn& warn) {
   std::optional<Head> head;
   std::string cause;
   try {

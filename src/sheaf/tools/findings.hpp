@@ -12,12 +12,12 @@
 namespace sheaf {
 
 /// What the input says of itself. Only the UUID is certain, as it is that of the records.
-struct Identity {
+struct FoundIdentity {
   Uuid uuid{};
   std::optional<Head> head;  ///< If it can be read. No checksum covers it.
 };
 
-Identity Identify(const ByteSource& source, const Warn& warn);
+FoundIdentity Identify(const ByteSource& source, const Warn& warn);
 
 /// Sorts the intact records of a file, which it gets in file order.
 class Findings {

@@ -136,7 +136,7 @@ class InPlaceRecovery {
   std::unique_ptr<OutputFile> output_;
   // The rest is rank 0's, but for the UUID.
   std::shared_ptr<const ByteSource> source_;
-  Identity identity_;
+  FoundIdentity identity_;
   std::vector<std::string> warnings_;
   Findings findings_;
   Catalog catalog_;
