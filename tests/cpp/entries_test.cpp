@@ -79,11 +79,11 @@ class Dice {
     const auto vary = [&](Field& field) {
       auto* real = dynamic_cast<ROOT::RField<float>*>(&field);
       switch (real == nullptr ? 9 : Below(8)) {
-        case 0: return real->SetHalfPrecision();
-        case 1: return real->SetTruncated(13);
-        case 2: return Quantize(*real, 9, {-300.0F, 300.0F});
-        case 3: return real->SetColumnRepresentatives({{Column::kReal32}, {Column::kReal16}});
-        default: return;
+        case 0: real->SetHalfPrecision(); break;
+        case 1: real->SetTruncated(13); break;
+        case 2: Quantize(*real, 9, {-300.0F, 300.0F}); break;
+        case 3: real->SetColumnRepresentatives({{Column::kReal32}, {Column::kReal16}}); break;
+        default: break;
       }
     };
     vary(top);
@@ -160,7 +160,8 @@ class Dice {
     } rvec{first, static_cast<std::int32_t>(length), -1};
     const std::array vector{first, end, end};
     lent_.emplace_back(to, std::string(static_cast<char*>(to), isRVec ? sizeof(rvec) : sizeof(vector)));
-    std::memcpy(to, isRVec ? static_cast<const void*>(&rvec) : vector.data(), lent_.back().second.size());
+    std::memcpy(to, isRVec ? static_cast<const void*>(&rvec) : static_cast<const void*>(vector.data()),
+                lent_.back().second.size());
   }
 
   std::mt19937_64 random_;

@@ -25,7 +25,10 @@ class PageCounter final : public sheaf::PageReceiver {
  public:
   std::span<char> BeginPage(std::size_t packedSize) override { return page_.Reserve(packedSize); }
   void EndPage(std::uint32_t /*column*/, std::uint32_t elements) override { elements_ += elements; }
-  void AddCompressedPage(std::uint32_t, std::uint32_t, sheaf::ByteView, std::size_t) override { ADD_FAILURE(); }
+  void AddCompressedPage(std::uint32_t /*column*/, std::uint32_t /*elements*/, sheaf::ByteView /*bytes*/,
+                         std::size_t /*packedSize*/) override {
+    ADD_FAILURE();
+  }
   void SuppressColumn(std::uint32_t /*column*/) override { ADD_FAILURE(); }
   std::uint64_t EndCluster(std::uint64_t entries, const sheaf::TypeSet& /*streamedTypes*/) override { return entries; }
 

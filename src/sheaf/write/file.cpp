@@ -107,7 +107,10 @@ void File::AddObject(const std::string& name, const void* object, const std::typ
   CheckPath(name);
   if (object == nullptr) throw UsageError(Format("the object for '{}' is null", name));
   rootio::Initialize();
-  if (type == typeid(StoredObject)) return session.AddObject(*static_cast<const StoredObject*>(object), combine);
+  if (type == typeid(StoredObject)) {
+    session.AddObject(*static_cast<const StoredObject*>(object), combine);
+    return;
+  }
   const TClass* known = TClass::GetClass(type);
   if (known == nullptr || !known->HasDictionary()) {
     throw UsageError(Format("the class of object '{}' has no dictionary", name));

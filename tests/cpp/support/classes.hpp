@@ -24,7 +24,7 @@ struct TestTrack {
 enum class TestKind : short { kLight = 3, kHeavy = -400 };
 
 /// Base classes, padding, a transient member, and members that only ROOT's fields can fill.
-struct TestParticle : TObject, TestHit {
+struct TestParticle : TObject, TestHit {  // NOLINT(misc-multiple-inheritance)
   char tag = 0;
   Double32_t mass = 0;
   int unstored = 0;  //!
