@@ -187,7 +187,7 @@ def halted_upload(url, *options):
         "--compression=none",
         "--keep-clusters",
         *options,
-        variables=fault("pread stop 40 in.root"),
+        variables=fault("pread stop 20 in.root"),
     )
     wait_until_stopped(job)
     return job

@@ -42,7 +42,7 @@ def _ordinary_user(tmp_path, monkeypatch):
 def test_the_largest_job_of_auto_runs(tmp_path, monkeypatch, variables, expected):
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
-    experiment = "settings: {target: devnull, ranks_per_node: fill, entries: 100_000_000_000}\naxes: {nodes: [1, 2, 3]}"
+    experiment = "settings: {target: devnull, ranks_per_node: fill, entries: 900_000_000_000}\naxes: {nodes: [1, 2, 3]}"
     plan = plan_of(tmp_path, str(write(tmp_path / "huge.yaml", experiment)), "slurm")
     site = plan.site
     wanted = slurm.resources(Order(plan.jobs[-1], site, tmp_path, 0, ""))
