@@ -4,7 +4,6 @@ import argparse
 import os
 import resource
 import shutil
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -38,18 +37,6 @@ def read_cold(folder: Path, *arguments: object) -> Record:
     return record | {"cpu_seconds": after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime}
 
 
-def write_plainly(path: Path, size: int) -> Record:
-    """The least that filling a cache adds: the kernel takes that many bytes into its page cache."""
-    block = os.urandom(1 << 22)
-    start, processor = time.perf_counter(), time.process_time()
-    with path.open("wb") as file:
-        for _ in range(0, size, len(block)):
-            file.write(block)
-    record = {"seconds": time.perf_counter() - start, "cpu_seconds": time.process_time() - processor}
-    path.unlink()
-    return record
-
-
 def cache_once(folder: Path, sources: dict[str, object], repeats: int) -> None:
     """Each kind of cache: filling against no cache, and warm against the local file."""
 
@@ -68,23 +55,11 @@ def cache_once(folder: Path, sources: dict[str, object], repeats: int) -> None:
             cases[f"{place} {kind} filling"] = partial(through, source, kind, warm=False)
             if place == "remote":
                 cases[f"{place} {kind} warm"] = partial(through, source, kind, warm=True)
-    cases["plain"] = partial(write_plainly, folder / "plain", cases["local"]()["source_bytes"])
-    generate(folder / "start.root", 1)
-    cases["start"] = partial(read_cold, folder, folder / "start.root")
     results = interleave(cases, repeats)
-    write, start = results.pop("plain"), results.pop("start")
     for name, result in results.items():
         plain, local = results[name.split()[0]]["seconds"], results["local"]["seconds"]
         ratios = f"time {result['seconds'] / plain:.2f} of no cache, rate {local / result['seconds']:.2f} of local"
         print(f"  {name}: {timing(result)}; {ratios}")
-    for place in sources:
-        read = results[place]
-        read["cpu_seconds"] -= start["cpu_seconds"]
-        least = max(write["seconds"], (read["cpu_seconds"] + write["cpu_seconds"]) / len(os.sched_getaffinity(0)))
-        print(
-            f"  {place} floor: the read takes {read['cpu_seconds']:.2f} s of processor time, and a plain write of its "
-            f"bytes {write['cpu_seconds']:.2f} s; time {max(1, least / read['seconds']):.2f} of no cache"
-        )
     if min(result["seconds"] for result in results.values()) < LEAST_SECONDS:
         print(f"  some reads took less than {LEAST_SECONDS} s, so opening weighs on them; give more --events")
 

@@ -12,6 +12,7 @@
 #include "sheaf/base/format.hpp"
 #include "sheaf/cache/shelf.hpp"
 #include "sheaf/storage/shared_folder.hpp"
+#include "sheaf/storage/uncached_write.hpp"
 
 namespace sheaf {
 namespace {
@@ -57,7 +58,7 @@ class JournalShelf final : public Shelf {
     const std::uint64_t position = RoundUp(size, kJournalAlignment);
     if (place_.limit && position + header.size() + data.size() > *place_.limit - (*place_.limit / 64)) return {};
     try {
-      file.WriteAt(position + header.size(), data);
+      WriteUncached(file, position + header.size(), {&data, 1});
       file.WriteAt(position, header);
     } catch (const SystemError&) {
       std::ignore = ftruncate(file.Get(), static_cast<off_t>(size));

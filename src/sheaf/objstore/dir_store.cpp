@@ -11,6 +11,7 @@
 #include "sheaf/base/random.hpp"
 #include "sheaf/objstore/registry.hpp"
 #include "sheaf/storage/shared_folder.hpp"
+#include "sheaf/storage/uncached_write.hpp"
 
 namespace sheaf {
 namespace {
@@ -35,8 +36,12 @@ class Unnamed {
   void Fill(const Put& put) const {
     std::vector<ByteView> pieces;
     for (const auto& value : put.values) pieces.insert(pieces.end(), value.begin(), value.end());
+    if (!isDurable_) {
+      WriteUncached(file_, 0, pieces);
+      return;
+    }
     file_.WriteAt(0, pieces);
-    if (isDurable_) sync_file_range(file_.Get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+    sync_file_range(file_.Get(), 0, 0, SYNC_FILE_RANGE_WRITE);
   }
 
   /// Adds the folder to `unsynced` if the name must be made durable.
