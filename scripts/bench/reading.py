@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import resource
 import shutil
 from collections.abc import Callable
 from functools import partial
@@ -31,10 +30,7 @@ def read_cold(folder: Path, *arguments: object) -> Record:
     for path in folder.rglob("*"):
         if path.is_file():
             evict(path)
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    record = sheaf("read", *arguments, *COLUMNS)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return record | {"cpu_seconds": after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime}
+    return sheaf("read", *arguments, *COLUMNS)
 
 
 def cache_once(folder: Path, sources: dict[str, object], repeats: int) -> None:
